@@ -1,0 +1,3 @@
+from ralphkit.cli import main
+
+main(prog_name="ralphkit")

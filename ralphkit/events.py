@@ -1,0 +1,172 @@
+"""The one stream that the journal, `--json` and the terminal all show. docs/events.md lists its keys."""
+
+import json
+from collections.abc import Callable
+from datetime import UTC, datetime
+
+import msgspec
+
+
+def _now() -> str:
+    return datetime.now(UTC).isoformat(timespec="milliseconds")
+
+
+class Event(msgspec.Struct, frozen=True, kw_only=True, tag_field="event"):
+    time: str = msgspec.field(default_factory=_now)
+
+    def to_json(self) -> str:
+        return json.dumps(msgspec.to_builtins(self))
+
+
+Emit = Callable[[Event], None]
+
+
+class Counts(msgspec.Struct, frozen=True):
+    open: int
+    done: int
+    blocked: int
+
+    @property
+    def total(self) -> int:
+        return self.open + self.done + self.blocked
+
+
+class RunStarted(Event, frozen=True, tag="run_started"):
+    command: str
+    branch: str
+    agent: str
+    agent_detail: str
+    gates: list[str]
+    limits: dict[str, float]
+    counts: Counts
+    dry_run: bool = False
+    format: int = 1
+
+
+class Planned(Event, frozen=True, tag="planned"):
+    added: list[str]
+    changed: list[str]
+    dropped: list[str]
+    titles: dict[str, str]
+    counts: Counts
+
+
+class AttemptStarted(Event, frozen=True, tag="attempt_started"):
+    item: str
+    title: str
+    attempt: int
+    counts: Counts
+
+
+class AttemptFailed(Event, frozen=True, tag="attempt_failed"):
+    item: str
+    attempt: int
+    stage: str
+    reason: str
+    detail: str
+    ref: str | None
+
+
+class ItemLanded(Event, frozen=True, tag="item_landed"):
+    item: str
+    title: str
+    commit: str
+    files: list[str]
+    counts: Counts
+
+
+class ItemBlocked(Event, frozen=True, tag="item_blocked"):
+    item: str
+    title: str
+    reason: str
+    ref: str | None
+    counts: Counts
+
+
+class Waiting(Event, frozen=True, tag="waiting"):
+    reason: str
+    seconds: float | None
+
+
+class RunFinished(Event, frozen=True, tag="run_finished"):
+    exit_code: int
+    message: str
+    counts: Counts
+    iterations: int
+    tokens: int
+    cost_usd: float | None
+    seconds: float
+
+
+# The events below are experimental.
+
+
+class Notice(Event, frozen=True, tag="notice"):
+    text: str
+
+
+class PhaseStarted(Event, frozen=True, tag="phase_started"):
+    text: str
+
+
+class WouldBuild(Event, frozen=True, tag="would_build"):
+    item: str
+    title: str
+    prompt_tokens: int
+
+
+class ItemAdded(Event, frozen=True, tag="item_added"):
+    item: str
+    title: str
+
+
+class SessionStarted(Event, frozen=True, tag="session_started"):
+    mode: str
+    item: str | None
+    prompt_tokens: int
+    transcript: str
+
+
+class AgentSaid(Event, frozen=True, tag="agent_said"):
+    text: str
+
+
+class AgentOutput(Event, frozen=True, tag="agent_output"):
+    """A sample of what an outside agent is printing. Its transcript has the rest."""
+
+    text: str
+
+
+class ToolCalled(Event, frozen=True, tag="tool_called"):
+    tool: str
+    subject: str
+
+
+class SignShown(Event, frozen=True, tag="sign_shown"):
+    path: str
+
+
+class Usage(Event, frozen=True, tag="usage"):
+    """What one model call used. `input_tokens` leaves out cached ones, and an unknown cost is None."""
+
+    cost_usd: float | None
+    input_tokens: int = 0
+    output_tokens: int = 0
+    cache_read_tokens: int = 0
+    cache_write_tokens: int = 0
+
+    @property
+    def tokens(self) -> int:
+        return self.input_tokens + self.output_tokens + self.cache_read_tokens + self.cache_write_tokens
+
+
+class CommandStarted(Event, frozen=True, tag="command_started"):
+    stage: str
+    name: str
+
+
+class CommandFinished(Event, frozen=True, tag="command_finished"):
+    stage: str
+    name: str
+    passed: bool
+    seconds: float

@@ -1,0 +1,58 @@
+"""Measuring, shortening and defusing text that comes from users, agents and commands."""
+
+import re
+from collections.abc import Sequence
+
+# Prose runs at about four bytes a token and code at fewer; a budget should err on the safe side.
+BYTES_PER_TOKEN = 3
+
+_ESCAPE_SEQUENCE = re.compile(r"\x1b\[[0-?]*[ -/]*[@-~]|\x1b\][^\x07\x1b\n]*(?:\x07|\x1b\\)")
+_CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
+
+
+def count_tokens(text: str) -> int:
+    return -(-len(text.encode(errors="replace")) // BYTES_PER_TOKEN)
+
+
+def printable(text: str) -> str:
+    """Without anything that a terminal would obey."""
+    return _CONTROL.sub("", _ESCAPE_SEQUENCE.sub("", text))
+
+
+def one_line(text: str, width: int = 1000) -> str:
+    line = " ".join(printable(text).split())
+    return line if len(line) <= width else line[: width - 1] + "…"
+
+
+def last_line(text: str) -> str:
+    return text.strip().rpartition("\n")[2].strip()
+
+
+def clip(text: str, size: int) -> str:
+    """Both ends of a long output: compilers lead with the cause, and test runners close with it."""
+    if len(text) <= size:
+        return text
+    head = size // 3
+    return f"{text[:head]}\n[… {len(text) - size} characters left out …]\n{text[head - size :]}"
+
+
+def fenced(text: str) -> str:
+    """As a Markdown code block that nothing in the text can close."""
+    fence = "`" * max(3, max(map(len, re.findall("`+", text)), default=0) + 1)
+    return f"{fence}\n{text.rstrip()}\n{fence}"
+
+
+def plural(count: int, noun: str) -> str:
+    return f"{count:,} {noun}" + ("" if count == 1 else "s")
+
+
+def listing(names: Sequence[str], most: int = 8) -> str:
+    return ", ".join(names[:most]) + (f" and {len(names) - most} more" if len(names) > most else "")
+
+
+def duration(seconds: float) -> str:
+    if seconds < 10:
+        return f"{round(seconds, 1):g}s"
+    minutes, rest = divmod(round(seconds), 60)
+    parts = zip((*divmod(minutes, 60), rest), "hms", strict=True)
+    return "".join(f"{amount}{unit}" for amount, unit in parts if amount)
