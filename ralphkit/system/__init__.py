@@ -1,0 +1,1 @@
+"""Git, processes and folders on this machine."""

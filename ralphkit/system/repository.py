@@ -1,0 +1,189 @@
+"""The user's repository: reading it, making commits beside its checkout, and moving its branch."""
+
+import os
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from ralphkit.errors import RalphkitError
+from ralphkit.system.git import Git, GitError, nul_joined
+
+_OPERATIONS = {
+    "MERGE_HEAD": "merge",
+    "rebase-merge": "rebase",
+    "rebase-apply": "rebase",
+    "CHERRY_PICK_HEAD": "cherry-pick",
+    "REVERT_HEAD": "revert",
+}
+
+
+@dataclass(frozen=True)
+class Change:
+    """A tree, and the commit that it was made from."""
+
+    base: str
+    tree: str
+
+
+class Repository:
+    def __init__(self, root: Path) -> None:
+        self.root = root
+        # Hooks run as gates in the workspace, never in the user's checkout.
+        self.git = Git(root, {"core.hooksPath": os.devnull, "core.safecrlf": "false"})
+
+    @classmethod
+    def around(cls, folder: Path) -> "Repository | None":
+        try:
+            return cls(Path(Git(folder).text("rev-parse", "--show-toplevel")))
+        except GitError as error:
+            if "not a git repository" in str(error):
+                return None
+            raise
+
+    @classmethod
+    def here(cls) -> "Repository":
+        if repository := cls.around(Path.cwd()):
+            return repository
+        raise RalphkitError(f"{Path.cwd()} is not in a git repository. Run `ralphkit init` to start one.")
+
+    @classmethod
+    def create(cls, root: Path) -> "Repository":
+        git = Git(root)
+        git.run("init", "--quiet", f"--initial-branch={git.setting('init.defaultBranch') or 'main'}")
+        return cls(root)
+
+    @cached_property
+    def git_dir(self) -> Path:
+        return Path(self.git.text("rev-parse", "--absolute-git-dir"))
+
+    def git_path(self, name: str) -> Path:
+        """Where git keeps `name`, given the user's own settings."""
+        return self.root / Git(self.root).text("rev-parse", "--git-path", name)
+
+    @cached_property
+    def hooks_folder(self) -> Path:
+        return self.git_path("hooks")
+
+    def head(self) -> str:
+        """The current commit, or nothing before the first."""
+        return self.git.text("rev-parse", "--quiet", "--verify", "HEAD", ok=(0, 1))
+
+    def branch(self) -> str:
+        """The current branch, or nothing on a detached HEAD."""
+        return self.git.text("symbolic-ref", "--quiet", "HEAD", ok=(0, 1)).removeprefix("refs/heads/")
+
+    def operation_under_way(self) -> str | None:
+        return next((name for marker, name in _OPERATIONS.items() if (self.git_dir / marker).exists()), None)
+
+    def uncommitted(self) -> list[str]:
+        entries = self.git.paths("status", "--porcelain", "--untracked-files=all", "--no-renames")
+        return sorted({entry[3:] for entry in entries})
+
+    def files(self, *pathspecs: str) -> list[str]:
+        """Tracked files, and those that `git add` would take."""
+        return self.git.paths("ls-files", "--cached", "--others", "--exclude-standard", "--", *pathspecs)
+
+    def ignored_files(self, *pathspecs: str) -> list[str]:
+        """Without looking inside folders that are ignored as a whole."""
+        flags = ("--others", "--ignored", "--exclude-standard", "--directory")
+        return self.git.paths("ls-files", *flags, "--", *pathspecs)
+
+    def ignored_among(self, paths: Sequence[str]) -> list[str]:
+        return self.git.paths("check-ignore", "--stdin", stdin=nul_joined(paths), ok=(0, 1))
+
+    def log(self, *args: str) -> list[str]:
+        return self.git.paths("log", "--no-show-signature", "--no-merges", "--format=%h %s", *args)
+
+    def changed_files(self, old: str, new: str) -> list[str]:
+        return self.git.paths("diff-tree", "-r", "--name-only", "--no-renames", old, new)
+
+    def diff(self, change: Change) -> str:
+        return self.git.run("diff-tree", "-p", change.base, change.tree).decode(errors="replace")
+
+    def tree_with(self, tree: str, files: Mapping[str, str]) -> str:
+        with self._scratch_index(tree) as git:
+            for path, content in files.items():
+                blob = git.text("hash-object", "-w", "--stdin", f"--path={path}", stdin=content.encode())
+                git.run("update-index", "--add", "--cacheinfo", "100644", blob, path)
+            return git.text("write-tree")
+
+    def without(self, change: Change, paths: Sequence[str]) -> Change:
+        """The change with `paths` as they are in its base."""
+        if not paths:
+            return change
+        with self._scratch_index(change.tree) as git:
+            flags = ("--quiet", "--pathspec-from-file=-", "--pathspec-file-nul")
+            git.with_env(GIT_LITERAL_PATHSPECS="1").run("reset", *flags, change.base, stdin=nul_joined(paths))
+            return Change(change.base, git.text("write-tree"))
+
+    def replay(self, change: Change, onto: str) -> Change | None:
+        """The same change made on another commit, or None if it conflicts there."""
+        if change.base == onto:
+            return change
+        patch = self.git.run("diff-tree", "-p", "--binary", "--full-index", change.base, change.tree)
+        with self._scratch_index(onto) as git:
+            try:
+                if patch:
+                    git.run("apply", "--cached", "--3way", "--whitespace=nowarn", stdin=patch)
+            except GitError:
+                return None
+            return Change(onto, git.text("write-tree"))
+
+    def commit(self, change: Change, message: str) -> str:
+        """A commit that no branch holds yet."""
+        args = ("commit-tree", *self._signing, "-p", change.base, change.tree)
+        return self._committer.text(*args, stdin=message.encode())
+
+    def keep(self, ref: str, change: Change, message: str) -> None:
+        self.git.run("update-ref", ref, self.commit(change, message))
+
+    def kept(self, ref: str) -> Change | None:
+        if not self.git.text("rev-parse", "--quiet", "--verify", ref, ok=(0, 1)):
+            return None
+        return Change(*self.git.text("rev-parse", f"{ref}^", f"{ref}^{{tree}}").split())
+
+    def commit_files(self, paths: Sequence[str], message: str) -> None:
+        """Commit these files as they are in the checkout, leaving whatever else is staged."""
+        git = self._committer.with_env(GIT_LITERAL_PATHSPECS="1")
+        git.run("update-index", "--add", "--remove", "-z", "--stdin", stdin=nul_joined(paths))
+        staged = git.paths("diff", "--cached", "--name-only", "--no-renames", "--", *paths)
+        if staged:
+            git.run("commit", "--quiet", "--only", "--message", message, "--", *staged)
+
+    def fast_forward(self, commit: str) -> None:
+        """Git refuses, and changes nothing, if that would overwrite anything uncommitted."""
+        flags = ("--ff-only", "--no-autostash", "--no-overwrite-ignore", "--no-verify-signatures")
+        self._committer.run("merge", "--quiet", *flags, commit)
+
+    @cached_property
+    def has_identity(self) -> bool:
+        strict = self.git.with_config({"user.useConfigOnly": "true"})
+        return all(strict.text("var", f"GIT_{role}_IDENT", ok=(0, 128)) for role in ("AUTHOR", "COMMITTER"))
+
+    @cached_property
+    def identity(self) -> dict[str, str]:
+        stand_in = {"user.name": "ralphkit", "user.email": "ralphkit@localhost"}
+        return {key: self.git.setting(key) or value for key, value in stand_in.items()}
+
+    @cached_property
+    def _committer(self) -> Git:
+        return self.git.with_config(self.identity)
+
+    @cached_property
+    def _signing(self) -> list[str]:
+        return ["--gpg-sign"] if self.git.setting("--bool", "commit.gpgSign") == "true" else []
+
+    @contextmanager
+    def _scratch_index(self, tree: str) -> Iterator[Git]:
+        with TemporaryDirectory() as folder:
+            git = self.with_index(Path(folder) / "index")
+            git.run("read-tree", tree)
+            yield git
+
+    def with_index(self, index: Path) -> Git:
+        """Git on an index of ralphkit's own, without the features that tie one to the user's checkout."""
+        features = ("core.fsmonitor", "core.sparseCheckout", "core.splitIndex", "submodule.recurse")
+        return self.git.with_config(dict.fromkeys(features, "false")).with_env(GIT_INDEX_FILE=str(index))

@@ -1,0 +1,158 @@
+"""A private copy of the project, where agents and gates run.
+
+Two git folders look at its files. The one inside it belongs to the agent and is made anew for every
+session. The runner never reads that one: it goes through the user's repository with an index of its own.
+"""
+
+import hashlib
+import os
+import re
+import shutil
+from collections.abc import Iterable, Sequence
+from functools import cached_property
+from pathlib import Path
+
+from platformdirs import user_cache_path
+
+from ralphkit.system.environment import workspace_environment
+from ralphkit.system.git import Git
+from ralphkit.system.repository import Change, Repository
+
+# Never part of a change, even in a project whose .gitignore forgets them.
+LITTER = (
+    ".DS_Store",
+    ".mypy_cache",
+    ".pytest_cache",
+    ".ralphkit",
+    ".ruff_cache",
+    ".venv",
+    "*.egg-info",
+    "__pycache__",
+    "node_modules",
+)
+
+
+class Workspace:
+    def __init__(self, repository: Repository) -> None:
+        self.repository = repository
+        root = repository.root
+        key = hashlib.sha256(os.fsencode(root)).hexdigest()[:12]
+        self.home = user_cache_path("ralphkit").resolve() / key
+        self.path = self.home / "job" / root.name
+        self._index = self.home / "index"
+        self._excludes = self.home / "excludes"
+        self._set_aside = self.home / "set-aside"
+        git = repository.with_index(self._index).with_config({"core.excludesFile": str(self._excludes)})
+        self._git = Git(self.path, git.config, git.env).with_env(
+            GIT_DIR=str(repository.git_dir), GIT_WORK_TREE=str(self.path)
+        )
+
+    def environment(self) -> dict[str, str]:
+        return workspace_environment(self.repository.root, self.path)
+
+    def check_out(self, change: Change, extras: Sequence[str]) -> None:
+        """Hold just `change`, and the checkout's untracked `extras`. What git ignores stays."""
+        self.path.mkdir(parents=True, exist_ok=True)
+        self._index.with_suffix(".lock").unlink(missing_ok=True)  # left by a run that was killed
+        self._write_excludes(extras)
+        for name in extras:
+            self._copy_in(name)
+        self.restore(change)
+
+    def restore(self, change: Change) -> None:
+        self._git.run("read-tree", "--reset", "-u", change.tree)
+        self._git.run("clean", "-ffdq")
+        self._renew_agents_git(change.base)
+
+    def snapshot(self, new_files: bool = True) -> str:
+        """The files as a tree. Commits that the agent made are folded in, since only the files count."""
+        if new_files:
+            # A generator such as `cargo new` may start a repository, which git would take for a submodule.
+            while nested := [name for name in self._untracked() if name.endswith("/")]:
+                for name in nested:
+                    _remove(self.path / name / ".git")
+        self._git.run("add", "--all" if new_files else "--update")
+        return self._git.text("write-tree")
+
+    def fingerprint(self, names: Iterable[str], salt: str) -> str:
+        """Of the files with these names in any folder, as last checked out or snapshot."""
+        listed = self._git.run("ls-files", "--stage", "--", *(f":(glob)**/{name}" for name in names))
+        return hashlib.sha256(listed + salt.encode()).hexdigest()
+
+    def set_aside_untracked(self, except_names: Sequence[str]) -> None:
+        """Treat what has appeared since the last snapshot as ignored from now on."""
+        appeared = self._untracked("--directory", "--no-empty-directory")
+        patterns = b"".join(_exact_pattern(path) for path in appeared if Path(path).name not in except_names)
+        for file in (self._set_aside, self._excludes):
+            with file.open("ab") as stream:
+                stream.write(patterns)
+
+    def wipe(self) -> None:
+        _remove(self.home)
+
+    def _untracked(self, *flags: str) -> list[str]:
+        return self._git.paths("ls-files", "--others", "--exclude-standard", *flags)
+
+    def _copy_in(self, name: str) -> None:
+        source, target = self.repository.root / name, self.path / name
+        _remove(target)
+        target.parent.mkdir(parents=True, exist_ok=True)
+        if source.is_dir():
+            shutil.copytree(source, target, symlinks=True)
+        else:
+            shutil.copy2(source, target)
+
+    def _write_excludes(self, extras: Sequence[str]) -> None:
+        files = [file.read_bytes() for file in (self._global_excludes, self._set_aside) if file.is_file()]
+        patterns = [*files, *map(str.encode, LITTER), *map(_exact_pattern, extras)]
+        self._excludes.write_bytes(b"\n".join(patterns) + b"\n")
+
+    @cached_property
+    def _global_excludes(self) -> Path:
+        default = Path(os.environ.get("XDG_CONFIG_HOME") or Path.home() / ".config") / "git/ignore"
+        return Path(self.repository.git.setting("--path", "core.excludesFile") or default)
+
+    def _renew_agents_git(self, head: str) -> None:
+        """Nothing that an earlier session did to refs, stash, hooks or settings reaches the next."""
+        folder = self.path / ".git"
+        if folder.is_symlink() or not folder.is_dir():
+            _remove(folder)
+        for entry in folder.glob("*"):
+            if entry.name != "modules":  # Submodules that `setup` fetched live there.
+                _remove(entry)
+        shutil.copytree(self._blank_clone(), folder, dirs_exist_ok=True)
+        (folder / "refs/heads/work").write_text(f"{head}\n")
+        shutil.copy2(self._index, folder / "index")
+        shutil.copy2(self._excludes, folder / "info/exclude")
+
+    def _blank_clone(self) -> Path:
+        """A git folder that borrows the user's objects and has no remote to push to."""
+        folder, draft = self.home / "blank.git", self.home / "draft"
+        if folder.exists():
+            return folder
+        source = self.repository
+        _remove(draft)
+        object_format = f"--object-format={source.git.text('rev-parse', '--show-object-format')}"
+        Git(self.home).run(
+            "init", "--quiet", "--template=", "--initial-branch=work", object_format, str(draft)
+        )
+        for key, value in source.identity.items():
+            Git(draft).run("config", key, value)
+        (draft / ".git/info").mkdir(exist_ok=True)
+        (draft / ".git/objects/info/alternates").write_bytes(bytes(source.git_path("objects")) + b"\n")
+        # Build tools take a project's version from its tags.
+        (draft / ".git/packed-refs").write_bytes(source.git.run("show-ref", "--tags", ok=(0, 1)))
+        if (shallow := source.git_path("shallow")).exists():
+            shutil.copy(shallow, draft / ".git")
+        return (draft / ".git").rename(folder)
+
+
+def _exact_pattern(path: str) -> bytes:
+    return os.fsencode("/" + re.sub(r"([\\*?\[ ])", r"\\\1", path) + "\n")
+
+
+def _remove(path: Path) -> None:
+    if path.is_dir() and not path.is_symlink():
+        shutil.rmtree(path)
+    else:
+        path.unlink(missing_ok=True)
