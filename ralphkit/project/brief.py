@@ -1,0 +1,111 @@
+"""What a session is told. The same project state gives the same prompt, byte for byte."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from itertools import groupby
+
+from ralphkit.project.plan import Item
+from ralphkit.project.project import Project
+from ralphkit.project.prompt_parts import Part, Prompt, fit
+from ralphkit.project.prompts import render_packaged
+from ralphkit.project.signs import Sign, signs_over
+from ralphkit.project.specs import Section
+from ralphkit.text import clip, fenced
+
+PROMISE = "<promise>COMPLETE</promise>"
+
+# What shrinks first. A sign's depth is added to its rank, so that the nearest is cut last.
+_HISTORY, _INDEX, _CHANGE, _STRAY_SIGNS, _SPEC, _SIGNS = 0, 1, 2, 100, 200, 300
+_MOST_OF_A_CHANGE = 30_000
+
+
+@dataclass(frozen=True)
+class Brief:
+    """All that a build session needs to know about its item."""
+
+    project: Project
+    item: Item
+    # Whether the agent is shown signs as it comes to their folders. If not, it may need them all at once.
+    meets_signs: bool
+    commits: Sequence[str] = ()
+    last_failure: str = ""
+
+    def prompt(self) -> Prompt:
+        return self._compose((), [Part("last failure", self.last_failure)])
+
+    def prompt_for_missed_signs(self, missed: Sequence[Sign], diff: str) -> Prompt:
+        request = render_packaged("briefs/missed_signs.md", signs=[sign.path for sign in missed])
+        change = Part("change", fenced(clip(diff, _MOST_OF_A_CHANGE)), _CHANGE, source="`git diff HEAD`")
+        return self._compose(missed, [Part("missed signs", request), change])
+
+    def _compose(self, missed: Sequence[Sign], closing: Sequence[Part]) -> Prompt:
+        project, item, plan = self.project, self.item, self.project.plan
+        paths = plan.inherited(item, "paths")
+        near = {*signs_over(project.signs, [".", *paths]), *missed}
+        signs = [sign for sign in project.signs if sign in near or not (paths or self.meets_signs)]
+        rules = render_packaged("briefs/build.md", settings=project.settings)
+        history = "".join(f"\n- {commit}" for commit in self.commits)
+        parts = [
+            Part("instructions", project.build_instructions(item), stable=True),
+            Part("runner's rules", rules, stable=True),
+            *(_sign_part(sign, _SIGNS if sign in near else _STRAY_SIGNS) for sign in signs),
+            _index(project, with_specs=True),
+            *_spec_parts(project.specs.cited(plan.inherited(item, "spec"))),
+            Part("item", render_packaged("briefs/item.md", item=item, parents=list(plan.ancestors(item)))),
+            Part("history", history and f"# Related commits\n{history}", _HISTORY),
+            *closing,
+        ]
+        return fit(parts, project.settings.limits.prompt)
+
+
+def signs_given(prompt: Prompt, signs: Iterable[Sign]) -> set[Sign]:
+    names = {part.name for part in prompt.parts}
+    return {sign for sign in signs if sign.path in names}
+
+
+def planning_prompt(project: Project, editable: Sequence[Item], problems: Sequence[str]) -> Prompt:
+    rules = render_packaged(
+        "briefs/plan.md",
+        settings=project.settings,
+        counts=project.plan.counts,
+        editable=[item.id for item in editable],
+        next_label=project.lock.after(project.plan).next_label(),
+        problems=problems,
+        promise=PROMISE,
+    )
+    specs = (
+        f'<spec path="{spec.path}" anchors="{" ".join(f"#{s.slug}" for s in spec.sections if s.slug)}">\n'
+        f"{spec.text.strip()}\n</spec>"
+        for spec in project.specs.files
+    )
+    parts = [
+        Part("instructions", project.plan_instructions(), stable=True),
+        *(_sign_part(sign, _SIGNS) for sign in signs_over(project.signs, ["."])),
+        _index(project, with_specs=False),
+        Part("specs", "\n\n".join(specs), stable=True),
+        Part("runner's rules", rules),
+    ]
+    return fit(parts, project.settings.limits.prompt)
+
+
+def picking_prompt(project: Project, ready: Sequence[Item]) -> Prompt:
+    parts = [Part("instructions", render_packaged("briefs/pick.md", ready=ready, plan=project.plan.path))]
+    return fit(parts, project.settings.limits.prompt)
+
+
+def _sign_part(sign: Sign, rank: int) -> Part:
+    return Part(sign.path, str(sign), rank + sign.depth, stable=not sign.depth, source=sign.path)
+
+
+def _spec_parts(sections: Iterable[Section]) -> Iterable[Part]:
+    for file, group in groupby(sections, lambda section: section.file):
+        text = "\n\n".join(section.text for section in group)
+        yield Part(file, f'<spec path="{file}">\n{text}\n</spec>', _SPEC, source=file)
+
+
+def _index(project: Project, with_specs: bool) -> Part:
+    entries = [f"{sign.path}: the sign for {sign.folder}/" for sign in project.signs if sign.depth]
+    if with_specs:
+        entries += [f"{spec.path}: {spec.title}".removesuffix(": ") for spec in project.specs.files]
+    text = "".join(f"\n- {entry}" for entry in entries)
+    return Part("index", text and f"# Read these when you need them\n{text}", _INDEX, stable=True)

@@ -1,0 +1,33 @@
+"""Reading the user's files, and the templates that ship with ralphkit."""
+
+from pathlib import Path
+
+from ralphkit.errors import InputError
+
+BYTE_ORDER_MARK = "\ufeff"
+
+# The wheel carries the templates inside the package; a checkout has them beside it.
+_PACKAGE = Path(__file__).parent.parent
+TEMPLATES = _PACKAGE / "templates" if (_PACKAGE / "templates").is_dir() else _PACKAGE.parent / "templates"
+
+
+def read_exact(root: Path, name: str) -> str:
+    """With its line ends and byte order mark, for a file that is written back."""
+    data = (root / name).read_bytes()
+    try:
+        return data.decode()
+    except UnicodeDecodeError as error:
+        line = data.count(b"\n", 0, error.start) + 1
+        raise InputError(name, line, "this is not UTF-8 text. Save the file as UTF-8.") from None
+
+
+def read_text(root: Path, name: str) -> str:
+    return read_exact(root, name).removeprefix(BYTE_ORDER_MARK).replace("\r\n", "\n").replace("\r", "\n")
+
+
+def packaged(name: str) -> str:
+    return read_text(TEMPLATES, name)
+
+
+def line_end_of(text: str) -> str:
+    return "\r\n" if "\r\n" in text else "\n"

@@ -1,0 +1,75 @@
+"""ralphkit.lock: what the runner must remember about the plan, committed beside it."""
+
+import hashlib
+import json
+import re
+from collections.abc import Iterable
+from pathlib import Path
+
+import msgspec
+
+from ralphkit.errors import InputError
+from ralphkit.project.files import read_text
+from ralphkit.project.plan import Item, Plan
+
+LOCK_FILE = "ralphkit.lock"
+VERSION = 1
+
+
+class Lock(msgspec.Struct, frozen=True):
+    version: int = VERSION
+    # The highest number that each series of labels has reached, so that none is given out twice.
+    labels: dict[str, int] = msgspec.field(default_factory=dict)
+    # The items that agents wrote, each with a digest: once a person edits one, it is theirs.
+    items: dict[str, str] = msgspec.field(default_factory=dict)
+
+    @classmethod
+    def load(cls, root: Path) -> "Lock":
+        if not (root / LOCK_FILE).exists():
+            return cls()
+        remedy = f"Only ralphkit writes this file: restore it from git, as in `git restore {LOCK_FILE}`."
+        try:
+            data = json.loads(read_text(root, LOCK_FILE))
+            if msgspec.convert(data, _Versioned).version > VERSION:
+                raise InputError(LOCK_FILE, None, "a newer ralphkit wrote this file. Upgrade ralphkit.")
+            return msgspec.convert(data, cls)
+        except json.JSONDecodeError as error:
+            raise InputError(LOCK_FILE, error.lineno, f"this is not valid JSON. {remedy}") from None
+        except msgspec.ValidationError as error:
+            raise InputError(LOCK_FILE, None, f"{error}. {remedy}") from None
+
+    def to_json(self) -> str:
+        return json.dumps(msgspec.to_builtins(self), indent=2, sort_keys=True, ensure_ascii=False) + "\n"
+
+    def written_by_agent(self, item: Item) -> bool:
+        return self.items.get(item.id) == digest(item)
+
+    def after(self, plan: Plan, written: Iterable[str] = ()) -> "Lock":
+        """The lock for `plan`, in which an agent has just written the items with these ids."""
+        items = {id: value for id, value in self.items.items() if id in plan.by_id}
+        items |= {id: digest(plan.by_id[id]) for id in written if id in plan.by_id}
+        labels = dict(self.labels)
+        for series, number in (split_label(item.label) for item in plan.items if item.label):
+            labels[series] = max(number, labels.get(series, 0))
+        return Lock(VERSION, labels, items)
+
+    def next_label(self) -> str:
+        return f"R{self.labels.get('R', 0) + 1}"
+
+
+class _Versioned(msgspec.Struct):
+    version: int
+
+
+def split_label(label: str) -> tuple[str, int]:
+    *_, number = re.finditer(r"\d+", label)
+    return label[: number.start()], int(number[0])
+
+
+def digest(item: Item) -> str:
+    """Of what the item asks for. Ticking, blocking and re-wrapping leave it alone."""
+    words = []
+    for each in item.walk():
+        fields = (f"{field.name}: {field.value}" for field in each.fields if field.name != "blocked")
+        words += " ".join([each.title, *fields, *each.notes]).split()
+    return hashlib.sha256(" ".join(words).encode()).hexdigest()[:12]

@@ -1,0 +1,51 @@
+"""Where the blocks of a Markdown file are, by line."""
+
+import re
+from dataclasses import dataclass
+
+from markdown_it import MarkdownIt
+from markdown_it.token import Token
+
+from ralphkit.project.files import BYTE_ORDER_MARK
+
+_BLOCKS = MarkdownIt("commonmark", {"maxNesting": 100}).disable("inline")
+_INLINE = MarkdownIt("commonmark")
+_LINE = re.compile(r"[^\r\n]*(?:\r\n|\r|\n)|[^\r\n]+")
+_FRONT_MATTER = re.compile(r"---[ \t]*\r?\n[\w-]+:.*?\n---[ \t]*(?=\r?\n|\Z)", re.DOTALL)
+
+
+@dataclass(frozen=True)
+class Document:
+    lines: list[str]
+    tokens: list[Token]
+
+    @classmethod
+    def parse(cls, text: str) -> "Document":
+        text = text.removeprefix(BYTE_ORDER_MARK)
+        lines = split_lines(text)
+        # To Markdown, front matter is a rule and a heading.
+        if front := _FRONT_MATTER.match(text):
+            text = "\n" * front[0].count("\n") + text[front.end() :]
+        return cls(lines, _BLOCKS.parse(text))
+
+    def lines_of(self, *token_types: str) -> set[int]:
+        return {n for token in self.tokens if token.type in token_types for n in span(token)}
+
+    def verbatim_lines(self) -> set[int]:
+        """Code and comments."""
+        return self.lines_of("fence", "code_block", "html_block")
+
+
+def split_lines(text: str) -> list[str]:
+    """With their ends, and numbered as the parser numbers them: str.splitlines knows more breaks."""
+    return _LINE.findall(text.removeprefix(BYTE_ORDER_MARK))
+
+
+def span(token: Token) -> range:
+    return range(*token.map) if token.map else range(0)
+
+
+def plain_text(inline: str) -> str:
+    """What a reader sees of a heading: no emphasis marks, tags or link targets."""
+    pieces = _INLINE.parseInline(inline)[0].children or []
+    return "".join(piece.content for piece in pieces if piece.type in ("text", "code_inline"))

@@ -1,0 +1,150 @@
+"""The plan as a value: its items, how they nest, and which can be worked on."""
+
+import re
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass
+from enum import StrEnum
+from functools import cached_property
+
+from ralphkit.events import Counts
+
+LIST_FIELDS = ("spec", "paths", "after", "rewrites")
+FIELDS = ("spec", "paths", "after", "check", "rewrites", "blocked")
+
+
+class State(StrEnum):
+    OPEN = "open"
+    DONE = "done"
+    BLOCKED = "blocked"
+
+
+@dataclass(frozen=True)
+class Field:
+    name: str
+    value: str
+    lines: range = range(0)
+
+
+@dataclass(frozen=True)
+class Item:
+    title: str
+    id: str = ""
+    label: str | None = None
+    state: State = State.OPEN
+    fields: tuple[Field, ...] = ()
+    notes: tuple[str, ...] = ()
+    children: tuple["Item", ...] = ()
+    # Where it stands in its file; lines count from 0.
+    lines: range = range(0)
+    title_end: int = 0
+    prefix: str = "- "
+
+    @property
+    def line(self) -> int:
+        return self.lines.start + 1
+
+    @property
+    def wording(self) -> str:
+        """The title, compared as a person would compare it."""
+        return " ".join(re.findall(r"\w+[+#]*|[<>=!%/]+", self.title.casefold())) or self.title
+
+    def values(self, name: str) -> list[str]:
+        return [value for field in self.fields if field.name == name for value in field_values(field)]
+
+    def walk(self) -> Iterator["Item"]:
+        yield self
+        for child in self.children:
+            yield from child.walk()
+
+    def to_markdown(self, prefix: str = "- ") -> str:
+        mark = {State.OPEN: " ", State.DONE: "x", State.BLOCKED: "!"}[self.state]
+        indent = indent_under(prefix)
+        lines = [f"{prefix}[{mark}] {f'{self.label}: ' if self.label else ''}{self.title}"]
+        lines += [f"{indent}- {field.name}: {field.value}" for field in self.fields]
+        lines += [f"{indent}{note}".rstrip() for note in self.notes]
+        return "\n".join([*lines, *(child.to_markdown(f"{indent}- ") for child in self.children)])
+
+
+def indent_under(prefix: str) -> str:
+    return re.sub(r"[^>\s]", " ", prefix)
+
+
+def field_values(field: Field) -> list[str]:
+    parts = field.value.split(",") if field.name in LIST_FIELDS else [field.value]
+    values = (re.sub(r"^`([^`]*)`$|^\[.*\]\((.*)\)$", r"\1\2", part.strip()) for part in parts)
+    # A planner that has nothing to put in a field often says so.
+    return [value for value in values if value.lower() not in ("", "none", "n/a", "-")]
+
+
+@dataclass(frozen=True)
+class Plan:
+    path: str
+    text: str
+    roots: tuple[Item, ...]
+    near_misses: tuple[int, ...] = ()
+
+    @cached_property
+    def items(self) -> list[Item]:
+        return [item for root in self.roots for item in root.walk()]
+
+    @cached_property
+    def by_id(self) -> dict[str, Item]:
+        return {item.id: item for item in self.items}
+
+    @cached_property
+    def counts(self) -> Counts:
+        states = Counter(item.state for item in self.items)
+        return Counts(states[State.OPEN], states[State.DONE], states[State.BLOCKED])
+
+    def ancestors(self, item: Item) -> Iterator[Item]:
+        while parent := self._parents.get(item.id):
+            yield parent
+            item = parent
+
+    def inherited(self, item: Item, name: str) -> list[str]:
+        """The item's own values, else those of the nearest item above it."""
+        return next(filter(None, (each.values(name) for each in (item, *self.ancestors(item)))), [])
+
+    def waits_for(self, item: Item) -> list[Item]:
+        """What must be done before `item` can be: its `after`, those above it, and its sub-tasks."""
+        ids = (id for each in (item, *self.ancestors(item)) for id in each.values("after"))
+        needed = [*(self.by_id[id] for id in ids if id in self.by_id), *self._subtasks.get(item.id, ())]
+        return [each for each in needed if each.state != State.DONE]
+
+    def ready(self) -> Iterator[Item]:
+        """The items that a session could take now, in order."""
+        for item in self.items:
+            if item.state == State.OPEN and not self.waits_for(item):
+                above = [ancestor.state for ancestor in self.ancestors(item)]
+                in_checklist = not item.label and State.OPEN in above[:1]
+                if State.BLOCKED not in above and not in_checklist:
+                    yield item
+
+    def closed_by(self, item: Item) -> list[Item]:
+        """Finishing `item` finishes its checklist, and each parent whose last sub-task it is."""
+        closed = [each for each in item.walk() if each.state == State.OPEN]
+        for parent in self.ancestors(item):
+            ids = {each.id for each in closed}
+            if parent.state != State.OPEN or any(each.id not in ids for each in self.waits_for(parent)):
+                break
+            closed.append(parent)
+        return closed
+
+    @cached_property
+    def _parents(self) -> dict[str, Item]:
+        parents = {child.id: item for item in self.items for child in item.children}
+        # Kiro writes 2.1 beside 2, not indented under it.
+        for root in self.roots:
+            stem = (root.label or "").rpartition(".")[0]
+            if stem in self.by_id and self.by_id[stem].line < root.line:
+                parents[root.id] = self.by_id[stem]
+        return parents
+
+    @cached_property
+    def _subtasks(self) -> dict[str, list[Item]]:
+        subtasks: dict[str, list[Item]] = {}
+        for item in self.items:
+            for ancestor in self.ancestors(item) if item.label else ():
+                subtasks.setdefault(ancestor.id, []).append(item)
+        return subtasks

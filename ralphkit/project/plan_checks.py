@@ -1,0 +1,54 @@
+"""Faults in a plan that would waste a session."""
+
+from collections.abc import Iterable, Iterator
+from graphlib import CycleError, TopologicalSorter
+
+from ralphkit.errors import InputError, suggest
+from ralphkit.project.plan import Item, Plan, State, field_values
+from ralphkit.project.specs import Specs
+
+
+def require_items(plan: Plan) -> None:
+    if not plan.items:
+        line = plan.near_misses[0] if plan.near_misses else None
+        remedy = "Run `ralphkit plan`, or write items as task boxes: `- [ ] Do this`."
+        raise InputError(plan.path, line, f"the plan has no items. {remedy}")
+
+
+def near_miss_warnings(plan: Plan) -> list[str]:
+    advice = "this looks like a task but is not one. Write it as `- [ ] Title`."
+    return [f"{plan.path}:{line}: {advice}" for line in plan.near_misses]
+
+
+def find_problems(plan: Plan, specs: Specs, items: Iterable[Item]) -> Iterator[InputError]:
+    """Among those of `items` that are open."""
+    pending = [item for item in items if item.state == State.OPEN]
+    for item in pending:
+        if not item.title:
+            yield InputError(
+                plan.path, item.line, "this item has no title. Say what to do, or remove the box."
+            )
+        for field in item.fields:
+            for value in field_values(field):
+                if problem := reference_problem(plan, specs, field.name, value):
+                    yield InputError(plan.path, field.lines.start + 1, problem)
+    try:
+        TopologicalSorter({item.id: [each.id for each in plan.waits_for(item)] for item in pending}).prepare()
+    except CycleError as error:
+        cycle = error.args[1][::-1]
+        problem = f"these items wait for each other in a cycle: {' → '.join(cycle)}. Remove one `after`."
+        yield InputError(plan.path, plan.by_id[cycle[0]].line, problem)
+
+
+def reference_problem(plan: Plan, specs: Specs, field: str, value: str) -> str | None:
+    if field == "spec" and not specs.resolve(value):
+        return specs.explain_missing(value)
+    if field == "after" and value not in plan.by_id:
+        return f"`after: {value}` {explain_unknown_id(plan, value)}"
+    return None
+
+
+def explain_unknown_id(plan: Plan, id: str) -> str:
+    if lines := [str(item.line) for item in plan.items if item.label == id]:
+        return f"could mean the items on lines {' and '.join(lines)}. Give each a label of its own."
+    return f"names no item. {suggest(id.upper(), plan.by_id, '`ralphkit status` lists the ids.')}"

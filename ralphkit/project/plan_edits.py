@@ -1,0 +1,70 @@
+"""Edits to a plan. Each splices the file's text, so that all other bytes stay."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+
+from ralphkit.project.files import BYTE_ORDER_MARK, line_end_of
+from ralphkit.project.markdown import split_lines
+from ralphkit.project.plan import Item, Plan, indent_under
+from ralphkit.project.plan_parser import parse_plan
+from ralphkit.text import one_line
+
+
+@dataclass(frozen=True)
+class Splice:
+    """Replace `lines` (none, to insert) with `new` ones, which have no line ends."""
+
+    lines: range
+    new: Sequence[str] = ()
+
+
+def apply(plan: Plan, splices: Iterable[Splice]) -> Plan:
+    old = split_lines(plan.text)
+    line_end = line_end_of(plan.text)
+    unterminated = bool(old) and not old[-1].endswith(("\n", "\r"))
+    if unterminated:
+        old[-1] += line_end
+    pieces, done = [], 0
+    for splice in sorted(splices, key=lambda splice: (splice.lines.start, splice.lines.stop)):
+        replaced = old[splice.lines.start] if splice.lines else line_end
+        end = replaced[len(replaced.rstrip("\r\n")) :]
+        pieces += [*old[done : splice.lines.start], *(line + end for line in splice.new)]
+        done = splice.lines.stop
+    text = "".join([*pieces, *old[done:]])
+    start = BYTE_ORDER_MARK if plan.text.startswith(BYTE_ORDER_MARK) else ""
+    return parse_plan(plan.path, start + (text.removesuffix(line_end) if unterminated else text))
+
+
+def insert_at(line: int, new: Sequence[str]) -> Splice:
+    return Splice(range(line, line), new)
+
+
+def tick(plan: Plan, items: Iterable[Item]) -> Plan:
+    lines = split_lines(plan.text)
+    return apply(plan, [_marked(lines, item, "x") for item in items])
+
+
+def block(plan: Plan, item: Item, reason: str) -> Plan:
+    field = [f"{indent_under(item.prefix)}- blocked: {one_line(reason)}"]
+    earlier = next((each.lines for each in item.fields if each.name == "blocked"), None)
+    note = Splice(earlier, field) if earlier else insert_at(item.title_end, field)
+    return apply(plan, [_marked(split_lines(plan.text), item, "!"), note])
+
+
+def add(plan: Plan, items: Sequence[Item], first: bool = False) -> Plan:
+    """After the last item, or with `first` ahead of them all."""
+    prefix, gap = "- ", []
+    if not plan.roots:
+        line, gap = len(split_lines(plan.text)), [""]
+    elif first:
+        line, prefix = plan.roots[0].lines.start, plan.roots[0].prefix
+    else:
+        line = plan.roots[-1].lines.stop
+    new = [text for item in items for text in item.to_markdown(prefix).split("\n")]
+    return apply(plan, [insert_at(line, gap + new)] if items else [])
+
+
+def _marked(lines: list[str], item: Item, mark: str) -> Splice:
+    number, column = item.lines.start, len(item.prefix) + 1
+    line = lines[number].rstrip("\r\n")
+    return Splice(range(number, number + 1), [line[:column] + mark + line[column + 1 :]])

@@ -1,0 +1,161 @@
+"""Finding the items in a Markdown plan."""
+
+import hashlib
+import re
+from collections import Counter
+from dataclasses import dataclass, field
+from functools import lru_cache
+from itertools import chain, pairwise
+from textwrap import dedent
+
+from markdown_it.token import Token
+
+from ralphkit.project.markdown import Document, span
+from ralphkit.project.plan import FIELDS, Field, Item, Plan, State
+
+_BULLET = r"(?:[-*+]|\d{1,9}[.)])"
+_BOX = re.compile(rf"(?P<prefix>[ \t>]*(?:{_BULLET}[ \t]+)+)\[(?P<mark>[^\]\r\n])\]\*?(?:\s+|$)")
+_TAG = re.compile(r"[^\WxX_]")
+_NEAR_MISS = re.compile(rf"\s*{_BULLET}(?:\s*\[(?:|\s*[xX]?\s*)\](?![(\[:]))")
+_FIELD = re.compile(rf"(?:[-*+]\s+)?({'|'.join(FIELDS)})\s*:(?!//)\s*(.*)", re.IGNORECASE)
+_LABEL = re.compile(
+    r"""(?P<bold>\*\*)?\[?
+        (?P<label>[A-Z]{1,10}(?:-[A-Z]{1,10})?-?\d{1,9}(?:[.-]\d{1,9})*[a-z]? | \d{1,9}(?:\.\d{1,9})+ | \d{1,9}(?=[.:)]))
+        (?P<separator>\]?(?:\*\*)?(?:[:.)]|\s+[-\u2013\u2014])?(?:\*\*)?)\s+(?=\S)""",
+    re.VERBOSE,
+)
+_STATES = {"": State.OPEN, "x": State.DONE, "X": State.DONE}
+
+
+@dataclass
+class _Box:
+    match: re.Match[str]
+    lines: range
+    paragraph_end: int
+    children: list["_Box"] = field(default_factory=list)
+
+
+@lru_cache(maxsize=8)
+def parse_plan(path: str, text: str) -> Plan:
+    return _Parser(Document.parse(text)).plan(path, text)
+
+
+class _Parser:
+    def __init__(self, document: Document) -> None:
+        self.lines = [line.rstrip() for line in document.lines]
+        self.verbatim = document.verbatim_lines()
+        self.boxes = {box.lines.start: box for box in self._find_boxes(document.tokens)}
+        self.labels = Counter(_split_label(self._title(box)[0])[0] for box in self.boxes.values())
+        self.derived: Counter[str] = Counter()
+
+    def plan(self, path: str, text: str) -> Plan:
+        roots: list[_Box] = []
+        enclosing: list[_Box] = []
+        for start, box in self.boxes.items():
+            while enclosing and start not in enclosing[-1].lines:
+                enclosing.pop()
+            (enclosing[-1].children if enclosing else roots).append(box)
+            enclosing.append(box)
+        near_misses = tuple(
+            n + 1
+            for n, line in enumerate(self.lines)
+            if n not in self.boxes and n not in self.verbatim and _NEAR_MISS.match(line)
+        )
+        return Plan(path, text, tuple(map(self._item, roots)), near_misses)
+
+    def _find_boxes(self, tokens: list[Token]) -> list[_Box]:
+        lists: list[list[_Box]] = []
+        list_at_level: dict[int, list[_Box]] = {}
+        for token, first_block in pairwise(tokens):
+            start = span(token).start
+            if token.type.endswith("_list_open"):
+                lists.append([])
+                list_at_level[token.level + 1] = lists[-1]
+            elif token.type == "list_item_open" and (match := _BOX.match(self.lines[start])):
+                title_end = span(first_block).stop if first_block.type == "paragraph_open" else start + 1
+                list_at_level[token.level].append(_Box(match, self._extent(span(token)), title_end))
+        # In a list with no other kind of box, `[P]` is a legend and `[1]` a reference.
+        task_lists = (boxes for boxes in lists if any(not _TAG.match(box.match["mark"]) for box in boxes))
+        return sorted(chain.from_iterable(task_lists), key=lambda box: box.lines.start)
+
+    def _extent(self, lines: range) -> range:
+        """Markdown wants three spaces under `1.` and people type two, so any deeper line belongs."""
+        depth, end = _depth(self.lines[lines.start]), lines.stop
+        while end < len(self.lines) and (not self.lines[end] or _depth(self.lines[end]) > depth + 1):
+            end += 1
+        while not _content(self.lines[end - 1]):
+            end -= 1
+        return range(lines.start, end)
+
+    def _title(self, box: _Box) -> tuple[str, int]:
+        start = box.lines.start
+        parts = [self.lines[start][box.match.end() :]]
+        for line in map(_content, self.lines[start + 1 : box.paragraph_end]):
+            if _FIELD.match(line) or _NEAR_MISS.match(line):
+                break
+            parts.append(line)
+        return " ".join(" ".join(parts).split()), start + len(parts)
+
+    def _item(self, box: _Box) -> Item:
+        heading, title_end = self._title(box)
+        label, title = _split_label(heading)
+        nested = {n for child in box.children for n in child.lines}
+        fields, notes = self._body([n for n in range(title_end, box.lines.stop) if n not in nested])
+        return Item(
+            title=title,
+            id=label if label and self.labels[label] == 1 else self._derive_id(heading),
+            label=label,
+            state=_STATES.get(box.match["mark"].strip(), State.BLOCKED),
+            fields=fields,
+            notes=notes,
+            children=tuple(map(self._item, box.children)),
+            lines=box.lines,
+            title_end=title_end,
+            prefix=box.match["prefix"],
+        )
+
+    def _body(self, numbers: list[int]) -> tuple[tuple[Field, ...], tuple[str, ...]]:
+        fields: list[Field] = []
+        notes = []
+        for n in numbers:
+            content = _content(self.lines[n])
+            last = fields[-1] if fields and fields[-1].lines.stop == n else None
+            if n not in self.verbatim and (match := _FIELD.match(content)):
+                fields.append(Field(match[1].lower(), match[2], range(n, n + 1)))
+            elif last and content and _depth(self.lines[n]) > _depth(self.lines[last.lines.start]):
+                fields[-1] = _continued(last, content)
+            else:
+                notes.append(" " * _depth(self.lines[n]) + content)
+        return tuple(fields), tuple(dedent("\n".join(notes)).strip("\n").splitlines())
+
+    def _derive_id(self, heading: str) -> str:
+        stem = "i-" + hashlib.sha256(heading.encode()).hexdigest()[:6]
+        self.derived[stem] += 1
+        return stem if self.derived[stem] == 1 else f"{stem}-{self.derived[stem]}"
+
+
+def _continued(field: Field, content: str) -> Field:
+    """A wrapped value, or one that is written as a list of its own."""
+    entry, is_entry = re.subn(r"^[-*+]\s+", "", content)
+    joint = ", " if is_entry and field.value else " "
+    return Field(
+        field.name, f"{field.value}{joint}{entry}".strip(), range(field.lines.start, field.lines.stop + 1)
+    )
+
+
+def _split_label(heading: str) -> tuple[str | None, str]:
+    if not (match := _LABEL.match(heading)):
+        return None, heading
+    rest = heading[match.end() :]
+    if not match["separator"] and rest[0].islower():  # "UTF-8 input is accepted" needs its first word
+        return match["label"], heading
+    reopened = "**" if match["bold"] and "**" not in match["separator"] else ""
+    return match["label"], reopened + rest
+
+
+def _content(line: str) -> str:
+    return line.lstrip(" \t>")
+
+
+def _depth(line: str) -> int:
+    return len(line[: len(line) - len(_content(line))].expandtabs(4))

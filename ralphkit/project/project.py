@@ -1,0 +1,112 @@
+"""All of a project's steering files, read at one moment."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+from pathlib import Path, PurePosixPath
+
+from pathspec import GitIgnoreSpec
+
+from ralphkit.project.files import packaged, read_exact
+from ralphkit.project.lock import LOCK_FILE, Lock
+from ralphkit.project.plan import Item, Plan
+from ralphkit.project.plan_parser import parse_plan
+from ralphkit.project.prompts import BUILD_PROMPT, PLAN_PROMPT, PromptFile
+from ralphkit.project.settings import SETTINGS_FILE, Overrides, Settings, load_settings
+from ralphkit.project.signs import Sign, find_sign_files, is_sign, load_signs
+from ralphkit.project.specs import Specs, markdown_files
+from ralphkit.system.repository import Repository
+
+_RUNNERS_FILES = (SETTINGS_FILE, LOCK_FILE, PLAN_PROMPT, BUILD_PROMPT)
+
+
+@dataclass(frozen=True)
+class Project:
+    settings: Settings
+    specs: Specs
+    plan: Plan
+    lock: Lock
+    signs: tuple[Sign, ...]
+    plan_prompt: PromptFile
+    build_prompt: PromptFile
+    # What a workspace needs that git does not bring: ignored steering files, and those under `copy`.
+    extras: tuple[str, ...]
+
+    @classmethod
+    def load(cls, repository: Repository, overrides: Overrides) -> "Project":
+        root = repository.root
+        settings = overrides.applied_to(load_settings(root))
+        sign_files = find_sign_files(repository, settings.specs)
+        shown = [*sign_files, *markdown_files(root, settings.specs), settings.plan]
+        copied = [path.relative_to(root).as_posix() for name in settings.copy for path in root.glob(name)]
+        project = cls(
+            settings=settings,
+            specs=Specs.load(root, settings.specs),
+            plan=_load_plan(root, settings.plan),
+            lock=Lock.load(root),
+            signs=load_signs(root, sign_files),
+            plan_prompt=PromptFile.load(root, PLAN_PROMPT),
+            build_prompt=PromptFile.load(root, BUILD_PROMPT),
+            extras=(*copied, *(name for name in repository.ignored_among(shown) if (root / name).exists())),
+        )
+        # A fault in a template should show now, and not when its session is due.
+        project.plan_instructions()
+        project.build_instructions(Item("An example", id="R1"))
+        return project
+
+    @property
+    def is_unplanned(self) -> bool:
+        """There is no plan file, or just the one that `init` wrote."""
+        return self.plan.text.split() == packaged("fix_plan.md").split()
+
+    def with_plan(self, plan: Plan, lock: Lock) -> "Project":
+        return replace(self, plan=plan, lock=lock)
+
+    def plan_instructions(self) -> str:
+        return self.plan_prompt.render(**self._variables())
+
+    def build_instructions(self, item: Item) -> str:
+        return self.build_prompt.render(**self._variables(), item={"id": item.id, "title": item.title})
+
+    def is_sign(self, path: str) -> bool:
+        return is_sign(path, self.settings.specs)
+
+    def is_steering(self, path: str) -> bool:
+        file = PurePosixPath(path)
+        is_spec = self._in_specs(path) and file.suffix.lower() == ".md" and not file.name.startswith(".")
+        return is_spec or path in (*_RUNNERS_FILES, self.settings.plan) or self.is_sign(path)
+
+    def forbidden(self, paths: Iterable[str]) -> list[str]:
+        """Those of `paths` that a build session may not change."""
+        protect, allow = self.settings.protect, self.settings.allow
+
+        def is_forbidden(path: str) -> bool:
+            if path in _RUNNERS_FILES or matches(protect, [path]):
+                return True
+            return not self.is_sign(path) and (
+                self._in_specs(path) or bool(allow and not matches(allow, [path]))
+            )
+
+        return list(filter(is_forbidden, paths))
+
+    def _in_specs(self, path: str) -> bool:
+        return PurePosixPath(path).is_relative_to(self.settings.specs)
+
+    def _variables(self) -> dict[str, object]:
+        settings = self.settings
+        return {
+            "plan": settings.plan,
+            "specs": settings.specs,
+            "gates": [gate.run for gate in settings.gates],
+        }
+
+
+def matches(patterns: Iterable[str], paths: Iterable[str]) -> bool:
+    """Patterns read as in .gitignore, where `./src` has to be written `/src`."""
+    spec = GitIgnoreSpec.from_lines(
+        pattern[1:] if pattern.startswith("./") else pattern for pattern in patterns
+    )
+    return any(map(spec.match_file, paths))
+
+
+def _load_plan(root: Path, name: str) -> Plan:
+    return parse_plan(name, read_exact(root, name) if (root / name).exists() else packaged("fix_plan.md"))

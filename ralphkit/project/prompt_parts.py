@@ -1,0 +1,73 @@
+"""Fitting a prompt's parts into a token budget."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+from ralphkit.errors import RalphkitError
+from ralphkit.text import BYTES_PER_TOKEN, count_tokens
+
+
+@dataclass(frozen=True)
+class Part:
+    name: str
+    text: str
+    # Over budget, parts shrink from the lowest rank up. One without a rank is never cut.
+    rank: int | None = None
+    # The same for every item, and so worth a provider's cache.
+    stable: bool = False
+    # The file that holds all of it, for an agent that gets only some.
+    source: str | None = None
+
+
+@dataclass(frozen=True)
+class Prompt:
+    parts: tuple[Part, ...]
+    shortened: tuple[str, ...] = ()
+
+    @property
+    def text(self) -> str:
+        return _joined(self.parts)
+
+    @property
+    def tokens(self) -> int:
+        return count_tokens(self.text)
+
+    @property
+    def stable_prefix(self) -> str:
+        return _joined([part for part in self.parts if part.stable])
+
+
+def fit(parts: Sequence[Part], budget: int) -> Prompt:
+    kept = sorted((part for part in parts if part.text.strip()), key=lambda part: not part.stable)
+    excess = _size(_joined(kept)) - budget * BYTES_PER_TOKEN
+    shortened = []
+    for _, position in sorted((part.rank, n) for n, part in enumerate(kept) if part.rank is not None):
+        if excess <= 0:
+            break
+        part = kept[position]
+        kept[position] = _shrunk(part, _size(part.text) - excess)
+        excess -= _size(_joined([part])) - _size(_joined([kept[position]]))
+        shortened.append(part.name)
+    prompt = Prompt(tuple(part for part in kept if part.text), tuple(dict.fromkeys(shortened)))
+    if excess > 0:
+        largest = max(prompt.parts, key=lambda part: len(part.text))
+        raise RalphkitError(
+            f"The prompt needs {prompt.tokens:,} tokens and `limits.prompt` allows {budget:,}. Its largest part "
+            f"is `{largest.name}`, with {count_tokens(largest.text):,}. Shorten that, or raise the limit."
+        )
+    return prompt
+
+
+def _shrunk(part: Part, size: int) -> Part:
+    note = f"\n[Cut to fit. Read the rest in {part.source}.]" if part.source else "\n[Cut to fit.]"
+    start = part.text.encode(errors="replace")[: max(0, size - _size(note))].decode(errors="ignore")
+    start = start.rpartition("\n")[0]
+    return replace(part, text=start + note if start else "")
+
+
+def _joined(parts: Sequence[Part]) -> str:
+    return "".join(f"{part.text.strip()}\n\n" for part in parts if part.text)
+
+
+def _size(text: str) -> int:
+    return len(text.encode(errors="replace"))

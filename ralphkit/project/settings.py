@@ -1,0 +1,179 @@
+"""ralphkit.yaml. docs/settings.md explains each key."""
+
+import re
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Annotated, Any, Literal
+
+import msgspec
+from msgspec.structs import replace
+
+from ralphkit.errors import InputError
+from ralphkit.project.files import read_text
+from ralphkit.project.typed_yaml import line_of, load_typed
+from ralphkit.text import one_line
+
+SETTINGS_FILE = "ralphkit.yaml"
+
+Count = Annotated[int, msgspec.Meta(ge=1)]
+Dollars = Annotated[float, msgspec.Meta(ge=0)]
+BudgetInDollars = Annotated[float, msgspec.Meta(gt=0)]
+Text = Annotated[str, msgspec.Meta(min_length=1)]
+
+
+class Duration(float):
+    """Seconds, written with a unit."""
+
+    def __new__(cls, text: str) -> "Duration":
+        part = r"(\d+(?:\.\d+)?) *([smhd]) *"
+        if not re.fullmatch(f"(?:{part})+", str(text)):
+            raise ValueError(f"`{text}` is not a time with its unit. Write it like 90s, 30m or 1h30m")
+        units = {"s": 1, "m": 60, "h": 3600, "d": 86400}
+        return super().__new__(cls, sum(float(n) * units[unit] for n, unit in re.findall(part, text)))
+
+
+class _Keys(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
+    pass
+
+
+class Gate(_Keys, frozen=True):
+    run: Text
+    name: str = ""
+    paths: tuple[str, ...] = ()
+    junit: str | None = None
+    network: bool = False
+
+    @property
+    def title(self) -> str:
+        return self.name or one_line(self.run, 60)
+
+
+class Limits(_Keys, frozen=True):
+    iterations: Count = 100
+    attempts: Count = 3
+    cost: BudgetInDollars = 25.0
+    time: Duration = Duration("12h")
+    session: Duration = Duration("30m")
+    idle: Duration = Duration("10m")
+    gate: Duration = Duration("15m")
+    prompt: Count = 100_000
+    signs: Count = 4_000
+
+
+class Price(_Keys, frozen=True):
+    """Dollars for a million tokens."""
+
+    input: Dollars
+    output: Dollars
+    cache_read: Dollars | None = None
+    cache_write: Dollars | None = None
+
+
+class Models(_Keys, frozen=True):
+    plan: str | None = None
+    build: str | None = None
+    review: str | None = None
+    oracle: str | None = None
+    subagent: str | None = None
+
+
+class Settings(_Keys, frozen=True):
+    agent: Text = "anthropic"
+    command: str | None = None
+    replay: str | None = None
+    model: Text = "claude-sonnet-5-6"
+    models: Models = Models()
+    effort: Literal["low", "medium", "high", "xhigh", "max", "none"] = "high"
+    prices: dict[str, Price] = msgspec.field(default_factory=dict)
+    specs: Text = "specs"
+    plan: Text = "fix_plan.md"
+    setup: tuple[Text, ...] = ()
+    copy: tuple[Text, ...] = ()
+    fix: tuple[Text, ...] = ()
+    gates: tuple[Gate, ...] = ()
+    protect: tuple[Text, ...] = ()
+    allow: tuple[Text, ...] = ()
+    limits: Limits = Limits()
+    # Reserved: a run says that these have no effect, or refuses a safeguard that it cannot give.
+    sandbox: str | dict[str, Any] = "auto"
+    review: bool = False
+    tests: tuple[Text, ...] = ()
+    drift: dict[str, str] = msgspec.field(default_factory=dict)
+    hooks: dict[str, Any] = msgspec.field(default_factory=dict)
+
+    def model_for(self, mode: str) -> str:
+        return {"plan": self.models.plan, "build": self.models.build}.get(mode) or self.model
+
+    def without_effect(self) -> list[str]:
+        given = {"tests": self.tests, "drift": self.drift, "hooks": self.hooks}
+        given |= {f"models.{role}": getattr(self.models, role) for role in ("review", "oracle", "subagent")}
+        return [key for key, value in given.items() if value]
+
+
+@dataclass(frozen=True)
+class Overrides:
+    """What flags set."""
+
+    agent: str | None = None
+    model: str | None = None
+    iterations: int | None = None
+    cost: float | None = None
+    time: Duration | None = None
+    no_gates: bool = False
+
+    def applied_to(self, settings: Settings) -> Settings:
+        limits = {"iterations": self.iterations, "cost": self.cost, "time": self.time}
+        return replace(
+            settings,
+            agent=self.agent or settings.agent,
+            model=self.model or settings.model,
+            models=Models() if self.model else settings.models,
+            gates=() if self.no_gates else settings.gates,
+            limits=replace(
+                settings.limits, **{key: value for key, value in limits.items() if value is not None}
+            ),
+        )
+
+
+def load_settings(root: Path) -> Settings:
+    if not (root / SETTINGS_FILE).exists() and (root / "ralphkit.yml").exists():
+        raise InputError(
+            "ralphkit.yml", None, f"ralphkit does not read this name. Rename it to {SETTINGS_FILE}."
+        )
+    settings = load_typed(SETTINGS_FILE, _text(root), Settings, _expand_shorthands)
+    for pattern in settings.copy:
+        if Path(pattern).is_absolute() or ".." in Path(pattern).parts:
+            raise settings_error(root, "copy", f"`{pattern}` leaves the project. Give a path from its root.")
+    return replace(
+        settings, specs=_inside(root, "specs", settings.specs), plan=_inside(root, "plan", settings.plan)
+    )
+
+
+def settings_error(root: Path, key: str, problem: str) -> InputError:
+    return InputError(SETTINGS_FILE, line_of(_text(root), key), problem)
+
+
+def _text(root: Path) -> str:
+    return read_text(root, SETTINGS_FILE) if (root / SETTINGS_FILE).exists() else ""
+
+
+def _inside(root: Path, key: str, name: str) -> str:
+    path = (root / name).resolve()
+    if root.resolve() not in path.parents:
+        raise settings_error(
+            root, key, f"`{key}: {name}` is not inside the project. Give a path below its root."
+        )
+    return path.relative_to(root.resolve()).as_posix()
+
+
+def _expand_shorthands(data: dict[str, Any]) -> dict[str, Any]:
+    """One entry may stand for a list, and a command for a gate."""
+    for key in ("setup", "copy", "fix", "gates", "protect", "allow", "tests"):
+        if isinstance(data.get(key), str):
+            data[key] = [data[key]]
+    if isinstance(data.get("gates"), list):
+        data["gates"] = [{"run": gate} if isinstance(gate, str) else gate for gate in data["gates"]]
+        for gate in data["gates"]:
+            if isinstance(gate, dict) and isinstance(gate.get("paths"), str):
+                gate["paths"] = [gate["paths"]]
+    return data

@@ -1,0 +1,73 @@
+"""Signs: AGENT.md files, each of which says how to work in its folder and below."""
+
+import re
+from collections.abc import Iterable
+from dataclasses import dataclass
+from pathlib import Path, PurePosixPath
+
+from ralphkit.project.files import read_text
+from ralphkit.system.repository import Repository
+from ralphkit.system.workspace import LITTER
+
+SIGN_NAMES = ("AGENT.md", "AGENTS.md", "CLAUDE.md")
+_LOWER_CASE_NAMES = [name.lower() for name in SIGN_NAMES]
+_IMPORT_OF_A_SIGN = re.compile(r"^@(?:\./)?(?:AGENTS?|CLAUDE)\.md[ \t]*$", re.MULTILINE | re.IGNORECASE)
+
+
+@dataclass(frozen=True)
+class Sign:
+    path: str
+    text: str
+
+    @property
+    def folder(self) -> PurePosixPath:
+        return PurePosixPath(self.path).parent
+
+    @property
+    def depth(self) -> int:
+        return len(self.folder.parts)
+
+    def covers(self, path: str) -> bool:
+        return PurePosixPath(path).is_relative_to(self.folder)
+
+    def __str__(self) -> str:
+        return f'<sign path="{self.path}">\n{self.text.strip()}\n</sign>'
+
+
+def is_sign(path: str, specs_folder: str) -> bool:
+    file = PurePosixPath(path)
+    if any(part in LITTER for part in file.parts):
+        return False
+    # specs/agent.md is far more likely a spec about an agent.
+    return (
+        file.name in SIGN_NAMES
+        if file.is_relative_to(specs_folder)
+        else file.name.lower() in _LOWER_CASE_NAMES
+    )
+
+
+def find_sign_files(repository: Repository, specs_folder: str) -> list[str]:
+    """From the root down."""
+    patterns = [f":(glob,icase)**/{name}" for name in SIGN_NAMES]
+    found = {*repository.files(*patterns), *repository.ignored_files(*patterns)}
+    files = (path for path in found if is_sign(path, specs_folder) and (repository.root / path).is_file())
+    return sorted(files, key=lambda path: (path.count("/"), path))
+
+
+def load_signs(root: Path, files: Iterable[str]) -> tuple[Sign, ...]:
+    """Each text once: a sign is left out where the same words already apply."""
+    signs = []
+    holders: dict[str, list[Sign]] = {}
+    for path in files:
+        sign = Sign(path, _IMPORT_OF_A_SIGN.sub("", read_text(root, path)).rstrip())
+        twins = holders.setdefault(" ".join(sign.text.split()), [])
+        if sign.text and not any(twin.covers(path) for twin in twins):
+            twins.append(sign)
+            signs.append(sign)
+    return tuple(signs)
+
+
+def signs_over(signs: Iterable[Sign], paths: Iterable[str]) -> list[Sign]:
+    """The signs from the root down to `paths`. A pattern such as `src/**/*.py` counts as its folder."""
+    paths = list(paths)
+    return [sign for sign in signs if any(map(sign.covers, paths))]

@@ -1,0 +1,118 @@
+"""Reading YAML into typed values, with errors that name the line and the remedy."""
+
+import re
+from collections.abc import Callable, Iterator
+from typing import Any, TypeVar
+
+import msgspec
+import yaml
+from msgspec import inspect
+
+from ralphkit.errors import InputError, suggest
+
+T = TypeVar("T")
+_PLAIN_TYPES = {
+    "`object`": "keys and values",
+    "`array`": "a list",
+    "`str`": "text",
+    "`int`": "a whole number",
+    "`float`": "a number",
+    "`bool`": "true or false",
+    "`null`": "nothing",
+}
+
+
+class _Loader(yaml.SafeLoader):
+    """Leaves each scalar as text for the target type to judge: `true` is also a command, and 1.10 an id."""
+
+    yaml_implicit_resolvers = {  # noqa: RUF012
+        first: [(tag, pattern) for tag, pattern in resolvers if tag.endswith((":null", ":merge"))]
+        for first, resolvers in yaml.SafeLoader.yaml_implicit_resolvers.items()
+    }
+
+
+def load_typed(name: str, text: str, kind: type[T], expand: Callable[[dict[str, Any]], object] = dict) -> T:
+    """`expand` may spell out shorthands before the types are checked."""
+    try:
+        node = yaml.compose(text, _Loader)
+        data = yaml.load(text, _Loader) or {}
+    except yaml.MarkedYAMLError as error:
+        raise _syntax_error(name, error) from None
+    except yaml.reader.ReaderError as error:
+        line = text.count("\n", 0, error.position) + 1
+        raise InputError(
+            name, line, "a control character is not valid YAML. Save the file as UTF-8 text."
+        ) from None
+    lines: dict[str, int] = {}
+    for path, line in _lines(node, "$") if node else ():
+        if path in lines:
+            raise InputError(
+                name, line, f"`{path[2:]}` is also set on line {lines[path]}. Keep one of the two."
+            )
+        lines[path] = line
+    if not isinstance(data, dict):
+        raise InputError(name, 1, "this is not a set of keys. Write one `key: value` on each line.")
+    try:
+        given = {key: value for key, value in data.items() if value is not None}
+        return msgspec.convert(expand(given), kind, strict=False, dec_hook=lambda type_, value: type_(value))
+    except msgspec.ValidationError as error:
+        raise _value_error(name, str(error), lines, kind) from None
+
+
+def line_of(text: str, key: str) -> int | None:
+    node = yaml.compose(text, _Loader)
+    return dict(_lines(node, "$")).get(f"$.{key}") if node else None
+
+
+def _syntax_error(name: str, error: yaml.MarkedYAMLError) -> InputError:
+    # An unclosed quote or bracket is noticed far below the place where it opened.
+    unclosed = re.search("quoted|flow|simple key", error.context or "")
+    mark = error.context_mark if unclosed else error.problem_mark
+    remedy = "Indent with spaces, close every quote and bracket, and quote a value that holds `: ` or starts with `*`."
+    return InputError(
+        name, mark.line + 1 if mark else None, f"this is not valid YAML: {error.problem}. {remedy}"
+    )
+
+
+def _value_error(name: str, message: str, lines: dict[str, int], kind: type) -> InputError:
+    problem, _, where = message.partition(" - at ")
+    path = where.rpartition(" in ")[2].strip("`").partition("[...]")[0] or "$"
+    if unknown := re.match(r"Object contains unknown field `(.*)`", problem, re.DOTALL):
+        key, known = unknown[1], _keys(inspect.type_info(kind), path)
+        remedy = suggest(key.lower(), known, f"The keys here are {', '.join(known)}.")
+        if " " in key:
+            remedy = "If this is a command that holds `: `, put it in quotes."
+        return InputError(name, lines.get(f"{path}.{key}", lines.get(path)), f"unknown key `{key}`. {remedy}")
+    problem = re.sub(r" \| null", "", problem).replace("Object missing required field", "it needs the key")
+    problem = re.sub(r"`\w+`", lambda word: _PLAIN_TYPES.get(word[0], word[0]), problem)
+    line = lines.get(path) or lines.get(path.rpartition("[")[0])
+    return InputError(name, line, f"correct `{path[2:]}`: {problem[0].lower()}{problem[1:]}.")
+
+
+def _lines(node: yaml.Node, path: str) -> Iterator[tuple[str, int]]:
+    if isinstance(node, yaml.MappingNode):
+        children = [(f"{path}.{key.value}", key, value) for key, value in node.value]
+    elif isinstance(node, yaml.SequenceNode):
+        children = [(f"{path}[{n}]", value, value) for n, value in enumerate(node.value)]
+    else:
+        return
+    for child_path, marked, child in children:
+        yield child_path, marked.start_mark.line + 1
+        yield from _lines(child, child_path)
+
+
+def _keys(info: inspect.Type, path: str) -> list[str]:
+    """The keys of the structure at `path`."""
+    fields = _fields(info)
+    for key in re.findall(r"\.(\w+)", path):
+        fields = _fields(fields[key])
+    return list(fields)
+
+
+def _fields(info: inspect.Type) -> dict[str, inspect.Type]:
+    match info:
+        case inspect.StructType(fields=fields):
+            return {field.encode_name: field.type for field in fields}
+        case inspect.VarTupleType(item_type=inner) | inspect.DictType(value_type=inner):
+            return _fields(inner)
+    return {}
