@@ -1,0 +1,51 @@
+"""Any shell command as an agent: the prompt goes to its stdin, and its stdout is its last message."""
+
+import os
+from pathlib import Path
+
+from ralphkit.agents.protocol import Result, Session
+from ralphkit.events import AgentOutput, Usage
+from ralphkit.project.settings import Settings, settings_error
+from ralphkit.system.environment import PROVIDER_KEYS
+from ralphkit.system.process import run_shell
+from ralphkit.text import clip, last_line, one_line
+
+
+class CommandAgent:
+    def __init__(self, settings: Settings, root: Path) -> None:
+        if not settings.command:
+            problem = "`agent: command` needs a command to run. Add a line such as `command: my-agent -y`."
+            raise settings_error(root, "agent", problem)
+        self._command = settings.command
+
+    def describe(self) -> str:
+        return f"`{one_line(self._command, 60)}`; it reports no cost, so the cost limit cannot be held"
+
+    def run(self, session: Session) -> Result:
+        def show_progress(output: str) -> None:
+            if line := one_line(last_line(output), 200):
+                session.emit(AgentOutput(line))
+
+        session.meter.add(Usage(cost_usd=None))
+        limits = session.settings.limits
+        finished = run_shell(
+            self._command,
+            cwd=session.workspace,
+            env={
+                **session.env,
+                **{name: os.environ[name] for name in PROVIDER_KEYS if name in os.environ},
+                "RALPHKIT_MODE": session.mode,
+                "RALPHKIT_ITEM": session.item or "",
+                "RALPHKIT_ATTEMPT": str(session.attempt),
+            },
+            stdin=session.prompt.text,
+            timeout=limits.session,
+            idle=limits.idle,
+            separate_errors=True,
+            on_output=show_progress,
+        )
+        session.transcribe({"stdout": finished.output, "stderr": finished.errors, "exit_code": finished.code})
+        if finished.timeout or finished.passed:
+            return Result(finished.output, cut_short=finished.timeout)
+        complaint = clip((finished.errors or finished.output).strip(), 1000)
+        return Result(finished.output, crash=f"{finished.verdict}: {complaint}".removesuffix(": "))

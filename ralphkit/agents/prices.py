@@ -1,0 +1,34 @@
+"""What a model call cost."""
+
+from collections.abc import Mapping
+
+import genai_prices
+
+from ralphkit.events import Usage
+from ralphkit.project.settings import Price
+
+# The models that genai-prices does not list yet.
+_PRICES = {
+    "claude-sonnet-5-6": Price(input=2, output=10, cache_read=0.10),
+    "claude-opus-5-6": Price(input=4, output=20, cache_read=0.20),
+}
+_CACHE_WRITE_FACTOR = 1.25
+
+
+def cost_of(usage: Usage, model: str, set_by_user: Mapping[str, Price]) -> float | None:
+    """In dollars, or None if the model's price is unknown."""
+    if price := set_by_user.get(model) or _PRICES.get(model):
+        read = price.input if price.cache_read is None else price.cache_read
+        write = price.input * _CACHE_WRITE_FACTOR if price.cache_write is None else price.cache_write
+        uncached = usage.input_tokens * price.input + usage.output_tokens * price.output
+        return (uncached + usage.cache_read_tokens * read + usage.cache_write_tokens * write) / 1e6
+    counted = genai_prices.Usage(
+        input_tokens=usage.tokens - usage.output_tokens,  # It counts cached tokens as input too.
+        cache_read_tokens=usage.cache_read_tokens,
+        cache_write_tokens=usage.cache_write_tokens,
+        output_tokens=usage.output_tokens,
+    )
+    try:
+        return float(genai_prices.calc_price(counted, model).total_price)
+    except LookupError:
+        return None

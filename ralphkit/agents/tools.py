@@ -1,0 +1,160 @@
+"""The tools of the built-in agents. An error tells the model what to do next."""
+
+import shlex
+from collections.abc import Mapping
+from dataclasses import dataclass
+from itertools import islice
+from pathlib import Path
+from typing import Annotated, Any
+
+import msgspec
+from msgspec import Meta
+
+from ralphkit.project.files import line_end_of
+from ralphkit.system.process import Finished, run_shell
+from ralphkit.text import clip
+
+MOST_CHARACTERS = 30_000
+
+
+class ToolError(Exception):
+    pass
+
+
+@dataclass(frozen=True)
+class Bench:
+    """Where tools work, and for how long a command may run there."""
+
+    workspace: Path
+    env: Mapping[str, str]
+    seconds: float
+
+    def locate(self, path: str) -> Path:
+        target = (self.workspace / path).resolve()
+        if not target.is_relative_to(self.workspace):
+            raise ToolError(f"{path} is outside the workspace. Give a path from the project's root.")
+        return target
+
+    def shell(self, command: str) -> Finished:
+        return run_shell(command, cwd=self.workspace, env=self.env, timeout=self.seconds)
+
+
+class Bash(msgspec.Struct, forbid_unknown_fields=True):
+    """Run a shell command at the project's root. Each call is a new shell with no input, and whatever it
+    leaves running is ended."""
+
+    command: str
+
+    def run(self, bench: Bench) -> str:
+        finished = bench.shell(self.command)
+        output = clip(finished.output, MOST_CHARACTERS)
+        if not finished.passed:
+            raise ToolError(f"{output}\n[The command {finished.verdict}.]".lstrip())
+        return output
+
+
+class Read(msgspec.Struct, forbid_unknown_fields=True):
+    """Read a text file, or list a folder."""
+
+    path: str
+    line: Annotated[int, Meta(description="The line to start at, for a long file.")] = 1
+
+    def run(self, bench: Bench) -> str:
+        target = bench.locate(self.path)
+        if target.is_dir():
+            names = (entry.name + "/" * entry.is_dir() for entry in target.iterdir() if entry.name != ".git")
+            return clip("\n".join(sorted(names)), MOST_CHARACTERS)
+        first, text = max(self.line, 1), ""
+        with _existing(target, self.path).open(encoding="utf-8", errors="replace") as lines:
+            for number, line in enumerate(islice(lines, first - 1, None), first):
+                if text and len(text) + len(line) > MOST_CHARACTERS:
+                    return f"{text}[There is more: read on with line={number}.]"
+                text += clip(line, MOST_CHARACTERS)
+        return text
+
+
+class Write(msgspec.Struct, forbid_unknown_fields=True):
+    """Create a file and its folders, or replace all of a file."""
+
+    path: str
+    content: str
+
+    def run(self, bench: Bench) -> str:
+        target = bench.locate(self.path)
+        target.parent.mkdir(parents=True, exist_ok=True)
+        target.write_bytes(self.content.encode())
+        return f"Wrote {self.path}."
+
+
+class Edit(msgspec.Struct, forbid_unknown_fields=True):
+    """Replace the one place in a file that holds exactly `old` with `new`."""
+
+    path: str
+    old: str
+    new: str
+
+    def run(self, bench: Bench) -> str:
+        target = _existing(bench.locate(self.path), self.path)
+        text = target.read_bytes().decode(errors="surrogateescape")
+        old, new = self.old, self.new
+        if old not in text or "\n" not in old:  # `read` shows every line end as \n
+            old, new = (part.replace("\n", line_end_of(text)) for part in (old, new))
+        if (count := text.count(old)) != 1:
+            remedy = (
+                "Include more of the lines around it."
+                if count
+                else "Read the file and copy its text exactly."
+            )
+            raise ToolError(f"`old` occurs {count} times in {self.path}, so nothing changed. {remedy}")
+        target.write_bytes(text.replace(old, new).encode(errors="surrogateescape"))
+        return f"Edited {self.path}."
+
+
+class Search(msgspec.Struct, forbid_unknown_fields=True):
+    """Find the lines that match a pattern, in the files that git does not ignore."""
+
+    pattern: Annotated[str, Meta(description="A POSIX extended regular expression.")]
+    path: Annotated[str, Meta(description="A file, a folder, or a pattern such as *.py.")] = "."
+
+    def run(self, bench: Bench) -> str:
+        grep = ["git", "-c", "core.quotePath=false", "grep", "--untracked", "--no-color", "-InE"]
+        finished = bench.shell(shlex.join([*grep, "-e", self.pattern, "--", self.path or "."]))
+        if finished.code not in (0, 1):
+            raise ToolError(finished.output)
+        return (
+            clip("\n".join(line[:300] for line in finished.output.splitlines()), MOST_CHARACTERS)
+            or "No match."
+        )
+
+
+Tool = Bash | Read | Write | Edit | Search
+TOOLS: dict[str, type[Tool]] = {"bash": Bash, "read": Read, "write": Write, "edit": Edit, "search": Search}
+
+
+def definition(name: str) -> dict[str, Any]:
+    """The tool's description and the JSON Schema of its input, in the few keywords that every API takes."""
+    (schema,) = msgspec.json.schema(TOOLS[name])["$defs"].values()
+    properties = {
+        key: {word: value for word, value in field.items() if word != "default"}
+        for key, field in schema["properties"].items()
+    }
+    return {
+        "name": name,
+        "description": " ".join(schema["description"].split()),
+        "input_schema": {"type": "object", "properties": properties, "required": schema["required"]},
+    }
+
+
+def parse_call(name: str, arguments: Mapping[str, object]) -> Tool:
+    if name not in TOOLS:
+        raise ToolError(f"There is no tool `{name}`. Use one of: {', '.join(TOOLS)}.")
+    try:
+        return msgspec.convert(arguments, TOOLS[name], strict=False)
+    except msgspec.ValidationError as error:
+        raise ToolError(f"{error}. `{name}` takes: {', '.join(TOOLS[name].__struct_fields__)}.") from None
+
+
+def _existing(target: Path, name: str) -> Path:
+    if not target.is_file():
+        raise ToolError(f"There is no file {name}. Use `search`, or `read` its folder.")
+    return target
