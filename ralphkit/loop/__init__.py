@@ -1,0 +1,1 @@
+"""The rules of planning and building. They emit events and never print."""

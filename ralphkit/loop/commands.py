@@ -1,0 +1,95 @@
+"""The project's own commands in a workspace: set-up, repairs, gates and git hooks."""
+
+import os
+import shlex
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from xml.etree import ElementTree
+
+from ralphkit.events import CommandFinished, CommandStarted, Emit
+from ralphkit.loop.failure import Failure
+from ralphkit.project.settings import Gate, Settings
+from ralphkit.system.environment import setup_environment
+from ralphkit.system.process import run_shell
+from ralphkit.system.workspace import Workspace
+from ralphkit.text import one_line
+
+_LOCK_FILES = ("Cargo.lock", "Gemfile.lock", "Pipfile.lock", "bun.lock", "composer.lock", "go.sum",
+    "package-lock.json", "pnpm-lock.yaml", "poetry.lock", "uv.lock", "yarn.lock")  # fmt: skip
+_MANIFESTS = (*_LOCK_FILES, ".gitmodules", "Cargo.toml", "Gemfile", "Pipfile", "build.gradle*", "composer.json",
+    "go.mod", "package.json", "pom.xml", "pyproject.toml", "*requirements*.txt", "requirements/*.txt",
+    "setup.cfg", "setup.py")  # fmt: skip
+
+
+@dataclass(frozen=True)
+class Commands:
+    workspace: Workspace
+    settings: Settings
+    emit: Emit
+
+    def set_up(self) -> Failure | None:
+        """Run `setup` unless it has run for these manifests. Of its new files only lock files can be committed."""
+        stamp = self.workspace.home / "set-up"
+        if not self.settings.setup:
+            return None
+        before = self._setup_state()
+        if stamp.exists() and before in stamp.read_text().split():
+            return None
+        stamp.unlink(missing_ok=True)
+        env = setup_environment(self.workspace.repository.root, self.workspace.path)
+        results = (self.run("setup", one_line(command, 60), command, env) for command in self.settings.setup)
+        failure = next(filter(None, results), None)
+        self.workspace.set_aside_untracked(except_names=_LOCK_FILES)
+        if not failure:
+            self.workspace.snapshot()
+            stamp.write_text(f"{before} {self._setup_state()}")
+        return failure
+
+    def fix(self) -> None:
+        """What a repair cannot mend is for the gates to report."""
+        for command in self.settings.fix:
+            self.run("fix", one_line(command, 60), command)
+
+    def gate(self, gate: Gate, stage: str = "gate") -> Failure | None:
+        report = self._report(gate)
+        report.unlink(missing_ok=True)
+        env = {**self.workspace.environment(), "RALPHKIT_JUNIT": str(report)}
+        return self.run(stage, gate.title, gate.run, env)
+
+    def reported_failing_tests(self, gate: Gate) -> bool:
+        """Of the gate that ran last."""
+        try:
+            report = ElementTree.parse(self._report(gate))
+        except (OSError, ElementTree.ParseError):
+            return False
+        return any(report.find(f".//testcase/{outcome}") is not None for outcome in ("failure", "error"))
+
+    def hook(self, name: str, args: Sequence[str] = ()) -> Failure | None:
+        """The user's copy of it, which no agent has had its hands on."""
+        script = self.workspace.repository.hooks_folder / name
+        if not (script.is_file() and os.access(script, os.X_OK)):
+            return None
+        return self.run("hook", name, shlex.join([str(script), *args]))
+
+    def run(
+        self, stage: str, name: str, command: str, env: Mapping[str, str] | None = None
+    ) -> Failure | None:
+        self.emit(CommandStarted(stage, name))
+        finished = run_shell(
+            command,
+            cwd=self.workspace.path,
+            env=env or self.workspace.environment(),
+            timeout=self.settings.limits.gate,
+        )
+        self.emit(CommandFinished(stage, name, finished.passed, round(finished.seconds, 3)))
+        if finished.passed:
+            return None
+        output = finished.output.replace(f"{self.workspace.path}/", "").rstrip()
+        return Failure(stage, f"the {stage} `{name}` {finished.verdict}", f"$ {command}\n{output}".rstrip())
+
+    def _report(self, gate: Gate) -> Path:
+        return self.workspace.path / gate.junit if gate.junit else self.workspace.home / "junit.xml"
+
+    def _setup_state(self) -> str:
+        return self.workspace.fingerprint(_MANIFESTS, salt="\n".join(self.settings.setup))

@@ -1,0 +1,103 @@
+"""Putting an attempt's outcome on the user's branch."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from ralphkit.events import ItemAdded, ItemBlocked, ItemLanded, Notice
+from ralphkit.loop.attempt import prepare
+from ralphkit.loop.commands import Commands
+from ralphkit.loop.run import Run
+from ralphkit.loop.steering import despite_edits
+from ralphkit.loop.verify import Verdict, commit_message, verify
+from ralphkit.project import plan_edits
+from ralphkit.project.lock import digest
+from ralphkit.project.plan import Item, Plan, State
+from ralphkit.project.plan_intake import admit_discoveries
+from ralphkit.project.project import Project
+from ralphkit.project.settings import SETTINGS_FILE
+from ralphkit.system.repository import Change
+from ralphkit.text import listing, one_line
+
+
+@dataclass(frozen=True)
+class Outdated:
+    """The change was good for a project that has moved on. That costs no attempt."""
+
+    reason: str
+
+
+def land(run: Run, item: Item, change: Change, discovered: Sequence[Item]) -> Verdict | Outdated:
+    """Land a verified change with its tick. If the code has moved, it must pass again on top of that."""
+
+    def try_to_land() -> Verdict | Outdated:
+        nonlocal change
+        while True:
+            project = run.steering.sync()
+            current = _still_open(project.plan, item)
+            if current is None or digest(current) != digest(item):
+                return Outdated(f"{item.id} was edited or closed while it was being built")
+            replayed = run.repository.replay(change, run.steering.head)
+            if replayed is None:
+                return Outdated(f"The change for {item.id} conflicts with newer commits")
+            moved = run.repository.changed_files(change.base, replayed.base)
+            if all(project.is_steering(path) and path != SETTINGS_FILE for path in moved):
+                _publish(run, project, current, replayed, discovered)
+                return Verdict(replayed)
+            run.emit(Notice(f"The branch moved, so the change for {item.id} is verified again on top of it."))
+            verdict = verify_again(run, project, current, replayed)
+            if verdict.failure:
+                return verdict
+            change = verdict.change
+
+    return despite_edits(try_to_land)
+
+
+def verify_again(run: Run, project: Project, item: Item, change: Change) -> Verdict:
+    commands = Commands(run.workspace, project.settings, run.emit)
+    prepare(commands, project, change)
+    return verify(commands, project, item, change)
+
+
+def block(run: Run, item: Item, reason: str, ref: str | None) -> None:
+    def commit() -> None:
+        plan = run.steering.sync().plan
+        if current := _still_open(plan, item):
+            plan = plan_edits.block(plan, current, reason)
+            run.steering.commit_plan(plan, f"block {item.id}")
+            run.emit(ItemBlocked(item.id, item.title, one_line(reason), ref, plan.counts))
+
+    despite_edits(commit)
+
+
+def add_items(run: Run, items: Sequence[Item], first: bool = False) -> list[Item]:
+    """Those that the plan did not have yet."""
+
+    def commit() -> list[Item]:
+        project = run.steering.sync()
+        new = admit_discoveries(project.plan, project.lock, project.specs, items)
+        if ids := [item.id for item in new]:
+            run.steering.commit_plan(plan_edits.add(project.plan, new, first), f"add {listing(ids)}", ids)
+        _announce(run, new)
+        return new
+
+    return despite_edits(commit) if items else []
+
+
+def _publish(run: Run, project: Project, item: Item, change: Change, discovered: Sequence[Item]) -> None:
+    closed = project.plan.closed_by(item)
+    new = admit_discoveries(project.plan, project.lock, project.specs, discovered)
+    plan = plan_edits.add(plan_edits.tick(project.plan, closed), new)
+    run.steering.publish(change.tree, plan, commit_message(project, item), [each.id for each in new], closed)
+    files = run.repository.changed_files(change.base, change.tree)
+    run.emit(ItemLanded(item.id, item.title, run.steering.head, files, plan.counts))
+    _announce(run, new)
+
+
+def _announce(run: Run, new: Sequence[Item]) -> None:
+    for item in new:
+        run.emit(ItemAdded(item.id, item.title))
+
+
+def _still_open(plan: Plan, item: Item) -> Item | None:
+    current = plan.by_id.get(item.id)
+    return current if current and current.state == State.OPEN else None

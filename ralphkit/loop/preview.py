@@ -1,0 +1,57 @@
+"""What a run would do, worked out without a session, a command or a write."""
+
+from ralphkit.errors import RalphkitError
+from ralphkit.events import Emit, Notice, RunFinished, WouldBuild
+from ralphkit.loop.briefing import brief_for
+from ralphkit.loop.build import BuildOptions
+from ralphkit.loop.pick import item_named, ready_items
+from ralphkit.loop.planning import check_plannable, prompt_to_plan
+from ralphkit.loop.run import announce, refuse_missing_safeguards
+from ralphkit.loop.steering import current_branch
+from ralphkit.project import plan_edits
+from ralphkit.project.plan_checks import find_problems, require_items
+from ralphkit.project.project import Project
+from ralphkit.project.prompt_parts import Prompt
+from ralphkit.project.settings import Overrides
+from ralphkit.system.repository import Repository
+
+
+def next_prompt(repository: Repository, overrides: Overrides, id: str | None, planning: bool) -> Prompt:
+    project = Project.load(repository, overrides)
+    if planning or (project.is_unplanned and not id):
+        check_plannable(project)
+        return prompt_to_plan(project, [])
+    plan = project.plan
+    require_items(plan)
+    item = item_named(plan, id) if id else next(plan.ready(), None)
+    for problem in find_problems(plan, project.specs, [item] if id and item else plan.items):
+        raise problem
+    if item is None:
+        raise RalphkitError("No item is ready. Name one, or see `ralphkit status`.")
+    return brief_for(repository, project, item, repository.head())[0].prompt()
+
+
+def dry_run(repository: Repository, options: BuildOptions, emit: Emit) -> None:
+    project = Project.load(repository, options.overrides)
+    options.check_start(project)
+    refuse_missing_safeguards(repository, project)
+    current_branch(repository)
+    announce("build", repository, project, "not started in a dry run", emit, dry_run=True)
+    if project.is_unplanned:
+        emit(
+            Notice(
+                f"There is no plan yet, so `build` would plan first, with {prompt_to_plan(project, []).tokens:,} tokens."
+            )
+        )
+    plan, head = project.plan, repository.head()
+    for _ in range(project.settings.limits.iterations):
+        if not (ready := ready_items(plan, options.only)):
+            break
+        item = ready[0]
+        emit(WouldBuild(item.id, item.title, brief_for(repository, project, item, head)[0].prompt().tokens))
+        plan = plan_edits.tick(plan, plan.closed_by(item))
+    emit(
+        RunFinished(
+            0, "This was a dry run: nothing ran and nothing changed.", project.plan.counts, 0, 0, 0, 0
+        )
+    )

@@ -1,0 +1,127 @@
+"""What `plan` and `build` share: one run, from its first event to its last."""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+
+from msgspec.structs import asdict
+
+from ralphkit.errors import Exit, RalphkitError
+from ralphkit.events import Emit, Event, Notice, RunFinished, RunStarted
+from ralphkit.loop.budget import Budget
+from ralphkit.loop.sessions import Sessions
+from ralphkit.loop.steering import Steering
+from ralphkit.project.plan_checks import near_miss_warnings
+from ralphkit.project.project import Project
+from ralphkit.project.settings import Overrides, settings_error
+from ralphkit.system.repository import Repository
+from ralphkit.system.state import StateFolder
+from ralphkit.system.workspace import Workspace
+from ralphkit.text import listing
+
+
+@dataclass
+class Run:
+    repository: Repository
+    steering: Steering
+    workspace: Workspace
+    sessions: Sessions
+    budget: Budget
+    emit: Emit
+    closing_words: str = ""
+
+
+@contextmanager
+def open_run(
+    command: str,
+    repository: Repository,
+    overrides: Overrides,
+    listener: Emit,
+    validate: Callable[[Project], None],
+) -> Iterator[Run]:
+    """Whatever can be found wrong for free is raised before the run starts."""
+    state = StateFolder(repository.root)
+
+    def emit(event: Event) -> None:
+        state.record(event)
+        listener(event)
+
+    project = Project.load(repository, overrides)
+    validate(project)
+    refuse_missing_safeguards(repository, project)
+    budget = Budget(project.settings.limits, emit)
+    steering = Steering(repository, project, overrides, budget, emit)
+    workspace = Workspace(repository)
+    run = Run(repository, steering, workspace, Sessions(project, workspace, budget, emit), budget, emit)
+
+    def finish(code: Exit, message: str) -> None:
+        counts, seconds = steering.project.plan.counts, round(budget.seconds, 3)
+        emit(RunFinished(code.value, message, counts, budget.iterations, budget.tokens, budget.cost, seconds))
+
+    with state.locked():
+        try:
+            announce(command, repository, project, run.sessions.agent.describe(), emit)
+            yield run
+        except KeyboardInterrupt:
+            finish(Exit.INTERRUPTED, "Interrupted.")
+            raise
+        except Exception as error:
+            finish(error.exit_code if isinstance(error, RalphkitError) else Exit.ERROR, str(error))
+            raise
+        finish(Exit.DONE, run.closing_words)
+
+
+def announce(
+    command: str,
+    repository: Repository,
+    project: Project,
+    agent_detail: str,
+    emit: Emit,
+    dry_run: bool = False,
+) -> None:
+    settings = project.settings
+    gates = [gate.title for gate in settings.gates]
+    limits = {
+        name: float(value) if isinstance(value, float) else value
+        for name, value in asdict(settings.limits).items()
+    }
+    emit(
+        RunStarted(
+            command,
+            repository.branch(),
+            settings.agent,
+            agent_detail,
+            gates,
+            limits,
+            project.plan.counts,
+            dry_run,
+        )
+    )
+    for warning in _warnings(repository, project):
+        emit(Notice(warning))
+
+
+def refuse_missing_safeguards(repository: Repository, project: Project) -> None:
+    settings = project.settings
+    if settings.sandbox not in ("auto", "none"):
+        problem = "this version has no sandbox to enforce. Set `sandbox: none` to run commands unconfined."
+        raise settings_error(repository.root, "sandbox", problem)
+    if settings.review:
+        raise settings_error(
+            repository.root, "review", "this version cannot review changes. Set `review: false`."
+        )
+
+
+def _warnings(repository: Repository, project: Project) -> Iterator[str]:
+    settings = project.settings
+    if settings.sandbox == "auto":
+        yield "Commands run unconfined, with all your rights. Set `sandbox: none` to accept that and hide this line."
+    if idle := settings.without_effect():
+        yield f"These settings have no effect in this version: {listing(idle)}."
+    if missing := [name for name in settings.copy if not any(repository.root.glob(name))]:
+        yield f"`copy` names what is not there: {listing(missing)}."
+    if private := [path for path in repository.uncommitted() if not project.is_steering(path)]:
+        yield f"Agents will not see your uncommitted {listing(private, 3)}."
+    if not repository.has_identity:
+        yield "Git does not know who you are, so commits are by `ralphkit`. Set `user.name` and `user.email` in git."
+    yield from near_miss_warnings(project.plan)

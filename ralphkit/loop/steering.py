@@ -1,0 +1,159 @@
+"""The user's checkout during a run: people edit its steering files, and the runner moves its branch."""
+
+import time
+from collections.abc import Callable, Iterable, Sequence
+from contextlib import suppress
+from typing import TypeVar
+
+from ralphkit.errors import InputError, NeedsPerson, RalphkitError
+from ralphkit.events import Emit, Notice, Waiting
+from ralphkit.loop.budget import Budget
+from ralphkit.project import plan_edits
+from ralphkit.project.lock import LOCK_FILE
+from ralphkit.project.plan import Item, Plan, State
+from ralphkit.project.project import Project
+from ralphkit.project.settings import Overrides
+from ralphkit.system.git import GitError
+from ralphkit.system.repository import Change, Repository
+from ralphkit.system.state import write_atomically
+from ralphkit.text import listing
+
+# Starts the subject of every commit that holds no item's work.
+HOUSEKEEPING = "ralphkit: "
+_POLL_SECONDS = 0.5
+_MOST_RACES = 4
+
+T = TypeVar("T")
+Validate = Callable[[Project], None]
+
+
+class Collision(NeedsPerson):
+    """A commit would overwrite what the user has not committed."""
+
+
+class Overtaken(RalphkitError):
+    """The user saved a steering file or committed while a commit was being made."""
+
+    def __init__(self) -> None:
+        super().__init__(
+            "The checkout keeps changing under the runner. Let `git status` settle, then run this again."
+        )
+
+
+def despite_edits(step: Callable[[], T]) -> T:
+    """Do `step`, which syncs and then commits, again if the user got in between the two."""
+    for _ in range(_MOST_RACES):
+        with suppress(Overtaken):
+            return step()
+    return step()
+
+
+def current_branch(repository: Repository) -> str:
+    if operation := repository.operation_under_way():
+        raise RalphkitError(f"A git {operation} is under way. Finish it, or run `git {operation} --abort`.")
+    if not repository.head():
+        raise RalphkitError(
+            "This repository has no commit yet, and agents see only committed code. Make one."
+        )
+    if not (branch := repository.branch()):
+        raise RalphkitError("HEAD is detached, so commits have nowhere to land. Run `git switch -c NAME`.")
+    return branch
+
+
+class Steering:
+    def __init__(
+        self, repository: Repository, project: Project, overrides: Overrides, budget: Budget, emit: Emit
+    ) -> None:
+        self.branch = current_branch(repository)
+        self.project = project
+        self.head = repository.head()
+        self._repository = repository
+        self._overrides = overrides
+        self._budget = budget
+        self._emit = emit
+        self._ticked: dict[str, str] = {}
+
+    def sync(self, validate: Validate = lambda _: None) -> Project:
+        """Read the steering files anew, and commit people's edits to them once they make sense."""
+        self._load_when_valid(validate)
+        self._require_same_branch()
+        if edited := list(filter(self.project.is_steering, self._repository.uncommitted())):
+            self._repository.commit_files(edited, f"{HOUSEKEEPING}take in edits to {listing(edited, 3)}")
+            self._emit(Notice(f"Committed your edits to {listing(edited)}."))
+        self.head = self._repository.head()
+        if stale := self._stale_ticks():
+            ids = listing([item.id for item in stale])
+            self.commit_plan(plan_edits.tick(self.project.plan, stale), f"tick {ids} again")
+            self._emit(
+                Notice(f"An older copy of the plan was saved over the tick of {ids}. Put the tick back.")
+            )
+        return self.project
+
+    def commit_plan(self, plan: Plan, subject: str, written: Iterable[str] = ()) -> None:
+        self.publish(self.head, plan, HOUSEKEEPING + subject, written)
+
+    def publish(
+        self, tree: str, plan: Plan, message: str, written: Iterable[str] = (), ticked: Sequence[Item] = ()
+    ) -> None:
+        """Move the branch to one new commit of `tree`, the plan and the lock. `written` are agents' items."""
+        repository, before = self._repository, self.project
+        lock = before.lock.after(before.plan).after(plan, written)
+        files = {plan.path: plan.text, LOCK_FILE: lock.to_json()}
+        ignored = repository.ignored_among(list(files))
+        change = Change(
+            self.head, repository.tree_with(tree, {n: files[n] for n in files if n not in ignored})
+        )
+        if repository.changed_files(change.base, change.tree):
+            self._fast_forward(change, message)
+        for name in ignored:
+            write_atomically(repository.root / name, files[name])
+        self._ticked |= {item.id: item.wording for item in ticked}
+        self.project = before.with_plan(plan, lock)
+
+    def _fast_forward(self, change: Change, message: str) -> None:
+        repository = self._repository
+        commit = repository.commit(change, message)
+        self._require_same_branch()
+        if repository.head() != self.head:
+            raise Overtaken
+        try:
+            repository.fast_forward(commit)
+        except GitError:
+            files = repository.changed_files(change.base, change.tree)
+            in_the_way = sorted({*repository.uncommitted(), *repository.ignored_files()}.intersection(files))
+            if repository.head() != self.head or any(map(self.project.is_steering, in_the_way)):
+                raise Overtaken from None
+            if in_the_way:
+                raise Collision(f"it would overwrite your uncommitted {listing(in_the_way)}") from None
+            raise
+        self.head = commit
+
+    def _load_when_valid(self, validate: Validate) -> None:
+        complaint = None
+        while True:
+            try:
+                project = Project.load(self._repository, self._overrides)
+                validate(project)
+            except InputError as error:
+                if str(error) != complaint:
+                    complaint = str(error)
+                    self._emit(Waiting(complaint, None))
+                self._budget.check()
+                time.sleep(_POLL_SECONDS)
+            else:
+                self.project, self._budget.limits = project, project.settings.limits
+                return
+
+    def _require_same_branch(self) -> None:
+        if operation := self._repository.operation_under_way():
+            raise NeedsPerson(f"A git {operation} began in the checkout. Finish it, then run this again.")
+        if self._repository.branch() != self.branch:
+            raise NeedsPerson(
+                f"The checkout left the branch `{self.branch}`. Switch back, then run this again."
+            )
+
+    def _stale_ticks(self) -> list[Item]:
+        items = self.project.plan.items
+        return [
+            item for item in items if item.state == State.OPEN and self._ticked.get(item.id) == item.wording
+        ]
