@@ -1,0 +1,49 @@
+"""The `ralphkit` command: its subcommands, each imported when it is called, and the one error boundary."""
+
+import signal
+import sys
+from importlib import import_module
+from typing import Any, NoReturn
+
+import click
+
+from ralphkit.errors import Exit, RalphkitError
+from ralphkit.text import printable
+
+_COMMANDS = ("init", "plan", "build", "status", "prompt", "signs", "demo")
+
+
+class _Commands(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(_COMMANDS)
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        return getattr(import_module(f"ralphkit.cli.{cmd_name}"), cmd_name) if cmd_name in _COMMANDS else None
+
+    def invoke(self, ctx: click.Context) -> Any:
+        # Being told to end is the same as Ctrl-C: keep the work so far and end the children. `nohup` is obeyed.
+        for number in (signal.SIGTERM, signal.SIGHUP):
+            if signal.getsignal(number) == signal.SIG_DFL:
+                signal.signal(number, signal.default_int_handler)
+        try:
+            return super().invoke(ctx)
+        except RalphkitError as error:
+            _end(error.exit_code, str(error))
+        except KeyboardInterrupt:
+            _end(Exit.INTERRUPTED, "Interrupted. Run the command again to go on.")
+        except BrokenPipeError:
+            raise  # click ends quietly
+        except OSError as error:
+            _end(Exit.ERROR, f"{error.filename}: {error.strerror}" if error.filename else str(error))
+
+
+def _end(code: Exit, message: str) -> NoReturn:
+    prefix = click.style("error: ", fg="red", bold=True) if code == Exit.ERROR else ""
+    click.echo(prefix + printable(message).rstrip(), err=True)
+    sys.exit(code)
+
+
+@click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})
+@click.version_option(package_name="ralphkit")
+def main() -> None:
+    """Turn specs into tested commits, one fresh agent session for each item."""

@@ -1,0 +1,29 @@
+from pathlib import Path
+
+import click
+
+from ralphkit.cli import options
+
+
+@click.command()
+@click.argument("folder", metavar="[DIR]", required=False, type=click.Path(file_okay=False, path_type=Path))
+@options.agent
+@options.model
+@click.option("--command", metavar="COMMAND", help="What `--agent command` runs.")
+@options.as_json
+def demo(
+    folder: Path | None, agent: str | None, model: str | None, command: str | None, as_json: bool
+) -> None:
+    """Build a small CSV tool from its specs. Needs no key or network.
+
+    The model's turns are scripted, unless --agent names a real one. The tools, gates and git are real.
+    """
+    from ralphkit.views.demo import demo_lines
+    from ralphkit.views.run import run_view
+    from ralphkit.views.terminal import show
+    from ralphkit.workflows.demo import run_demo
+
+    with run_view(as_json) as view:
+        result = run_demo(folder, agent, model, command, view)
+    if not as_json:
+        show(demo_lines(result))

@@ -1,0 +1,25 @@
+from pathlib import Path
+
+import click
+
+from ralphkit.cli import options
+
+
+@click.command()
+@click.option(
+    "--plan", "file", type=click.Path(path_type=Path), metavar="FILE", help="Read this plan instead."
+)
+@options.as_json
+def status(file: Path | None, as_json: bool) -> None:
+    """Show what is done, open and blocked, and what it has cost."""
+    import json
+
+    from ralphkit.views.status import status_data, status_lines
+    from ralphkit.views.terminal import show
+    from ralphkit.workflows.status import read_status
+
+    plan, cost = read_status(file)
+    if as_json:
+        click.echo(json.dumps(status_data(plan, cost)))
+    else:
+        show(status_lines(plan, cost))

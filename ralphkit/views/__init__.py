@@ -1,0 +1,1 @@
+"""What people see. Views read events and project files, and decide nothing."""

@@ -1,0 +1,90 @@
+"""Each event as the lines that a person reads."""
+
+from collections.abc import Iterator
+
+from rich.text import Text
+
+from ralphkit import events
+from ralphkit.text import duration, listing, one_line, plural
+from ralphkit.views.terminal import dollars, styled, tally
+
+_LINES_OF_A_FAILURE = 12
+
+
+def lines_for(event: events.Event) -> Iterator[Text]:
+    match event:
+        case events.RunStarted():
+            yield from _opening(event)
+        case events.PhaseStarted(text=text):
+            yield styled("\n", (text, "bold"))
+        case events.AttemptStarted(item=item, title=title, attempt=attempt, counts=counts):
+            again = f", attempt {attempt}" if attempt > 1 else ""
+            position = f"  {counts.done}/{counts.total} done{again}"
+            yield styled("\n", (f"{item} ", "bold cyan"), (one_line(title, 200), "bold"), (position, "dim"))
+        case events.AgentSaid(text=text) | events.AgentOutput(text=text):
+            yield styled((f"  │ {text}", "italic dim"))
+        case events.ToolCalled(tool=tool, subject=subject):
+            yield styled((f"  {tool} ", "blue"), (subject, "dim"))
+        case events.SignShown(path=path):
+            yield styled(("  ⚑ ", "magenta"), f"found the sign {path}")
+        case events.CommandFinished(stage=stage, name=name, passed=passed, seconds=seconds):
+            mark = ("  ✓ ", "green") if passed else ("  ✗ ", "red")
+            yield styled(mark, (f"{stage} ", "dim"), name, (f"  {duration(seconds)}", "dim"))
+        case events.AttemptFailed(attempt=attempt, reason=reason, detail=detail):
+            for line in detail.splitlines()[-_LINES_OF_A_FAILURE:]:
+                yield styled((f"    {line[:300]}".rstrip(), "dim"))
+            yield styled((f"  Attempt {attempt} failed: ", "red"), reason)
+        case events.ItemLanded(item=item, commit=commit, files=files):
+            yield styled(
+                (f"  Landed {item} ", "bold green"), f"as {commit[:7]}", (f"  {listing(files, 3)}", "dim")
+            )
+        case events.ItemBlocked(item=item, reason=reason, ref=ref):
+            yield styled((f"  Blocked {item}: ", "bold yellow"), reason)
+            if ref:
+                yield styled((f"  Its change is kept: git show {ref}", "dim"))
+        case events.ItemAdded(item=item, title=title):
+            yield styled((f"  + {item} ", "cyan"), one_line(title, 200))
+        case events.Planned():
+            for mark, ids in (("+", event.added), ("~", event.changed), ("-", event.dropped)):
+                yield from (
+                    styled((f"  {mark} {id} ", "cyan"), one_line(event.titles[id], 200)) for id in ids
+                )
+            yield styled(("  Planned: ", "bold green"), tally(event.counts))
+        case events.WouldBuild(item=item, title=title, prompt_tokens=tokens):
+            yield styled(
+                "Would build ", (f"{item} ", "cyan"), one_line(title, 200), (f"  {tokens:,} tokens", "dim")
+            )
+        case events.Waiting(reason=reason, seconds=seconds):
+            span = duration(seconds) if seconds else "for you to mend this"
+            yield styled((f"  Waiting {span}: ", "yellow"), reason)
+        case events.Notice(text=text):
+            yield styled(("  ! ", "yellow"), text)
+        case events.RunFinished():
+            yield from _closing(event)
+
+
+def _opening(event: events.RunStarted) -> Iterator[Text]:
+    limits = event.limits
+    rows = {
+        "agent": f"{event.agent}: {event.agent_detail}",
+        "limits": f"${limits['cost']:.2f}, {duration(limits['time'])}",
+    }
+    if event.command == "build":
+        rows["limits"] += (
+            f", {plural(int(limits['iterations']), 'iteration')}, {plural(int(limits['attempts']), 'attempt')} an item"
+        )
+        rows["gates"] = ", ".join(event.gates) or "none"
+    yield styled((f"ralphkit {event.command}", "bold"), f" on {event.branch}: {tally(event.counts)}")
+    yield from (styled((f"  {name:7}", "dim"), value) for name, value in rows.items())
+
+
+def _closing(event: events.RunFinished) -> Iterator[Text]:
+    used = [
+        *([plural(event.iterations, "iteration")] if event.iterations else []),
+        *([plural(event.tokens, "token")] if event.tokens else []),
+        dollars(event.cost_usd),
+        duration(event.seconds),
+    ]
+    yield styled("\n", (tally(event.counts), "bold"), (f"  {' · '.join(used)}", "dim"))
+    if event.exit_code == 0:  # Any other ending is explained on stderr.
+        yield styled((event.message, "green"))

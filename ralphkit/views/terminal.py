@@ -1,0 +1,31 @@
+"""Writing to the terminal. Text from users and agents is never markup or a control sequence."""
+
+from collections.abc import Iterable
+
+from rich.console import Console
+from rich.text import Text
+
+from ralphkit.events import Counts
+from ralphkit.text import printable
+
+
+def console(stderr: bool = False) -> Console:
+    return Console(stderr=stderr, highlight=False, markup=False, emoji=False)
+
+
+def styled(*pieces: str | tuple[str, str]) -> Text:
+    return Text.assemble(*(printable(p) if isinstance(p, str) else (printable(p[0]), p[1]) for p in pieces))
+
+
+def show(lines: Iterable[Text], on: Console | None = None) -> None:
+    target = on or console()
+    for line in lines:
+        target.print(line, soft_wrap=True)
+
+
+def tally(counts: Counts) -> str:
+    return f"{counts.done} done, {counts.open} open, {counts.blocked} blocked"
+
+
+def dollars(cost: float | None) -> str:
+    return "cost unknown" if cost is None else f"${cost:.2f}"
