@@ -17,9 +17,7 @@ from ralphkit.project.settings import Settings
 
 _MAX_TOKENS = 32_000
 _MOST_DISCARDED_REPLIES = 3
-_TOO_LONG = (
-    "Your reply was too long and was discarded, and none of its tool calls ran. Work in smaller steps."
-)
+_TOO_LONG = "Your reply was too long and was discarded, and none of its tool calls ran. Work in smaller steps."
 _CONTEXT_FULL = "filled the model's context"
 _NO_KEY = (
     "The `anthropic` agent needs a key. Set one with `export ANTHROPIC_API_KEY=...`, or choose another agent in "
@@ -102,9 +100,7 @@ class _Conversation:
             {
                 "type": "tool_result",
                 "tool_use_id": answer.id,
-                "content": answer.text.encode(errors="replace").decode()
-                if answer.text.strip()
-                else "[No output.]",
+                "content": answer.text.encode(errors="replace").decode() if answer.text.strip() else "[No output.]",
                 "is_error": answer.is_error,
             }
             for answer in answers
@@ -149,9 +145,7 @@ class _Conversation:
             cache_read_tokens=reply.usage.cache_read_input_tokens or 0,
             cache_write_tokens=reply.usage.cache_creation_input_tokens or 0,
         )
-        self._session.meter.add(
-            replace(usage, cost_usd=cost_of(usage, self._model, self._session.settings.prices))
-        )
+        self._session.meter.add(replace(usage, cost_usd=cost_of(usage, self._model, self._session.settings.prices)))
 
 
 def _fault(error: anthropic.APIStatusError) -> Exception:
@@ -160,7 +154,5 @@ def _fault(error: anthropic.APIStatusError) -> Exception:
     if error.status_code in (200, 408, 409, 429) or error.status_code >= 500:
         wait = error.response.headers.get("retry-after", "")
         return PassingFault(f"the API answered: {reason}", int(wait) if wait.isdecimal() else None)
-    remedy = _REMEDIES.get(
-        error.status_code, "Check the account's credit, and `model` and `effort` in ralphkit.yaml."
-    )
+    remedy = _REMEDIES.get(error.status_code, "Check the account's credit, and `model` and `effort` in ralphkit.yaml.")
     return AgentFault(f"The Anthropic API refused the request ({error.status_code}): {reason}. {remedy}")

@@ -27,9 +27,7 @@ class _Session(msgspec.Struct, forbid_unknown_fields=True):
 
     def fits(self, session: Session) -> bool:
         return (
-            self.mode == session.mode
-            and self.item in (None, session.item)
-            and self.attempt in (None, session.attempt)
+            self.mode == session.mode and self.item in (None, session.item) and self.attempt in (None, session.attempt)
         )
 
 
@@ -53,9 +51,7 @@ class ReplayAgent:
         scripted = next((each for each in self._unplayed if each.fits(session)), None)
         if scripted is None:
             wanted = f" for {session.item}, attempt {session.attempt}" if session.item else ""
-            raise AgentFault(
-                f"{self._name} has no {session.mode} session left{wanted}. Add one, or use another agent."
-            )
+            raise AgentFault(f"{self._name} has no {session.mode} session left{wanted}. Add one, or use another agent.")
         self._unplayed.remove(scripted)
         session.meter.add(Usage(cost_usd=0))
         return ToolLoop(session, _Playback(scripted.turns)).run()
@@ -68,11 +64,7 @@ class _Playback:
     def next_turn(self) -> Turn:
         turn = next(self._turns, _Turn())
         calls = [
-            Call(
-                str(number),
-                call.get("tool", ""),
-                {key: value for key, value in call.items() if key != "tool"},
-            )
+            Call(str(number), call.get("tool", ""), {key: value for key, value in call.items() if key != "tool"})
             for number, call in enumerate(turn.calls)
         ]
         return Turn(turn.say, calls)

@@ -100,9 +100,7 @@ class ToolLoop:
             unseen = signs_over(session.unseen_signs, map(str, paths))
             signs = "".join(self._show(sign, shown) for sign in unseen if sign not in shown)
             if unseen and isinstance(tool, Write | Edit):
-                raise ToolError(
-                    "Nothing was written yet. This folder has signs: follow them, and call again."
-                )
+                raise ToolError("Nothing was written yet. This folder has signs: follow them, and call again.")
             return Answer(call.id, tool.run(bench) + signs)
         except (ToolError, OSError, ValueError) as error:
             return Answer(call.id, f"{error}{signs}", is_error=True)

@@ -100,11 +100,7 @@ class Edit(msgspec.Struct, forbid_unknown_fields=True):
         if old not in text or "\n" not in old:  # `read` shows every line end as \n
             old, new = (part.replace("\n", line_end_of(text)) for part in (old, new))
         if (count := text.count(old)) != 1:
-            remedy = (
-                "Include more of the lines around it."
-                if count
-                else "Read the file and copy its text exactly."
-            )
+            remedy = "Include more of the lines around it." if count else "Read the file and copy its text exactly."
             raise ToolError(f"`old` occurs {count} times in {self.path}, so nothing changed. {remedy}")
         target.write_bytes(text.replace(old, new).encode(errors="surrogateescape"))
         return f"Edited {self.path}."
@@ -121,10 +117,7 @@ class Search(msgspec.Struct, forbid_unknown_fields=True):
         finished = bench.shell(shlex.join([*grep, "-e", self.pattern, "--", self.path or "."]))
         if finished.code not in (0, 1):
             raise ToolError(finished.output)
-        return (
-            clip("\n".join(line[:300] for line in finished.output.splitlines()), MOST_CHARACTERS)
-            or "No match."
-        )
+        return clip("\n".join(line[:300] for line in finished.output.splitlines()), MOST_CHARACTERS) or "No match."
 
 
 Tool = Bash | Read | Write | Edit | Search

@@ -7,19 +7,12 @@ from ralphkit.cli import options
 
 @click.command()
 @click.option(
-    "-n",
-    "--max-iterations",
-    "iterations",
-    type=click.IntRange(min=1),
-    metavar="N",
-    help="Stop after N attempts.",
+    "-n", "--max-iterations", "iterations", type=click.IntRange(min=1), metavar="N", help="Stop after N attempts."
 )
 @options.max_cost
 @options.max_time
 @click.option("--item", "only", multiple=True, metavar="ID", help="Build only this item. Can be repeated.")
-@click.option(
-    "--pick", type=click.Choice(["first", "agent"]), default="first", help="Which ready item is next."
-)
+@click.option("--pick", type=click.Choice(["first", "agent"]), default="first", help="Which ready item is next.")
 @click.option("--repair", is_flag=True, help="If a gate is red to begin with, mend that first.")
 @click.option("--no-gates", is_flag=True, help="Land changes without running any gate.")
 @click.option("--dry-run", is_flag=True, help="Show what would be built, and change nothing.")

@@ -11,9 +11,7 @@ from ralphkit.cli import options
 @options.model
 @click.option("--command", metavar="COMMAND", help="What `--agent command` runs.")
 @options.as_json
-def demo(
-    folder: Path | None, agent: str | None, model: str | None, command: str | None, as_json: bool
-) -> None:
+def demo(folder: Path | None, agent: str | None, model: str | None, command: str | None, as_json: bool) -> None:
     """Build a small CSV tool from its specs. Needs no key or network.
 
     The model's turns are scripted, unless --agent names a real one. The tools, gates and git are real.

@@ -6,9 +6,7 @@ from ralphkit.cli import options
 
 
 @click.command()
-@click.option(
-    "--plan", "file", type=click.Path(path_type=Path), metavar="FILE", help="Read this plan instead."
-)
+@click.option("--plan", "file", type=click.Path(path_type=Path), metavar="FILE", help="Read this plan instead.")
 @options.as_json
 def status(file: Path | None, as_json: bool) -> None:
     """Show what is done, open and blocked, and what it has cost."""

@@ -50,9 +50,7 @@ def attempt(brief: Brief, number: int, base: str, commands: Commands, sessions: 
     missed = signs_over(ended.unseen_signs, files)
     if missed and not (ended.result.cut_short or _question(item, ended)):
         commands.emit(
-            Notice(
-                f"The change reached signs that its session had not seen: {listing([s.path for s in missed])}."
-            )
+            Notice(f"The change reached signs that its session had not seen: {listing([s.path for s in missed])}.")
         )
         prompt = brief.prompt_for_missed_signs(missed, repository.diff(Change(base, ended.tree)))
         ended = sessions.run(project, prompt, "build", item.id, number)

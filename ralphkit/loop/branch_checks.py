@@ -35,11 +35,7 @@ def check_base(run: Run, repair: bool) -> None:
         )
     elif red:
         names = listing([each.gate.title for each in red])
-        run.emit(
-            Notice(
-                f"Tests already fail in {names}. No item lands until they pass; `--repair` puts that first."
-            )
-        )
+        run.emit(Notice(f"Tests already fail in {names}. No item lands until they pass; `--repair` puts that first."))
 
 
 def check_in_fresh_workspace(run: Run) -> list[RedGate]:

@@ -27,9 +27,7 @@ def brief_for(repository: Repository, project: Project, item: Item, head: str) -
             detail=fenced(failure.detail) if failure and failure.detail else "",
         )
     meets_signs = agent_kind(project.settings, repository.root).meets_signs
-    return Brief(
-        project, item, meets_signs, _related_commits(repository, project, item, head), last_failure
-    ), kept
+    return Brief(project, item, meets_signs, _related_commits(repository, project, item, head), last_failure), kept
 
 
 def _related_commits(repository: Repository, project: Project, item: Item, head: str) -> list[str]:
@@ -37,6 +35,4 @@ def _related_commits(repository: Repository, project: Project, item: Item, head:
     if not head:
         return []
     paths = [f"./{path}" for path in project.plan.inherited(item, "paths") if ".." not in path]
-    return repository.log(
-        f"-{_RELATED_COMMITS}", "--invert-grep", f"--grep=^{HOUSEKEEPING}", head, "--", *paths
-    )
+    return repository.log(f"-{_RELATED_COMMITS}", "--invert-grep", f"--grep=^{HOUSEKEEPING}", head, "--", *paths)

@@ -48,6 +48,4 @@ class Budget:
 
 
 def _reached(limit: str, flag: str) -> LimitReached:
-    return LimitReached(
-        f"Stopped at the limit of {limit} with work left. Run again to go on, or raise it with {flag}."
-    )
+    return LimitReached(f"Stopped at the limit of {limit} with work left. Run again to go on, or raise it with {flag}.")

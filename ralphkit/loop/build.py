@@ -46,17 +46,13 @@ class BuildOptions:
     def _require_gates(self, project: Project) -> None:
         if not project.settings.gates and not self.overrides.no_gates:
             remedy = "Add your test command under `gates:` (`ralphkit init` writes them), or pass --no-gates."
-            raise InputError(
-                SETTINGS_FILE, None, f"there are no gates, so nothing could verify a change. {remedy}"
-            )
+            raise InputError(SETTINGS_FILE, None, f"there are no gates, so nothing could verify a change. {remedy}")
 
 
 def build(repository: Repository, options: BuildOptions, listener: Emit) -> None:
     with open_run("build", repository, options.overrides, listener, options.check_start) as run:
         if options.overrides.no_gates:
-            run.emit(
-                Notice("--no-gates: nothing but an item's own `check` and your git hooks verifies a change.")
-            )
+            run.emit(Notice("--no-gates: nothing but an item's own `check` and your git hooks verifies a change."))
         project = run.steering.sync()
         if project.is_unplanned or options.repair or ready_items(project.plan, options.only):
             check_base(run, options.repair)

@@ -72,15 +72,10 @@ class Commands:
             return None
         return self.run("hook", name, shlex.join([str(script), *args]))
 
-    def run(
-        self, stage: str, name: str, command: str, env: Mapping[str, str] | None = None
-    ) -> Failure | None:
+    def run(self, stage: str, name: str, command: str, env: Mapping[str, str] | None = None) -> Failure | None:
         self.emit(CommandStarted(stage, name))
         finished = run_shell(
-            command,
-            cwd=self.workspace.path,
-            env=env or self.workspace.environment(),
-            timeout=self.settings.limits.gate,
+            command, cwd=self.workspace.path, env=env or self.workspace.environment(), timeout=self.settings.limits.gate
         )
         self.emit(CommandFinished(stage, name, finished.passed, round(finished.seconds, 3)))
         if finished.passed:

@@ -25,7 +25,5 @@ class Failure(msgspec.Struct, frozen=True):
     @property
     def signature(self) -> str:
         """The same for two failures that differ only in timings, addresses and line numbers."""
-        text = re.sub(
-            r"0x[0-9a-f]+|\d+\.\d+|\d+ ?m?s\b|(?<=line )\d+|(?<=:)\d+|tmp\w+|pytest-\d+", "", self.detail
-        )
+        text = re.sub(r"0x[0-9a-f]+|\d+\.\d+|\d+ ?m?s\b|(?<=line )\d+|(?<=:)\d+|tmp\w+|pytest-\d+", "", self.detail)
         return hashlib.sha256(f"{self.reason}\n{text}".encode(errors="replace")).hexdigest()[:12]

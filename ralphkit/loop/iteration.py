@@ -45,9 +45,7 @@ class Iteration:
             return None
         if not (change := resume(self._repository, self._progress, self._run.steering.head)):
             return None
-        self._run.emit(
-            Notice(f"The change for {self._item.id} passed in an earlier run, so it needs no session.")
-        )
+        self._run.emit(Notice(f"The change for {self._item.id} passed in an earlier run, so it needs no session."))
         verdict = verify_again(self._run, self._project, self._item, change)
         return Outcome(verdict.change, verdict.failure)
 
@@ -89,9 +87,7 @@ class Iteration:
     def _fail(self, change: Change, failure: Failure) -> Failure | None:
         item, last = self._item, self._progress.failure
         ref = self._keep(change)
-        self._run.emit(
-            AttemptFailed(item.id, self._number, failure.stage, failure.reason, failure.detail, ref)
-        )
+        self._run.emit(AttemptFailed(item.id, self._number, failure.stage, failure.reason, failure.detail, ref))
         if self._number >= self._project.settings.limits.attempts:
             ending = f": {last_line(failure.detail)}" if failure.detail else ""
             self._block(f"after {plural(self._number, 'attempt')}, {failure.reason}{ending}", ref)

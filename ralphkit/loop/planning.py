@@ -22,23 +22,17 @@ def plan(repository: Repository, overrides: Overrides, listener: Emit) -> None:
         regenerate_plan(run)
         result = run.steering.project.plan
         run.closing_words = (
-            f"Read {result.path}, then run `ralphkit build`."
-            if result.counts.open
-            else "There is nothing to build."
+            f"Read {result.path}, then run `ralphkit build`." if result.counts.open else "There is nothing to build."
         )
 
 
 def check_plannable(project: Project) -> None:
     if not project.specs.files:
         folder = project.specs.folder
-        raise InputError(
-            f"{folder}/", None, f"there are no specs. Write what you want built in {folder}/TOPIC.md."
-        )
+        raise InputError(f"{folder}/", None, f"there are no specs. Write what you want built in {folder}/TOPIC.md.")
     # The planner is about to see to its own items.
     its_own = {each.id for item in planners_items(project.plan, project.lock) for each in item.walk()}
-    for problem in find_problems(
-        project.plan, project.specs, (i for i in project.plan.items if i.id not in its_own)
-    ):
+    for problem in find_problems(project.plan, project.specs, (i for i in project.plan.items if i.id not in its_own)):
         raise problem
     prompt_to_plan(project, [])
 
@@ -60,9 +54,7 @@ def regenerate_plan(run: Run) -> None:
         _require_an_answer(project.plan, ended)
         if not (problems := _adopt(run, project.plan, draft)):
             return
-        run.emit(
-            Notice(f"The planner's draft has {plural(len(problems), 'fault')}. The first: {problems[0]}")
-        )
+        run.emit(Notice(f"The planner's draft has {plural(len(problems), 'fault')}. The first: {problems[0]}"))
     raise RalphkitError(
         f"The planner did not mend its draft, so {draft.path} is as it was. Run `ralphkit plan` again.\n{problems[0]}"
     )
@@ -70,9 +62,7 @@ def regenerate_plan(run: Run) -> None:
 
 def _require_an_answer(shown: Plan, ended: Ended) -> None:
     said = ended.result.message
-    as_it_was = [item.to_markdown() for item in ended.plan.roots] == [
-        item.to_markdown() for item in shown.roots
-    ]
+    as_it_was = [item.to_markdown() for item in ended.plan.roots] == [item.to_markdown() for item in shown.roots]
     if ended.result.cut_short:
         cause = f"The planning session {ended.result.cut_short}"
     elif (as_it_was or not ended.plan.items) and last_line(said) != PROMISE:
@@ -97,9 +87,7 @@ def _adopt(run: Run, shown: Plan, draft: Plan) -> list[str]:
             return problems
         added = [item.id for item in new.items if item.id not in old.by_id]
         dropped = [item.id for item in old.items if item.id not in new.by_id]
-        changed = [
-            i.id for i in written if i.id in old.by_id and i.to_markdown() != old.by_id[i.id].to_markdown()
-        ]
+        changed = [i.id for i in written if i.id in old.by_id and i.to_markdown() != old.by_id[i.id].to_markdown()]
         subject = f"plan ({len(added)} added, {len(changed)} changed, {len(dropped)} dropped)"
         run.steering.commit_plan(new, subject, merged.written)
         titles = {id: (new.by_id.get(id) or old.by_id[id]).title for id in (*added, *changed, *dropped)}

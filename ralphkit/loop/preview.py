@@ -38,11 +38,8 @@ def dry_run(repository: Repository, options: BuildOptions, emit: Emit) -> None:
     current_branch(repository)
     announce("build", repository, project, "not started in a dry run", emit, dry_run=True)
     if project.is_unplanned:
-        emit(
-            Notice(
-                f"There is no plan yet, so `build` would plan first, with {prompt_to_plan(project, []).tokens:,} tokens."
-            )
-        )
+        tokens = prompt_to_plan(project, []).tokens
+        emit(Notice(f"There is no plan yet, so `build` would plan first, with a prompt of {tokens:,} tokens."))
     plan, head = project.plan, repository.head()
     for _ in range(project.settings.limits.iterations):
         if not (ready := ready_items(plan, options.only)):
@@ -50,8 +47,4 @@ def dry_run(repository: Repository, options: BuildOptions, emit: Emit) -> None:
         item = ready[0]
         emit(WouldBuild(item.id, item.title, brief_for(repository, project, item, head)[0].prompt().tokens))
         plan = plan_edits.tick(plan, plan.closed_by(item))
-    emit(
-        RunFinished(
-            0, "This was a dry run: nothing ran and nothing changed.", project.plan.counts, 0, 0, 0, 0
-        )
-    )
+    emit(RunFinished(0, "This was a dry run: nothing ran and nothing changed.", project.plan.counts, 0, 0, 0, 0))

@@ -33,11 +33,7 @@ class Run:
 
 @contextmanager
 def open_run(
-    command: str,
-    repository: Repository,
-    overrides: Overrides,
-    listener: Emit,
-    validate: Callable[[Project], None],
+    command: str, repository: Repository, overrides: Overrides, listener: Emit, validate: Callable[[Project], None]
 ) -> Iterator[Run]:
     """Whatever can be found wrong for free is raised before the run starts."""
     state = StateFolder(repository.root)
@@ -72,29 +68,16 @@ def open_run(
 
 
 def announce(
-    command: str,
-    repository: Repository,
-    project: Project,
-    agent_detail: str,
-    emit: Emit,
-    dry_run: bool = False,
+    command: str, repository: Repository, project: Project, agent_detail: str, emit: Emit, dry_run: bool = False
 ) -> None:
     settings = project.settings
     gates = [gate.title for gate in settings.gates]
     limits = {
-        name: float(value) if isinstance(value, float) else value
-        for name, value in asdict(settings.limits).items()
+        name: float(value) if isinstance(value, float) else value for name, value in asdict(settings.limits).items()
     }
     emit(
         RunStarted(
-            command,
-            repository.branch(),
-            settings.agent,
-            agent_detail,
-            gates,
-            limits,
-            project.plan.counts,
-            dry_run,
+            command, repository.branch(), settings.agent, agent_detail, gates, limits, project.plan.counts, dry_run
         )
     )
     for warning in _warnings(repository, project):
@@ -107,9 +90,7 @@ def refuse_missing_safeguards(repository: Repository, project: Project) -> None:
         problem = "this version has no sandbox to enforce. Set `sandbox: none` to run commands unconfined."
         raise settings_error(repository.root, "sandbox", problem)
     if settings.review:
-        raise settings_error(
-            repository.root, "review", "this version cannot review changes. Set `review: false`."
-        )
+        raise settings_error(repository.root, "review", "this version cannot review changes. Set `review: false`.")
 
 
 def _warnings(repository: Repository, project: Project) -> Iterator[str]:

@@ -37,17 +37,13 @@ class Sessions:
         self._settings = project.settings
         self.agent = agent_kind(project.settings, self._root).create(project.settings, self._root)
 
-    def run(
-        self, project: Project, prompt: Prompt, mode: str, item: str | None = None, attempt: int = 1
-    ) -> Ended:
+    def run(self, project: Project, prompt: Prompt, mode: str, item: str | None = None, attempt: int = 1) -> Ended:
         """A crash that changed nothing is the agent's fault and not the item's, so it costs no attempt."""
         if project.settings != self._settings:
             self._settings = project.settings
             self.agent = agent_kind(project.settings, self._root).create(project.settings, self._root)
         if prompt.shortened:
-            self._emit(
-                Notice(f"To fit `limits.prompt`, the prompt has less of: {listing(prompt.shortened)}.")
-            )
+            self._emit(Notice(f"To fit `limits.prompt`, the prompt has less of: {listing(prompt.shortened)}."))
         before = self._workspace.snapshot(), self._plan(project)
         for _ in range(_MOST_FAULTS):
             self._budget.check()
@@ -90,6 +86,4 @@ class Sessions:
     def _plan(self, project: Project) -> Plan:
         """The workspace's copy, whatever the agent has done to it."""
         file = self._workspace.path / project.plan.path
-        return parse_plan(
-            project.plan.path, file.read_bytes().decode(errors="replace") if file.is_file() else ""
-        )
+        return parse_plan(project.plan.path, file.read_bytes().decode(errors="replace") if file.is_file() else "")

@@ -35,9 +35,7 @@ class Overtaken(RalphkitError):
     """The user saved a steering file or committed while a commit was being made."""
 
     def __init__(self) -> None:
-        super().__init__(
-            "The checkout keeps changing under the runner. Let `git status` settle, then run this again."
-        )
+        super().__init__("The checkout keeps changing under the runner. Let `git status` settle, then run this again.")
 
 
 def despite_edits(step: Callable[[], T]) -> T:
@@ -52,9 +50,7 @@ def current_branch(repository: Repository) -> str:
     if operation := repository.operation_under_way():
         raise RalphkitError(f"A git {operation} is under way. Finish it, or run `git {operation} --abort`.")
     if not repository.head():
-        raise RalphkitError(
-            "This repository has no commit yet, and agents see only committed code. Make one."
-        )
+        raise RalphkitError("This repository has no commit yet, and agents see only committed code. Make one.")
     if not (branch := repository.branch()):
         raise RalphkitError("HEAD is detached, so commits have nowhere to land. Run `git switch -c NAME`.")
     return branch
@@ -84,9 +80,7 @@ class Steering:
         if stale := self._stale_ticks():
             ids = listing([item.id for item in stale])
             self.commit_plan(plan_edits.tick(self.project.plan, stale), f"tick {ids} again")
-            self._emit(
-                Notice(f"An older copy of the plan was saved over the tick of {ids}. Put the tick back.")
-            )
+            self._emit(Notice(f"An older copy of the plan was saved over the tick of {ids}. Put the tick back."))
         return self.project
 
     def commit_plan(self, plan: Plan, subject: str, written: Iterable[str] = ()) -> None:
@@ -100,9 +94,7 @@ class Steering:
         lock = before.lock.after(before.plan).after(plan, written)
         files = {plan.path: plan.text, LOCK_FILE: lock.to_json()}
         ignored = repository.ignored_among(list(files))
-        change = Change(
-            self.head, repository.tree_with(tree, {n: files[n] for n in files if n not in ignored})
-        )
+        change = Change(self.head, repository.tree_with(tree, {n: files[n] for n in files if n not in ignored}))
         if repository.changed_files(change.base, change.tree):
             self._fast_forward(change, message)
         for name in ignored:
@@ -148,12 +140,8 @@ class Steering:
         if operation := self._repository.operation_under_way():
             raise NeedsPerson(f"A git {operation} began in the checkout. Finish it, then run this again.")
         if self._repository.branch() != self.branch:
-            raise NeedsPerson(
-                f"The checkout left the branch `{self.branch}`. Switch back, then run this again."
-            )
+            raise NeedsPerson(f"The checkout left the branch `{self.branch}`. Switch back, then run this again.")
 
     def _stale_ticks(self) -> list[Item]:
         items = self.project.plan.items
-        return [
-            item for item in items if item.state == State.OPEN and self._ticked.get(item.id) == item.wording
-        ]
+        return [item for item in items if item.state == State.OPEN and self._ticked.get(item.id) == item.wording]

@@ -23,10 +23,7 @@ class Verdict:
 
 
 def commit_message(project: Project, item: Item) -> str:
-    trailers = [
-        f"Ralph-Item: {item.id}",
-        *(f"Ralph-Spec: {ref}" for ref in project.plan.inherited(item, "spec")),
-    ]
+    trailers = [f"Ralph-Item: {item.id}", *(f"Ralph-Spec: {ref}" for ref in project.plan.inherited(item, "spec"))]
     return "\n".join([one_line(item.title, _SUBJECT_WIDTH), "", *trailers, ""])
 
 
@@ -42,9 +39,7 @@ def verify(commands: Commands, project: Project, item: Item, change: Change) -> 
     repository = workspace.repository
 
     def files_of(change: Change) -> list[str]:
-        return [
-            path for path in repository.changed_files(change.base, change.tree) if path != project.plan.path
-        ]
+        return [path for path in repository.changed_files(change.base, change.tree) if path != project.plan.path]
 
     def settle(tree: str) -> Change:
         """Make the workspace hold exactly what would land. A formatter does not know what is protected."""
@@ -78,9 +73,7 @@ def verify(commands: Commands, project: Project, item: Item, change: Change) -> 
     message_file.write_text(commit_message(project, item), encoding="utf-8")
     try:
         failures += filter(None, [commands.hook("commit-msg", [str(message_file)])])
-        failures += filter(
-            None, [*map(commands.gate, gates), *(commands.gate(check, "check") for check in checks)]
-        )
+        failures += filter(None, [*map(commands.gate, gates), *(commands.gate(check, "check") for check in checks)])
     except BaseException:  # An interrupted run keeps what the workspace holds.
         workspace.restore(change)
         raise
@@ -97,7 +90,5 @@ def _no_progress(project: Project, item: Item, files: list[str]) -> Failure | No
 
 def _trespass(project: Project, files: list[str]) -> Failure | None:
     if forbidden := project.forbidden(files):
-        return Failure(
-            "protected", f"the session changed what it may not, which was put back: {listing(forbidden)}"
-        )
+        return Failure("protected", f"the session changed what it may not, which was put back: {listing(forbidden)}")
     return None

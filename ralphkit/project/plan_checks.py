@@ -25,9 +25,7 @@ def find_problems(plan: Plan, specs: Specs, items: Iterable[Item]) -> Iterator[I
     pending = [item for item in items if item.state == State.OPEN]
     for item in pending:
         if not item.title:
-            yield InputError(
-                plan.path, item.line, "this item has no title. Say what to do, or remove the box."
-            )
+            yield InputError(plan.path, item.line, "this item has no title. Say what to do, or remove the box.")
         for field in item.fields:
             for value in field_values(field):
                 if problem := reference_problem(plan, specs, field.name, value):

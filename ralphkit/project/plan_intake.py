@@ -25,9 +25,7 @@ class Twins:
         same_id = (other for other in candidates if other.id == item.id)
         cited = set(item.values("spec"))
         alike = (
-            other
-            for other in candidates
-            if not (theirs := set(other.values("spec"))) or not cited or cited & theirs
+            other for other in candidates if not (theirs := set(other.values("spec"))) or not cited or cited & theirs
         )
         return next(same_id, None) or next(alike, None)
 

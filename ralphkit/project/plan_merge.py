@@ -45,16 +45,10 @@ def merge_draft(shown: Plan, draft: Plan, current: Plan, lock: Lock) -> Merged:
     taken, untouchable = _take_items(shown, draft, current, lock, editable)
     written = [item.id for item in taken.values()]
     needed = {
-        id
-        for root in current.roots
-        if root.id not in editable
-        for item in root.walk()
-        for id in item.values("after")
+        id for root in current.roots if root.id not in editable for item in root.walk() for id in item.values("after")
     }
     removable = {
-        id
-        for id, item in editable.items()
-        if id in written or needed.isdisjoint(each.id for each in item.walk())
+        id for id, item in editable.items() if id in written or needed.isdisjoint(each.id for each in item.walk())
     }
 
     old = list(_blocks(current))
@@ -68,16 +62,10 @@ def merge_draft(shown: Plan, draft: Plan, current: Plan, lock: Lock) -> Merged:
 
     def is_welcome(block: _Block) -> bool:
         # Other prose would pass for a person's from then on, and pile up.
-        return (
-            block.lines.start in taken
-            if block.item
-            else bool(_HEADING.match(block.text)) and block.text not in seen
-        )
+        return block.lines.start in taken if block.item else bool(_HEADING.match(block.text)) and block.text not in seen
 
     splices = []
-    matcher = SequenceMatcher(
-        None, [block.text for block in old], [block.text for block in new], autojunk=False
-    )
+    matcher = SequenceMatcher(None, [block.text for block in old], [block.text for block in new], autojunk=False)
     for tag, old_start, old_stop, new_start, new_stop in matcher.get_opcodes():
         if tag != "equal":
             gone = [block for block in old[old_start:old_stop] if block.item and block.item.id in removable]
@@ -134,9 +122,7 @@ def _blocks(plan: Plan) -> Iterator[_Block]:
             stop = roots[start].lines.stop
             yield _Block(roots[start].to_markdown(), range(start, stop), roots[start])
         elif is_prose(start):
-            while (
-                stop < len(document.lines) and is_prose(stop) and not (is_heading(start) or is_heading(stop))
-            ):
+            while stop < len(document.lines) and is_prose(stop) and not (is_heading(start) or is_heading(stop)):
                 stop += 1
             yield _Block("\n".join(line.rstrip() for line in document.lines[start:stop]), range(start, stop))
         start = stop

@@ -20,7 +20,9 @@ _NEAR_MISS = re.compile(rf"\s*{_BULLET}(?:\s*\[(?:|\s*[xX]?\s*)\](?![(\[:]))")
 _FIELD = re.compile(rf"(?:[-*+]\s+)?({'|'.join(FIELDS)})\s*:(?!//)\s*(.*)", re.IGNORECASE)
 _LABEL = re.compile(
     r"""(?P<bold>\*\*)?\[?
-        (?P<label>[A-Z]{1,10}(?:-[A-Z]{1,10})?-?\d{1,9}(?:[.-]\d{1,9})*[a-z]? | \d{1,9}(?:\.\d{1,9})+ | \d{1,9}(?=[.:)]))
+        (?P<label>[A-Z]{1,10}(?:-[A-Z]{1,10})?-?\d{1,9}(?:[.-]\d{1,9})*[a-z]?  # R2, US-3, REQ-UI-1.2a
+            | \d{1,9}(?:\.\d{1,9})+                                           # 1.2
+            | \d{1,9}(?=[.:)]))                                               # 3.
         (?P<separator>\]?(?:\*\*)?(?:[:.)]|\s+[-\u2013\u2014])?(?:\*\*)?)\s+(?=\S)""",
     re.VERBOSE,
 )
@@ -138,9 +140,7 @@ def _continued(field: Field, content: str) -> Field:
     """A wrapped value, or one that is written as a list of its own."""
     entry, is_entry = re.subn(r"^[-*+]\s+", "", content)
     joint = ", " if is_entry and field.value else " "
-    return Field(
-        field.name, f"{field.value}{joint}{entry}".strip(), range(field.lines.start, field.lines.stop + 1)
-    )
+    return Field(field.name, f"{field.value}{joint}{entry}".strip(), range(field.lines.start, field.lines.stop + 1))
 
 
 def _split_label(heading: str) -> tuple[str | None, str]:

@@ -82,9 +82,7 @@ class Project:
         def is_forbidden(path: str) -> bool:
             if path in _RUNNERS_FILES or matches(protect, [path]):
                 return True
-            return not self.is_sign(path) and (
-                self._in_specs(path) or bool(allow and not matches(allow, [path]))
-            )
+            return not self.is_sign(path) and (self._in_specs(path) or bool(allow and not matches(allow, [path])))
 
         return list(filter(is_forbidden, paths))
 
@@ -93,18 +91,12 @@ class Project:
 
     def _variables(self) -> dict[str, object]:
         settings = self.settings
-        return {
-            "plan": settings.plan,
-            "specs": settings.specs,
-            "gates": [gate.run for gate in settings.gates],
-        }
+        return {"plan": settings.plan, "specs": settings.specs, "gates": [gate.run for gate in settings.gates]}
 
 
 def matches(patterns: Iterable[str], paths: Iterable[str]) -> bool:
     """Patterns read as in .gitignore, where `./src` has to be written `/src`."""
-    spec = GitIgnoreSpec.from_lines(
-        pattern[1:] if pattern.startswith("./") else pattern for pattern in patterns
-    )
+    spec = GitIgnoreSpec.from_lines(pattern[1:] if pattern.startswith("./") else pattern for pattern in patterns)
     return any(map(spec.match_file, paths))
 
 

@@ -129,24 +129,18 @@ class Overrides:
             model=self.model or settings.model,
             models=Models() if self.model else settings.models,
             gates=() if self.no_gates else settings.gates,
-            limits=replace(
-                settings.limits, **{key: value for key, value in limits.items() if value is not None}
-            ),
+            limits=replace(settings.limits, **{key: value for key, value in limits.items() if value is not None}),
         )
 
 
 def load_settings(root: Path) -> Settings:
     if not (root / SETTINGS_FILE).exists() and (root / "ralphkit.yml").exists():
-        raise InputError(
-            "ralphkit.yml", None, f"ralphkit does not read this name. Rename it to {SETTINGS_FILE}."
-        )
+        raise InputError("ralphkit.yml", None, f"ralphkit does not read this name. Rename it to {SETTINGS_FILE}.")
     settings = load_typed(SETTINGS_FILE, _text(root), Settings, _expand_shorthands)
     for pattern in settings.copy:
         if Path(pattern).is_absolute() or ".." in Path(pattern).parts:
             raise settings_error(root, "copy", f"`{pattern}` leaves the project. Give a path from its root.")
-    return replace(
-        settings, specs=_inside(root, "specs", settings.specs), plan=_inside(root, "plan", settings.plan)
-    )
+    return replace(settings, specs=_inside(root, "specs", settings.specs), plan=_inside(root, "plan", settings.plan))
 
 
 def settings_error(root: Path, key: str, problem: str) -> InputError:
@@ -160,9 +154,7 @@ def _text(root: Path) -> str:
 def _inside(root: Path, key: str, name: str) -> str:
     path = (root / name).resolve()
     if root.resolve() not in path.parents:
-        raise settings_error(
-            root, key, f"`{key}: {name}` is not inside the project. Give a path below its root."
-        )
+        raise settings_error(root, key, f"`{key}: {name}` is not inside the project. Give a path below its root.")
     return path.relative_to(root.resolve()).as_posix()
 
 

@@ -64,9 +64,7 @@ def _gone_paths(repository: Repository, signs: Sequence[Sign]) -> Iterator[SignW
             for word in dict.fromkeys(word.rstrip(".") for word in _PATH.findall(line)):
                 path = PurePosixPath(word)
                 if "/" in word:  # but not "and/or"
-                    named = (
-                        word.endswith("/") or bool(path.suffix) or (word in quoted and path.parts[0] in names)
-                    )
+                    named = word.endswith("/") or bool(path.suffix) or (word in quoted and path.parts[0] in names)
                 else:  # but not "os.path" or "Node.js"
                     named = word in quoted and path.suffix in suffixes and word not in names
                 if named and not _accounted_for(repository, sign, word):

@@ -39,11 +39,7 @@ def is_sign(path: str, specs_folder: str) -> bool:
     if any(part in LITTER for part in file.parts):
         return False
     # specs/agent.md is far more likely a spec about an agent.
-    return (
-        file.name in SIGN_NAMES
-        if file.is_relative_to(specs_folder)
-        else file.name.lower() in _LOWER_CASE_NAMES
-    )
+    return file.name in SIGN_NAMES if file.is_relative_to(specs_folder) else file.name.lower() in _LOWER_CASE_NAMES
 
 
 def find_sign_files(repository: Repository, specs_folder: str) -> list[str]:

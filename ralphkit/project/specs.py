@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
-from itertools import takewhile
+from itertools import dropwhile, takewhile
 from pathlib import Path
 from urllib.parse import unquote
 
@@ -62,10 +62,8 @@ class Specs:
         sections = spec.sections if spec else ()
         if not slug:
             return list(sections)
-        for position, section in enumerate(sections):
-            if section.slug == slug:
-                return [section, *takewhile(lambda s: s.level > section.level, sections[position + 1 :])]
-        return []
+        onward = list(dropwhile(lambda section: section.slug != slug, sections))
+        return [*onward[:1], *takewhile(lambda section: section.level > onward[0].level, onward[1:])]
 
     def cited(self, refs: Iterable[str]) -> list[Section]:
         return list(dict.fromkeys(section for ref in refs for section in self.resolve(ref)))

@@ -40,15 +40,11 @@ def load_typed(name: str, text: str, kind: type[T], expand: Callable[[dict[str, 
         raise _syntax_error(name, error) from None
     except yaml.reader.ReaderError as error:
         line = text.count("\n", 0, error.position) + 1
-        raise InputError(
-            name, line, "a control character is not valid YAML. Save the file as UTF-8 text."
-        ) from None
+        raise InputError(name, line, "a control character is not valid YAML. Save the file as UTF-8 text.") from None
     lines: dict[str, int] = {}
     for path, line in _lines(node, "$") if node else ():
         if path in lines:
-            raise InputError(
-                name, line, f"`{path[2:]}` is also set on line {lines[path]}. Keep one of the two."
-            )
+            raise InputError(name, line, f"`{path[2:]}` is also set on line {lines[path]}. Keep one of the two.")
         lines[path] = line
     if not isinstance(data, dict):
         raise InputError(name, 1, "this is not a set of keys. Write one `key: value` on each line.")
@@ -69,9 +65,7 @@ def _syntax_error(name: str, error: yaml.MarkedYAMLError) -> InputError:
     unclosed = re.search("quoted|flow|simple key", error.context or "")
     mark = error.context_mark if unclosed else error.problem_mark
     remedy = "Indent with spaces, close every quote and bracket, and quote a value that holds `: ` or starts with `*`."
-    return InputError(
-        name, mark.line + 1 if mark else None, f"this is not valid YAML: {error.problem}. {remedy}"
-    )
+    return InputError(name, mark.line + 1 if mark else None, f"this is not valid YAML: {error.problem}. {remedy}")
 
 
 def _value_error(name: str, message: str, lines: dict[str, int], kind: type) -> InputError:

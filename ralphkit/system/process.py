@@ -53,9 +53,7 @@ class _Capture:
 
     def text(self) -> str:
         gap = f"\n[… {self._dropped} bytes left out …]\n".encode() if self._dropped else b""
-        return printable(
-            gap.join([self._data[:_KEPT_BYTES], self._data[_KEPT_BYTES:]]).decode(errors="replace")
-        )
+        return printable(gap.join([self._data[:_KEPT_BYTES], self._data[_KEPT_BYTES:]]).decode(errors="replace"))
 
 
 def run_shell(

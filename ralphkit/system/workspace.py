@@ -133,9 +133,7 @@ class Workspace:
         source = self.repository
         _remove(draft)
         object_format = f"--object-format={source.git.text('rev-parse', '--show-object-format')}"
-        Git(self.home).run(
-            "init", "--quiet", "--template=", "--initial-branch=work", object_format, str(draft)
-        )
+        Git(self.home).run("init", "--quiet", "--template=", "--initial-branch=work", object_format, str(draft))
         for key, value in source.identity.items():
             Git(draft).run("config", key, value)
         (draft / ".git/info").mkdir(exist_ok=True)

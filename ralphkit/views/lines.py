@@ -35,9 +35,7 @@ def lines_for(event: events.Event) -> Iterator[Text]:
                 yield styled((f"    {line[:300]}".rstrip(), "dim"))
             yield styled((f"  Attempt {attempt} failed: ", "red"), reason)
         case events.ItemLanded(item=item, commit=commit, files=files):
-            yield styled(
-                (f"  Landed {item} ", "bold green"), f"as {commit[:7]}", (f"  {listing(files, 3)}", "dim")
-            )
+            yield styled((f"  Landed {item} ", "bold green"), f"as {commit[:7]}", (f"  {listing(files, 3)}", "dim"))
         case events.ItemBlocked(item=item, reason=reason, ref=ref):
             yield styled((f"  Blocked {item}: ", "bold yellow"), reason)
             if ref:
@@ -45,15 +43,11 @@ def lines_for(event: events.Event) -> Iterator[Text]:
         case events.ItemAdded(item=item, title=title):
             yield styled((f"  + {item} ", "cyan"), one_line(title, 200))
         case events.Planned():
-            for mark, ids in (("+", event.added), ("~", event.changed), ("-", event.dropped)):
-                yield from (
-                    styled((f"  {mark} {id} ", "cyan"), one_line(event.titles[id], 200)) for id in ids
-                )
+            for change, ids in (("+", event.added), ("~", event.changed), ("-", event.dropped)):
+                yield from (styled((f"  {change} {id} ", "cyan"), one_line(event.titles[id], 200)) for id in ids)
             yield styled(("  Planned: ", "bold green"), tally(event.counts))
         case events.WouldBuild(item=item, title=title, prompt_tokens=tokens):
-            yield styled(
-                "Would build ", (f"{item} ", "cyan"), one_line(title, 200), (f"  {tokens:,} tokens", "dim")
-            )
+            yield styled("Would build ", (f"{item} ", "cyan"), one_line(title, 200), (f"  {tokens:,} tokens", "dim"))
         case events.Waiting(reason=reason, seconds=seconds):
             span = duration(seconds) if seconds else "for you to mend this"
             yield styled((f"  Waiting {span}: ", "yellow"), reason)

@@ -73,9 +73,7 @@ class LiveView:
         counts, now = self._counts, time.monotonic()
         activity = self._activity
         if self._resumes_at:
-            activity = (
-                f"waiting {duration(int(self._resumes_at - now))}" if self._resumes_at > now else "waiting"
-            )
+            activity = f"waiting {duration(int(self._resumes_at - now))}" if self._resumes_at > now else "waiting"
         figures = [
             f"{counts.done}/{counts.total} done",
             *([f"{counts.blocked} blocked"] if counts.blocked else []),

@@ -34,7 +34,5 @@ def _write_plain(event: Event) -> None:
 def _write(line: str) -> None:
     try:
         print(line, flush=True)
-    except (
-        BrokenPipeError
-    ):  # The reader has left, as `head` does. The run goes on, and the journal has it all.
+    except BrokenPipeError:  # The reader has left, as `head` does. The run goes on, and the journal has it all.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())

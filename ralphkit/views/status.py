@@ -15,9 +15,7 @@ _LOOKS = {State.BLOCKED: ("Blocked", "yellow"), State.OPEN: ("Open", "cyan"), St
 
 
 def status_data(plan: Plan, cost: float | None) -> dict[str, object]:
-    items = [
-        {"id": item.id, "title": item.title, "state": item.state, "line": item.line} for item in plan.items
-    ]
+    items = [{"id": item.id, "title": item.title, "state": item.state, "line": item.line} for item in plan.items]
     return {"counts": msgspec.to_builtins(plan.counts), "items": items, "cost_usd": cost}
 
 
@@ -30,9 +28,7 @@ def status_lines(plan: Plan, cost: float | None) -> Iterator[Text]:
         if items:
             yield styled("\n", (heading, "bold"))
         for item in shown:
-            yield styled(
-                (f"  {item.id} ", colour), one_line(item.title, 120), (_remark(plan, item, up_next), "dim")
-            )
+            yield styled((f"  {item.id} ", colour), one_line(item.title, 120), (_remark(plan, item, up_next), "dim"))
         if len(items) > len(shown):
             yield styled((f"  and {len(items) - len(shown)} more", "dim"))
     yield from (styled(("! ", "yellow"), warning) for warning in near_miss_warnings(plan))

@@ -24,9 +24,7 @@ def add_sign(repository: Repository, folder: Path, text: str) -> tuple[str, bool
     """The sign's file, and whether the line was new to it."""
     inside = _from_root(repository, folder)
     if not folder.is_dir():
-        raise RalphkitError(
-            f"{folder} is not a folder. Name the one that the sign is about, or `.` for this one."
-        )
+        raise RalphkitError(f"{folder} is not a folder. Name the one that the sign is about, or `.` for this one.")
     if not (rule := one_line(text, len(text)).removeprefix("- ")):
         raise RalphkitError("The sign has no text. Say what agents should do in this folder.")
     files = find_sign_files(repository, load_settings(repository.root).specs)
