@@ -16,12 +16,15 @@ def demo(folder: Path | None, agent: str | None, model: str | None, command: str
 
     The model's turns are scripted, unless --agent names a real one. The tools, gates and git are real.
     """
+    from ralphkit.project.settings import Overrides
     from ralphkit.views.demo import demo_lines
     from ralphkit.views.run import run_view
     from ralphkit.views.terminal import show
     from ralphkit.workflows.demo import run_demo
 
+    if agent == "command" and not command:
+        raise click.UsageError("--agent command needs --command, such as --command 'my-agent --yes'.")
     with run_view(as_json) as view:
-        result = run_demo(folder, agent, model, command, view)
+        result = run_demo(folder, Overrides(agent, model), command, view)
     if not as_json:
         show(demo_lines(result))

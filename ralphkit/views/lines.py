@@ -68,7 +68,7 @@ def _opening(event: events.RunStarted) -> Iterator[Text]:
             f", {plural(int(limits['iterations']), 'iteration')}, {plural(int(limits['attempts']), 'attempt')} an item"
         )
         rows["gates"] = ", ".join(event.gates) or "none"
-    yield styled((f"ralphkit {event.command}", "bold"), f" on {event.branch}: {tally(event.counts)}")
+    yield styled("\n", (f"ralphkit {event.command}", "bold"), f" on {event.branch}: {tally(event.counts)}")
     yield from (styled((f"  {name:7}", "dim"), value) for name, value in rows.items())
 
 

@@ -1,0 +1,60 @@
+"""The bundled example: a CSV tool, from its specs through `plan` and `build`."""
+
+import os
+import shlex
+import sys
+import tempfile
+from dataclasses import dataclass
+from pathlib import Path
+
+import msgspec
+import yaml
+
+from ralphkit.agents import agent_kind
+from ralphkit.errors import RalphkitError
+from ralphkit.events import Emit
+from ralphkit.loop.build import BuildOptions, build
+from ralphkit.loop.planning import plan
+from ralphkit.project.settings import SETTINGS_FILE, Overrides, Settings
+from ralphkit.system.process import run_shell
+from ralphkit.system.repository import Repository
+from ralphkit.system.workspace import Workspace
+from ralphkit.workflows.scaffold import render_folder, write_missing
+
+EXAMPLE_ARGUMENTS = "-m csv_dedup people.csv --key email"
+_SCRIPT = "turns.yaml"
+
+
+@dataclass(frozen=True)
+class Demonstrated:
+    root: Path
+    commits: list[str]
+    example_input: str
+    example_output: str
+
+
+def run_demo(folder: Path | None, flags: Overrides, command: str | None, view: Emit) -> Demonstrated:
+    if folder and folder.exists() and any(folder.iterdir()):
+        raise RalphkitError(f"{folder} is not empty. Name a new folder, or none for a temporary one.")
+    root = (folder or Path(tempfile.mkdtemp(prefix="ralphkit-demo-"))).resolve()
+    files = render_folder("demo")
+    chosen = {"agent": flags.agent or ("command" if command else "replay"), "command": command, "model": flags.model}
+    given = {key: value for key, value in chosen.items() if value}
+    if given["agent"] == "replay":
+        given |= {"replay": _SCRIPT, "sandbox": "none"}  # The script runs no command that needs confining.
+    else:
+        del files[_SCRIPT]  # It would give the answers away.
+        settings = msgspec.convert(given, Settings)
+        agent_kind(settings, root).create(settings, root)  # Without a key, fail while the folder is still empty.
+    python = shlex.quote(sys.executable)
+    gates = [{"name": "tests", "run": f"{python} -m unittest"}]
+    files[SETTINGS_FILE] = yaml.safe_dump({**given, "gates": gates}, sort_keys=False)
+    write_missing(root, files)
+    repository = Repository.create(root)
+    repository.commit_files(list(files), "Specify a CSV de-duplication tool")
+
+    plan(repository, Overrides(), view)
+    build(repository, BuildOptions(), view)
+    Workspace(repository).wipe()
+    example = run_shell(f"{python} -B {EXAMPLE_ARGUMENTS}", cwd=root, env=os.environ, timeout=60)
+    return Demonstrated(root, repository.log("--reverse"), files["people.csv"], example.output)

@@ -1,0 +1,1 @@
+"""Print a CSV file without its duplicate rows."""
