@@ -84,7 +84,7 @@ class Commands:
         return Failure(stage, f"the {stage} `{name}` {finished.verdict}", f"$ {command}\n{output}".rstrip())
 
     def _report(self, gate: Gate) -> Path:
-        return self.workspace.path / gate.junit if gate.junit else self.workspace.home / "junit.xml"
+        return self.workspace.path / gate.junit if gate.junit else self.workspace.junit_report
 
     def _setup_state(self) -> str:
         return self.workspace.fingerprint(_MANIFESTS, salt="\n".join(self.settings.setup))

@@ -11,7 +11,8 @@ _PYTHON_MANIFESTS = ("pyproject.toml", "setup.py", "setup.cfg")
 
 def workspace_environment(checkout: Path, workspace: Path) -> dict[str, str]:
     env = environment_without_git()
-    for name in (*PROVIDER_KEYS, "VIRTUAL_ENV", "OLDPWD"):
+    # In a target folder that the two share, cargo would take the checkout's build for the workspace's.
+    for name in (*PROVIDER_KEYS, "VIRTUAL_ENV", "OLDPWD", "CARGO_TARGET_DIR"):
         env.pop(name, None)
     own_tools = [workspace / ".venv/bin", workspace / "node_modules/.bin"]
     env["PATH"] = _search_path([*own_tools, *_entries(env, "PATH")])

@@ -39,6 +39,7 @@ class Workspace:
         key = hashlib.sha256(os.fsencode(root)).hexdigest()[:12]
         self.home = user_cache_path("ralphkit").resolve() / key
         self.path = self.home / "job" / root.name
+        self.junit_report = self.home / "junit.xml"
         self._index = self.home / "index"
         self._excludes = self.home / "excludes"
         self._set_aside = self.home / "set-aside"
@@ -48,7 +49,7 @@ class Workspace:
         )
 
     def environment(self) -> dict[str, str]:
-        return workspace_environment(self.repository.root, self.path)
+        return {**workspace_environment(self.repository.root, self.path), "RALPHKIT_JUNIT": str(self.junit_report)}
 
     def check_out(self, change: Change, extras: Sequence[str]) -> None:
         """Hold just `change`, and the checkout's untracked `extras`. What git ignores stays."""

@@ -1,0 +1,44 @@
+"""What `init` did, and what to do next."""
+
+import os
+import shlex
+from collections.abc import Iterator
+from pathlib import Path
+
+from rich.text import Text
+
+from ralphkit.views.terminal import styled
+from ralphkit.workflows.init import Initialised
+from ralphkit.workflows.scaffold import Written
+
+_COLOURS = {Written.CREATED: "green", Written.IDENTICAL: "dim", Written.KEPT: "yellow"}
+
+
+def init_lines(result: Initialised) -> Iterator[Text]:
+    stacks = " and ".join(result.stacks) or "no stack that has a preset"
+    yield styled((str(result.root), "bold"), f": {stacks}")
+    for path, written in result.files.items():
+        yield styled((f"  {written:10}", _COLOURS[written]), path)
+    if result.settings.gates:
+        yield styled("\n", ("Gates", "bold"))
+    for gate in result.settings.gates:
+        yield styled((f"  {gate.name:9} ", "cyan"), gate.run)
+    for note in result.notes:
+        yield styled(("  ! ", "yellow"), note)
+    yield styled("\n", ("Next", "bold"))
+    for number, step in enumerate(_next_steps(result), 1):
+        yield styled(f"  {number}. {step}")
+
+
+def _next_steps(result: Initialised) -> Iterator[str]:
+    specs = result.settings.specs
+    if not Path.cwd().is_relative_to(result.root):
+        yield f"cd {shlex.quote(min(str(result.root), os.path.relpath(result.root), key=len))}"
+    if result.needs_commit:
+        yield "Commit your files: agents see only what is committed."
+    if result.needs_specs:
+        yield f"Write what you want built in {specs}/TOPIC.md. {specs}/README.md shows how."
+    if result.needs_key:
+        yield "Set ANTHROPIC_API_KEY, or choose another agent in ralphkit.yaml."
+    yield f"Run `ralphkit plan`, and read {result.settings.plan}."
+    yield "Run `ralphkit build`."

@@ -1,0 +1,111 @@
+"""Setting a project up for the loop."""
+
+import keyword
+import os
+import re
+import sys
+import unicodedata
+from dataclasses import dataclass
+from pathlib import Path
+
+import yaml
+
+from ralphkit.project.files import packaged
+from ralphkit.project.prompts import BUILD_PROMPT, PLAN_PROMPT, render_packaged
+from ralphkit.project.settings import SETTINGS_FILE, Settings, load_settings
+from ralphkit.project.signs import SIGN_NAMES
+from ralphkit.project.specs import Specs
+from ralphkit.system.environment import PROVIDER_KEYS
+from ralphkit.system.repository import Repository
+from ralphkit.workflows.scaffold import Written, render_folder, write_missing
+from ralphkit.workflows.stacks import detect, toolchain_for
+from ralphkit.workflows.stacks.survey import Survey, Toolchain
+
+# A folder with nothing but these has no code yet.
+_NO_CODE = ("*.md", "*.rst", "*.txt", ".*", "COPYING*", "LICEN[CS]E*", "docs/*", "specs/*", "ralphkit.*")
+
+
+@dataclass(frozen=True)
+class Initialised:
+    root: Path
+    stacks: list[str]
+    files: dict[str, Written]
+    settings: Settings
+    notes: list[str]
+    needs_commit: bool
+    needs_specs: bool
+    needs_key: bool
+
+
+def initialise(folder: Path, stack: str | None) -> Initialised:
+    repository = _repository_for(folder)
+    root = repository.root
+    settings, survey = load_settings(root), _survey(repository)
+    found = detect(survey)
+    is_new = not found and survey.find(*_NO_CODE) == survey.files
+    stacks = [stack] if stack else found or ["python"] * is_new
+    missing = [name for name in stacks if name not in found]
+    starter = render_folder(f"stacks/{missing[0]}", _package_name(root.name)) if missing else {}
+    files = write_missing(root, starter)
+
+    survey = _survey(repository)
+    toolchain = toolchain_for(survey, stacks)
+    files |= write_missing(root, _steering_files(survey, settings, toolchain))
+    created = [path for path, written in files.items() if written == Written.CREATED]
+    if is_new and (to_commit := sorted(set(created) - set(repository.ignored_among(created)))):
+        repository.commit_files(to_commit, f"Start a {stacks[0].title()} project for ralphkit")
+
+    notes = toolchain.notes if SETTINGS_FILE in created else []
+    if files.get(".gitignore") == Written.KEPT:
+        notes.append(f"See that .gitignore lists {' '.join(starter['.gitignore'].split())}")
+    settings = load_settings(root)
+    return Initialised(
+        root=root,
+        stacks=stacks,
+        files=files,
+        settings=settings,
+        notes=notes,
+        needs_commit=not is_new and bool(starter or not repository.head()),
+        needs_specs=not Specs.load(root, settings.specs).files,
+        needs_key=settings.agent == "anthropic" and not any(map(os.environ.get, PROVIDER_KEYS)),
+    )
+
+
+def _repository_for(folder: Path) -> Repository:
+    """A folder of a repository means all of it. A folder that git does not track is a project of its own."""
+    folder.mkdir(parents=True, exist_ok=True)
+    folder = folder.resolve()
+    around = Repository.around(folder)
+    is_in_project = around and (around.root / SETTINGS_FILE).exists() and any(folder.iterdir())
+    if around and (around.root == folder or is_in_project or Repository(folder).git.paths("ls-files")):
+        return around
+    return Repository.create(folder)
+
+
+def _survey(repository: Repository) -> Survey:
+    return Survey(repository.root, sorted(name for name in repository.files() if (repository.root / name).is_file()))
+
+
+def _steering_files(survey: Survey, settings: Settings, toolchain: Toolchain) -> dict[str, str]:
+    sign = next(iter(survey.find(*SIGN_NAMES)), SIGN_NAMES[0])
+    folders = sorted({name.partition("/")[0] for name in survey.files if "/" in name})
+    return {
+        f"{settings.specs}/README.md": packaged("specs/README.md"),
+        sign: render_packaged("AGENT.md", toolchain=toolchain, folders=folders, specs=settings.specs),
+        PLAN_PROMPT: packaged(PLAN_PROMPT),
+        BUILD_PROMPT: packaged(BUILD_PROMPT),
+        settings.plan: packaged("fix_plan.md"),
+        SETTINGS_FILE: render_packaged("ralphkit.yaml.jinja", toolchain=toolchain, quoted=_yaml_scalar),
+    }
+
+
+def _yaml_scalar(text: str) -> str:
+    return yaml.safe_dump([text], width=sys.maxsize, allow_unicode=True).removeprefix("- ").rstrip()
+
+
+def _package_name(folder: str) -> str:
+    """One that is valid in every stack, and hides nothing of Python's or Rust's own."""
+    letters = unicodedata.normalize("NFKD", folder).encode("ascii", "ignore").decode()
+    name = "_".join(re.findall(r"[a-z0-9]+", letters.lower()))
+    taken = keyword.iskeyword(name) or name in {*sys.stdlib_module_names, "test", "tests", "core", "std"}
+    return name if name[:1].isalpha() and not taken else f"app_{name}".rstrip("_")

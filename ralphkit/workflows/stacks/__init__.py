@@ -1,0 +1,56 @@
+"""The presets. A new project gets starter files, and is then surveyed like one that already exists."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
+from msgspec.structs import replace
+
+from ralphkit.project.settings import Gate
+from ralphkit.workflows.stacks import go, node, python, rust
+from ralphkit.workflows.stacks.survey import Survey, Toolchain
+
+
+@dataclass(frozen=True)
+class Stack:
+    manifests: tuple[str, ...]
+    toolchain: Callable[[Survey], Toolchain]
+
+
+STACKS = {
+    "python": Stack(python.MANIFESTS, python.toolchain),
+    "node": Stack(("package.json",), node.toolchain),
+    "rust": Stack(("Cargo.toml",), rust.toolchain),
+    "go": Stack(("go.mod",), go.toolchain),
+}
+_MAKE_TARGETS = {"lint": "lint", "types": "typecheck", "tests": "test"}
+
+
+def detect(survey: Survey) -> list[str]:
+    found = [name for name, stack in STACKS.items() if survey.find(*stack.manifests)]
+    is_loose_python = survey.find(*python.TESTS) or any("/" not in name for name in survey.find("*.py"))
+    return found or ["python"] * bool(is_loose_python)
+
+
+def toolchain_for(survey: Survey, stacks: Sequence[str]) -> Toolchain:
+    whole = Toolchain(setup=["git submodule update --init --recursive"] if survey.find(".gitmodules") else [])
+    roles = set()
+    for name in stacks:
+        part = STACKS[name].toolchain(survey)
+        roles |= {gate.name for gate in part.gates}
+        whole.setup += part.setup
+        whole.fix += part.fix
+        whole.gates += [replace(gate, name=f"{name} {gate.name}") if stacks[1:] else gate for gate in part.gates]
+        whole.advice += part.advice
+        whole.notes += part.notes
+    for role, target in _MAKE_TARGETS.items():
+        if role not in roles and survey.mentions(rf"^{target}\s*:(?!=)", "Makefile"):
+            whole.gates.append(Gate(f"make {target}", role))
+    tests = [gate for gate in whole.gates if gate.name.endswith("tests")]
+    if not tests:
+        whole.notes.append("No tests were found. Put your test command under `gates:` in ralphkit.yaml.")
+    whole.notes += [
+        f"`{gate.run}` writes no JUnit report, so ralphkit sees only whether all of it passes."
+        for gate in tests
+        if not gate.junit and "RALPHKIT_JUNIT" not in gate.run
+    ]
+    return whole

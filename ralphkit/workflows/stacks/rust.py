@@ -1,0 +1,27 @@
+"""Rust: cargo has every tool."""
+
+from ralphkit.project.settings import Gate
+from ralphkit.workflows.stacks.survey import AUTOMATION, Survey, Toolchain
+
+
+def toolchain(survey: Survey) -> Toolchain:
+    strictness = " -- -D warnings" if survey.mentions(r"clippy.*(-D ?|--deny[ =])warnings", *AUTOMATION) else ""
+    return Toolchain(
+        setup=["cargo fetch"],
+        fix=["cargo fmt --all"],
+        gates=[
+            Gate("cargo check -q --workspace --all-targets", "types"),
+            Gate(f"cargo clippy -q --workspace --all-targets{strictness}", "lint"),
+            _tests(survey),
+        ],
+        advice=["Add a dependency with `cargo add`, and run one test with `cargo test NAME`."],
+    )
+
+
+def _tests(survey: Survey) -> Gate:
+    for name, profile in survey.data(".config/nextest.toml").get("profile", {}).items():
+        if report := profile.get("junit", {}).get("path"):
+            return Gate(
+                f"cargo nextest run --workspace --profile {name}", "tests", junit=f"target/nextest/{name}/{report}"
+            )
+    return Gate("cargo test -q --workspace", "tests")

@@ -1,0 +1,2 @@
+// The entry point. Types are written as JSDoc comments, which tsc checks.
+export {};
