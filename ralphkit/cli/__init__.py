@@ -3,7 +3,8 @@
 import signal
 import sys
 from importlib import import_module
-from typing import Any, NoReturn
+from io import TextIOWrapper
+from typing import Any, NoReturn, cast
 
 import click
 
@@ -25,6 +26,7 @@ class _Commands(click.Group):
         for number in (signal.SIGTERM, signal.SIGHUP):
             if signal.getsignal(number) == signal.SIG_DFL:
                 signal.signal(number, signal.default_int_handler)
+        cast(TextIOWrapper, sys.stdout).reconfigure(errors="replace")
         try:
             return super().invoke(ctx)
         except RalphkitError as error:

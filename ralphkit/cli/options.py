@@ -1,5 +1,6 @@
 """Options that several commands share."""
 
+from math import inf
 from typing import TYPE_CHECKING
 
 import click
@@ -14,10 +15,14 @@ def _duration(text: str) -> "Duration":
     return Duration(text)
 
 
+def _dollars(text: str) -> float:
+    if not 0 < (amount := float(text)) < inf:
+        raise ValueError(f"`{text}` is not an amount above 0")
+    return amount
+
+
 agent = click.option("--agent", metavar="NAME", help="anthropic, command or replay.")
 model = click.option("--model", metavar="NAME", help="The model for every session.")
-max_cost = click.option(
-    "--max-cost", "cost", type=click.FloatRange(min=0, min_open=True), metavar="DOLLARS", help="Stop at this cost."
-)
+max_cost = click.option("--max-cost", "cost", type=_dollars, metavar="DOLLARS", help="Stop at this cost.")
 max_time = click.option("--max-time", "time", type=_duration, metavar="TIME", help="Stop after this long, such as 90m.")
 as_json = click.option("--json", "as_json", is_flag=True, help="Print JSON.")

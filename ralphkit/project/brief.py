@@ -15,7 +15,8 @@ from ralphkit.text import clip, fenced
 PROMISE = "<promise>COMPLETE</promise>"
 
 # What shrinks first. A sign's depth is added to its rank, so that the nearest is cut last.
-_HISTORY, _INDEX, _CHANGE, _STRAY_SIGNS, _SPEC, _SIGNS = 0, 1, 2, 100, 200, 300
+_HISTORY, _INDEX, _CHANGE, _STRAY_SIGNS = range(4)
+_SPEC = _SIGNS = 100
 _MOST_OF_A_CHANGE = 30_000
 
 

@@ -45,10 +45,14 @@ def tick(plan: Plan, items: Iterable[Item]) -> Plan:
 
 
 def block(plan: Plan, item: Item, reason: str) -> Plan:
-    field = [f"{indent_under(item.prefix)}- blocked: {one_line(reason)}"]
+    lines = split_lines(plan.text)
+    # At a lesser indent than the item's other lines, the field would take those for its own.
+    below = "".join(lines[item.title_end : item.lines.stop][:1]).rstrip()
+    indent = below.removesuffix(below.lstrip(" \t>")) or indent_under(item.prefix)
+    field = [f"{indent}- blocked: {one_line(reason)}"]
     earlier = next((each.lines for each in item.fields if each.name == "blocked"), None)
     note = Splice(earlier, field) if earlier else insert_at(item.title_end, field)
-    return apply(plan, [_marked(split_lines(plan.text), item, "!"), note])
+    return apply(plan, [_marked(lines, item, "!"), note])
 
 
 def add(plan: Plan, items: Sequence[Item], first: bool = False) -> Plan:

@@ -11,7 +11,7 @@ from ralphkit.text import BYTES_PER_TOKEN, count_tokens
 class Part:
     name: str
     text: str
-    # Over budget, parts shrink from the lowest rank up. One without a rank is never cut.
+    # Over budget, parts shrink from the lowest rank up, and the largest of a rank first. Without one, never.
     rank: int | None = None
     # The same for every item, and so worth a provider's cache.
     stable: bool = False
@@ -39,15 +39,21 @@ class Prompt:
 
 def fit(parts: Sequence[Part], budget: int) -> Prompt:
     kept = sorted((part for part in parts if part.text.strip()), key=lambda part: not part.stable)
-    excess = _size(_joined(kept)) - budget * BYTES_PER_TOKEN
+    excess = _size(kept) - budget * BYTES_PER_TOKEN
     shortened = []
-    for _, position in sorted((part.rank, n) for n, part in enumerate(kept) if part.rank is not None):
+    for rank in sorted({part.rank for part in kept if part.rank is not None}):
         if excess <= 0:
             break
-        part = kept[position]
-        kept[position] = _shrunk(part, _size(part.text) - excess)
-        excess -= _size(_joined([part])) - _size(_joined([kept[position]]))
-        shortened.append(part.name)
+        # From the smallest up, each part of this rank gets at most an equal share of the room that is left.
+        peers = sorted((n for n, part in enumerate(kept) if part.rank == rank), key=lambda n: _size([kept[n]]))
+        room = _size([kept[n] for n in peers]) - excess
+        for taken, n in enumerate(peers):
+            share = room // (len(peers) - taken)
+            if _size([kept[n]]) > share:
+                shortened.append(kept[n].name)
+                kept[n] = _shrunk(kept[n], share)
+            room -= _size([kept[n]])
+        excess = -room
     prompt = Prompt(tuple(part for part in kept if part.text), tuple(dict.fromkeys(shortened)))
     if excess > 0:
         largest = max(prompt.parts, key=lambda part: len(part.text))
@@ -60,8 +66,8 @@ def fit(parts: Sequence[Part], budget: int) -> Prompt:
 
 def _shrunk(part: Part, size: int) -> Part:
     note = f"\n[Cut to fit. Read the rest in {part.source}.]" if part.source else "\n[Cut to fit.]"
-    start = part.text.encode(errors="replace")[: max(0, size - _size(note))].decode(errors="ignore")
-    start = start.rpartition("\n")[0]
+    room = max(0, size - _size([replace(part, text=f".{note}")]))
+    start = part.text.encode(errors="replace")[:room].decode(errors="ignore").strip()
     return replace(part, text=start + note if start else "")
 
 
@@ -69,5 +75,5 @@ def _joined(parts: Sequence[Part]) -> str:
     return "".join(f"{part.text.strip()}\n\n" for part in parts if part.text)
 
 
-def _size(text: str) -> int:
-    return len(text.encode(errors="replace"))
+def _size(parts: Sequence[Part]) -> int:
+    return len(_joined(parts).encode(errors="replace"))

@@ -17,7 +17,7 @@ SETTINGS_FILE = "ralphkit.yaml"
 
 Count = Annotated[int, msgspec.Meta(ge=1)]
 Dollars = Annotated[float, msgspec.Meta(ge=0)]
-BudgetInDollars = Annotated[float, msgspec.Meta(gt=0)]
+BudgetInDollars = Annotated[float, msgspec.Meta(gt=0, le=1e9)]
 Text = Annotated[str, msgspec.Meta(min_length=1)]
 
 
