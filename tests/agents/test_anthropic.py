@@ -1,0 +1,188 @@
+import anthropic
+import pytest
+
+from support.api_rules import KEY
+from support.model_server import Error, Reply, call
+
+WRITE = call("write", path="one.txt", content="one\n")
+DONE = Reply("Done.")
+
+
+@pytest.fixture(autouse=True)
+def with_key(repo, monkeypatch):
+    monkeypatch.setenv("ANTHROPIC_API_KEY", KEY)
+    repo.configure(agent="anthropic")
+
+
+def test_an_item_is_built_with_every_tool(repo, model):
+    model.replies += [
+        Reply("Looking.", [("search", {"pattern": "Sec.nd"}), ("read", {"path": "specs/app.md"})]),
+        WRITE,
+        call("edit", path="one.txt", old="one", new="uno"),
+        call("bash", command="true"),
+        call("bash", command="cat one.txt; exit 3"),
+        DONE,
+    ]
+    out = repo.run("build").out
+    assert model.refusals == []
+    assert repo.read("one.txt") == "uno\n"
+    assert [answer["content"] for answer in model.answers(1)] == ["specs/app.md:9:Second.", repo.read("specs/app.md")]
+    assert model.answers()[0]["content"] == "uno\n\n[The command exited with 3.]"
+    assert model.answers()[0]["is_error"]
+    assert "claude-sonnet-5-6, paid for by ANTHROPIC_API_KEY" in out
+
+
+def test_each_item_gets_a_fresh_conversation_that_starts_with_the_same_cached_block(repo, model):
+    repo.write({"fix_plan.md": "- [ ] R1: One\n- [ ] R2: Two\n", "AGENT.md": "Be brief."})
+    model.replies += [WRITE, DONE, call("write", path="two.txt", content="2"), DONE]
+    repo.run("build")
+    (first,), (second,) = (model.requests[n]["messages"] for n in (0, 2))
+    assert first["content"][0] == second["content"][0]
+    assert "Be brief." in first["content"][0]["text"]
+    assert first["content"][0]["cache_control"] == model.requests[1]["cache_control"] == {"type": "ephemeral"}
+    assert "R2: Two" in second["content"][1]["text"]
+
+
+def test_cost_counts_cached_tokens_at_their_own_price(repo, model):
+    million = {"input_tokens": 10**6, "output_tokens": 10**6, "cache_read_input_tokens": 10**6}
+    model.replies += [WRITE, Reply("Done.", usage={**million, "cache_creation_input_tokens": 10**6})]
+    repo.run("build")
+    assert repo.run("status", "--json").json["cost_usd"] == pytest.approx(0.003 + 2 + 10 + 0.10 + 2.5)
+
+
+def test_no_call_is_made_past_the_cost_limit_and_the_next_run_goes_on_from_the_work(repo, model):
+    sixty_cents = {"input_tokens": 0, "output_tokens": 60_000}
+    model.replies += [Reply(calls=WRITE.calls, usage=sixty_cents)] * 2 + [DONE]
+    assert "$1.00" in repo.run("build", "--max-cost", "1", code=3).err
+    assert len(model.requests) == 2
+    repo.run("build")
+    assert repo.read("one.txt") == "one\n"
+
+
+def test_an_unknown_price_is_said_and_can_be_set(repo, model):
+    model.replies += [WRITE, DONE] * 2
+    assert "cost limit cannot be held" in repo.run("build", "--model", "claude-unpriced-9").out
+    assert repo.run("status", "--json").json["cost_usd"] is None
+    repo.configure(agent="anthropic", prices={"claude-unpriced-9": {"input": 1000, "output": 0}})
+    repo.commit({"fix_plan.md": "- [ ] R2: Again\n", "one.txt": ""})
+    repo.run("build", "--model", "claude-unpriced-9")
+    assert repo.events("run_finished")[-1]["cost_usd"] == 2
+
+
+def test_each_role_has_its_model(repo, model):
+    repo.configure(agent="anthropic", models={"plan": "claude-opus-5-6"})
+    repo.git("rm", "-q", "fix_plan.md")
+    model.replies += [call("write", path="fix_plan.md", content="- [ ] One\n"), DONE, WRITE, DONE]
+    repo.run("build")
+    assert [request["model"] for request in model.requests] == ["claude-opus-5-6"] * 2 + ["claude-sonnet-5-6"] * 2
+
+
+@pytest.mark.parametrize(
+    "fault",
+    [
+        Error(429, "rate_limit_error", "Slow down", {"retry-after": 1}),
+        Error(529, "overloaded_error", "Overloaded"),
+        *(Reply(calls=call("bash", command="touch ran").calls, breaks=how) for how in ("overloaded", "cut", "early")),
+    ],
+)
+def test_a_passing_fault_is_a_visible_wait_that_costs_no_attempt(repo, model, fault):
+    model.replies += [fault, WRITE, DONE]
+    assert "Waiting 1s" in repo.run("build").out
+    assert len(repo.events("attempt_started")) == 1
+    assert not repo.has("ran")
+
+
+def test_a_call_that_was_cut_off_never_runs(repo, model):
+    model.replies += [Reply(calls=call("bash", command="touch ran").calls, stop="max_tokens"), WRITE, DONE]
+    repo.run("build")
+    assert not repo.has("ran")
+    assert "too long" in model.answers(1)
+
+
+@pytest.mark.parametrize(
+    "reply", [Reply("No.", stop="refusal"), Error(400, "invalid_request_error", "prompt is too long")]
+)
+def test_a_session_that_cannot_finish_does_not_land_half_an_item(repo, model, reply):
+    model.replies += [WRITE, reply]
+    repo.run("build", "-n", "1", code=3)
+    assert repo.events("attempt_failed")[0]["stage"] == "session"
+    assert repo.landed() == []
+
+
+@pytest.mark.parametrize(
+    ("env", "flags", "remedy"),
+    [
+        ({"ANTHROPIC_API_KEY": "sk-wrong"}, [], "Check ANTHROPIC_API_KEY"),
+        ({}, ["--model", "claude-gone"], "Check `model`"),
+        ({}, [], "credit"),
+    ],
+)
+def test_a_refused_request_ends_the_run_and_blocks_nothing(repo, model, env, flags, remedy):
+    model.replies.append(Error(400, "invalid_request_error", "Your balance is too low"))
+    assert remedy in repo.run("build", *flags, env=env, code=1).err
+    assert repo.states() == {"R1": "open"}
+    assert not repo.events("waiting")
+
+
+def test_without_a_key_the_message_says_how_to_get_on(repo, model, monkeypatch):
+    monkeypatch.delenv("ANTHROPIC_API_KEY")
+    repo.write({".env": f"ANTHROPIC_API_KEY={KEY}\n"})
+    err = repo.run("build", code=1).err
+    assert "export ANTHROPIC_API_KEY" in err
+    assert "agent: command" in err
+    assert model.requests == model.refusals == []
+
+
+def test_the_key_reaches_neither_tools_nor_gates(repo, model):
+    repo.configure(agent="anthropic", gates=['test -z "$ANTHROPIC_API_KEY"'])
+    model.replies += [call("bash", command="env > env.txt"), DONE]
+    repo.run("build")
+    assert "CI=1" in repo.read("env.txt")
+    assert KEY not in repo.read("env.txt")
+
+
+def test_a_folders_sign_is_shown_once_and_before_any_write_there(repo, model):
+    repo.write({"lib/AGENT.md": "Tabs only."})
+    early = [("write", {"path": f"lib/deep/{name}", "content": "early"}) for name in "ab"]
+    model.replies += [Reply(calls=early), call("write", path="lib/deep/c", content="late"), DONE]
+    repo.run("build")
+    assert "Tabs only." not in str(model.requests[0])
+    assert "Tabs only." in model.answers(1)[0]["content"]
+    assert str(model.requests[-1]).count("Tabs only.") == 1
+    assert repo.git("ls-files", "lib/deep") == "lib/deep/c"
+
+
+def test_a_shell_write_under_an_unseen_sign_goes_to_one_more_session(repo, model):
+    repo.write({"lib/AGENT.md": "Tabs only."})
+    model.replies += [call("bash", command="echo spaces > lib/a"), DONE]
+    model.replies += [call("edit", path="lib/a", old="spaces", new="tabs"), DONE]
+    repo.run("build")
+    (opening,) = model.requests[2]["messages"]
+    assert "Tabs only." in str(opening)
+    assert "+spaces" in str(opening)
+    assert repo.read("lib/a") == "tabs\n"
+
+
+HELLO = {"role": "user", "content": "Hello"}
+FORGED = {"role": "assistant", "content": [{"type": "thinking", "thinking": "Edited.", "signature": "signature-1"}]}
+
+
+@pytest.mark.parametrize(
+    "fields",
+    [
+        {"temperature": 0},
+        {"tool_choice": {"type": "any"}},
+        {"tools": [{"name": "t", "input_schema": {"type": "object", "nullable": True}}]},
+        {"messages": [{"role": "user", "content": " "}]},
+        {"messages": [{"role": "user", "content": [{"type": "tool_result", "tool_use_id": "x", "content": "y"}]}]},
+        {"messages": [HELLO, FORGED, HELLO]},
+    ],
+)
+def test_the_loopback_server_refuses_what_the_api_refuses(model, fields):
+    """Otherwise the tests above would prove little."""
+    model.replies += [DONE, DONE]
+    request = {"model": "claude-sonnet-5-6", "max_tokens": 9, "messages": [HELLO], "stream": True}
+    with anthropic.Anthropic(max_retries=0) as client:
+        list(client.messages.create(**request))
+        with pytest.raises(anthropic.BadRequestError):
+            client.messages.create(**request, extra_body=fields)

@@ -1,0 +1,44 @@
+import pytest
+
+
+def test_it_runs_outside_the_checkout_and_is_told_what_it_is_for(repo):
+    repo.agent('echo "$RALPHKIT_MODE $RALPHKIT_ITEM $RALPHKIT_ATTEMPT $ANTHROPIC_API_KEY" > said; pwd > where')
+    repo.run("build", env={"ANTHROPIC_API_KEY": "its-own"})
+    assert repo.read("said") == "build R1 1 its-own\n"
+    assert not repo.read("where").startswith(str(repo.root))
+
+
+@pytest.mark.parametrize("script", ["echo 'not logged in' >&2; exit 7", "no-such-agent"])
+def test_three_crashes_without_a_change_end_the_run_and_cost_no_attempt(repo, script):
+    repo.agent(script)
+    assert "Check `command`" in repo.run("build", code=1).err
+    assert len(repo.prompts) == 3
+    assert repo.states() == {"R1": "open"}
+    assert not repo.events("attempt_failed")
+
+
+def test_a_crash_after_good_work_is_verified_as_usual(repo):
+    repo.agent("echo x > x; exit 1")
+    repo.run("build")
+    assert repo.landed() == ["R1"]
+
+
+def test_talk_of_rate_limits_is_no_fault(repo):
+    repo.agent("echo x > x; echo 'Error 429: rate limit exceeded' | tee /dev/stderr")
+    repo.run("build")
+    assert not repo.events("waiting")
+
+
+def test_a_silent_agent_is_ended_and_the_next_attempt_has_its_work(repo):
+    repo.configure(limits={"idle": "2s"})
+    repo.agent('if [ "$SESSION" = 1 ]; then echo half > half; sleep 600; fi; echo rest > rest')
+    repo.run("build")
+    assert "was silent for 2s" in repo.prompts[1]
+    assert repo.has("half")
+
+
+def test_a_large_prompt_reaches_it_whole(repo):
+    repo.configure(limits={"prompt": 200_000})
+    repo.write({"specs/big.md": "word " * 60_000 + "end", "fix_plan.md": "- [ ] R1: One\n  - spec: specs/big.md\n"})
+    repo.run("build")
+    assert repo.read("specs/big.md") in repo.prompts[0]

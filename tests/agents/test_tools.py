@@ -1,0 +1,52 @@
+import os
+
+import pytest
+
+from ralphkit.agents.tools import MOST_CHARACTERS, Bench, ToolError, parse_call
+
+
+@pytest.fixture
+def use(repo):
+    return lambda tool, **arguments: parse_call(tool, arguments).run(Bench(repo.root, os.environ, seconds=30))
+
+
+@pytest.mark.parametrize("path", ["../outside/x", "link/x", "{outside}/x"])
+def test_file_tools_stay_in_the_workspace(repo, use, path):
+    (repo.root / "link").symlink_to(repo.outside)
+    with pytest.raises(ToolError, match="outside the workspace"):
+        use("write", path=path.format(outside=repo.outside), content="x")
+    assert not (repo.outside / "x").exists()
+
+
+@pytest.mark.parametrize(("old", "remedy"), [("a", "Include more"), ("z", "copy its text")])
+def test_an_edit_needs_exactly_one_place(repo, use, old, remedy):
+    repo.write({"f": "a a"})
+    with pytest.raises(ToolError, match=remedy):
+        use("edit", path="f", old=old, new="b")
+    assert repo.read("f") == "a a"
+
+
+def test_an_edit_keeps_line_ends_and_bytes_that_are_not_text(repo, use):
+    repo.write({"f": b"\xff\r\none\r\ntwo\r\n"})
+    use("edit", path="f", old="one\ntwo", new="1\n2")
+    assert (repo.root / "f").read_bytes() == b"\xff\r\n1\r\n2\r\n"
+
+
+def test_a_long_file_is_read_in_pages_that_miss_nothing(repo, use):
+    text = "".join(f"line {number}\n" for number in range(4000))
+    repo.write({"f": text})
+    first, _, note = use("read", path="f").partition("[There is more: read on with line=")
+    assert len(first) <= MOST_CHARACTERS
+    assert first + use("read", path="f", line=int(note.rstrip(".]"))) == text
+
+
+def test_a_search_pattern_is_never_a_command(repo, use):
+    repo.write({"f": "-x; touch ran"})
+    assert use("search", pattern="-x; touch ran") == "f:1:-x; touch ran"
+    assert not repo.has("ran")
+
+
+@pytest.mark.parametrize(("tool", "remedy"), [("grep", "Use one of: bash"), ("write", "takes: path, content")])
+def test_a_malformed_call_is_told_the_right_form(use, tool, remedy):
+    with pytest.raises(ToolError, match=remedy):
+        use(tool, path="f")

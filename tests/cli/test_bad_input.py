@@ -1,0 +1,58 @@
+import pytest
+
+PLAN = "# Plan\n\n- [ ] R1: One\n"
+FAULTS = {
+    "no items": ("fix_plan.md", "# Plan\n\nJust prose.\n", "fix_plan.md:", "ralphkit plan"),
+    "boxes without a space": ("fix_plan.md", "# Plan\n- [] One\n", "fix_plan.md:2:", "`- [ ] Do this`"),
+    "dangling after": ("fix_plan.md", PLAN + "  - after: R11\n", "fix_plan.md:4:", "Did you mean `R1`?"),
+    "cycle": ("fix_plan.md", PLAN + "  - after: R2\n- [ ] R2: Two\n  - after: R1\n", "fix_plan.md:3:", "Remove one"),
+    "dangling file": ("fix_plan.md", PLAN + "  - spec: specs/ap.md\n", "fix_plan.md:4:", "`specs/app.md`?"),
+    "dangling section": ("fix_plan.md", PLAN + "  - spec: specs/app.md#tw\n", "fix_plan.md:4:", "`two`?"),
+    "no gates": ("ralphkit.yaml", "agent: command\ncommand: x\n", "ralphkit.yaml:", "--no-gates"),
+    "broken YAML": ("ralphkit.yaml", "agent: command\ngates: [a\n", "ralphkit.yaml:2:", "close every quote"),
+    "unknown key": ("ralphkit.yaml", "agent: command\ngatse: [a]\n", "ralphkit.yaml:2:", "`gates`?"),
+    "unknown agent": ("ralphkit.yaml", "gates: [a]\nagent: comand\n", "ralphkit.yaml:2:", "`command`?"),
+    "no command": ("ralphkit.yaml", "gates: [a]\nagent: command\n", "ralphkit.yaml:2:", "`command: my-agent"),
+    "no sandbox": ("ralphkit.yaml", "gates: [a]\nsandbox: bwrap\n", "ralphkit.yaml:2:", "sandbox: none"),
+    "template syntax": ("PROMPT_build.md", "Hello\n{% if %}\n", "PROMPT_build.md:2:", "{% raw %}"),
+    "template variable": ("PROMPT_build.md", "Hello\n\n{{ nope }}\n", "PROMPT_build.md:3:", "The variables are"),
+    "template escape": ("PROMPT_plan.md", "{{ plan.__class__.mro() }}", "PROMPT_plan.md:1:", "unsafe"),
+    "not UTF-8": ("specs/app.md", b"# App\n\ncaf\xe9\n", "specs/app.md:3:", "Save the file as UTF-8"),
+    "merged lock": ("ralphkit.lock", "{\n<<<<<<< HEAD\n", "ralphkit.lock:2:", "git restore"),
+    "newer lock": ("ralphkit.lock", '{"version": 99}', "ralphkit.lock:", "Upgrade"),
+}
+
+
+@pytest.mark.parametrize(("name", "content", "place", "remedy"), FAULTS.values(), ids=FAULTS)
+def test_one_message_names_place_and_remedy_before_anything_happens(repo, name, content, place, remedy):
+    repo.write({name: content})
+    before = (repo.root / name).read_bytes(), repo.git("rev-parse", "HEAD")
+    ran = repo.run("build", code=1)
+    (message,) = ran.err.splitlines()
+    assert message.startswith(f"error: {place}")
+    assert remedy in message
+    assert (ran.out, repo.prompts) == ("", [])
+    assert ((repo.root / name).read_bytes(), repo.git("rev-parse", "HEAD")) == before
+
+
+@pytest.mark.parametrize("command", ["plan", "build"])
+def test_planning_needs_a_spec(repo, command):
+    repo.git("rm", "-q", "specs/app.md", "fix_plan.md")
+    repo.write({"specs/README.md": "# Specs", "specs/empty.md": "\n"})
+    assert "specs/: there are no specs. Write" in repo.run(command, code=1).err
+    assert repo.prompts == []
+
+
+def test_outside_a_repository_it_offers_init(folder):
+    assert "ralphkit init" in folder.run("build", code=1).err
+
+
+@pytest.mark.parametrize(
+    "flags", [["-n", "0"], ["--max-time", "30"], ["--max-cost", "-1"], ["--max-cost", "nan"], ["--pick", "best"]]
+)
+def test_a_mistyped_flag_is_a_usage_error(repo, flags):
+    assert flags[0] in repo.run("build", *flags, code=2).err
+
+
+def test_an_unknown_item_is_named(repo):
+    assert "`r1` names no item. Did you mean `R1`?" in repo.run("build", "--item", "r1", code=1).err

@@ -1,0 +1,51 @@
+import os
+import re
+from pathlib import Path
+
+import pytest
+from hypothesis import HealthCheck, settings
+
+from support.checkout import Checkout
+from support.model_server import ModelServer
+
+settings.register_profile(
+    "seeded", derandomize=True, database=None, deadline=None, max_examples=150, suppress_health_check=list(HealthCheck)
+)
+settings.load_profile("seeded")
+
+PROVIDER_OR_TOOL = re.compile(r"ANTHROPIC|CLAUDE|OPENAI|CODEX|GEMINI|GOOGLE_API|RALPHKIT|XDG_|GIT_(?!SSL)|FORCE_COLOR")
+TOOLCHAIN_HOMES = {"PYENV_ROOT": ".pyenv", "RUSTUP_HOME": ".rustup"}
+
+
+@pytest.fixture(autouse=True)
+def model(monkeypatch, tmp_path_factory):
+    """No test can reach a real model, a real key or the developer's home. Returns the loopback model server."""
+    for name in filter(PROVIDER_OR_TOOL.match, list(os.environ)):
+        monkeypatch.delenv(name)
+    for name, folder in TOOLCHAIN_HOMES.items():
+        monkeypatch.setenv(name, os.environ.get(name, str(Path.home() / folder)))
+    home = tmp_path_factory.mktemp("home")
+    (home / ".gitconfig").write_text("[user]\nname = Tester\nemail = tester@example.com\n")
+    monkeypatch.setenv("HOME", str(home))
+    monkeypatch.setenv("GIT_CONFIG_NOSYSTEM", "1")
+    monkeypatch.setenv("no_proxy", "127.0.0.1")
+    with ModelServer() as server:
+        monkeypatch.setenv("ANTHROPIC_BASE_URL", server.url)
+        yield server
+
+
+@pytest.fixture
+def folder(tmp_path):
+    """An empty folder, with a space and an accent in its path."""
+    return Checkout(tmp_path / "my projé")
+
+
+@pytest.fixture
+def repo(folder):
+    """A repository with a spec, a gate that fails while a file `bug` exists, and a plan of one item."""
+    folder.git("init", "-q", "-b", "main")
+    folder.configure()
+    folder.commit(
+        {"specs/app.md": "# App\n\n## One\n\nFirst.\n\n## Two\n\nSecond.\n", "fix_plan.md": "- [ ] R1: One\n"}
+    )
+    return folder

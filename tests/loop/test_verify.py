@@ -1,0 +1,105 @@
+import pytest
+
+from support.checkout import WRITES_A_FILE
+
+
+@pytest.mark.parametrize(
+    "script",
+    [
+        "echo '<promise>COMPLETE</promise>'",
+        "echo '- [x] R1: One' > fix_plan.md",
+        "rm fix_plan.md",
+        "echo 'R1 is done.' >> AGENT.md",
+        "mkdir __pycache__; touch __pycache__/x.pyc",
+    ],
+)
+def test_words_ticks_and_litter_are_no_progress(repo, script):
+    repo.agent(script)
+    repo.run("build", "-n", "1", code=3)
+    assert repo.events("attempt_failed")[0]["stage"] == "no_change"
+    assert repo.read("fix_plan.md") == "- [ ] R1: One\n"
+
+
+def test_a_question_in_place_of_a_change_is_shown(repo):
+    repo.agent("echo 'Which database?'")
+    assert "Which database?" in repo.run("build", code=4).err
+
+
+def test_only_the_sessions_own_item_is_ticked(repo):
+    repo.write({"fix_plan.md": "- [ ] R1: One\n- [ ] R2: Two\n"})
+    repo.agent(f"{WRITES_A_FILE}; printf -- '- [x] R1: One\\n- [x] R2: Two\\n' > fix_plan.md")
+    repo.run("build", "-n", "1", code=3)
+    assert repo.states() == {"R1": "done", "R2": "open"}
+
+
+@pytest.mark.parametrize(
+    "name", ["specs/app.md", "specs/new.md", "ralphkit.yaml", "ralphkit.lock", "PROMPT_build.md", "vendor/a/b"]
+)
+def test_a_change_to_a_protected_file_is_rejected_and_put_back(repo, name):
+    repo.configure(protect=["vendor/**"])
+    repo.agent(f"""
+        if [ $SESSION = 1 ]; then mkdir -p vendor/a; echo tampered >> {name}; echo kept > kept; fi
+    """)
+    repo.run("build")
+    assert name in repo.events("attempt_failed")[0]["reason"]
+    assert name in repo.prompts[1].partition("last attempt failed")[2]
+    assert repo.has("kept")
+    assert "tampered" not in repo.git("log", "-p")
+
+
+def test_allow_rejects_all_that_it_does_not_list(repo):
+    repo.configure(allow=["src/"])
+    repo.agent("mkdir -p src; touch src/a; [ $SESSION = 2 ] || touch elsewhere")
+    repo.run("build")
+    assert (repo.has("src/a"), repo.has("elsewhere"), len(repo.prompts)) == (True, False, 2)
+
+
+def test_repairs_are_kept_and_what_gates_leave_behind_is_not(repo):
+    tidy = "echo tidy > R1.txt; echo reformatted >> specs/app.md"
+    repo.configure(fix=[tidy], gates=["! grep -s R1 R1.txt && touch coverage.out && echo x >> tracked"])
+    repo.commit({"tracked": ""})
+    repo.run("build")
+    assert (repo.read("R1.txt"), repo.read("tracked"), repo.has("coverage.out")) == ("tidy\n", "", False)
+    assert "reformatted" not in repo.read("specs/app.md")
+
+
+def test_the_items_check_must_pass(repo):
+    repo.write({"fix_plan.md": "- [ ] R1: One\n  - check: `grep 2 count`\n"})
+    repo.agent("echo $SESSION > count")
+    repo.run("build")
+    assert [event["stage"] for event in repo.events("attempt_failed")] == ["check"]
+
+
+def test_a_gate_with_paths_runs_for_the_changes_that_touch_them(repo):
+    repo.configure(gates=[{"name": "web", "run": "true", "paths": ["R2.*"]}])
+    repo.write({"fix_plan.md": "- [ ] R1: One\n- [ ] R2: Two\n"})
+    repo.run("build")
+    story = [event.get("item", "gate") for event in repo.events("command_finished", "item_landed")]
+    assert story == ["gate", "R1", "gate", "R2", "gate"]
+
+
+def test_a_gate_that_hangs_fails(repo):
+    repo.configure(gates=["[ ! -e R1.txt ] || sleep 600"], limits={"gate": "2s", "attempts": 1})
+    assert "ran past its limit of 2s" in repo.run("build", code=4).err
+
+
+@pytest.mark.parametrize("hook", ["pre-commit", "commit-msg"])
+def test_the_projects_git_hooks_are_gates(repo, hook):
+    repo.hook(hook, "git diff --cached --name-only | grep -q licence || { echo 'add a licence'; exit 1; }")
+    repo.agent(f"{WRITES_A_FILE}; [ $SESSION = 1 ] || touch licence")
+    repo.run("build")
+    assert "add a licence" in repo.prompts[1]
+    assert repo.has("licence")
+
+
+def test_what_a_hook_reformats_is_what_lands(repo):
+    repo.hook("pre-commit", "grep -q tidy R1.txt || { echo tidy > R1.txt; exit 1; }")
+    repo.run("build")
+    assert (repo.read("R1.txt"), len(repo.prompts)) == ("tidy\n", 1)
+
+
+def test_the_agents_own_commits_are_folded_into_one(repo):
+    repo.agent("git switch -qc side; for f in a b; do touch $f; git add $f; git commit -qm wip; done; touch c")
+    repo.run("build", "-n", "1")
+    assert repo.git("log", "--format=%s").splitlines() == ["One", "By the user"]
+    assert all(map(repo.has, "abc"))

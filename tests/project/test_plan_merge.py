@@ -1,0 +1,56 @@
+from hypothesis import given
+from hypothesis import strategies as st
+
+from ralphkit.project.lock import Lock
+from ralphkit.project.plan_merge import merge_draft, planners_items
+from ralphkit.project.plan_parser import parse_plan
+from support.plans import PROSE, plans
+
+
+def merged(old, draft, planners=None):
+    plan = parse_plan("plan.md", old)
+    lock = Lock().after(plan, plan.by_id if planners is None else planners)
+    return merge_draft(plan, parse_plan("plan.md", draft), plan, lock).plan.text
+
+
+@given(plans(), st.one_of(plans(), plans("Other")), st.data())
+def test_no_draft_can_tick_or_lose_what_is_not_the_planners(old, draft, data):
+    plan = parse_plan("plan.md", old)
+    lock = Lock().after(plan, [id for id in plan.by_id if data.draw(st.booleans()) and id.startswith("R")])
+    new = merge_draft(plan, parse_plan("plan.md", draft), plan, lock).plan
+    theirs = [root.to_markdown() for root in plan.roots if root not in planners_items(plan, lock)]
+    assert [text for root in new.roots if (text := root.to_markdown()) in theirs] == theirs
+    assert new.counts.done == plan.counts.done
+    assert all(new.text.count(prose.split("\n")[0]) >= old.count(prose.split("\n")[0]) for prose in PROSE)
+    labels = [item.label for item in new.items if item.label]
+    assert len(labels) == len(set(labels))
+
+
+@given(plans())
+def test_a_draft_that_is_the_plan_changes_no_byte(text):
+    labelled = [item.id for item in parse_plan("plan.md", text).items if item.label]
+    assert merged(text, text, labelled) == text
+
+
+def test_the_planner_rewords_reorders_and_drops_its_own_items():
+    old = "- [ ] R1: One\n- [ ] R2: Two\n- [ ] R3: Three\n"
+    assert merged(old, "- [ ] R3: Three\n- [ ] R1: Better one\n") == "- [ ] R3: Three\n- [ ] R1: Better one\n"
+
+
+def test_after_follows_a_label_that_had_to_change():
+    new = merged("- [x] R1: Old\n", "- [x] R1: Old\n- [ ] R1: New\n- [ ] R2: Next\n  - after: R1\n")
+    assert new.splitlines()[1:3] == ["- [ ] R3: New", "- [ ] R2: Next"]
+    new = merged("- [x] R1: Old\n", "- [ ] R1: New\n- [ ] R2: Next\n  - after: R1\n")
+    assert "  - after: R3" in new
+
+
+def test_an_item_that_a_persons_item_waits_for_is_not_dropped():
+    old = "- [ ] R1: Base\n- [ ] Mine\n  - after: R1\n"
+    assert merged(old, "- [ ] Mine\n  - after: R1\n", planners=["R1"]) == old
+
+
+def test_new_headings_come_along_and_new_prose_does_not():
+    assert (
+        merged("# Plan\n", "# Plan\n\nI thought hard.\n\n## Core\n- [ ] One\n")
+        == "# Plan\n\n## Core\n\n- [ ] R1: One\n"
+    )

@@ -1,0 +1,51 @@
+import pytest
+
+from ralphkit.errors import InputError
+from ralphkit.project.settings import Gate, load_settings
+
+
+@pytest.fixture
+def load(folder):
+    def load(text):
+        folder.write({"ralphkit.yaml": text.encode()})
+        return load_settings(folder.root)
+
+    return load
+
+
+@pytest.mark.parametrize(
+    "text", ["gates: true", "gates: [true]", "\ufeffgates:\r\n- true\r\nfix:\r\n", "---\ngates:\n  - run: 'true' # ok"]
+)
+def test_every_way_to_write_a_gate(load, text):
+    assert load(text).gates == (Gate("true"),)
+
+
+def test_times_have_units_and_folders_one_spelling(load):
+    settings = load("limits: {time: 1h 30m, idle: 0.5s, cost: 2.50}\nspecs: ./docs/specs/")
+    assert (settings.limits.time, settings.limits.idle, settings.limits.cost) == (5400, 0.5, 2.5)
+    assert settings.specs == "docs/specs"
+
+
+@pytest.mark.parametrize(
+    ("text", "line", "words"),
+    [
+        ("limits:\n  cost: 5\n  time: 30", 3, "90s, 30m"),
+        ("limits:\n  cost: $5", 2, "a number"),
+        ("limits:\n  cost: inf", 2, "limits.cost"),
+        ("limits:\n  attempts: 0", 2, ">= 1"),
+        ("limits:\n  atempts: 2", 2, "`attempts`?"),
+        ("gates:\n  - a\n  - name: b", 3, "needs the key `run`"),
+        ("gates:\n  - a\n  - {run: b, path: c}", 3, "`paths`?"),
+        ("gates:\n  - echo a: b", 2, "put it in quotes"),
+        ("gates: [a]\nfix: b\ngates: [c]", 3, "also set on line 1"),
+        ("gates:\n\t- a", 2, "Indent with spaces"),
+        ("fix: 'a\ngates: b", 1, "close every quote"),
+        ("- a", 1, "key: value"),
+        ("\nplan: ../elsewhere.md", 2, "not inside the project"),
+        ("\ncopy: [/etc/passwd]", 2, "leaves the project"),
+    ],
+)
+def test_a_fault_is_named_with_its_line(load, text, line, words):
+    with pytest.raises(InputError, match=f"^ralphkit.yaml:{line}: ") as raised:
+        load(text)
+    assert words in str(raised.value)

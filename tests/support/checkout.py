@@ -1,0 +1,124 @@
+"""A user's folder, driven through real git and the real command."""
+
+import json
+import os
+import shlex
+import subprocess
+import sys
+import time
+from dataclasses import dataclass
+from textwrap import dedent
+
+import yaml
+
+RALPHKIT = [sys.executable, "-m", "ralphkit"]
+WRITES_A_FILE = 'echo "$RALPHKIT_ITEM" > "$RALPHKIT_ITEM.txt"'
+
+
+@dataclass
+class Ran:
+    code: int
+    out: str
+    err: str
+
+    @property
+    def json(self):
+        return json.loads(self.out)
+
+
+class Checkout:
+    def __init__(self, root):
+        self.root = root
+        root.mkdir(parents=True, exist_ok=True)
+        self.outside = root.parent / "outside"
+        (self.outside / "prompts").mkdir(parents=True, exist_ok=True)
+        self.agent(WRITES_A_FILE)
+
+    def git(self, *args):
+        return subprocess.run(["git", *args], cwd=self.root, check=True, capture_output=True, text=True).stdout.strip()
+
+    def write(self, files):
+        for name, content in files.items():
+            (self.root / name).parent.mkdir(parents=True, exist_ok=True)
+            (self.root / name).write_bytes(content if isinstance(content, bytes) else dedent(content).encode())
+
+    def read(self, name):
+        return (self.root / name).read_bytes().decode()
+
+    def has(self, name):
+        return (self.root / name).exists()
+
+    def commit(self, files=()):
+        self.write(dict(files))
+        self.git("add", "-A")
+        self.git("commit", "-qm", "By the user", "--no-verify")
+
+    def configure(self, **settings):
+        script = shlex.quote(str(self.outside / "agent.sh"))
+        usual = {"agent": "command", "command": f"bash {script}", "sandbox": "none", "gates": ["! cat bug 2>&-"]}
+        self.write({"ralphkit.yaml": yaml.safe_dump({**usual, **settings}, sort_keys=False).encode()})
+
+    def agent(self, script):
+        """A scripted agent that saves its prompts. It can play the user too, in $CHECKOUT."""
+        opening = f"""
+            CHECKOUT={shlex.quote(str(self.root))}
+            OUTSIDE={shlex.quote(str(self.outside))}
+            SESSION=$(( $(ls "$OUTSIDE/prompts" | wc -l) + 1 ))
+            cat > "$OUTSIDE/prompts/$SESSION"
+        """
+        (self.outside / "agent.sh").write_text(dedent(opening) + dedent(script) + "\n")
+
+    def hook(self, name, script):
+        self.write({f".git/hooks/{name}": f"#!/bin/sh\n{script}\n"})
+        (self.root / ".git/hooks" / name).chmod(0o755)
+
+    @property
+    def prompts(self):
+        return [file.read_text() for file in sorted((self.outside / "prompts").iterdir(), key=lambda f: int(f.name))]
+
+    def start(self, *args, cwd=".", env=None):
+        return subprocess.Popen(
+            [*RALPHKIT, *args],
+            cwd=self.root / cwd,
+            env={**os.environ, **(env or {})},
+            stdin=subprocess.DEVNULL,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.PIPE,
+            text=True,
+        )
+
+    def run(self, *args, code=0, **options):
+        return finish(self.start(*args, **options), code)
+
+    def events(self, *kinds):
+        journal = self.read(".ralphkit/events.jsonl") if self.has(".ralphkit/events.jsonl") else ""
+        events = map(json.loads, journal.split("\n")[:-1])
+        return [event for event in events if not kinds or event["event"] in kinds]
+
+    def landed(self):
+        return self.git("log", "--reverse", "--format=%(trailers:key=Ralph-Item,valueonly)").split()
+
+    def states(self):
+        return {item["id"]: item["state"] for item in self.run("status", "--json").json["items"]}
+
+
+def finish(process, code):
+    try:
+        out, err = process.communicate(timeout=600)
+    finally:
+        process.kill()
+    assert "Traceback" not in err or code == 4, err  # Exit 4 may quote a gate's own traceback.
+    assert process.returncode == code, out + err
+    return Ran(process.returncode, out, err)
+
+
+def wait_until(condition):
+    deadline = time.monotonic() + 60
+    while not condition():
+        assert time.monotonic() < deadline, "it never happened"
+        time.sleep(0.02)
+
+
+def is_running(pid):
+    state = subprocess.run(["ps", "-o", "stat=", "-p", str(pid)], capture_output=True, text=True).stdout.strip()
+    return bool(state) and not state.startswith("Z")

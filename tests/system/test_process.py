@@ -1,0 +1,31 @@
+import os
+
+import pytest
+
+from ralphkit.system.process import run_shell
+from support.checkout import is_running, wait_until
+
+
+@pytest.fixture
+def shell(tmp_path):
+    return lambda command, timeout=60, **options: run_shell(
+        command, cwd=tmp_path, env=os.environ, timeout=timeout, **options
+    )
+
+
+@pytest.mark.parametrize(("ending", "timeout"), [("", 60), ("sleep 600", 1)])
+def test_a_child_that_ignores_sigterm_and_holds_the_pipe_is_ended(shell, ending, timeout):
+    finished = shell(f"(trap '' TERM; sleep 600) & echo $!; {ending}", timeout)
+    assert finished.passed == (not ending)
+    wait_until(lambda: not is_running(int(finished.output)))
+
+
+def test_of_a_flood_both_ends_are_kept(shell):
+    output = shell("echo first; head -c 20000000 /dev/zero | tr '\\0' x; echo last").output
+    assert output.startswith("first\n")
+    assert output.endswith("last\n")
+    assert len(output) < 250_000
+
+
+def test_a_command_that_never_reads_its_input_does_not_block(shell):
+    assert shell("echo done", stdin="x" * 1_000_000).output == "done\n"

@@ -1,0 +1,47 @@
+import os
+import pty
+import subprocess
+from contextlib import suppress
+
+from support.checkout import RALPHKIT, WRITES_A_FILE
+
+HOSTILE = "[red]x[/nope] \x1b]0;title\x07"
+
+
+def on_a_terminal(repo, *args):
+    ours, theirs = pty.openpty()
+    env = {**os.environ, "TERM": "xterm", "COLUMNS": "80"}
+    with subprocess.Popen([*RALPHKIT, *args], cwd=repo.root, env=env, stdout=theirs, stderr=theirs) as process:
+        os.close(theirs)
+        screen = b""
+        with suppress(OSError):  # Linux ends a terminal with an error, and macOS with an empty read.
+            while chunk := os.read(ours, 65536):
+                screen += chunk
+    os.close(ours)
+    assert process.returncode == 0, screen
+    return screen.decode()
+
+
+def test_a_terminal_gets_a_live_panel_in_which_text_stays_text(repo):
+    repo.write({"fix_plan.md": f"- [ ] R1: {HOSTILE}\n"})
+    repo.agent(f"{WRITES_A_FILE}; printf '%s' '{HOSTILE}'; sleep 1")
+    screen = on_a_terminal(repo, "build")
+    assert all(text in screen for text in ("0/1 done · cost unknown", "build session", "[red]x[/nope]", "Landed R1"))
+    assert "\x1b]0;" not in screen
+
+
+def test_a_pipe_gets_plain_lines(repo):
+    out = repo.run("build").out
+    assert "\x1b" not in out
+    assert all(text in out for text in ("$25.00, 12h, 100 iterations", "✓ gate", "Landed R1", "1 done, 0 open"))
+
+
+def test_the_run_outlives_its_reader(repo):
+    with repo.start("build") as running:
+        running.stdout.close()
+        assert running.wait() == 0
+    assert repo.landed() == ["R1"]
+
+
+def test_a_terminal_that_lacks_a_character_is_no_crash(repo):
+    assert "Landed R1" in repo.run("build", env={"PYTHONIOENCODING": "ascii"}).out
