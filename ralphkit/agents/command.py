@@ -22,9 +22,12 @@ class CommandAgent:
         return f"`{one_line(self._command, 60)}`; it reports no cost, so the cost limit cannot be held"
 
     def run(self, session: Session) -> Result:
+        shown = ""
+
         def show_progress(output: str) -> None:
-            if line := one_line(last_line(output), 200):
-                session.emit(AgentOutput(line))
+            nonlocal shown
+            if (line := one_line(last_line(output), 200)) not in ("", shown):
+                session.emit(AgentOutput(shown := line))
 
         session.meter.add(Usage(cost_usd=None))
         limits = session.settings.limits

@@ -50,7 +50,7 @@ class Brief:
             Part("instructions", project.build_instructions(item), stable=True),
             Part("runner's rules", rules, stable=True),
             *(_sign_part(sign, _SIGNS if sign in near else _STRAY_SIGNS) for sign in signs),
-            _index(project, with_specs=True),
+            _index(project),
             *_spec_parts(project.specs.cited(plan.inherited(item, "spec"))),
             Part("item", render_packaged("briefs/item.md", item=item, parents=list(plan.ancestors(item)))),
             Part("history", history and f"# Related commits\n{history}", _HISTORY),
@@ -81,8 +81,7 @@ def planning_prompt(project: Project, editable: Sequence[Item], problems: Sequen
     )
     parts = [
         Part("instructions", project.plan_instructions(), stable=True),
-        *(_sign_part(sign, _SIGNS) for sign in signs_over(project.signs, ["."])),
-        _index(project, with_specs=False),
+        *(_sign_part(sign, _STRAY_SIGNS if sign.depth else _SIGNS) for sign in project.signs),
         Part("specs", "\n\n".join(specs), stable=True),
         Part("runner's rules", rules),
     ]
@@ -104,9 +103,8 @@ def _spec_parts(sections: Iterable[Section]) -> Iterable[Part]:
         yield Part(file, f'<spec path="{file}">\n{text}\n</spec>', _SPEC, source=file)
 
 
-def _index(project: Project, with_specs: bool) -> Part:
+def _index(project: Project) -> Part:
     entries = [f"{sign.path}: the sign for {sign.folder}/" for sign in project.signs if sign.depth]
-    if with_specs:
-        entries += [f"{spec.path}: {spec.title}".removesuffix(": ") for spec in project.specs.files]
+    entries += [f"{spec.path}: {spec.title}".removesuffix(": ") for spec in project.specs.files]
     text = "".join(f"\n- {entry}" for entry in entries)
-    return Part("index", text and f"# Read these when you need them\n{text}", _INDEX, stable=True)
+    return Part("index", text and f"# All specs and nested signs: read one if your work touches it\n{text}", _INDEX, stable=True)
