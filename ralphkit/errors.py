@@ -37,5 +37,6 @@ class NeedsPerson(RalphkitError):
 
 def suggest(word: str, known: Iterable[str], otherwise: str) -> str:
     """The remedy for a name that is not known."""
-    nearest = get_close_matches(word, list(known), n=1)
-    return f"Did you mean `{nearest[0]}`?" if nearest else otherwise
+    spellings = {name.casefold(): name for name in known}
+    nearest = get_close_matches(word.casefold(), spellings, n=1)
+    return f"Did you mean `{spellings[nearest[0]]}`?" if nearest else otherwise

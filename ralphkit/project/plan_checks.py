@@ -49,4 +49,4 @@ def reference_problem(plan: Plan, specs: Specs, field: str, value: str) -> str |
 def explain_unknown_id(plan: Plan, id: str) -> str:
     if lines := [str(item.line) for item in plan.items if item.label == id]:
         return f"could mean the items on lines {' and '.join(lines)}. Give each a label of its own."
-    return f"names no item. {suggest(id.upper(), plan.by_id, '`ralphkit status` lists the ids.')}"
+    return f"names no item. {suggest(id, plan.by_id, '`ralphkit status` lists the ids.')}"

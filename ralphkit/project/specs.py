@@ -1,6 +1,7 @@
 """Specs, their sections, and the `file#slug` references that cite them."""
 
 import posixpath
+import re
 import unicodedata
 from collections import Counter
 from collections.abc import Iterable
@@ -94,9 +95,9 @@ def markdown_files(root: Path, folder: str) -> list[str]:
 
 
 def slugify(title: str) -> str:
-    """As GitHub makes a heading's anchor."""
-    kept = (c for c in _composed(title).lower() if c in " -_" or unicodedata.category(c)[0] in "LMN")
-    return "".join(kept).replace(" ", "-")
+    """As GitHub makes a heading's anchor, except that a no-break space counts as the space that it looks like."""
+    hyphenated = re.sub(r"\s", "-", _composed(title).lower())
+    return "".join(c for c in hyphenated if c in "-_" or unicodedata.category(c)[0] in "LMN")
 
 
 def _composed(text: str) -> str:

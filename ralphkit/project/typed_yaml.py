@@ -20,6 +20,8 @@ _PLAIN_TYPES = {
     "`bool`": "true or false",
     "`null`": "nothing",
 }
+# Text that is copied from a web page can have these in its indents and after its keys.
+_NO_BREAK_SPACE = re.compile(r"^[- ]*(?:\w+:)?\xa0", re.MULTILINE)
 
 
 class _Loader(yaml.SafeLoader):
@@ -33,6 +35,9 @@ class _Loader(yaml.SafeLoader):
 
 def load_typed(name: str, text: str, kind: type[T], expand: Callable[[dict[str, Any]], object] = dict) -> T:
     """`expand` may spell out shorthands before the types are checked."""
+    if found := _NO_BREAK_SPACE.search(text):
+        line = text.count("\n", 0, found.end()) + 1
+        raise InputError(name, line, "YAML does not take a no-break space for a space. Type the spaces anew.")
     try:
         node = yaml.compose(text, _Loader)
         data = yaml.load(text, _Loader) or {}
@@ -73,7 +78,7 @@ def _value_error(name: str, message: str, lines: dict[str, int], kind: type) -> 
     path = where.rpartition(" in ")[2].strip("`").partition("[...]")[0] or "$"
     if unknown := re.match(r"Object contains unknown field `(.*)`", problem, re.DOTALL):
         key, known = unknown[1], _keys(inspect.type_info(kind), path)
-        remedy = suggest(key.lower(), known, f"The keys here are {', '.join(known)}.")
+        remedy = suggest(key, known, f"The keys here are {', '.join(known)}.")
         if " " in key:
             remedy = "If this is a command that holds `: `, put it in quotes."
         return InputError(name, lines.get(f"{path}.{key}", lines.get(path)), f"unknown key `{key}`. {remedy}")

@@ -40,6 +40,8 @@ def test_times_have_units_and_folders_one_spelling(load):
         ("gates: [a]\nfix: b\ngates: [c]", 3, "also set on line 1"),
         ("gates:\n\t- a", 2, "Indent with spaces"),
         ("fix: 'a\ngates: b", 1, "close every quote"),
+        ("fix: a\ngates:\xa0b", 2, "no-break space"),
+        ("Gates: a", 1, "`gates`?"),
         ("- a", 1, "key: value"),
         ("\nplan: ../elsewhere.md", 2, "not inside the project"),
         ("\ncopy: [/etc/passwd]", 2, "leaves the project"),
