@@ -31,8 +31,14 @@ def brief_for(repository: Repository, project: Project, item: Item, head: str) -
 
 
 def _related_commits(repository: Repository, project: Project, item: Item, head: str) -> list[str]:
-    """The latest at the item's paths, else the latest of all."""
+    """Those of the items that it builds on, then the latest at its paths or, without paths, anywhere."""
     if not head:
         return []
+    most = f"-{_RELATED_COMMITS}"
+    earlier = [f"--grep=^Ralph-Item: {id}$" for id in project.plan.inherited(item, "after")]
     paths = [f"./{path}" for path in project.plan.inherited(item, "paths") if ".." not in path]
-    return repository.log(f"-{_RELATED_COMMITS}", "--invert-grep", f"--grep=^{HOUSEKEEPING}", head, "--", *paths)
+    commits = [
+        *(repository.log(f"-{len(earlier)}", *earlier, head, "--") if earlier else ()),
+        *repository.log(most, "--invert-grep", f"--grep=^{HOUSEKEEPING}", head, "--", *paths),
+    ]
+    return list(dict.fromkeys(commits))[:_RELATED_COMMITS]

@@ -32,6 +32,12 @@ def test_a_brief_has_its_own_signs_and_sections_in_order_and_no_others(repo):
     assert not any(text in prompt for text in ("Stray sign.", "First.", "Another item"))
 
 
+def test_it_lists_the_commit_that_the_item_builds_on(repo):
+    repo.write({"fix_plan.md": "- [ ] R1: Foundation\n- [ ] R2: Next\n  - after: R1\n  - paths: elsewhere/\n"})
+    repo.run("build", "-n", "1", code=3)
+    assert repo.git("log", "-1", "--format=- %h Foundation") in repo.run("prompt").out
+
+
 def test_without_paths_only_an_outside_agent_gets_every_sign(repo):
     assert "Stray sign." in repo.run("prompt", "R2").out
     assert "Stray sign." not in repo.run("prompt", "R2", "--agent", "anthropic").out
