@@ -130,6 +130,8 @@ class _Conversation:
             raise PassingFault(f"the connection to the API failed ({error.__cause__ or error})") from None
         except anthropic.AnthropicError as error:
             raise AgentFault(f"The Anthropic SDK failed: {error}") from None
+        except ValueError as error:
+            raise PassingFault(f"the API's reply could not be read ({error})") from None
         finally:
             if reply:  # A reply that broke off is billed too.
                 self._pay_for(reply)

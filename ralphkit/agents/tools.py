@@ -1,5 +1,6 @@
 """The tools of the built-in agents. An error tells the model what to do next."""
 
+import os
 import shlex
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -30,7 +31,7 @@ class Bench:
     seconds: float
 
     def locate(self, path: str) -> Path:
-        target = (self.workspace / path).resolve()
+        target = Path(os.path.realpath(self.workspace / path))
         if not target.is_relative_to(self.workspace):
             raise ToolError(f"{path} is outside the workspace. Give a path from the project's root.")
         return target
@@ -81,6 +82,8 @@ class Write(msgspec.Struct, forbid_unknown_fields=True):
 
     def run(self, bench: Bench) -> str:
         target = bench.locate(self.path)
+        if target.exists() and not target.is_file():
+            raise ToolError(f"{self.path} is not a plain file. Choose another path.")
         target.parent.mkdir(parents=True, exist_ok=True)
         target.write_bytes(self.content.encode())
         return f"Wrote {self.path}."

@@ -2,7 +2,6 @@
 
 from dataclasses import dataclass, replace
 
-from ralphkit.errors import NeedsPerson
 from ralphkit.events import Notice
 from ralphkit.loop.commands import Commands
 from ralphkit.loop.failure import Failure
@@ -11,8 +10,7 @@ from ralphkit.loop.verify import verify
 from ralphkit.project.brief import Brief
 from ralphkit.project.plan import Item, State
 from ralphkit.project.plan_intake import Twins, discoveries
-from ralphkit.project.project import Project
-from ralphkit.project.signs import signs_over
+from ralphkit.project.signs import is_sign, signs_over
 from ralphkit.system.repository import Change
 from ralphkit.text import clip, listing
 
@@ -27,26 +25,13 @@ class Outcome:
     discovered: tuple[Item, ...] = ()
 
 
-def prepare(commands: Commands, project: Project, start: Change) -> None:
-    """Set-up runs on the base, so that a manifest which an attempt broke cannot stop the next."""
-    base = Change(start.base, start.base)
-    commands.workspace.check_out(base, project.extras)
-    if failure := commands.set_up():
-        raise NeedsPerson(
-            f"In a fresh workspace {failure.reason}:\n\n{clip(failure.detail, 3000)}\n\n"
-            "Check `setup` and `copy` in ralphkit.yaml. It may not install into your own Python, so for pip "
-            "begin it with `python3 -m venv .venv`."
-        )
-    commands.workspace.restore(start)
-
-
 def attempt(brief: Brief, number: int, base: str, commands: Commands, sessions: Sessions) -> Outcome:
     """The workspace has been prepared."""
     project, item = brief.project, brief.item
     repository = commands.workspace.repository
     ended = sessions.run(project, brief.prompt(), "build", item.id, number)
 
-    files = [path for path in repository.changed_files(base, ended.tree) if not project.is_sign(path)]
+    files = [path for path in repository.changed_files(base, ended.tree) if not is_sign(path)]
     missed = signs_over(ended.unseen_signs, files)
     if missed and not (ended.result.cut_short or _question(item, ended)):
         commands.emit(

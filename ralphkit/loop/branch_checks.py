@@ -4,15 +4,17 @@ from dataclasses import dataclass
 
 from ralphkit.errors import NeedsPerson
 from ralphkit.events import Notice, PhaseStarted
-from ralphkit.loop.attempt import prepare
 from ralphkit.loop.commands import Commands
 from ralphkit.loop.failure import Failure
 from ralphkit.loop.land import add_items
 from ralphkit.loop.run import Run
+from ralphkit.loop.setup import prepare
 from ralphkit.project.plan import Field, Item
 from ralphkit.project.settings import Gate
 from ralphkit.system.repository import Change
 from ralphkit.text import clip, listing
+
+_REPAIR = "Repair what fails on"
 
 
 @dataclass(frozen=True)
@@ -22,20 +24,22 @@ class RedGate:
     names_failing_tests: bool
 
 
-def check_base(run: Run, repair: bool) -> None:
+def check_base(run: Run, repair: bool) -> list[RedGate]:
+    """Returns the gates that `--repair` is to mend."""
     red = _red_gates(run, "Checking the base commit")
-    if red and repair:
-        add_repair_item(run, red)
-    elif unexplained := [each for each in red if not each.names_failing_tests]:
+    if repair:
+        return red
+    if unexplained := [each for each in red if not each.names_failing_tests]:
         raise stop_at(
             "Before any session",
             unexplained,
-            "If it passes in your checkout, the workspace lacks something: see `setup` and `copy` in ralphkit.yaml "
-            "(no `sandbox` is in its way). If the code is at fault, run `ralphkit build --repair`.",
+            "If it passes in your checkout, the workspace lacks something: see `setup`, `copy` and `sandbox` in "
+            "ralphkit.yaml. If the code is at fault, run `ralphkit build --repair`.",
         )
-    elif red:
+    if red:
         names = listing([each.gate.title for each in red])
         run.emit(Notice(f"Tests already fail in {names}. No item lands until they pass; `--repair` puts that first."))
+    return []
 
 
 def check_in_fresh_workspace(run: Run) -> list[RedGate]:
@@ -45,11 +49,14 @@ def check_in_fresh_workspace(run: Run) -> list[RedGate]:
 
 
 def add_repair_item(run: Run, red: list[RedGate]) -> str | None:
-    """Returns the id of the item, unless the plan has had it for this commit before."""
+    """Returns the id of the open item that mends them, unless the plan has had one for this commit before."""
+    plan = run.steering.project.plan
+    if earlier := next((item for item in plan.ready() if item.title.startswith(_REPAIR)), None):
+        return earlier.id
     names = listing([each.gate.title for each in red])
     checks = [Field("check", each.gate.run) for each in red if each.gate.paths and "\n" not in each.gate.run]
     item = Item(
-        f"Repair what fails on {run.steering.head[:7]}: {names}",
+        f"{_REPAIR} {run.steering.head[:7]}: {names}",
         fields=tuple(checks),
         notes=("- The gates must pass in a fresh clone, with no file that git ignores.",),
     )

@@ -1,6 +1,6 @@
 """The loop: work through the plan, one item for each fresh session."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from ralphkit.errors import InputError, NeedsPerson
 from ralphkit.events import Emit, Notice
@@ -54,11 +54,13 @@ def build(repository: Repository, options: BuildOptions, listener: Emit) -> None
         if options.overrides.no_gates:
             run.emit(Notice("--no-gates: nothing but an item's own `check` and your git hooks verifies a change."))
         project = run.steering.sync()
-        if project.is_unplanned or options.repair or ready_items(project.plan, options.only):
-            check_base(run, options.repair)
+        has_work = project.is_unplanned or options.repair or ready_items(project.plan, options.only)
+        to_repair = check_base(run, options.repair) if has_work else []
         if project.is_unplanned:
             regenerate_plan(run)
             require_items(run.steering.project.plan)
+        if to_repair and (repair := add_repair_item(run, to_repair)) and options.only:
+            options = replace(options, only=(repair, *options.only))
         _Loop(run, options).finish_plan()
         done = f"Done: {listing(options.only)}" if options.only else "Every item is done"
         run.closing_words = done + (

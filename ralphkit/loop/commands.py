@@ -1,4 +1,4 @@
-"""The project's own commands in a workspace: set-up, repairs, gates and git hooks."""
+"""The project's own commands in a workspace: repairs, gates and git hooks."""
 
 import os
 import shlex
@@ -10,16 +10,9 @@ from xml.etree import ElementTree
 from ralphkit.events import CommandFinished, CommandStarted, Emit
 from ralphkit.loop.failure import Failure
 from ralphkit.project.settings import Gate, Settings
-from ralphkit.system.environment import setup_environment
 from ralphkit.system.process import run_shell
 from ralphkit.system.workspace import Workspace
 from ralphkit.text import one_line
-
-_LOCK_FILES = ("Cargo.lock", "Gemfile.lock", "Pipfile.lock", "bun.lock", "composer.lock", "go.sum",
-    "package-lock.json", "pnpm-lock.yaml", "poetry.lock", "uv.lock", "yarn.lock")  # fmt: skip
-_MANIFESTS = (*_LOCK_FILES, ".gitmodules", "Cargo.toml", "Gemfile", "Pipfile", "build.gradle*", "composer.json",
-    "go.mod", "package.json", "pom.xml", "pyproject.toml", "*requirements*.txt", "requirements/*.txt",
-    "setup.cfg", "setup.py")  # fmt: skip
 
 
 @dataclass(frozen=True)
@@ -27,24 +20,6 @@ class Commands:
     workspace: Workspace
     settings: Settings
     emit: Emit
-
-    def set_up(self) -> Failure | None:
-        """Run `setup` unless it has run for these manifests. Of its new files only lock files can be committed."""
-        stamp = self.workspace.home / "set-up"
-        if not self.settings.setup:
-            return None
-        before = self._setup_state()
-        if stamp.exists() and before in stamp.read_text().split():
-            return None
-        stamp.unlink(missing_ok=True)
-        env = setup_environment(self.workspace.repository.root, self.workspace.path)
-        results = (self.run("setup", one_line(command, 60), command, env) for command in self.settings.setup)
-        failure = next(filter(None, results), None)
-        self.workspace.set_aside_untracked(except_names=_LOCK_FILES)
-        if not failure:
-            self.workspace.snapshot()
-            stamp.write_text(f"{before} {self._setup_state()}")
-        return failure
 
     def fix(self) -> None:
         """What a repair cannot mend is for the gates to report."""
@@ -74,8 +49,10 @@ class Commands:
 
     def run(self, stage: str, name: str, command: str, env: Mapping[str, str] | None = None) -> Failure | None:
         self.emit(CommandStarted(stage, name))
+        # Lines are steps, as in a CI script: the last one must not speak for all.
+        script = f"set -e; {command}" if "\n" in command.strip() else command
         finished = run_shell(
-            command, cwd=self.workspace.path, env=env or self.workspace.environment(), timeout=self.settings.limits.gate
+            script, cwd=self.workspace.path, env=env or self.workspace.environment(), timeout=self.settings.limits.gate
         )
         self.emit(CommandFinished(stage, name, finished.passed, round(finished.seconds, 3)))
         if finished.passed:
@@ -85,6 +62,3 @@ class Commands:
 
     def _report(self, gate: Gate) -> Path:
         return self.workspace.path / gate.junit if gate.junit else self.workspace.junit_report
-
-    def _setup_state(self) -> str:
-        return self.workspace.fingerprint(_MANIFESTS, salt="\n".join(self.settings.setup))

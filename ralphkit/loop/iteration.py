@@ -4,13 +4,14 @@ from msgspec.structs import replace
 
 from ralphkit.errors import NeedsPerson
 from ralphkit.events import AttemptFailed, AttemptStarted, Notice
-from ralphkit.loop.attempt import Outcome, attempt, prepare
+from ralphkit.loop.attempt import Outcome, attempt
 from ralphkit.loop.briefing import brief_for
 from ralphkit.loop.commands import Commands
 from ralphkit.loop.failure import Failure
 from ralphkit.loop.land import Outdated, add_items, block, land, verify_again
 from ralphkit.loop.progress import forget_progress, keep, load_progress, resume, save_progress
 from ralphkit.loop.run import Run
+from ralphkit.loop.setup import prepare
 from ralphkit.loop.steering import Collision
 from ralphkit.loop.verify import without_forbidden
 from ralphkit.project.lock import digest

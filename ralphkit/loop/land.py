@@ -4,9 +4,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from ralphkit.events import ItemAdded, ItemBlocked, ItemLanded, Notice
-from ralphkit.loop.attempt import prepare
 from ralphkit.loop.commands import Commands
 from ralphkit.loop.run import Run
+from ralphkit.loop.setup import prepare
 from ralphkit.loop.steering import despite_edits
 from ralphkit.loop.verify import Verdict, commit_message, verify
 from ralphkit.project import plan_edits

@@ -6,8 +6,8 @@ from ralphkit.loop.briefing import brief_for
 from ralphkit.loop.build import BuildOptions
 from ralphkit.loop.pick import item_named, ready_items
 from ralphkit.loop.planning import check_plannable, prompt_to_plan
-from ralphkit.loop.run import announce, refuse_missing_safeguards
-from ralphkit.loop.steering import current_branch
+from ralphkit.loop.run import announce
+from ralphkit.loop.steering import current_branch, refuse_missing_safeguards
 from ralphkit.project import plan_edits
 from ralphkit.project.plan_checks import find_problems, require_items
 from ralphkit.project.project import Project

@@ -1,5 +1,6 @@
 """Where work on an unfinished item stands, so that its next attempt goes on from there, in any run."""
 
+from contextlib import suppress
 from datetime import UTC, datetime
 from pathlib import Path
 
@@ -25,8 +26,11 @@ class Progress(msgspec.Struct, frozen=True):
 
 def load_progress(repository: Repository, item: Item) -> Progress:
     file = _file(repository, item)
-    saved = msgspec.json.decode(file.read_bytes(), type=Progress) if file.exists() else None
-    return saved if saved and saved.wording == item.wording else Progress(item.wording)
+    with suppress(FileNotFoundError, msgspec.DecodeError):  # A power cut can leave the file empty.
+        saved = msgspec.json.decode(file.read_bytes(), type=Progress)
+        if saved.wording == item.wording:
+            return saved
+    return Progress(item.wording)
 
 
 def save_progress(repository: Repository, item: Item, progress: Progress) -> None:

@@ -4,16 +4,16 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 
-from msgspec.structs import asdict
+from msgspec.structs import asdict, replace
 
 from ralphkit.errors import Exit, RalphkitError
 from ralphkit.events import Emit, Event, Notice, RunFinished, RunStarted
 from ralphkit.loop.budget import Budget
 from ralphkit.loop.sessions import Sessions
-from ralphkit.loop.steering import Steering
-from ralphkit.project.plan_checks import near_miss_warnings
+from ralphkit.loop.steering import Steering, refuse_missing_safeguards
+from ralphkit.project.plan_checks import plan_warnings
 from ralphkit.project.project import Project
-from ralphkit.project.settings import Overrides, settings_error
+from ralphkit.project.settings import Overrides
 from ralphkit.system.repository import Repository
 from ralphkit.system.state import StateFolder
 from ralphkit.system.workspace import Workspace
@@ -84,25 +84,20 @@ def announce(
         emit(Notice(warning))
 
 
-def refuse_missing_safeguards(repository: Repository, project: Project) -> None:
-    settings = project.settings
-    if settings.sandbox not in ("auto", "none"):
-        problem = "this version has no sandbox to enforce. Set `sandbox: none` to run commands unconfined."
-        raise settings_error(repository.root, "sandbox", problem)
-    if settings.review:
-        raise settings_error(repository.root, "review", "this version cannot review changes. Set `review: false`.")
-
-
 def _warnings(repository: Repository, project: Project) -> Iterator[str]:
     settings = project.settings
     if settings.sandbox == "auto":
         yield "Commands run unconfined, with all your rights. Set `sandbox: none` to accept that and hide this line."
     if idle := settings.without_effect():
         yield f"These settings have no effect in this version: {listing(idle)}."
-    if missing := [name for name in settings.copy if not any(repository.root.glob(name))]:
+    if settings.command and settings.agent == "anthropic":
+        yield "`command` is not used, since the agent is `anthropic`. Set `agent: command` to use it."
+    if missing := [
+        name for name in settings.copy if not replace(settings, copy=(name,)).files_to_copy(repository.root)
+    ]:
         yield f"`copy` names what is not there: {listing(missing)}."
     if private := [path for path in repository.uncommitted() if not project.is_steering(path)]:
         yield f"Agents will not see your uncommitted {listing(private, 3)}."
     if not repository.has_identity:
         yield "Git does not know who you are, so commits are by `ralphkit`. Set `user.name` and `user.email` in git."
-    yield from near_miss_warnings(project.plan)
+    yield from plan_warnings(project.plan)

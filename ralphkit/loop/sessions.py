@@ -52,9 +52,10 @@ class Sessions:
             if result.message.strip():
                 self._emit(AgentSaid(one_line(result.message, 500)))
             after = self._workspace.snapshot(), self._plan(project)
+            if result.crash:
+                self._emit(Notice(f"The agent {one_line(result.crash, 200)}"))
             if not result.crash or after != before:
                 return Ended(result, *after, session.unseen_signs)
-            self._emit(Notice(f"The agent changed nothing and {one_line(result.crash, 200)}"))
         raise AgentFault(
             f"The agent failed {_MOST_FAULTS} times in a row. It {result.crash}\n"
             "Check `command` in ralphkit.yaml, and that it works by itself with a prompt on stdin."

@@ -12,7 +12,7 @@ from ralphkit.project import plan_edits
 from ralphkit.project.lock import LOCK_FILE
 from ralphkit.project.plan import Item, Plan, State
 from ralphkit.project.project import Project
-from ralphkit.project.settings import Overrides
+from ralphkit.project.settings import Overrides, settings_error
 from ralphkit.system.git import GitError
 from ralphkit.system.repository import Change, Repository
 from ralphkit.system.state import write_atomically
@@ -35,7 +35,10 @@ class Overtaken(RalphkitError):
     """The user saved a steering file or committed while a commit was being made."""
 
     def __init__(self) -> None:
-        super().__init__("The checkout keeps changing under the runner. Let `git status` settle, then run this again.")
+        super().__init__(
+            "The checkout keeps changing under the runner, or .git/index.lock is stale. "
+            "Let `git status` settle, then run this again."
+        )
 
 
 def despite_edits(step: Callable[[], T]) -> T:
@@ -54,6 +57,20 @@ def current_branch(repository: Repository) -> str:
     if not (branch := repository.branch()):
         raise RalphkitError("HEAD is detached, so commits have nowhere to land. Run `git switch -c NAME`.")
     return branch
+
+
+def refuse_missing_safeguards(repository: Repository, project: Project) -> None:
+    settings = project.settings
+    if settings.sandbox not in ("auto", "none"):
+        problem = "this version has no sandbox to enforce. Set `sandbox: none` to run commands unconfined."
+        raise settings_error(repository.root, "sandbox", problem)
+    if settings.review:
+        raise settings_error(repository.root, "review", "this version cannot review changes. Set `review: false`.")
+
+
+def _overlap(one: str, other: str) -> bool:
+    """The same path, or a file where the other needs a folder."""
+    return f"{one}/".startswith(f"{other}/") or f"{other}/".startswith(f"{one}/")
 
 
 class Steering:
@@ -110,9 +127,13 @@ class Steering:
             raise Overtaken
         try:
             repository.fast_forward(commit)
-        except GitError:
+        except GitError as error:
+            if "index.lock" in str(error):  # An editor's own git call holds it for a moment.
+                time.sleep(_POLL_SECONDS)
+                raise Overtaken from None
             files = repository.changed_files(change.base, change.tree)
-            in_the_way = sorted({*repository.uncommitted(), *repository.ignored_files()}.intersection(files))
+            private = sorted({*repository.uncommitted(), *repository.ignored_files()})
+            in_the_way = [path for path in private if any(_overlap(path, file) for file in files)]
             if repository.head() != self.head or any(map(self.project.is_steering, in_the_way)):
                 raise Overtaken from None
             if in_the_way:
@@ -125,6 +146,7 @@ class Steering:
         while True:
             try:
                 project = Project.load(self._repository, self._overrides)
+                refuse_missing_safeguards(self._repository, project)
                 validate(project)
             except InputError as error:
                 if str(error) != complaint:

@@ -1,17 +1,24 @@
 """Judging a change, cheapest step first. What the agent says about it counts for nothing."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from posixpath import basename
 
+from ralphkit.errors import InputError, NeedsPerson
 from ralphkit.loop.commands import Commands
 from ralphkit.loop.failure import Failure
+from ralphkit.loop.setup import set_up
+from ralphkit.project.patterns import matches
 from ralphkit.project.plan import Item
-from ralphkit.project.project import Project, matches
+from ralphkit.project.project import Project
 from ralphkit.project.settings import Gate
+from ralphkit.project.signs import is_sign, load_signs
 from ralphkit.system.repository import Change, Repository
 from ralphkit.text import listing, one_line
 
 _SUBJECT_WIDTH = 200
+_MESSAGE_FILE = ".git/COMMIT_EDITMSG"
+_COMMAND_NOT_FOUND = "exited with 127"
 
 
 @dataclass(frozen=True)
@@ -35,60 +42,96 @@ def without_forbidden(repository: Repository, project: Project, change: Change) 
 
 def verify(commands: Commands, project: Project, item: Item, change: Change) -> Verdict:
     """The workspace holds `change`. What the gates leave there never reaches the verdict."""
-    workspace = commands.workspace
-    repository = workspace.repository
+    verification = _Verification(commands, project, item, change)
+    failures = verification.run()
+    return Verdict(verification.change, Failure.of_all(failures) if failures else None)
 
-    def files_of(change: Change) -> list[str]:
-        return [path for path in repository.changed_files(change.base, change.tree) if path != project.plan.path]
 
-    def settle(tree: str) -> Change:
+class _Verification:
+    def __init__(self, commands: Commands, project: Project, item: Item, change: Change) -> None:
+        self._commands, self._project, self._item = commands, project, item
+        self._workspace = commands.workspace
+        # It takes in what `setup`, `fix` and the pre-commit hook do.
+        self.change = change
+
+    def run(self) -> list[Failure]:
+        if failure := self._no_progress() or self._trespass():
+            return [failure]
+        self._settle(self.change.tree)
+        if failure := set_up(self._commands):
+            return [failure]
+        self._commands.fix()
+        self._settle(self._workspace.snapshot())
+        pre_commit = self._pre_commit()
+        if failure := self._no_progress():  # The repairs may have undone it all.
+            return [failure]
+        try:
+            return list(filter(None, [pre_commit, self._commit_msg(), *self._gates()]))
+        except BaseException:  # An interrupted run keeps what the workspace holds.
+            self._workspace.restore(self.change)
+            raise
+
+    def _files(self) -> list[str]:
+        changed = self._workspace.repository.changed_files(self.change.base, self.change.tree)
+        return [path for path in changed if path != self._project.plan.path]
+
+    def _settle(self, tree: str) -> None:
         """Make the workspace hold exactly what would land. A formatter does not know what is protected."""
-        settled = without_forbidden(repository, project, Change(change.base, tree))
-        workspace.check_out(settled, project.extras)
-        return settled
+        self.change = without_forbidden(self._workspace.repository, self._project, Change(self.change.base, tree))
+        self._workspace.check_out(self.change, self._project.extras)
 
-    files = files_of(change)
-    if failure := _no_progress(project, item, files) or _trespass(project, files):
-        return Verdict(change, failure)
-    change = settle(change.tree)
-    if failure := commands.set_up():
-        return Verdict(change, Failure.of_all([failure]))
-    commands.fix()
-    change = settle(workspace.snapshot())
+    def _no_progress(self) -> Failure | None:
+        """A note in a sign is no progress either, unless the item is about that sign."""
+        files, asked_for = self._files(), self._item.to_markdown().lower()
+        if any(not is_sign(path) or basename(path).lower() in asked_for for path in files):
+            return None
+        return Failure("no_change", "the session changed nothing" + (" but signs" if files else ""))
 
-    # A hook that reformats a file may also fail, so as to have the commit made again.
-    for _ in range(2):
-        failure = commands.hook("pre-commit")
-        if (tree := workspace.snapshot(new_files=False)) == change.tree:
-            break
-        change = settle(tree)
-    failures = [failure] if failure else []
-
-    files = files_of(change)
-    if failure := _no_progress(project, item, files):  # `fix` may have undone it all
-        return Verdict(change, failure)
-    gates = [gate for gate in project.settings.gates if not gate.paths or matches(gate.paths, files)]
-    checks = [Gate(check) for each in project.plan.closed_by(item) for check in each.values("check")]
-    message_file = workspace.path / ".git/COMMIT_EDITMSG"
-    message_file.write_text(commit_message(project, item), encoding="utf-8")
-    try:
-        failures += filter(None, [commands.hook("commit-msg", [str(message_file)])])
-        failures += filter(None, [*map(commands.gate, gates), *(commands.gate(check, "check") for check in checks)])
-    except BaseException:  # An interrupted run keeps what the workspace holds.
-        workspace.restore(change)
-        raise
-    return Verdict(change, Failure.of_all(failures) if failures else None)
-
-
-def _no_progress(project: Project, item: Item, files: list[str]) -> Failure | None:
-    """A note in a sign is no progress either, unless the item is about that sign."""
-    asked_for = item.to_markdown().lower()
-    if any(not project.is_sign(path) or basename(path).lower() in asked_for for path in files):
+    def _trespass(self) -> Failure | None:
+        files, root = self._files(), self._workspace.path
+        if forbidden := self._project.forbidden(files):
+            return Failure(
+                "protected", f"the session changed what it may not, which was put back: {listing(forbidden)}"
+            )
+        try:
+            load_signs(root, [path for path in files if is_sign(path) and (root / path).is_file()])
+        except InputError as error:
+            return Failure("protected", "the session made a sign unreadable", str(error))
         return None
-    return Failure("no_change", "the session changed nothing" + (" but signs" if files else ""))
 
+    def _pre_commit(self) -> Failure | None:
+        """A hook that reformats a file may also fail, so as to have the commit made again."""
+        for _ in range(2):
+            failure = self._commands.hook("pre-commit")
+            if (tree := self._workspace.snapshot(new_files=False)) == self.change.tree:
+                break
+            self._settle(tree)
+        if failure and failure.reason.endswith(_COMMAND_NOT_FOUND):
+            raise NeedsPerson(
+                f"Your pre-commit hook needs a command that the workspace lacks:\n\n{failure.detail}\n\n"
+                "Have `setup` or `copy` in ralphkit.yaml bring it, then run this again."
+            )
+        return failure
 
-def _trespass(project: Project, files: list[str]) -> Failure | None:
-    if forbidden := project.forbidden(files):
-        return Failure("protected", f"the session changed what it may not, which was put back: {listing(forbidden)}")
-    return None
+    def _commit_msg(self) -> Failure | None:
+        def try_message(prefix: str = "") -> Failure | None:
+            message = prefix + commit_message(self._project, self._item)
+            (self._workspace.path / _MESSAGE_FILE).write_text(message, encoding="utf-8")
+            return self._commands.hook("commit-msg", [_MESSAGE_FILE])
+
+        failure = try_message()
+        if failure and not try_message("feat: "):  # No agent can mend that.
+            raise NeedsPerson(
+                f"Your commit-msg hook rejects the title of {self._item.id}:\n\n{failure.detail}\n\n"
+                f"Titles are commit subjects, so give those in {self._project.plan.path} a prefix such as `feat: `."
+            )
+        return failure
+
+    def _gates(self) -> Iterator[Failure | None]:
+        files = self._files()
+        for gate in self._project.settings.gates:
+            if not gate.paths or matches(gate.paths, files):
+                yield self._commands.gate(gate)
+        for closed in self._project.plan.closed_by(self._item):
+            for check in closed.values("check"):
+                yield self._commands.gate(Gate(check), "check")

@@ -107,4 +107,6 @@ def _index(project: Project) -> Part:
     entries = [f"{sign.path}: the sign for {sign.folder}/" for sign in project.signs if sign.depth]
     entries += [f"{spec.path}: {spec.title}".removesuffix(": ") for spec in project.specs.files]
     text = "".join(f"\n- {entry}" for entry in entries)
-    return Part("index", text and f"# All specs and nested signs: read one if your work touches it\n{text}", _INDEX, stable=True)
+    return Part(
+        "index", text and f"# All specs and nested signs: read one if your work touches it\n{text}", _INDEX, stable=True
+    )

@@ -1,5 +1,7 @@
 """Reading the user's files, and the templates that ship with ralphkit."""
 
+import re
+from collections.abc import Callable, Collection
 from pathlib import Path
 
 from ralphkit.errors import InputError
@@ -23,6 +25,13 @@ def read_exact(root: Path, name: str) -> str:
 
 def read_text(root: Path, name: str) -> str:
     return read_exact(root, name).removeprefix(BYTE_ORDER_MARK).replace("\r\n", "\n").replace("\r", "\n")
+
+
+def refuse_conflict(name: str, text: str, remedy: str, quoted: Callable[[str], Collection[int]] = lambda _: ()) -> None:
+    """`quoted` finds the lines, counted from 0, where a marker is only an example."""
+    for marker in re.finditer(r"^\ufeff?<{7} ", text, re.MULTILINE):
+        if (line := text.count("\n", 0, marker.start())) not in quoted(text):
+            raise InputError(name, line + 1, f"a merge has left conflict markers here. {remedy}")
 
 
 def packaged(name: str) -> str:

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from markdown_it import MarkdownIt
 from markdown_it.token import Token
 
-from ralphkit.project.files import BYTE_ORDER_MARK
+from ralphkit.project.files import BYTE_ORDER_MARK, refuse_conflict
 
 _BLOCKS = MarkdownIt("commonmark", {"maxNesting": 100}).disable("inline")
 _INLINE = MarkdownIt("commonmark")
@@ -34,6 +34,12 @@ class Document:
     def verbatim_lines(self) -> set[int]:
         """Code and comments."""
         return self.lines_of("fence", "code_block", "html_block")
+
+
+def without_conflict(name: str, text: str) -> str:
+    remedy = "Keep what should stay, and remove the markers."
+    refuse_conflict(name, text, remedy, lambda text: Document.parse(text).verbatim_lines())
+    return text
 
 
 def split_lines(text: str) -> list[str]:

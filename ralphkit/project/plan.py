@@ -11,6 +11,7 @@ from ralphkit.events import Counts
 
 LIST_FIELDS = ("spec", "paths", "after", "rewrites")
 FIELDS = ("spec", "paths", "after", "check", "rewrites", "blocked")
+UNCLEAR_CHECK = "Check"
 
 
 class State(StrEnum):
@@ -46,8 +47,9 @@ class Item:
 
     @property
     def wording(self) -> str:
-        """The title, compared as a person would compare it."""
-        return " ".join(re.findall(r"\w+[+#]*|[<>=!%/]+", self.title.casefold())) or self.title
+        """The title, less what a person would overlook in comparing two. `-v` and `-V` still differ."""
+        words = re.sub(r"^\*\*|\*\*$|[.!]$", "", self.title).split()
+        return " ".join(word.casefold() if word[0].isalpha() else word for word in words)
 
     def values(self, name: str) -> list[str]:
         return [value for field in self.fields if field.name == name for value in field_values(field)]
@@ -82,7 +84,8 @@ class Plan:
     path: str
     text: str
     roots: tuple[Item, ...]
-    near_misses: tuple[int, ...] = ()
+    # By line: what was probably meant as an item or a field, and is read as neither.
+    doubts: tuple[tuple[int, str], ...] = ()
 
     @cached_property
     def items(self) -> list[Item]:

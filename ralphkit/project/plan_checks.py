@@ -4,20 +4,19 @@ from collections.abc import Iterable, Iterator
 from graphlib import CycleError, TopologicalSorter
 
 from ralphkit.errors import InputError, suggest
-from ralphkit.project.plan import Item, Plan, State, field_values
+from ralphkit.project.plan import UNCLEAR_CHECK, Item, Plan, State, field_values
 from ralphkit.project.specs import Specs
 
 
 def require_items(plan: Plan) -> None:
     if not plan.items:
-        line = plan.near_misses[0] if plan.near_misses else None
+        line = plan.doubts[0][0] if plan.doubts else None
         remedy = "Run `ralphkit plan`, or write items as task boxes: `- [ ] Do this`."
         raise InputError(plan.path, line, f"the plan has no items. {remedy}")
 
 
-def near_miss_warnings(plan: Plan) -> list[str]:
-    advice = "this looks like a task but is not one. Write it as `- [ ] Title`."
-    return [f"{plan.path}:{line}: {advice}" for line in plan.near_misses]
+def plan_warnings(plan: Plan) -> list[str]:
+    return [f"{plan.path}:{line}: {advice}" for line, advice in plan.doubts]
 
 
 def find_problems(plan: Plan, specs: Specs, items: Iterable[Item]) -> Iterator[InputError]:
@@ -27,6 +26,9 @@ def find_problems(plan: Plan, specs: Specs, items: Iterable[Item]) -> Iterator[I
         if not item.title:
             yield InputError(plan.path, item.line, "this item has no title. Say what to do, or remove the box.")
         for field in item.fields:
+            if field.name == UNCLEAR_CHECK or (field.name == "check" and not field.value and item.notes):
+                remedy = "Write a command as `check: COMMAND` on one line, and start a note with another word."
+                yield InputError(plan.path, field.lines.start + 1, f"it is not clear what to run. {remedy}")
             for value in field_values(field):
                 if problem := reference_problem(plan, specs, field.name, value):
                     yield InputError(plan.path, field.lines.start + 1, problem)

@@ -4,7 +4,7 @@ from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import replace
 
 from ralphkit.project.lock import Lock, split_label
-from ralphkit.project.plan import Field, Item, Plan, State, field_values
+from ralphkit.project.plan import UNCLEAR_CHECK, Field, Item, Plan, State, field_values
 from ralphkit.project.plan_checks import reference_problem
 from ralphkit.project.specs import Specs
 
@@ -49,7 +49,7 @@ class Labeller:
         label, title = item.label, item.title
         if label and title.startswith(label):  # "UTF-8 input is accepted" only looks labelled
             label = None
-        if label and label not in self._given and (label in keep or self._is_new(label)):
+        if label and label not in self._given and (label in keep or self._is_new(label, nested)):
             self._given.add(label)
         elif label or not nested:
             label = self._fresh()
@@ -67,9 +67,10 @@ class Labeller:
         )
         return replace(item, fields=fields, children=tuple(map(self.relink, item.children)))
 
-    def _is_new(self, label: str) -> bool:
+    def _is_new(self, label: str, nested: bool) -> bool:
         series, number = split_label(label)
-        return number > self._used.get(series, -1)
+        adopted = "." in label and not nested  # At the top, 2.1 would become a sub-task of 2.
+        return number > self._used.get(series, -1) and not adopted
 
     def _fresh(self) -> str:
         self._number += 1
@@ -108,7 +109,7 @@ def admit_discoveries(plan: Plan, lock: Lock, specs: Specs, found: Sequence[Item
                 for value in field_values(field)
                 if value in earlier or not reference_problem(plan, specs, field.name, value)
             ]
-            if values and field.name != "rewrites":
+            if values and field.name not in ("rewrites", UNCLEAR_CHECK):
                 fields.append(Field(field.name, ", ".join(values)))
         return replace(item, fields=tuple(fields), children=tuple(sound(c) for c in item.children if c.title))
 

@@ -3,7 +3,7 @@
 import hashlib
 import re
 from collections import Counter
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import lru_cache
 from itertools import chain, pairwise
 from textwrap import dedent
@@ -11,13 +11,16 @@ from textwrap import dedent
 from markdown_it.token import Token
 
 from ralphkit.project.markdown import Document, span
-from ralphkit.project.plan import FIELDS, Field, Item, Plan, State
+from ralphkit.project.plan import FIELDS, UNCLEAR_CHECK, Field, Item, Plan, State
+from ralphkit.project.plan_doubts import NEARLY_A_BOX, find_doubts
 
 _BULLET = r"(?:[-*+]|\d{1,9}[.)])"
 _BOX = re.compile(rf"(?P<prefix>[ \t>]*(?:{_BULLET}[ \t]+)+)\[(?P<mark>[^\]\r\n])\]\*?(?:\s+|$)")
 _TAG = re.compile(r"[^\WxX_]")
-_NEAR_MISS = re.compile(rf"\s*{_BULLET}(?:\s*\[(?:|\s*[xX]?\s*)\](?![(\[:]))")
-_FIELD = re.compile(rf"(?:[-*+]\s+)?({'|'.join(FIELDS)})\s*:(?!//)\s*(.*)", re.IGNORECASE)
+_FIELD = re.compile(
+    rf"(?:[-*+]\s+)?(?P<bold>\*\*)?(?P<name>{'|'.join(FIELDS)})(?(bold)(?::\*\*|\*\*:)|\s*:(?!//))\s*(?P<value>.*)",
+    re.IGNORECASE,
+)
 _LABEL = re.compile(
     r"""(?P<bold>\*\*)?\[?
         (?P<label>[A-Z]{1,10}(?:-[A-Z]{1,10})?-?\d{1,9}(?:[.-]\d{1,9})*[a-z]?  # R2, US-3, REQ-UI-1.2a
@@ -46,6 +49,7 @@ class _Parser:
     def __init__(self, document: Document) -> None:
         self.lines = [line.rstrip() for line in document.lines]
         self.verbatim = document.verbatim_lines()
+        self.document = document
         self.boxes = {box.lines.start: box for box in self._find_boxes(document.tokens)}
         self.labels = Counter(_split_label(self._title(box)[0])[0] for box in self.boxes.values())
         self.derived: Counter[str] = Counter()
@@ -58,12 +62,8 @@ class _Parser:
                 enclosing.pop()
             (enclosing[-1].children if enclosing else roots).append(box)
             enclosing.append(box)
-        near_misses = tuple(
-            n + 1
-            for n, line in enumerate(self.lines)
-            if n not in self.boxes and n not in self.verbatim and _NEAR_MISS.match(line)
-        )
-        return Plan(path, text, tuple(map(self._item, roots)), near_misses)
+        plan = Plan(path, text, tuple(map(self._item, roots)))
+        return replace(plan, doubts=tuple(sorted(find_doubts(self.document, plan))))
 
     def _find_boxes(self, tokens: list[Token]) -> list[_Box]:
         lists: list[list[_Box]] = []
@@ -93,7 +93,7 @@ class _Parser:
         start = box.lines.start
         parts = [self.lines[start][box.match.end() :]]
         for line in map(_content, self.lines[start + 1 : box.paragraph_end]):
-            if _FIELD.match(line) or _NEAR_MISS.match(line):
+            if _FIELD.match(line) or NEARLY_A_BOX.match(line):
                 break
             parts.append(line)
         return " ".join(" ".join(parts).split()), start + len(parts)
@@ -122,8 +122,10 @@ class _Parser:
         for n in numbers:
             content = _content(self.lines[n])
             last = fields[-1] if fields and fields[-1].lines.stop == n else None
-            if n not in self.verbatim and (match := _FIELD.match(content)):
-                fields.append(Field(match[1].lower(), match[2], range(n, n + 1)))
+            if n in self.verbatim:
+                notes.append(" " * _depth(self.lines[n]) + content)
+            elif match := _FIELD.match(content):
+                fields.append(Field(_field_name(match["name"], match["value"]), match["value"], range(n, n + 1)))
             elif last and content and _depth(self.lines[n]) > _depth(self.lines[last.lines.start]):
                 fields[-1] = _continued(last, content)
             else:
@@ -136,10 +138,19 @@ class _Parser:
         return stem if self.derived[stem] == 1 else f"{stem}-{self.derived[stem]}"
 
 
+def _field_name(typed: str, value: str) -> str:
+    """`Check: the output is sorted` may be prose, so it is left for the user to settle."""
+    return UNCLEAR_CHECK if typed == UNCLEAR_CHECK and not value.startswith("`") else typed.lower()
+
+
 def _continued(field: Field, content: str) -> Field:
     """A wrapped value, or one that is written as a list of its own."""
     entry, is_entry = re.subn(r"^[-*+]\s+", "", content)
-    joint = ", " if is_entry and field.value else " "
+    joint = " "
+    if is_entry and field.value:
+        joint = " && " if field.name == "check" else ", "
+    if is_entry and field.name == "check":
+        entry = entry.strip("`")
     return Field(field.name, f"{field.value}{joint}{entry}".strip(), range(field.lines.start, field.lines.stop + 1))
 
 
@@ -147,7 +158,8 @@ def _split_label(heading: str) -> tuple[str | None, str]:
     if not (match := _LABEL.match(heading)):
         return None, heading
     rest = heading[match.end() :]
-    if not match["separator"] and rest[0].islower():  # "UTF-8 input is accepted" needs its first word
+    # "S3 uploads are retried" and "SHA256 Checksums" need their first words.
+    if not match["separator"] and (rest[0].islower() or match["label"][:3].isalpha()):
         return match["label"], heading
     reopened = "**" if match["bold"] and "**" not in match["separator"] else ""
     return match["label"], reopened + rest

@@ -4,10 +4,10 @@ from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from pathlib import Path, PurePosixPath
 
-from pathspec import GitIgnoreSpec
-
 from ralphkit.project.files import packaged, read_exact
 from ralphkit.project.lock import LOCK_FILE, Lock
+from ralphkit.project.markdown import without_conflict
+from ralphkit.project.patterns import matches
 from ralphkit.project.plan import Item, Plan
 from ralphkit.project.plan_parser import parse_plan
 from ralphkit.project.prompts import BUILD_PROMPT, PLAN_PROMPT, PromptFile
@@ -28,16 +28,15 @@ class Project:
     signs: tuple[Sign, ...]
     plan_prompt: PromptFile
     build_prompt: PromptFile
-    # What a workspace needs that git does not bring: ignored steering files, and those under `copy`.
+    # The steering files that git ignores, and so does not bring to a workspace.
     extras: tuple[str, ...]
 
     @classmethod
     def load(cls, repository: Repository, overrides: Overrides) -> "Project":
         root = repository.root
         settings = overrides.applied_to(load_settings(root))
-        sign_files = find_sign_files(repository, settings.specs)
+        sign_files = find_sign_files(repository)
         shown = [*sign_files, *markdown_files(root, settings.specs), settings.plan]
-        copied = [path.relative_to(root).as_posix() for name in settings.copy for path in root.glob(name)]
         project = cls(
             settings=settings,
             specs=Specs.load(root, settings.specs),
@@ -46,7 +45,7 @@ class Project:
             signs=load_signs(root, sign_files),
             plan_prompt=PromptFile.load(root, PLAN_PROMPT),
             build_prompt=PromptFile.load(root, BUILD_PROMPT),
-            extras=(*copied, *(name for name in repository.ignored_among(shown) if (root / name).exists())),
+            extras=tuple(name for name in repository.ignored_among(shown) if (root / name).exists()),
         )
         # A fault in a template should show now, and not when its session is due.
         project.plan_instructions()
@@ -67,13 +66,10 @@ class Project:
     def build_instructions(self, item: Item) -> str:
         return self.build_prompt.render(**self._variables(), item={"id": item.id, "title": item.title})
 
-    def is_sign(self, path: str) -> bool:
-        return is_sign(path, self.settings.specs)
-
     def is_steering(self, path: str) -> bool:
         file = PurePosixPath(path)
         is_spec = self._in_specs(path) and file.suffix.lower() == ".md" and not file.name.startswith(".")
-        return is_spec or path in (*_RUNNERS_FILES, self.settings.plan) or self.is_sign(path)
+        return is_spec or path in (*_RUNNERS_FILES, self.settings.plan) or is_sign(path)
 
     def forbidden(self, paths: Iterable[str]) -> list[str]:
         """Those of `paths` that a build session may not change."""
@@ -82,7 +78,7 @@ class Project:
         def is_forbidden(path: str) -> bool:
             if path in _RUNNERS_FILES or matches(protect, [path]):
                 return True
-            return not self.is_sign(path) and (self._in_specs(path) or bool(allow and not matches(allow, [path])))
+            return not is_sign(path) and (self._in_specs(path) or bool(allow and not matches(allow, [path])))
 
         return list(filter(is_forbidden, paths))
 
@@ -94,11 +90,6 @@ class Project:
         return {"plan": settings.plan, "specs": settings.specs, "gates": [gate.run for gate in settings.gates]}
 
 
-def matches(patterns: Iterable[str], paths: Iterable[str]) -> bool:
-    """Patterns read as in .gitignore, where `./src` has to be written `/src`."""
-    spec = GitIgnoreSpec.from_lines(pattern[1:] if pattern.startswith("./") else pattern for pattern in patterns)
-    return any(map(spec.match_file, paths))
-
-
 def _load_plan(root: Path, name: str) -> Plan:
-    return parse_plan(name, read_exact(root, name) if (root / name).exists() else packaged("fix_plan.md"))
+    text = read_exact(root, name) if (root / name).exists() else packaged("fix_plan.md")
+    return parse_plan(name, without_conflict(name, text))

@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass
+from glob import glob
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
@@ -10,6 +11,7 @@ from msgspec.structs import replace
 
 from ralphkit.errors import InputError
 from ralphkit.project.files import read_text
+from ralphkit.project.patterns import matches
 from ralphkit.project.typed_yaml import line_of, load_typed
 from ralphkit.text import one_line
 
@@ -26,10 +28,23 @@ class Duration(float):
 
     def __new__(cls, text: str) -> "Duration":
         part = r"(\d+(?:\.\d+)?) *([smhd]) *"
-        if not re.fullmatch(f"(?:{part})+", str(text)):
-            raise ValueError(f"`{text}` is not a time with its unit. Write it like 90s, 30m or 1h30m")
+        if not re.fullmatch(f"(?:{part})+", str(text)) or not re.search("[1-9]", text):
+            raise ValueError(f"`{text}` is not a time above 0 with its unit. Write it like 90s, 30m or 1h30m")
         units = {"s": 1, "m": 60, "h": 3600, "d": 86400}
         return super().__new__(cls, sum(float(n) * units[unit] for n, unit in re.findall(part, text)))
+
+
+class Pattern(str):
+    """Of paths, as in .gitignore."""
+
+    def __new__(cls, text: str) -> "Pattern":
+        if ", " in str(text):
+            raise ValueError(f"`{text}` would be one pattern. Put a list between brackets: [{text}]")
+        try:
+            matches([text], [])
+        except (AttributeError, ValueError, re.error):
+            raise ValueError(f"`{text}` is not a pattern. Write it as in .gitignore, like vendor/**") from None
+        return super().__new__(cls, text)
 
 
 class _Keys(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
@@ -39,7 +54,7 @@ class _Keys(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
 class Gate(_Keys, frozen=True):
     run: Text
     name: str = ""
-    paths: tuple[str, ...] = ()
+    paths: tuple[Pattern, ...] = ()
     junit: str | None = None
     network: bool = False
 
@@ -91,18 +106,23 @@ class Settings(_Keys, frozen=True):
     copy: tuple[Text, ...] = ()
     fix: tuple[Text, ...] = ()
     gates: tuple[Gate, ...] = ()
-    protect: tuple[Text, ...] = ()
-    allow: tuple[Text, ...] = ()
+    protect: tuple[Pattern, ...] = ()
+    allow: tuple[Pattern, ...] = ()
     limits: Limits = Limits()
     # Reserved: a run says that these have no effect, or refuses a safeguard that it cannot give.
     sandbox: str | dict[str, Any] = "auto"
     review: bool = False
-    tests: tuple[Text, ...] = ()
+    tests: tuple[Pattern, ...] = ()
     drift: dict[str, str] = msgspec.field(default_factory=dict)
     hooks: dict[str, Any] = msgspec.field(default_factory=dict)
 
     def model_for(self, mode: str) -> str:
         return {"plan": self.models.plan, "build": self.models.build}.get(mode) or self.model
+
+    def files_to_copy(self, root: Path) -> list[str]:
+        # Before Python 3.13, Path.glob finds only folders for a pattern that ends in `**`.
+        found = (glob(name, root_dir=root, recursive=True, include_hidden=True) for name in self.copy)  # noqa: PTH207
+        return sorted({Path(path).as_posix() for paths in found for path in paths})
 
     def without_effect(self) -> list[str]:
         given = {"tests": self.tests, "drift": self.drift, "hooks": self.hooks}
@@ -138,8 +158,8 @@ def load_settings(root: Path) -> Settings:
         raise InputError("ralphkit.yml", None, f"ralphkit does not read this name. Rename it to {SETTINGS_FILE}.")
     settings = load_typed(SETTINGS_FILE, _text(root), Settings, _expand_shorthands)
     for pattern in settings.copy:
-        if Path(pattern).is_absolute() or ".." in Path(pattern).parts:
-            raise settings_error(root, "copy", f"`{pattern}` leaves the project. Give a path from its root.")
+        if Path(pattern).is_absolute() or ".." in Path(pattern).parts or not Path(pattern).parts:
+            raise settings_error(root, "copy", f"`{pattern}` is not inside the project. Give a path from its root.")
     return replace(settings, specs=_inside(root, "specs", settings.specs), plan=_inside(root, "plan", settings.plan))
 
 

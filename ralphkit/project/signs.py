@@ -34,19 +34,19 @@ class Sign:
         return f'<sign path="{self.path}">\n{self.text.strip()}\n</sign>'
 
 
-def is_sign(path: str, specs_folder: str) -> bool:
+def is_sign(path: str) -> bool:
     file = PurePosixPath(path)
     if any(part in LITTER for part in file.parts):
         return False
-    # specs/agent.md is far more likely a spec about an agent.
-    return file.name in SIGN_NAMES if file.is_relative_to(specs_folder) else file.name.lower() in _LOWER_CASE_NAMES
+    # Below the root, agents.md is far more likely a page or a spec about agents.
+    return file.name in SIGN_NAMES or path.lower() in _LOWER_CASE_NAMES
 
 
-def find_sign_files(repository: Repository, specs_folder: str) -> list[str]:
+def find_sign_files(repository: Repository) -> list[str]:
     """From the root down."""
     patterns = [f":(glob,icase)**/{name}" for name in SIGN_NAMES]
     found = {*repository.files(*patterns), *repository.ignored_files(*patterns)}
-    files = (path for path in found if is_sign(path, specs_folder) and (repository.root / path).is_file())
+    files = (path for path in found if is_sign(path) and (repository.root / path).is_file())
     return sorted(files, key=lambda path: (path.count("/"), path))
 
 

@@ -13,7 +13,7 @@ from urllib.parse import unquote
 
 from ralphkit.errors import suggest
 from ralphkit.project.files import read_text
-from ralphkit.project.markdown import Document, plain_text, span
+from ralphkit.project.markdown import Document, plain_text, span, without_conflict
 from ralphkit.project.signs import SIGN_NAMES
 
 
@@ -54,7 +54,7 @@ class Specs:
     @classmethod
     def load(cls, root: Path, folder: str) -> "Specs":
         names = [name for name in markdown_files(root, folder) if not _is_aside(folder, name)]
-        specs = (Spec(name, read_text(root, name)) for name in names)
+        specs = (Spec(name, without_conflict(name, read_text(root, name))) for name in names)
         return cls(folder, tuple(spec for spec in specs if spec.text.strip()))
 
     def resolve(self, ref: str) -> list[Section]:

@@ -46,6 +46,8 @@ def load_typed(name: str, text: str, kind: type[T], expand: Callable[[dict[str, 
     except yaml.reader.ReaderError as error:
         line = text.count("\n", 0, error.position) + 1
         raise InputError(name, line, "a control character is not valid YAML. Save the file as UTF-8 text.") from None
+    except ValueError as error:
+        raise InputError(name, None, f"a value does not fit its `!!` tag: {error}. Remove the tag.") from None
     lines: dict[str, int] = {}
     for path, line in _lines(node, "$") if node else ():
         if path in lines:
@@ -97,7 +99,8 @@ def _lines(node: yaml.Node, path: str) -> Iterator[tuple[str, int]]:
         return
     for child_path, marked, child in children:
         yield child_path, marked.start_mark.line + 1
-        yield from _lines(child, child_path)
+        if child.start_mark.index > node.start_mark.index:  # An alias points back, perhaps at its own parent.
+            yield from _lines(child, child_path)
 
 
 def _keys(info: inspect.Type, path: str) -> list[str]:

@@ -30,6 +30,7 @@ LITTER = (
     "__pycache__",
     "node_modules",
 )
+_MOST_FILES_OF_A_SMALL_FOLDER = 50
 
 
 class Workspace:
@@ -80,19 +81,34 @@ class Workspace:
         listed = self._git.run("ls-files", "--stage", "--", *(f":(glob)**/{name}" for name in names))
         return hashlib.sha256(listed + salt.encode()).hexdigest()
 
+    def bring(self, names: Sequence[str]) -> None:
+        """Copy these from the checkout, to stay and never be part of a change."""
+        self._ignore(names)
+        for name in names:
+            self._copy_in(name)
+
     def set_aside_untracked(self, except_names: Sequence[str]) -> None:
         """Treat what has appeared since the last snapshot as ignored from now on."""
-        appeared = self._untracked("--directory", "--no-empty-directory")
-        patterns = b"".join(_exact_pattern(path) for path in appeared if Path(path).name not in except_names)
-        for file in (self._set_aside, self._excludes):
-            with file.open("ab") as stream:
-                stream.write(patterns)
+        files = self._untracked()
+        for entry in self._untracked("--directory", "--no-empty-directory"):
+            within = [file for file in files if file.startswith(entry)]
+            # A big folder holds dependencies. In a small one, an agent may yet put files of the project's.
+            paths = [entry] if len(within) > _MOST_FILES_OF_A_SMALL_FOLDER else within
+            self._ignore([path for path in paths if Path(path).name not in except_names])
+
+    def ignored(self) -> list[str]:
+        return self._untracked("--ignored", "--directory")
 
     def wipe(self) -> None:
         _remove(self.home)
 
     def _untracked(self, *flags: str) -> list[str]:
         return self._git.paths("ls-files", "--others", "--exclude-standard", *flags)
+
+    def _ignore(self, paths: Sequence[str]) -> None:
+        for file in (self._set_aside, self._excludes):
+            with file.open("ab") as stream:
+                stream.writelines(map(_exact_pattern, paths))
 
     def _copy_in(self, name: str) -> None:
         source, target = self.repository.root / name, self.path / name

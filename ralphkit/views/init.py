@@ -23,6 +23,9 @@ def init_lines(result: Initialised) -> Iterator[Text]:
         yield styled("\n", ("Gates", "bold"))
     for gate in result.settings.gates:
         yield styled((f"  {gate.name:9} ", "cyan"), gate.run)
+    if result.settings.fix:
+        yield styled("\n", ("Repairs", "bold"), ", run on the whole project with every change")
+    yield from (styled(f"  {command}") for command in result.settings.fix)
     for note in result.notes:
         yield styled(("  ! ", "yellow"), note)
     yield styled("\n", ("Next", "bold"))

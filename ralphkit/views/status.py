@@ -6,7 +6,7 @@ import msgspec
 from rich.text import Text
 
 from ralphkit.project.plan import Item, Plan, State
-from ralphkit.project.plan_checks import near_miss_warnings
+from ralphkit.project.plan_checks import plan_warnings
 from ralphkit.text import listing, one_line
 from ralphkit.views.terminal import dollars, styled, tally
 
@@ -31,7 +31,7 @@ def status_lines(plan: Plan, cost: float | None) -> Iterator[Text]:
             yield styled((f"  {item.id} ", colour), one_line(item.title, 120), (_remark(plan, item, up_next), "dim"))
         if len(items) > len(shown):
             yield styled((f"  and {len(items) - len(shown)} more", "dim"))
-    yield from (styled(("! ", "yellow"), warning) for warning in near_miss_warnings(plan))
+    yield from (styled(("! ", "yellow"), warning) for warning in plan_warnings(plan))
 
 
 def _remark(plan: Plan, item: Item, up_next: Item | None) -> str:

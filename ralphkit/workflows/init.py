@@ -59,6 +59,8 @@ def initialise(folder: Path, stack: str | None) -> Initialised:
     if files.get(".gitignore") == Written.KEPT:
         notes.append(f"See that .gitignore lists {' '.join(starter['.gitignore'].split())}")
     settings = load_settings(root)
+    if toolchain.gates and not settings.gates:
+        notes.append(f"{SETTINGS_FILE} has no gates. To have them written, move it away and run `ralphkit init` again.")
     return Initialised(
         root=root,
         stacks=stacks,

@@ -4,6 +4,7 @@ from pathlib import Path
 
 from ralphkit.errors import InputError
 from ralphkit.project.files import read_exact
+from ralphkit.project.markdown import without_conflict
 from ralphkit.project.plan import Plan
 from ralphkit.project.plan_checks import require_items
 from ralphkit.project.plan_parser import parse_plan
@@ -19,6 +20,6 @@ def read_status(file: Path | None) -> tuple[Plan, float | None]:
     folder, name = (Path.cwd(), str(file)) if file else (root, load_settings(root).plan)
     if not (folder / name).exists():
         raise InputError(name, None, "there is no such plan. `ralphkit plan` writes one from your specs.")
-    plan = parse_plan(name, read_exact(folder, name))
+    plan = parse_plan(name, without_conflict(name, read_exact(folder, name)))
     require_items(plan)
     return plan, StateFolder(root).total_cost()

@@ -50,3 +50,12 @@ def test_a_search_pattern_is_never_a_command(repo, use):
 def test_a_malformed_call_is_told_the_right_form(use, tool, remedy):
     with pytest.raises(ToolError, match=remedy):
         use(tool, path="f")
+
+
+@pytest.mark.parametrize(
+    ("making", "tool"), [("mkfifo f", {"tool": "write", "content": ""}), ("ln -s f f", {"tool": "read"})]
+)
+def test_what_is_no_plain_file_is_refused(use, making, tool):
+    use("bash", command=making)
+    with pytest.raises(ToolError, match="file"):
+        use(**tool, path="f")

@@ -35,20 +35,15 @@ def test_gates_that_pass_only_thanks_to_an_ignored_file_are_no_exit_0(repo):
     assert len(repo.prompts) == 2
 
 
-def test_set_up_runs_again_only_for_a_changed_manifest_and_only_its_lock_file_lands(repo):
-    repo.configure(setup="touch generated; cp package.json package-lock.json", gates=["test -e generated"])
-    repo.commit({"package.json": "1", "package-lock.json": "1", "fix_plan.md": "- [ ] R1: One\n- [ ] R2: Two\n"})
-    repo.agent(f"{WRITES_A_FILE}; [ $RALPHKIT_ITEM = R1 ] || printf 2 > package.json")
-    repo.run("build")
-    events = repo.events("command_finished", "item_landed")
-    story = [event.get("item", "setup") for event in events if event.get("stage") != "gate"]
-    assert story == ["setup", "R1", "setup", "R2", "setup"]
-    assert (repo.read("package-lock.json"), repo.has("generated")) == ("2", False)
+def test_repair_also_comes_before_a_named_item(repo):
+    repo.commit({"bug": ""})
+    repo.agent(f"rm -f bug; {WRITES_A_FILE}")
+    repo.run("build", "--repair", "--item", "R1")
+    assert repo.landed() == ["R2", "R1"]
 
 
-def test_copy_brings_an_ignored_file_that_is_never_committed(repo):
-    repo.configure(copy=[".env"], gates=["grep secret .env"])
-    repo.commit({".gitignore": ".env\n", ".env": "secret"})
-    repo.agent("echo '*.log' > .gitignore")
-    repo.run("build")
-    assert repo.git("ls-files", ".env") == ""
+def test_repair_does_not_stand_in_for_a_plan_that_failed(repo):
+    repo.git("rm", "-q", "fix_plan.md")
+    repo.commit({"bug": ""})
+    repo.run("build", "--repair", code=1)
+    assert not repo.has("fix_plan.md")

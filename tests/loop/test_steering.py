@@ -140,3 +140,15 @@ def test_a_checkout_that_cannot_take_commits_is_explained(repo, command, remedy)
     repo.git(*command)
     assert remedy in repo.run("build", code=1).err
     assert repo.prompts == []
+
+
+def test_a_file_where_the_change_needs_a_folder_is_a_collision(repo):
+    repo.write({"notes": "mine"})
+    repo.agent("mkdir notes; touch notes/a")
+    assert "your uncommitted notes" in repo.run("build", code=4).err
+
+
+def test_a_safeguard_that_is_asked_for_in_mid_run_is_not_ignored(repo):
+    as_user(repo, "echo 'review: true' >> ralphkit.yaml")
+    assert "cannot review" in repo.run("build", "--max-time", "4s", code=3).out
+    assert repo.landed() == []

@@ -103,3 +103,31 @@ def test_the_agents_own_commits_are_folded_into_one(repo):
     repo.run("build", "-n", "1")
     assert repo.git("log", "--format=%s").splitlines() == ["One", "By the user"]
     assert all(map(repo.has, "abc"))
+
+
+@pytest.mark.parametrize(
+    ("hook", "script", "remedy"),
+    [("commit-msg", "grep -q ^feat: $1", "`feat: `"), ("pre-commit", "venv/bin/lint", "`setup`")],
+)
+def test_a_hook_that_no_agent_can_satisfy_ends_the_run_at_once(repo, hook, script, remedy):
+    repo.hook(hook, script)
+    assert remedy in repo.run("build", code=4).err
+    assert (len(repo.prompts), repo.states()) == (1, {"R1": "open"})
+
+
+def test_a_sign_that_the_runner_could_not_read_does_not_land(repo):
+    repo.agent(rf"{WRITES_A_FILE}; [ $SESSION = 1 ] && printf 'caf\xe9' > AGENT.md || rm AGENT.md")
+    repo.run("build")
+    assert "AGENT.md:1: this is not UTF-8" in repo.prompts[1]
+
+
+def test_a_page_about_agents_is_no_sign(repo):
+    repo.agent("mkdir docs; echo 'A manual.' > docs/agents.md")
+    repo.run("build")
+    assert repo.run("signs", "--json").json["signs"] == []
+
+
+def test_every_line_of_a_gate_must_pass(repo):
+    repo.configure(gates=["test ! -e R1.txt\necho all is well\n"], limits={"attempts": 1})
+    repo.run("build", code=4)
+    assert repo.landed() == []

@@ -54,3 +54,9 @@ def test_new_headings_come_along_and_new_prose_does_not():
         merged("# Plan\n", "# Plan\n\nI thought hard.\n\n## Core\n- [ ] One\n")
         == "# Plan\n\n## Core\n\n- [ ] R1: One\n"
     )
+
+
+def test_only_titles_that_say_the_same_are_duplicates():
+    titles = ["Support `+`", "Support `-`", "Add -v", "Add -V"]
+    draft = "".join(f"- [ ] {title}\n" for title in [*titles, "add  -v."])
+    assert [item.title for item in parse_plan("plan.md", merged("", draft)).items] == titles

@@ -45,6 +45,7 @@ def test_what_only_looks_like_a_box_is_text(text):
         ("R2: Keep rows", "R2", "Keep rows"),
         ("T014 Keep rows", "T014", "Keep rows"),
         ("**US-3**: Keep rows", "US-3", "Keep rows"),
+        ("SHA256 Checksums", "SHA256", "SHA256 Checksums"),
         ("1.2 Keep rows", "1.2", "Keep rows"),
         ("R2 \u2013 Keep rows", "R2", "Keep rows"),
     ],
@@ -83,3 +84,33 @@ def test_a_check_is_one_command_and_other_lines_are_notes():
 def test_nothing_under_a_blocked_item_is_ready():
     plan = parse_plan("plan.md", "- [!] 1. Parent\n  - [ ] 1.1 Child\n- [ ] 2. Free\n- [ ] 2.1 Beside its parent")
     assert [item.id for item in plan.ready()] == ["2.1"]
+
+
+def test_a_list_of_checks_must_all_pass():
+    (item,) = items("- [ ] Title\n  - check:\n    - `make a`\n    - make b")
+    assert item.values("check") == ["make a && make b"]
+
+
+def test_boxes_that_html_swallows_are_pointed_out():
+    assert parse_plan("plan.md", "<details><summary>Later</summary>\n- [ ] Hidden\n</details>").doubts[0][0] == 2
+
+
+@pytest.mark.parametrize(
+    ("second_line", "advice"),
+    [
+        ("[ ] Two", "Write it as `- [ ] Title`"),
+        ("```\n- [ ] Two", "never closed"),
+        ("- check: make", "Indent it"),
+        ("  - chek: make", "Did you mean `check`?"),
+        ("  - depends on: R0", "Did you mean `after`?"),
+    ],
+)
+def test_a_slip_that_would_lose_a_task_or_a_field_is_pointed_out(second_line, advice):
+    ((line, said),) = parse_plan("plan.md", f"- [ ] One\n{second_line}\n").doubts
+    assert line == 2
+    assert advice in said
+
+
+def test_bold_field_names_count_and_notes_raise_no_doubt():
+    plan = parse_plan("plan.md", "- [ ] One\n  - **check:** make\n  - **after**: R0\n  - note: x\n```\n- [ ] No\n```\n")
+    assert (plan.items[0].values("check"), plan.items[0].values("after"), plan.doubts) == (["make"], ["R0"], ())

@@ -42,9 +42,13 @@ def test_times_have_units_and_folders_one_spelling(load):
         ("fix: 'a\ngates: b", 1, "close every quote"),
         ("fix: a\ngates:\xa0b", 2, "no-break space"),
         ("Gates: a", 1, "`gates`?"),
+        ("protect:\n  - a\n  - '[z-a]'", 3, "as in .gitignore"),
+        ("allow: '!'", 1, "as in .gitignore"),
+        ("limits: {session: 0s}", 1, "above 0"),
+        ("limits: &a {x: *a}", 1, "unknown key `x`"),
         ("- a", 1, "key: value"),
         ("\nplan: ../elsewhere.md", 2, "not inside the project"),
-        ("\ncopy: [/etc/passwd]", 2, "leaves the project"),
+        ("\ncopy: [/etc/passwd]", 2, "not inside the project"),
     ],
 )
 def test_a_fault_is_named_with_its_line(load, text, line, words):

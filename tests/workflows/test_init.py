@@ -73,6 +73,11 @@ def test_code_that_is_not_in_git_yet_is_left_for_the_user_to_commit(folder):
             ["uv sync", "ruff check .", "mypy src"],
             ["ruff format", "pytest"],
         ),
+        (
+            {"a.py": "", ".pre-commit-config.yaml": "- id: black\n", "tox.ini": "commands = flake8 ."},
+            ["black", "flake8"],
+            ["ruff"],
+        ),
         ({"pyproject.toml": "[tool.poetry]", "a/__init__.py": ""}, ["poetry install"], ["mypy"]),
         ({"requirements.txt": "django", "manage.py": "", "a/tests.py": ""}, ["manage.py test"], ["pytest"]),
         (
@@ -98,7 +103,17 @@ def test_it_uses_what_the_project_already_has(folder, files, wanted, unwanted):
     assert [text for text in unwanted if text in chosen] == []
 
 
-@pytest.mark.parametrize(("files", "note"), [({"main.c": ""}, "No tests"), ({"Cargo.toml": ""}, "no JUnit report")])
+@pytest.mark.parametrize(
+    ("files", "note"),
+    [
+        ({"main.c": ""}, "No tests"),
+        ({"Cargo.toml": ""}, "no JUnit report"),
+        ({"web/package.json": "{}", "a.py": ""}, "not web/package.json"),
+        (package({"lint": "prettier --check ."}), ".prettierignore"),
+        ({"Cargo.toml": "", "ralphkit.yaml": "gates: []"}, "has no gates"),
+        ({"pyproject.toml": "project = 1\ntool = 2"}, "No tests"),
+    ],
+)
 def test_it_says_what_it_could_not_set_up(folder, files, note):
     assert note in existing(folder, files)
 

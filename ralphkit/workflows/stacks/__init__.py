@@ -1,11 +1,13 @@
 """The presets. A new project gets starter files, and is then surveyed like one that already exists."""
 
-from collections.abc import Callable, Sequence
+import shutil
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 
 from msgspec.structs import replace
 
 from ralphkit.project.settings import Gate
+from ralphkit.text import listing
 from ralphkit.workflows.stacks import go, node, python, rust
 from ralphkit.workflows.stacks.survey import Survey, Toolchain
 
@@ -22,6 +24,7 @@ STACKS = {
     "rust": Stack(("Cargo.toml",), rust.toolchain),
     "go": Stack(("go.mod",), go.toolchain),
 }
+_INSTALLERS = ("bun", "cargo", "go", "npm", "pipenv", "pnpm", "poetry", "python3", "uv", "yarn")
 _MAKE_TARGETS = {"lint": "lint", "types": "typecheck", "tests": "test"}
 
 
@@ -45,12 +48,23 @@ def toolchain_for(survey: Survey, stacks: Sequence[str]) -> Toolchain:
     for role, target in _MAKE_TARGETS.items():
         if role not in roles and survey.mentions(rf"^{target}\s*:(?!=)", "Makefile"):
             whole.gates.append(Gate(f"make {target}", role))
-    tests = [gate for gate in whole.gates if gate.name.endswith("tests")]
-    if not tests:
-        whole.notes.append("No tests were found. Put your test command under `gates:` in ralphkit.yaml.")
-    whole.notes += [
-        f"`{gate.run}` writes no JUnit report, so ralphkit sees only whether all of it passes."
-        for gate in tests
-        if not gate.junit and "RALPHKIT_JUNIT" not in gate.run
-    ]
+    whole.notes += _shortcomings(survey, whole)
     return whole
+
+
+def _shortcomings(survey: Survey, chain: Toolchain) -> Iterator[str]:
+    tests = [gate for gate in chain.gates if gate.name.endswith("tests")]
+    if not tests:
+        yield "No tests were found. Put your test command under `gates:` in ralphkit.yaml."
+    for gate in tests:
+        if not gate.junit and "RALPHKIT_JUNIT" not in gate.run:
+            yield f"`{gate.run}` writes no JUnit report, so ralphkit sees only whether all of it passes."
+    below = (f"*/{name}" for stack in STACKS.values() if not survey.find(*stack.manifests) for name in stack.manifests)
+    if nested := [name for name in survey.find(*below) if name.count("/") == 1 and not name.startswith("docs/")]:
+        yield (
+            f"Only manifests at the root were read, not {listing(nested, 3)}. Give each of those a `setup` "
+            "and a gate of its own, such as {run: cd web && npm test, paths: [web/]}."
+        )
+    programs = (word for command in chain.setup for word in command.split()[:2] if word in _INSTALLERS)
+    if missing := [name for name in dict.fromkeys(programs) if not shutil.which(name)]:
+        yield f"`setup` needs {listing(missing)}, which is not on your PATH. Install it before `ralphkit build`."

@@ -17,13 +17,16 @@ _NODE_REPORTERS = (
     "--test-reporter=spec --test-reporter-destination=stdout "
     '--test-reporter=junit --test-reporter-destination="$RALPHKIT_JUNIT"'
 )
+_PRETTIER_NOTE = (
+    "Prettier checks Markdown, which agents may not reformat. "
+    "List specs/, fix_plan.md, PROMPT_*.md and ralphkit.* in .prettierignore."
+)
 
 
 def toolchain(survey: Survey) -> Toolchain:
-    package = survey.data("package.json")
-    scripts: dict[str, str] = package.get("scripts") or {}
-    dependencies = {*(package.get("dependencies") or ()), *(package.get("devDependencies") or ())}
-    named = str(package.get("packageManager")).partition("@")[0]
+    scripts = {name: str(script) for name, script in survey.data("package.json", "scripts").items() if script}
+    dependencies = {*survey.data("package.json", "dependencies"), *survey.data("package.json", "devDependencies")}
+    named = str(survey.data("package.json").get("packageManager")).partition("@")[0]
     locked = (_MANAGERS[name] for name in survey.find(*_MANAGERS))
     manager = named if named in _INSTALL else next(locked, "npm")
 
@@ -33,14 +36,16 @@ def toolchain(survey: Survey) -> Toolchain:
     writers = [name for name in ("format:fix", "format", "fmt") if "check" not in scripts.get(name, "")]
     has_typescript = "typescript" in dependencies and survey.find("tsconfig.json")
     commands = {
-        "lint": script("lint"),
+        "lint": script("lint") or ("eslint ." if survey.find("eslint.config.*", ".eslintrc*") else None),
         "types": script("typecheck", "type-check", "check-types") or ("tsc --noEmit" if has_typescript else None),
         "tests": _tests(manager, scripts.get("test", ""), dependencies),
     }
+    checks_markdown = any(re.search(r"prettier.* (--check|-c|-l)\b", script) for script in scripts.values())
     return Toolchain(
         setup=[_INSTALL[manager]],
         fix=list(filter(None, [script(*writers)])),
         gates=[Gate(command, role) for role, command in commands.items() if command],
+        notes=[_PRETTIER_NOTE] * checks_markdown,
         advice=[
             f"Use {manager} to add a dependency. `node_modules/.bin` is on your PATH.",
             *([f"Run the tests with `{manager} run test`."] if commands["tests"] else []),

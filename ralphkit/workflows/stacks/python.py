@@ -2,11 +2,11 @@
 
 import re
 import shlex
-from typing import Any
 
 from ralphkit.project.settings import Gate
 from ralphkit.workflows.stacks.survey import AUTOMATION, Survey, Toolchain
 
+_MANIFEST = "pyproject.toml"
 _REQUIREMENTS = ("requirements*.txt", "dev-requirements.txt", "test-requirements.txt")
 MANIFESTS = ("pyproject.toml", "setup.py", "setup.cfg", "Pipfile", *_REQUIREMENTS)
 TESTS = ("test_*.py", "*/test_*.py", "*_test.py", "*/tests.py")
@@ -19,7 +19,6 @@ _INSTALL_DEPENDENCIES = (
 
 
 def toolchain(survey: Survey) -> Toolchain:
-    manifest = survey.data("pyproject.toml")
     tools = [tool for tool in ("ruff", "flake8", "isort", "black", "mypy", "pyright") if _uses(survey, tool)]
     chain = Toolchain(advice=["Declare each dependency in the project's manifest. `.venv/bin` is on your PATH."])
     if "ruff" in tools:
@@ -32,7 +31,7 @@ def toolchain(survey: Survey) -> Toolchain:
     if survey.mentions(r"ruff[ .-]format|^\[format\]", "pyproject.toml", "*ruff.toml", *AUTOMATION):
         chain.fix.append("ruff format -q .")
     if "mypy" in tools:
-        chain.gates.append(Gate(f"mypy {_mypy_targets(survey, manifest)}".strip(), "types"))
+        chain.gates.append(Gate(f"mypy {_mypy_targets(survey)}".strip(), "types"))
     elif "pyright" in tools:
         chain.gates.append(Gate("pyright", "types"))
     if survey.find("manage.py") and not _uses(survey, "pytest"):
@@ -42,8 +41,8 @@ def toolchain(survey: Survey) -> Toolchain:
         report = '--continue-on-collection-errors --junitxml="$RALPHKIT_JUNIT"'
         chain.gates.append(Gate(f"python -m pytest -q {report}", "tests"))
         chain.advice.append("Run one test with `python -m pytest -q -k NAME`.")
-    chain.setup = _setup(survey, manifest, tools)
-    if "build-system" in manifest and _finds_specs_as_a_package(survey, manifest):
+    chain.setup = _setup(survey, tools)
+    if "build-system" in survey.data(_MANIFEST) and _finds_specs_as_a_package(survey):
         chain.notes.append(
             "setuptools will take specs/ for a second package, and then refuse to install this project. "
             "Name your packages under [tool.setuptools] in pyproject.toml."
@@ -54,14 +53,15 @@ def toolchain(survey: Survey) -> Toolchain:
 def _uses(survey: Survey, tool: str) -> bool:
     return (
         bool(survey.find(f"{tool}.toml", f".{tool}.toml", f"{tool}.ini", f".{tool}*", f"{tool}config.json"))
+        or survey.mentions(rf"\bid: {tool}(-check)?\s*$|^(commands *=)?\s*{tool}( |$)", ".pre-commit-*", "tox.ini")
         or survey.mentions(rf"^\[(tool[.:])?{tool}[.\]]", *_SETTINGS)
         or survey.mentions(rf"""(^|["']){tool}\s*($|["'\[<>=~;])""", *MANIFESTS)
     )
 
 
-def _mypy_targets(survey: Survey, manifest: dict[str, Any]) -> str:
+def _mypy_targets(survey: Survey) -> str:
     in_ini = survey.mentions(r"^\[mypy\][^\[]*^(files|packages|modules)\s*=", "mypy.ini", ".mypy.ini", "setup.cfg")
-    if in_ini or {"files", "packages", "modules"} & set(manifest.get("tool", {}).get("mypy", {})):
+    if in_ini or {"files", "packages", "modules"} & set(survey.data(_MANIFEST, "tool", "mypy")):
         return ""
     if survey.find("src/*.py"):
         return "src"
@@ -69,26 +69,28 @@ def _mypy_targets(survey: Survey, manifest: dict[str, Any]) -> str:
     return shlex.join(sorted(folders - {"test", "tests"})) or "."
 
 
-def _setup(survey: Survey, manifest: dict[str, Any], tools: list[str]) -> list[str]:
+def _setup(survey: Survey, tools: list[str]) -> list[str]:
     """Each way makes `.venv` in the workspace. Naming `tools` last installs just those that are still missing."""
-    optional = manifest.get("project", {}).get("optional-dependencies", {})
+    optional = survey.data(_MANIFEST, "project", "optional-dependencies")
     extras = list(filter(_FOR_DEVELOPMENT.search, optional))
-    groups = [f"--group={name}" for name in manifest.get("dependency-groups", {}) if _FOR_DEVELOPMENT.search(name)]
+    groups = [
+        f"--group={name}" for name in filter(_FOR_DEVELOPMENT.search, survey.data(_MANIFEST, "dependency-groups"))
+    ]
     install = "pip install -q"
     if survey.find("uv.lock"):
         steps = [shlex.join(["uv", "sync", "-q", *(f"--extra={name}" for name in extras), *groups])]
         install = "uv pip install -q"
-    elif survey.find("poetry.lock") or "poetry" in manifest.get("tool", {}):
+    elif survey.find("poetry.lock") or "poetry" in survey.data(_MANIFEST, "tool"):
         steps = ["python3 -m venv .venv", "poetry install -q --all-extras"]
     elif survey.find("Pipfile"):
         steps = ["PIPENV_VENV_IN_PROJECT=1 pipenv install --dev"]
     else:
         steps = ["python3 -m venv .venv", *([f"{install} 'pip>=25.1'"] if groups else [])]
         wanted = [*(f"--requirement={name}" for name in _requirement_files(survey)), *groups]
-        if _finds_specs_as_a_package(survey, manifest):
+        if _finds_specs_as_a_package(survey):
             steps.append(_INSTALL_DEPENDENCIES)
             wanted += [requirement for name in extras for requirement in optional[name]]
-        elif survey.find("setup.py") or {"project", "build-system"} & set(manifest):
+        elif survey.find("setup.py") or {"project", "build-system"} & set(survey.data(_MANIFEST)):
             wanted += ["-e", f".[{','.join(extras)}]" if extras else "."]
         tools = [*wanted, *tools]
     return [*steps, *([f"{install} {shlex.join(tools)}"] if tools else [])]
@@ -99,9 +101,9 @@ def _requirement_files(survey: Survey) -> list[str]:
     return [name for name in survey.find(*_REQUIREMENTS) if name in main or _FOR_DEVELOPMENT.search(name)]
 
 
-def _finds_specs_as_a_package(survey: Survey, manifest: dict[str, Any]) -> bool:
+def _finds_specs_as_a_package(survey: Survey) -> bool:
     """Left to guess in a flat layout, setuptools counts every folder, and gives up if there are two."""
-    backend = manifest.get("build-system", {}).get("build-backend", "setuptools")
-    told = {"packages", "py-modules", "package-dir"} & set(manifest.get("tool", {}).get("setuptools", {}))
+    backend = str(survey.data(_MANIFEST, "build-system").get("build-backend", "setuptools"))
+    told = {"packages", "py-modules", "package-dir"} & set(survey.data(_MANIFEST, "tool", "setuptools"))
     guesses = not told and not survey.find("src/*", "setup.py", "setup.cfg", "uv.lock")
-    return "project" in manifest and backend.startswith("setuptools") and guesses
+    return "project" in survey.data(_MANIFEST) and backend.startswith("setuptools") and guesses

@@ -19,8 +19,8 @@ def toolchain(survey: Survey) -> Toolchain:
 
 
 def _tests(survey: Survey) -> Gate:
-    for name, profile in survey.data(".config/nextest.toml").get("profile", {}).items():
-        if report := profile.get("junit", {}).get("path"):
+    for name in survey.data(".config/nextest.toml", "profile"):
+        if report := survey.data(".config/nextest.toml", "profile", name, "junit").get("path"):
             return Gate(
                 f"cargo nextest run --workspace --profile {name}", "tests", junit=f"target/nextest/{name}/{report}"
             )

@@ -40,12 +40,14 @@ class Survey:
         texts = ((self.root / name).read_text("utf-8-sig", "replace") for name in self.find(*patterns))
         return any(re.search(expression, text, re.MULTILINE | re.IGNORECASE) for text in texts)
 
-    def data(self, name: str) -> dict[str, Any]:
-        """A JSON or TOML manifest, which is empty if the project has none."""
+    def data(self, name: str, *keys: str) -> dict[str, Any]:
+        """A JSON or TOML manifest, or its table under `keys`. It is empty if the project has none."""
         if name not in self.files:
             return {}
         try:
             parsed = (json.loads if name.endswith(".json") else tomllib.loads)(read_text(self.root, name))
         except ValueError as error:
             raise InputError(name, None, f"{error}. Correct that, then run `ralphkit init` again.") from None
+        for key in keys:
+            parsed = parsed.get(key) if isinstance(parsed, dict) else None
         return parsed if isinstance(parsed, dict) else {}

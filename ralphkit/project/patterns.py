@@ -1,0 +1,16 @@
+"""The path patterns of the settings."""
+
+from collections.abc import Iterable
+from functools import lru_cache
+
+from pathspec import GitIgnoreSpec
+
+
+def matches(patterns: Iterable[str], paths: Iterable[str]) -> bool:
+    return any(map(_compiled(tuple(patterns)).match_file, paths))
+
+
+@lru_cache
+def _compiled(patterns: tuple[str, ...]) -> GitIgnoreSpec:
+    """They read as in .gitignore, where `./src` has to be written `/src`."""
+    return GitIgnoreSpec.from_lines(pattern[1:] if pattern.startswith("./") else pattern for pattern in patterns)

@@ -1,0 +1,35 @@
+from support.checkout import WRITES_A_FILE
+
+
+def test_set_up_runs_again_only_for_a_changed_manifest_and_only_its_lock_file_lands(repo):
+    repo.configure(setup="touch generated; cp package.json package-lock.json", gates=["test -e generated"])
+    repo.commit({"package.json": "1", "package-lock.json": "1", "fix_plan.md": "- [ ] R1: One\n- [ ] R2: Two\n"})
+    repo.agent(f"{WRITES_A_FILE}; [ $RALPHKIT_ITEM = R1 ] || printf 2 > package.json")
+    repo.run("build")
+    events = repo.events("command_finished", "item_landed")
+    story = [event.get("item", "setup") for event in events if event.get("stage") != "gate"]
+    assert story == ["setup", "R1", "setup", "R2", "setup"]
+    assert (repo.read("package-lock.json"), repo.has("generated")) == ("2", False)
+
+
+def test_copy_brings_an_ignored_file_that_is_never_committed(repo):
+    repo.configure(copy=[".env"], gates=["grep secret .env"])
+    repo.commit({".gitignore": ".env\n", ".env": "secret"})
+    repo.agent("echo '*.log' > .gitignore")
+    repo.run("build")
+    assert repo.git("ls-files", ".env") == ""
+
+
+def test_what_set_up_adds_to_a_copied_file_stays_even_after_git_clean(repo):
+    repo.configure(copy=["**.env"], setup="echo DB=1 >> .env", gates=["grep secret .env && grep DB .env"])
+    repo.commit({".gitignore": ".env\n", ".env": "secret\n", "fix_plan.md": "- [ ] R1: One\n- [ ] R2: Two\n"})
+    repo.agent(f"[ $SESSION = 1 ] || git clean -fdx; {WRITES_A_FILE}")
+    repo.run("build")
+    assert (len(repo.prompts), repo.read(".env")) == (2, "secret\n")
+
+
+def test_an_agents_file_lands_from_a_folder_that_set_up_made(repo):
+    repo.configure(setup="mkdir -p data deps; touch data/cache.db; cd deps; touch $(seq 99)")
+    repo.agent("touch data/schema.sql deps/100")
+    repo.run("build")
+    assert repo.git("ls-files", "data", "deps") == "data/schema.sql"
