@@ -10,6 +10,7 @@ class Exit(IntEnum):
     ERROR = 1
     LIMIT = 3
     NEEDS_PERSON = 4
+    DRIFT = 5
     INTERRUPTED = 130
 
 
@@ -27,12 +28,20 @@ class InputError(RalphkitError):
         self.problem = problem
 
 
+class NoItems(InputError):
+    pass
+
+
 class LimitReached(RalphkitError):
     exit_code = Exit.LIMIT
 
 
 class NeedsPerson(RalphkitError):
     exit_code = Exit.NEEDS_PERSON
+
+
+class Drifted(RalphkitError):
+    exit_code = Exit.DRIFT
 
 
 def suggest(word: str, known: Iterable[str], otherwise: str) -> str:

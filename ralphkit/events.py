@@ -44,11 +44,17 @@ class RunStarted(Event, frozen=True, tag="run_started"):
 
 
 class Planned(Event, frozen=True, tag="planned"):
+    goal: str
     added: list[str]
     changed: list[str]
     dropped: list[str]
     titles: dict[str, str]
     counts: Counts
+
+
+class DriftFound(Event, frozen=True, tag="drift_found"):
+    findings: list[dict[str, str]]
+    action: str
 
 
 class AttemptStarted(Event, frozen=True, tag="attempt_started"):

@@ -10,8 +10,23 @@ _ESCAPE_SEQUENCE = re.compile(r"\x1b\[[0-?]*[ -/]*[@-~]|\x1b\][^\x07\x1b\n]*(?:\
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
 
 
+def size_of(text: str) -> int:
+    return len(text.encode(errors="replace"))
+
+
 def count_tokens(text: str) -> int:
-    return -(-len(text.encode(errors="replace")) // BYTES_PER_TOKEN)
+    return -(-size_of(text) // BYTES_PER_TOKEN)
+
+
+def pieces(text: str, size: int) -> list[str]:
+    """All of `text`, at most `size` bytes at a time. Each ends with a line or else a word, if it can."""
+    found = []
+    while text:
+        start = text[:size].encode(errors="replace")[:size].decode(errors="ignore")
+        end = len(text) if len(start) == len(text) else start.rfind("\n") + 1 or start.rfind(" ") + 1 or len(start)
+        found.append(text[:end])
+        text = text[end:]
+    return found
 
 
 def printable(text: str) -> str:

@@ -1,11 +1,12 @@
 import os
 import re
+import shutil
 from pathlib import Path
 
 import pytest
 from hypothesis import HealthCheck, settings
 
-from support.checkout import Checkout
+from support.checkout import WRITES_A_FILE, Checkout
 from support.model_server import ModelServer
 
 settings.register_profile(
@@ -49,3 +50,23 @@ def repo(folder):
         {"specs/app.md": "# App\n\n## One\n\nFirst.\n\n## Two\n\nSecond.\n", "fix_plan.md": "- [ ] R1: One\n"}
     )
     return folder
+
+
+@pytest.fixture
+def planned(repo):
+    """Each of the two sections has an open item."""
+    items = "- [ ] R1: One\n  - spec: specs/app.md#one\n- [ ] R2: Two\n  - spec: specs/app.md#two\n"
+    repo.commit({"fix_plan.md": items})
+    return repo
+
+
+@pytest.fixture
+def built(repo, planned):
+    """Each of the two sections has a done item, a file and a test, and has been audited."""
+    repo.roles(f"{WRITES_A_FILE}; echo $RALPHKIT_ITEM test > test_$RALPHKIT_ITEM.py")
+    repo.run("build")
+    shutil.rmtree(repo.root / ".ralphkit")
+    for prompt in (repo.outside / "prompts").iterdir():
+        prompt.unlink()
+    repo.roles()
+    return repo

@@ -24,11 +24,12 @@ class _Session(msgspec.Struct, forbid_unknown_fields=True):
     mode: str = "build"
     item: str | None = None
     attempt: int | None = None
+    # Text that the prompt must hold.
+    when: str = ""
 
     def fits(self, session: Session) -> bool:
-        return (
-            self.mode == session.mode and self.item in (None, session.item) and self.attempt in (None, session.attempt)
-        )
+        is_for_it = self.item in (None, session.item) and self.attempt in (None, session.attempt)
+        return self.mode == session.mode and is_for_it and self.when in session.prompt.text
 
 
 class _Script(msgspec.Struct, forbid_unknown_fields=True):

@@ -11,7 +11,7 @@ import click
 from ralphkit.errors import Exit, RalphkitError
 from ralphkit.text import printable
 
-_COMMANDS = ("init", "plan", "build", "status", "prompt", "signs", "demo")
+_COMMANDS = ("init", "plan", "build", "drift", "trace", "status", "prompt", "signs", "demo")
 
 
 class _Commands(click.Group):

@@ -13,24 +13,28 @@ from ralphkit.cli import options
 @options.max_time
 @click.option("--item", "only", multiple=True, metavar="ID", help="Build only this item. Can be repeated.")
 @click.option("--pick", type=click.Choice(["first", "agent"]), default="first", help="Which ready item is next.")
+@click.option("--watch", is_flag=True, help="When all is done, wait for a spec, a sign or the plan to be saved.")
 @click.option("--repair", is_flag=True, help="If a gate is red to begin with, mend that first.")
 @click.option("--no-gates", is_flag=True, help="Land changes without running any gate.")
 @click.option("--dry-run", is_flag=True, help="Show what would be built, and change nothing.")
 @options.agent
 @options.model
 @options.as_json
-def build(only: tuple[str, ...], pick: str, repair: bool, dry_run: bool, as_json: bool, **flags: Any) -> None:
+def build(
+    only: tuple[str, ...], pick: str, watch: bool, repair: bool, dry_run: bool, as_json: bool, **flags: Any
+) -> None:
     """Work through the plan, and commit what passes the gates.
 
-    Plans first if there is no plan. Exits with 0 when all is done and verified, 3 at a limit, and 4 when
-    what is left needs you.
+    Plans first if there is no plan, and plans again what drifts. Exits with 0 when all is done and verified,
+    3 at a limit, and 4 when what is left needs you.
     """
     from ralphkit.loop import build as loop
     from ralphkit.loop import preview
+    from ralphkit.loop.build_options import BuildOptions
     from ralphkit.project.settings import Overrides
     from ralphkit.system.repository import Repository
     from ralphkit.views.run import run_view
 
-    wanted = loop.BuildOptions(Overrides(**flags), only, agent_picks=pick == "agent", repair=repair)
+    wanted = BuildOptions(Overrides(**flags), only, agent_picks=pick == "agent", repair=repair, watch=watch)
     with run_view(as_json) as view:
         (preview.dry_run if dry_run else loop.build)(Repository.here(), wanted, view)

@@ -18,6 +18,7 @@ def demo(folder: Path | None, agent: str | None, model: str | None, command: str
     """
     from ralphkit.project.settings import Overrides
     from ralphkit.views.demo import demo_lines
+    from ralphkit.views.drift import drift_lines
     from ralphkit.views.run import run_view
     from ralphkit.views.terminal import show
     from ralphkit.workflows.demo import run_demo
@@ -25,6 +26,8 @@ def demo(folder: Path | None, agent: str | None, model: str | None, command: str
     if agent == "command" and not command:
         raise click.UsageError("--agent command needs --command, such as --command 'my-agent --yes'.")
     with run_view(as_json) as view:
-        result = run_demo(folder, Overrides(agent, model), command, view)
+        result = run_demo(
+            folder, Overrides(agent, model), command, view, lambda drift: show(() if as_json else drift_lines(drift))
+        )
     if not as_json:
         show(demo_lines(result))

@@ -6,20 +6,22 @@ from ralphkit.cli import options
 
 
 @click.command()
+@click.option("--changed", is_flag=True, help="Plan only the sections that have drifted.")
+@click.option("--prune", is_flag=True, help="Take the done items out of the plan. By itself it needs no model.")
 @options.agent
 @options.model
 @options.max_cost
 @options.max_time
 @options.as_json
-def plan(as_json: bool, **flags: Any) -> None:
+def plan(changed: bool, prune: bool, as_json: bool, **flags: Any) -> None:
     """Compare the specs with the code, and regenerate the plan.
 
     Ticks, your own items and your prose are kept.
     """
-    from ralphkit.loop import planning
+    from ralphkit.loop.plan import plan as run_plan
     from ralphkit.project.settings import Overrides
     from ralphkit.system.repository import Repository
     from ralphkit.views.run import run_view
 
     with run_view(as_json) as view:
-        planning.plan(Repository.here(), Overrides(**flags), view)
+        run_plan(Repository.here(), Overrides(**flags), view, changed, prune)

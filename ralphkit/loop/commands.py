@@ -45,7 +45,10 @@ class Commands:
         script = self.workspace.repository.hooks_folder / name
         if not (script.is_file() and os.access(script, os.X_OK)):
             return None
-        return self.run("hook", name, shlex.join([str(script), *args]))
+        # Drift is for the runner to judge: the lock learns of a change only as it lands.
+        env = self.workspace.environment()
+        env["SKIP"] = f"ralphkit-drift,{env.get('SKIP', '')}"
+        return self.run("hook", name, shlex.join([str(script), *args]), env)
 
     def run(self, stage: str, name: str, command: str, env: Mapping[str, str] | None = None) -> Failure | None:
         self.emit(CommandStarted(stage, name))

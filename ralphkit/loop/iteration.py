@@ -27,6 +27,10 @@ class Iteration:
         self._repository = run.repository
         self._commands = Commands(run.workspace, project.settings, run.emit)
         self._progress = load_progress(run.repository, item)
+        cited = project.specs.cited(project.plan.inherited(item, "spec"))
+        self._shown = {section.ref: section.fingerprint for section in cited}
+        # A kept change has passed only for this item and this text of its sections.
+        self._asked_for = " ".join([digest(item), *self._shown.values()])
         self._number = self._progress.attempts + 1
 
     def run(self) -> Failure | None:
@@ -42,7 +46,7 @@ class Iteration:
 
     def _waiting_to_land(self) -> Outcome | None:
         """A change that passed in an earlier run needs no new session."""
-        if self._progress.verified_as != digest(self._item):
+        if self._progress.verified_as != self._asked_for:
             return None
         if not (change := resume(self._repository, self._progress, self._run.steering.head)):
             return None
@@ -67,7 +71,7 @@ class Iteration:
     def _land(self, outcome: Outcome) -> Outcome:
         """What is left to do afterwards."""
         try:
-            landing = land(self._run, self._item, outcome.change, outcome.discovered)
+            landing = land(self._run, self._item, self._shown, outcome.change, outcome.discovered)
         except BaseException as error:
             self._keep_for_later(outcome.change, verified=True)
             if isinstance(error, Collision):
@@ -104,7 +108,7 @@ class Iteration:
         forget_progress(self._repository, self._item)
 
     def _keep_for_later(self, change: Change, verified: bool = False) -> None:
-        verified_as = digest(self._item) if verified else None
+        verified_as = self._asked_for if verified else None
         progress = replace(self._progress, ref=self._keep(change), verified_as=verified_as)
         save_progress(self._repository, self._item, progress)
 

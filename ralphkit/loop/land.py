@@ -1,6 +1,6 @@
 """Putting an attempt's outcome on the user's branch."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 from ralphkit.events import ItemAdded, ItemBlocked, ItemLanded, Notice
@@ -14,6 +14,7 @@ from ralphkit.project.lock import digest
 from ralphkit.project.plan import Item, Plan, State
 from ralphkit.project.plan_intake import admit_discoveries
 from ralphkit.project.project import Project
+from ralphkit.project.records import as_built
 from ralphkit.project.settings import SETTINGS_FILE
 from ralphkit.system.repository import Change
 from ralphkit.text import listing, one_line
@@ -26,22 +27,27 @@ class Outdated:
     reason: str
 
 
-def land(run: Run, item: Item, change: Change, discovered: Sequence[Item]) -> Verdict | Outdated:
-    """Land a verified change with its tick. If the code has moved, it must pass again on top of that."""
+def land(
+    run: Run, item: Item, shown: Mapping[str, str], change: Change, discovered: Sequence[Item]
+) -> Verdict | Outdated:
+    """Land a verified change with its tick. If the code has moved, it must pass again on top of that.
+
+    `shown` are the fingerprints of its sections. If those have changed since, the next drift check sees to it.
+    """
 
     def try_to_land() -> Verdict | Outdated:
         nonlocal change
         while True:
             project = run.steering.sync()
             current = _still_open(project.plan, item)
-            if current is None or digest(current) != digest(item):
+            if current is None or digest(current, ignoring=["spec"]) != digest(item, ignoring=["spec"]):
                 return Outdated(f"{item.id} was edited or closed while it was being built")
             replayed = run.repository.replay(change, run.steering.head)
             if replayed is None:
                 return Outdated(f"The change for {item.id} conflicts with newer commits")
             moved = run.repository.changed_files(change.base, replayed.base)
             if all(project.is_steering(path) and path != SETTINGS_FILE for path in moved):
-                _publish(run, project, current, replayed, discovered)
+                _publish(run, project, current, shown, replayed, discovered)
                 return Verdict(replayed)
             run.emit(Notice(f"The branch moved, so the change for {item.id} is verified again on top of it."))
             verdict = verify_again(run, project, current, replayed)
@@ -74,7 +80,7 @@ def add_items(run: Run, items: Sequence[Item], first: bool = False) -> list[Item
 
     def commit() -> list[Item]:
         project = run.steering.sync()
-        new = admit_discoveries(project.plan, project.lock, project.specs, items)
+        new = admit_discoveries(project, items)
         if ids := [item.id for item in new]:
             run.steering.commit_plan(plan_edits.add(project.plan, new, first), f"add {listing(ids)}", ids)
         _announce(run, new)
@@ -83,11 +89,14 @@ def add_items(run: Run, items: Sequence[Item], first: bool = False) -> list[Item
     return despite_edits(commit) if items else []
 
 
-def _publish(run: Run, project: Project, item: Item, change: Change, discovered: Sequence[Item]) -> None:
+def _publish(
+    run: Run, project: Project, item: Item, shown: Mapping[str, str], change: Change, discovered: Sequence[Item]
+) -> None:
     closed = project.plan.closed_by(item)
-    new = admit_discoveries(project.plan, project.lock, project.specs, discovered)
+    new = admit_discoveries(project, discovered)
     plan = plan_edits.add(plan_edits.tick(project.plan, closed), new)
-    run.steering.publish(change.tree, plan, commit_message(project, item), [each.id for each in new], closed)
+    lock = as_built(project, item, shown, run.repository.edits(change))
+    run.steering.publish(change.tree, plan, lock, commit_message(project, item), [each.id for each in new], closed)
     files = run.repository.changed_files(change.base, change.tree)
     run.emit(ItemLanded(item.id, item.title, run.steering.head, files, plan.counts))
     _announce(run, new)

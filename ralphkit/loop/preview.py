@@ -3,12 +3,14 @@
 from ralphkit.errors import RalphkitError
 from ralphkit.events import Emit, Notice, RunFinished, WouldBuild
 from ralphkit.loop.briefing import brief_for
-from ralphkit.loop.build import BuildOptions
+from ralphkit.loop.build_options import BuildOptions
+from ralphkit.loop.drift import drift_found
 from ralphkit.loop.pick import item_named, ready_items
-from ralphkit.loop.planning import check_plannable, prompt_to_plan
+from ralphkit.loop.planning import first_planning_prompt
 from ralphkit.loop.run import announce
 from ralphkit.loop.steering import current_branch, refuse_missing_safeguards
 from ralphkit.project import plan_edits
+from ralphkit.project.drift import drift_at
 from ralphkit.project.plan_checks import find_problems, require_items
 from ralphkit.project.project import Project
 from ralphkit.project.prompt_parts import Prompt
@@ -19,12 +21,11 @@ from ralphkit.system.repository import Repository
 def next_prompt(repository: Repository, overrides: Overrides, id: str | None, planning: bool) -> Prompt:
     project = Project.load(repository, overrides)
     if planning or (project.is_unplanned and not id):
-        check_plannable(project)
-        return prompt_to_plan(project, [])
+        return first_planning_prompt(repository, project)
     plan = project.plan
     require_items(plan)
     item = item_named(plan, id) if id else next(plan.ready(), None)
-    for problem in find_problems(plan, project.specs, [item] if id and item else plan.items):
+    for problem in find_problems(project, [item] if id and item else plan.items):
         raise problem
     if item is None:
         raise RalphkitError("No item is ready. Name one, or see `ralphkit status`.")
@@ -33,13 +34,15 @@ def next_prompt(repository: Repository, overrides: Overrides, id: str | None, pl
 
 def dry_run(repository: Repository, options: BuildOptions, emit: Emit) -> None:
     project = Project.load(repository, options.overrides)
-    options.check_start(project)
+    options.check_start(repository, project)
     refuse_missing_safeguards(repository, project)
     current_branch(repository)
     announce("build", repository, project, "not started in a dry run", emit, dry_run=True)
     if project.is_unplanned:
-        tokens = prompt_to_plan(project, []).tokens
-        emit(Notice(f"There is no plan yet, so `build` would plan first, with a prompt of {tokens:,} tokens."))
+        tokens = first_planning_prompt(repository, project).tokens
+        emit(Notice(f"There is no plan yet, so `build` would plan first, starting with {tokens:,} tokens."))
+    elif found := drift_at(repository, project, repository.head()):
+        emit(drift_found(found, project.settings.drift.on_change))
     plan, head = project.plan, repository.head()
     for _ in range(project.settings.limits.iterations):
         if not (ready := ready_items(plan, options.only)):

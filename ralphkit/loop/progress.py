@@ -19,7 +19,7 @@ class Progress(msgspec.Struct, frozen=True):
     failure: Failure | None = None
     # The kept change to start from.
     ref: str | None = None
-    # The digest of the item as it was when that change passed. Only the landing is left to do.
+    # The item and its sections as they were when that change passed. Only the landing is left to do.
     verified_as: str | None = None
     format: int = 1
 

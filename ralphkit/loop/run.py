@@ -1,6 +1,6 @@
 """What `plan` and `build` share: one run, from its first event to its last."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 
@@ -10,7 +10,7 @@ from ralphkit.errors import Exit, RalphkitError
 from ralphkit.events import Emit, Event, Notice, RunFinished, RunStarted
 from ralphkit.loop.budget import Budget
 from ralphkit.loop.sessions import Sessions
-from ralphkit.loop.steering import Steering, refuse_missing_safeguards
+from ralphkit.loop.steering import Steering, Validate, current_branch, refuse_missing_safeguards
 from ralphkit.project.plan_checks import plan_warnings
 from ralphkit.project.project import Project
 from ralphkit.project.settings import Overrides
@@ -33,7 +33,13 @@ class Run:
 
 @contextmanager
 def open_run(
-    command: str, repository: Repository, overrides: Overrides, listener: Emit, validate: Callable[[Project], None]
+    command: str,
+    repository: Repository,
+    overrides: Overrides,
+    listener: Emit,
+    validate: Validate,
+    commits: bool = True,
+    uses_agent: bool = True,
 ) -> Iterator[Run]:
     """Whatever can be found wrong for free is raised before the run starts."""
     state = StateFolder(repository.root)
@@ -45,10 +51,13 @@ def open_run(
     project = Project.load(repository, overrides)
     validate(project)
     refuse_missing_safeguards(repository, project)
+    if commits or not repository.head():
+        current_branch(repository)
     budget = Budget(project.settings.limits, emit)
     steering = Steering(repository, project, overrides, budget, emit)
     workspace = Workspace(repository)
     run = Run(repository, steering, workspace, Sessions(project, workspace, budget, emit), budget, emit)
+    agent_detail = run.sessions.agent.describe() if uses_agent else "not needed"
 
     def finish(code: Exit, message: str) -> None:
         counts, seconds = steering.project.plan.counts, round(budget.seconds, 3)
@@ -56,7 +65,7 @@ def open_run(
 
     with state.locked():
         try:
-            announce(command, repository, project, run.sessions.agent.describe(), emit)
+            announce(command, repository, project, agent_detail, emit)
             yield run
         except KeyboardInterrupt:
             finish(Exit.INTERRUPTED, "Interrupted.")
@@ -80,11 +89,11 @@ def announce(
             command, repository.branch(), settings.agent, agent_detail, gates, limits, project.plan.counts, dry_run
         )
     )
-    for warning in _warnings(repository, project):
+    for warning in _warnings(command, repository, project):
         emit(Notice(warning))
 
 
-def _warnings(repository: Repository, project: Project) -> Iterator[str]:
+def _warnings(command: str, repository: Repository, project: Project) -> Iterator[str]:
     settings = project.settings
     if settings.sandbox == "auto":
         yield "Commands run unconfined, with all your rights. Set `sandbox: none` to accept that and hide this line."
@@ -96,6 +105,8 @@ def _warnings(repository: Repository, project: Project) -> Iterator[str]:
         name for name in settings.copy if not replace(settings, copy=(name,)).files_to_copy(repository.root)
     ]:
         yield f"`copy` names what is not there: {listing(missing)}."
+    if command == "drift":  # It reads the checkout as it stands, and commits nothing.
+        return
     if private := [path for path in repository.uncommitted() if not project.is_steering(path)]:
         yield f"Agents will not see your uncommitted {listing(private, 3)}."
     if not repository.has_identity:

@@ -2,9 +2,10 @@
 
 import json
 from dataclasses import dataclass
+from functools import cached_property
 
 from ralphkit.agents import agent_kind
-from ralphkit.agents.protocol import AgentFault, Result, Session
+from ralphkit.agents.protocol import Agent, AgentFault, Result, Session
 from ralphkit.events import AgentSaid, Emit, Notice, SessionStarted
 from ralphkit.loop.budget import Budget
 from ralphkit.project.brief import signs_given
@@ -35,13 +36,16 @@ class Sessions:
         self._budget = budget
         self._emit = emit
         self._settings = project.settings
-        self.agent = agent_kind(project.settings, self._root).create(project.settings, self._root)
+
+    @cached_property
+    def agent(self) -> Agent:
+        return agent_kind(self._settings, self._root).create(self._settings, self._root)
 
     def run(self, project: Project, prompt: Prompt, mode: str, item: str | None = None, attempt: int = 1) -> Ended:
         """A crash that changed nothing is the agent's fault and not the item's, so it costs no attempt."""
         if project.settings != self._settings:
             self._settings = project.settings
-            self.agent = agent_kind(project.settings, self._root).create(project.settings, self._root)
+            vars(self).pop("agent", None)
         if prompt.shortened:
             self._emit(Notice(f"To fit `limits.prompt`, the prompt has less of: {listing(prompt.shortened)}."))
         before = self._workspace.snapshot(), self._plan(project)

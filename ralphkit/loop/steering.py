@@ -9,14 +9,15 @@ from ralphkit.errors import InputError, NeedsPerson, RalphkitError
 from ralphkit.events import Emit, Notice, Waiting
 from ralphkit.loop.budget import Budget
 from ralphkit.project import plan_edits
-from ralphkit.project.lock import LOCK_FILE
+from ralphkit.project.lock import LOCK_FILE, Lock
 from ralphkit.project.plan import Item, Plan, State
+from ralphkit.project.plan_checks import require_items
 from ralphkit.project.project import Project
 from ralphkit.project.settings import Overrides, settings_error
 from ralphkit.system.git import GitError
 from ralphkit.system.repository import Change, Repository
 from ralphkit.system.state import write_atomically
-from ralphkit.text import listing
+from ralphkit.text import listing, plural
 
 # Starts the subject of every commit that holds no item's work.
 HOUSEKEEPING = "ralphkit: "
@@ -77,7 +78,7 @@ class Steering:
     def __init__(
         self, repository: Repository, project: Project, overrides: Overrides, budget: Budget, emit: Emit
     ) -> None:
-        self.branch = current_branch(repository)
+        self.branch = repository.branch()
         self.project = project
         self.head = repository.head()
         self._repository = repository
@@ -88,27 +89,33 @@ class Steering:
 
     def sync(self, validate: Validate = lambda _: None) -> Project:
         """Read the steering files anew, and commit people's edits to them once they make sense."""
+        return despite_edits(lambda: self._sync(validate))
+
+    def _sync(self, validate: Validate) -> Project:
         self._load_when_valid(validate)
         self._require_same_branch()
         if edited := list(filter(self.project.is_steering, self._repository.uncommitted())):
             self._repository.commit_files(edited, f"{HOUSEKEEPING}take in edits to {listing(edited, 3)}")
             self._emit(Notice(f"Committed your edits to {listing(edited)}."))
         self.head = self._repository.head()
+        if moves := self.project.moves:
+            self.commit_plan(self.project.plan, f"follow {plural(len(moves), 'moved section')}")
+            self._emit(Notice(f"Followed {listing([f'{old} to {new}' for old, new in moves.items()], 2)}."))
         if stale := self._stale_ticks():
             ids = listing([item.id for item in stale])
             self.commit_plan(plan_edits.tick(self.project.plan, stale), f"tick {ids} again")
             self._emit(Notice(f"An older copy of the plan was saved over the tick of {ids}. Put the tick back."))
         return self.project
 
-    def commit_plan(self, plan: Plan, subject: str, written: Iterable[str] = ()) -> None:
-        self.publish(self.head, plan, HOUSEKEEPING + subject, written)
+    def commit_plan(self, plan: Plan, subject: str, written: Iterable[str] = (), lock: Lock | None = None) -> None:
+        self.publish(self.head, plan, lock or self.project.lock, HOUSEKEEPING + subject, written)
 
     def publish(
-        self, tree: str, plan: Plan, message: str, written: Iterable[str] = (), ticked: Sequence[Item] = ()
+        self, tree: str, plan: Plan, lock: Lock, message: str, written: Iterable[str], ticked: Sequence[Item] = ()
     ) -> None:
         """Move the branch to one new commit of `tree`, the plan and the lock. `written` are agents' items."""
         repository, before = self._repository, self.project
-        lock = before.lock.after(before.plan).after(plan, written)
+        lock = lock.after(before.plan).after(plan, written)
         files = {plan.path: plan.text, LOCK_FILE: lock.to_json()}
         ignored = repository.ignored_among(list(files))
         change = Change(self.head, repository.tree_with(tree, {n: files[n] for n in files if n not in ignored}))
@@ -147,11 +154,15 @@ class Steering:
             try:
                 project = Project.load(self._repository, self._overrides)
                 refuse_missing_safeguards(self._repository, project)
+                if self.project.has_lock and not project.has_lock:
+                    raise InputError(LOCK_FILE, None, f"this file has gone. Run `git restore {LOCK_FILE}`.")
+                if self.project.plan.items:
+                    require_items(project.plan)
                 validate(project)
             except InputError as error:
                 if str(error) != complaint:
                     complaint = str(error)
-                    self._emit(Waiting(complaint, None))
+                    self._emit(Waiting(f"{complaint}\nThe run goes on when you have mended that.", None))
                 self._budget.check()
                 time.sleep(_POLL_SECONDS)
             else:

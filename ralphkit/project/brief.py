@@ -12,8 +12,6 @@ from ralphkit.project.signs import Sign, signs_over
 from ralphkit.project.specs import Section
 from ralphkit.text import clip, fenced
 
-PROMISE = "<promise>COMPLETE</promise>"
-
 # What shrinks first. A sign's depth is added to its rank, so that the nearest is cut last.
 _HISTORY, _INDEX, _CHANGE, _STRAY_SIGNS = range(4)
 _SPEC = _SIGNS = 100
@@ -49,7 +47,7 @@ class Brief:
         parts = [
             Part("instructions", project.build_instructions(item), stable=True),
             Part("runner's rules", rules, stable=True),
-            *(_sign_part(sign, _SIGNS if sign in near else _STRAY_SIGNS) for sign in signs),
+            *(sign_part(sign, _SIGNS if sign in near else _STRAY_SIGNS) for sign in signs),
             _index(project),
             *_spec_parts(project.specs.cited(plan.inherited(item, "spec"))),
             Part("item", render_packaged("briefs/item.md", item=item, parents=list(plan.ancestors(item)))),
@@ -64,36 +62,12 @@ def signs_given(prompt: Prompt, signs: Iterable[Sign]) -> set[Sign]:
     return {sign for sign in signs if sign.path in names}
 
 
-def planning_prompt(project: Project, editable: Sequence[Item], problems: Sequence[str]) -> Prompt:
-    rules = render_packaged(
-        "briefs/plan.md",
-        settings=project.settings,
-        counts=project.plan.counts,
-        editable=[item.id for item in editable],
-        next_label=project.lock.after(project.plan).next_label(),
-        problems=problems,
-        promise=PROMISE,
-    )
-    specs = (
-        f'<spec path="{spec.path}" anchors="{" ".join(f"#{s.slug}" for s in spec.sections if s.slug)}">\n'
-        f"{spec.text.strip()}\n</spec>"
-        for spec in project.specs.files
-    )
-    parts = [
-        Part("instructions", project.plan_instructions(), stable=True),
-        *(_sign_part(sign, _STRAY_SIGNS if sign.depth else _SIGNS) for sign in project.signs),
-        Part("specs", "\n\n".join(specs), stable=True),
-        Part("runner's rules", rules),
-    ]
-    return fit(parts, project.settings.limits.prompt)
-
-
 def picking_prompt(project: Project, ready: Sequence[Item]) -> Prompt:
     parts = [Part("instructions", render_packaged("briefs/pick.md", ready=ready, plan=project.plan.path))]
     return fit(parts, project.settings.limits.prompt)
 
 
-def _sign_part(sign: Sign, rank: int) -> Part:
+def sign_part(sign: Sign, rank: int) -> Part:
     return Part(sign.path, str(sign), rank + sign.depth, stable=not sign.depth, source=sign.path)
 
 

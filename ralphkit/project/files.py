@@ -24,7 +24,11 @@ def read_exact(root: Path, name: str) -> str:
 
 
 def read_text(root: Path, name: str) -> str:
-    return read_exact(root, name).removeprefix(BYTE_ORDER_MARK).replace("\r\n", "\n").replace("\r", "\n")
+    return plain(read_exact(root, name))
+
+
+def plain(text: str) -> str:
+    return text.removeprefix(BYTE_ORDER_MARK).replace("\r\n", "\n").replace("\r", "\n")
 
 
 def refuse_conflict(name: str, text: str, remedy: str, quoted: Callable[[str], Collection[int]] = lambda _: ()) -> None:

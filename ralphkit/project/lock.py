@@ -1,19 +1,45 @@
-"""ralphkit.lock: what the runner must remember about the plan, committed beside it."""
+"""ralphkit.lock: what the runner must remember about specs and plan, committed beside them."""
 
 import hashlib
 import json
 import re
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable, Mapping
 from pathlib import Path
 
 import msgspec
+from msgspec.structs import replace
 
 from ralphkit.errors import InputError
-from ralphkit.project.files import read_text
+from ralphkit.project.files import read_text, refuse_conflict
 from ralphkit.project.plan import Item, Plan
 
 LOCK_FILE = "ralphkit.lock"
 VERSION = 1
+_AFTER_A_CONFLICT = (
+    f"Take one side, as in `git restore --ours {LOCK_FILE}`. What only the other side has planned then shows in "
+    "`ralphkit drift`, to be planned again or accepted."
+)
+
+
+class Record(msgspec.Struct, frozen=True, omit_defaults=True):
+    """Of one section. Work on other sections leaves it alone, so that branches merge."""
+
+    # The fingerprints that were planned, built and audited.
+    planned: str = ""
+    built: str = ""
+    audited: str = ""
+    # Whether its last audit found something.
+    faulted: bool = False
+    # The spec file as it was planned, for showing what has changed since.
+    blob: str = ""
+    items: tuple[str, ...] = ()
+    # Each with the blob that the loop last left or saw there.
+    files: dict[str, str] = msgspec.field(default_factory=dict)
+    tests: dict[str, str] = msgspec.field(default_factory=dict)
+
+    @property
+    def paths(self) -> dict[str, str]:
+        return self.files | self.tests
 
 
 class Lock(msgspec.Struct, frozen=True):
@@ -22,14 +48,19 @@ class Lock(msgspec.Struct, frozen=True):
     labels: dict[str, int] = msgspec.field(default_factory=dict)
     # The items that agents wrote, each with a digest: once a person edits one, it is theirs.
     items: dict[str, str] = msgspec.field(default_factory=dict)
+    # The titles of the done items that have left the plan.
+    pruned: dict[str, str] = msgspec.field(default_factory=dict)
+    sections: dict[str, Record] = msgspec.field(default_factory=dict)
 
     @classmethod
     def load(cls, root: Path) -> "Lock":
         if not (root / LOCK_FILE).exists():
             return cls()
         remedy = f"Only ralphkit writes this file: restore it from git, as in `git restore {LOCK_FILE}`."
+        text = read_text(root, LOCK_FILE)
+        refuse_conflict(LOCK_FILE, text, _AFTER_A_CONFLICT)
         try:
-            data = json.loads(read_text(root, LOCK_FILE))
+            data = json.loads(text)
             if msgspec.convert(data, _Versioned).version > VERSION:
                 raise InputError(LOCK_FILE, None, "a newer ralphkit wrote this file. Upgrade ralphkit.")
             return msgspec.convert(data, cls)
@@ -51,7 +82,12 @@ class Lock(msgspec.Struct, frozen=True):
         labels = dict(self.labels)
         for series, number in (split_label(item.label) for item in plan.items if item.label):
             labels[series] = max(number, labels.get(series, 0))
-        return Lock(VERSION, labels, items)
+        return replace(self, labels=labels, items=items)
+
+    def with_records(self, records: Mapping[str, Record | None]) -> "Lock":
+        """None forgets a section."""
+        merged = {**self.sections, **records}
+        return replace(self, sections={ref: record for ref, record in merged.items() if record is not None})
 
     def next_label(self) -> str:
         return f"R{self.labels.get('R', 0) + 1}"
@@ -66,10 +102,10 @@ def split_label(label: str) -> tuple[str, int]:
     return label[: number.start()], int(number[0])
 
 
-def digest(item: Item) -> str:
+def digest(item: Item, ignoring: Collection[str] = ()) -> str:
     """Of what the item asks for. Ticking, blocking and re-wrapping leave it alone."""
     words = []
     for each in item.walk():
-        fields = (f"{field.name}: {field.value}" for field in each.fields if field.name != "blocked")
+        fields = (f"{field.name}: {field.value}" for field in each.fields if field.name not in ("blocked", *ignoring))
         words += " ".join([each.title, *fields, *each.notes]).split()
     return hashlib.sha256(" ".join(words).encode()).hexdigest()[:12]

@@ -8,16 +8,18 @@ from markdown_it.token import Token
 
 from ralphkit.project.files import BYTE_ORDER_MARK, refuse_conflict
 
-_BLOCKS = MarkdownIt("commonmark", {"maxNesting": 100}).disable("inline")
+_BLOCKS = MarkdownIt("commonmark", {"maxNesting": 100, "inline_definitions": True}).disable("inline")
 _INLINE = MarkdownIt("commonmark")
 _LINE = re.compile(r"[^\r\n]*(?:\r\n|\r|\n)|[^\r\n]+")
-_FRONT_MATTER = re.compile(r"---[ \t]*\r?\n[\w-]+:.*?\n---[ \t]*(?=\r?\n|\Z)", re.DOTALL)
+_FRONT_MATTER = re.compile(r"---[ \t]*\r?\n(?:#[^\n]*\n|\r?\n)*[\w-]+:.*?\n---[ \t]*(?=\r?\n|\Z)", re.DOTALL)
 
 
 @dataclass(frozen=True)
 class Document:
     lines: list[str]
     tokens: list[Token]
+    # The first line after any front matter.
+    start: int = 0
 
     @classmethod
     def parse(cls, text: str) -> "Document":
@@ -25,7 +27,8 @@ class Document:
         lines = split_lines(text)
         # To Markdown, front matter is a rule and a heading.
         if front := _FRONT_MATTER.match(text):
-            text = "\n" * front[0].count("\n") + text[front.end() :]
+            breaks = front[0].count("\n")
+            return cls(lines, _BLOCKS.parse("\n" * breaks + text[front.end() :]), breaks + 1)
         return cls(lines, _BLOCKS.parse(text))
 
     def lines_of(self, *token_types: str) -> set[int]:

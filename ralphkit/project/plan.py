@@ -2,8 +2,8 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, replace
 from enum import StrEnum
 from functools import cached_property
 
@@ -53,6 +53,15 @@ class Item:
 
     def values(self, name: str) -> list[str]:
         return [value for field in self.fields if field.name == name for value in field_values(field)]
+
+    def with_values(self, name: str, values: Iterable[str]) -> "Item":
+        """With these as its only values for a field."""
+        unique = list(dict.fromkeys(values))
+        if unique == self.values(name):
+            return self
+        new = [Field(name, text) for text in ([", ".join(unique)] if name in LIST_FIELDS else unique) if text]
+        fields = [*(field for field in self.fields if field.name != name), *new]
+        return replace(self, fields=tuple(sorted(fields, key=lambda field: FIELDS.index(field.name.lower()))))
 
     def walk(self) -> Iterator["Item"]:
         yield self

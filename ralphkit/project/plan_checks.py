@@ -3,24 +3,25 @@
 from collections.abc import Iterable, Iterator
 from graphlib import CycleError, TopologicalSorter
 
-from ralphkit.errors import InputError, suggest
+from ralphkit.errors import InputError, NoItems, suggest
 from ralphkit.project.plan import UNCLEAR_CHECK, Item, Plan, State, field_values
-from ralphkit.project.specs import Specs
+from ralphkit.project.project import Project
 
 
 def require_items(plan: Plan) -> None:
     if not plan.items:
         line = plan.doubts[0][0] if plan.doubts else None
         remedy = "Run `ralphkit plan`, or write items as task boxes: `- [ ] Do this`."
-        raise InputError(plan.path, line, f"the plan has no items. {remedy}")
+        raise NoItems(plan.path, line, f"the plan has no items. {remedy}")
 
 
 def plan_warnings(plan: Plan) -> list[str]:
     return [f"{plan.path}:{line}: {advice}" for line, advice in plan.doubts]
 
 
-def find_problems(plan: Plan, specs: Specs, items: Iterable[Item]) -> Iterator[InputError]:
+def find_problems(project: Project, items: Iterable[Item]) -> Iterator[InputError]:
     """Among those of `items` that are open."""
+    plan = project.plan
     pending = [item for item in items if item.state == State.OPEN]
     for item in pending:
         if not item.title:
@@ -30,7 +31,7 @@ def find_problems(plan: Plan, specs: Specs, items: Iterable[Item]) -> Iterator[I
                 remedy = "Write a command as `check: COMMAND` on one line, and start a note with another word."
                 yield InputError(plan.path, field.lines.start + 1, f"it is not clear what to run. {remedy}")
             for value in field_values(field):
-                if problem := reference_problem(plan, specs, field.name, value):
+                if problem := reference_problem(project, field.name, value):
                     yield InputError(plan.path, field.lines.start + 1, problem)
     try:
         TopologicalSorter({item.id: [each.id for each in plan.waits_for(item)] for item in pending}).prepare()
@@ -40,10 +41,11 @@ def find_problems(plan: Plan, specs: Specs, items: Iterable[Item]) -> Iterator[I
         yield InputError(plan.path, plan.by_id[cycle[0]].line, problem)
 
 
-def reference_problem(plan: Plan, specs: Specs, field: str, value: str) -> str | None:
+def reference_problem(project: Project, field: str, value: str) -> str | None:
+    plan, specs = project.plan, project.specs
     if field == "spec" and not specs.resolve(value):
         return specs.explain_missing(value)
-    if field == "after" and value not in plan.by_id:
+    if field == "after" and value not in plan.by_id and value not in project.lock.pruned:
         return f"`after: {value}` {explain_unknown_id(plan, value)}"
     return None
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from ralphkit.project.files import BYTE_ORDER_MARK, line_end_of
 from ralphkit.project.markdown import split_lines
-from ralphkit.project.plan import Item, Plan, indent_under
+from ralphkit.project.plan import Item, Plan, State, indent_under
 from ralphkit.project.plan_parser import parse_plan
 from ralphkit.text import one_line
 
@@ -66,6 +66,20 @@ def add(plan: Plan, items: Sequence[Item], first: bool = False) -> Plan:
         line = plan.roots[-1].lines.stop
     new = [text for item in items for text in item.to_markdown(prefix).split("\n")]
     return apply(plan, [insert_at(line, gap + new)] if items else [])
+
+
+def prunable(plan: Plan) -> list[Item]:
+    """Done items, less those in a family with work left: they may hold its fields or its checklist."""
+
+    def family(item: Item) -> str:
+        return [item, *plan.ancestors(item)][-1].id
+
+    unfinished = {family(item) for item in plan.items if item.state != State.DONE}
+    return [root for root in plan.roots if family(root) not in unfinished]
+
+
+def remove(plan: Plan, roots: Iterable[Item]) -> Plan:
+    return apply(plan, [Splice(root.lines) for root in roots])
 
 
 def _marked(lines: list[str], item: Item, mark: str) -> Splice:

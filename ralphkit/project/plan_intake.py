@@ -1,12 +1,12 @@
 """Letting items that an agent wrote into the plan: no ticks, no duplicates and no reused ids."""
 
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from dataclasses import replace
 
 from ralphkit.project.lock import Lock, split_label
 from ralphkit.project.plan import UNCLEAR_CHECK, Field, Item, Plan, State, field_values
 from ralphkit.project.plan_checks import reference_problem
-from ralphkit.project.specs import Specs
+from ralphkit.project.project import Project
 
 
 class Twins:
@@ -20,8 +20,8 @@ class Twins:
     def add(self, item: Item) -> None:
         self._by_wording.setdefault(item.wording, []).append(item)
 
-    def of(self, item: Item) -> Item | None:
-        candidates = self._by_wording.get(item.wording, [])
+    def of(self, item: Item, counts: Callable[[Item], bool] = lambda _: True) -> Item | None:
+        candidates = list(filter(counts, self._by_wording.get(item.wording, [])))
         same_id = (other for other in candidates if other.id == item.id)
         cited = set(item.values("spec"))
         alike = (
@@ -94,9 +94,9 @@ def discoveries(shown: Plan, edited: Plan, own: Item) -> list[Item]:
     return list(new_among(edited.roots, False))
 
 
-def admit_discoveries(plan: Plan, lock: Lock, specs: Specs, found: Sequence[Item]) -> list[Item]:
-    """Ready to be added to `plan`, less any `rewrites` and any reference that would stop the run."""
-    twins, labeller = Twins(plan.items), Labeller(lock.after(plan), found)
+def admit_discoveries(project: Project, found: Sequence[Item]) -> list[Item]:
+    """Ready to be added to the plan, less any `rewrites` and any reference that would stop the run."""
+    twins, labeller = Twins(project.plan.items), Labeller(project.lock.after(project.plan), found)
     admitted: list[Item] = []
     earlier: set[str] = set()
 
@@ -107,7 +107,7 @@ def admit_discoveries(plan: Plan, lock: Lock, specs: Specs, found: Sequence[Item
             values = [
                 value
                 for value in field_values(field)
-                if value in earlier or not reference_problem(plan, specs, field.name, value)
+                if value in earlier or not reference_problem(project, field.name, value)
             ]
             if values and field.name not in ("rewrites", UNCLEAR_CHECK):
                 fields.append(Field(field.name, ", ".join(values)))

@@ -4,9 +4,11 @@ import re
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 from difflib import SequenceMatcher
+from functools import partial
 
 from ralphkit.project import plan_edits
 from ralphkit.project.lock import Lock
+from ralphkit.project.mandate import Mandate, planners_items
 from ralphkit.project.markdown import Document
 from ralphkit.project.plan import Item, Plan, State
 from ralphkit.project.plan_edits import Splice, insert_at
@@ -30,26 +32,15 @@ class _Block:
     item: Item | None = None
 
 
-def planners_items(plan: Plan, lock: Lock) -> list[Item]:
-    """Those that a planner may reword, reorder or drop."""
-    return [
-        root
-        for root in plan.roots
-        if lock.written_by_agent(root) and all(each.state == State.OPEN for each in root.walk())
-    ]
-
-
-def merge_draft(shown: Plan, draft: Plan, current: Plan, lock: Lock) -> Merged:
+def merge_draft(shown: Plan, draft: Plan, current: Plan, lock: Lock, mandate: Mandate) -> Merged:
     """`draft` was made from `shown`. The user may have made that into `current` meanwhile."""
-    editable = {item.id: item for item in planners_items(current, lock) if item.id in shown.by_id}
-    taken, untouchable = _take_items(shown, draft, current, lock, editable)
+    editable = {item.id: item for item in planners_items(current, lock) if item.id in mandate.editable}
+    taken, untouchable = _take_items(shown, draft, current, lock, editable, mandate)
     written = [item.id for item in taken.values()]
-    needed = {
-        id for root in current.roots if root.id not in editable for item in root.walk() for id in item.values("after")
-    }
-    removable = {
-        id for id, item in editable.items() if id in written or needed.isdisjoint(each.id for each in item.walk())
-    }
+    droppable = editable.keys() & mandate.droppable
+    staying = (item for root in current.roots if root.id not in droppable for item in root.walk())
+    needed = {id for item in staying for id in item.values("after")}
+    removable = {*written, *(id for id in droppable if needed.isdisjoint(each.id for each in editable[id].walk()))}
 
     old = list(_blocks(current))
     stand_ins = {**untouchable, **taken}
@@ -61,8 +52,10 @@ def merge_draft(shown: Plan, draft: Plan, current: Plan, lock: Lock) -> Merged:
     seen = {block.text for block in (*old, *_blocks(shown))}
 
     def is_welcome(block: _Block) -> bool:
+        if block.item:
+            return block.lines.start in taken
         # Other prose would pass for a person's from then on, and pile up.
-        return block.lines.start in taken if block.item else bool(_HEADING.match(block.text)) and block.text not in seen
+        return mandate.takes_headings and bool(_HEADING.match(block.text)) and block.text not in seen
 
     splices = []
     matcher = SequenceMatcher(None, [block.text for block in old], [block.text for block in new], autojunk=False)
@@ -76,7 +69,7 @@ def merge_draft(shown: Plan, draft: Plan, current: Plan, lock: Lock) -> Merged:
 
 
 def _take_items(
-    shown: Plan, draft: Plan, current: Plan, lock: Lock, editable: Mapping[str, Item]
+    shown: Plan, draft: Plan, current: Plan, lock: Lock, editable: Mapping[str, Item], mandate: Mandate
 ) -> tuple[dict[int, Item], dict[int, Item]]:
     """By line of the draft: the items to take from it, and those that it may only point at."""
     twins = Twins([*current.items, *shown.items])
@@ -85,11 +78,11 @@ def _take_items(
     kept = {twin.id for root in draft.roots if (twin := twins.of(root))}
     taken, untouchable = {}, {}
     for root in draft.roots:
-        twin = twins.of(root)
+        twin = twins.of(root, partial(mandate.is_repeat, draft, root))
         reworded = root.label if root.label not in kept else None
         if root.state != State.DONE and (was := unclaimed.pop(twin.id if twin else reworded or "", None)):
             labeller.alias(root, was.id)
-            item = labeller.admit(replace(root, label=was.id), keep={each.id for each in was.walk()})
+            item = mandate.settle(labeller.admit(replace(root, label=was.id), keep={each.id for each in was.walk()}))
         elif twin:
             labeller.alias(root, twin.id)
             if twin.id in current.by_id and twin.id not in editable:
@@ -98,7 +91,7 @@ def _take_items(
         elif root.state == State.DONE or not root.title:
             continue
         else:
-            item = labeller.admit(root)
+            item = mandate.settle_new(labeller.admit(root))
         twins.add(item)
         taken[root.lines.start] = item
     return {line: labeller.relink(item) for line, item in taken.items()}, untouchable

@@ -1,12 +1,15 @@
 """All of a project's steering files, read at one moment."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
+from functools import cached_property
 from pathlib import Path, PurePosixPath
 
 from ralphkit.project.files import packaged, read_exact
+from ralphkit.project.links import Links
 from ralphkit.project.lock import LOCK_FILE, Lock
 from ralphkit.project.markdown import without_conflict
+from ralphkit.project.moves import follow_moves
 from ralphkit.project.patterns import matches
 from ralphkit.project.plan import Item, Plan
 from ralphkit.project.plan_parser import parse_plan
@@ -30,6 +33,11 @@ class Project:
     build_prompt: PromptFile
     # The steering files that git ignores, and so does not bring to a workspace.
     extras: tuple[str, ...]
+    has_lock: bool
+    # There is no plan file, or just the one that `init` wrote.
+    is_unplanned: bool
+    # Where sections have moved to. `plan` and `lock` have followed them, and their files have yet to.
+    moves: Mapping[str, str]
 
     @classmethod
     def load(cls, repository: Repository, overrides: Overrides) -> "Project":
@@ -37,28 +45,33 @@ class Project:
         settings = overrides.applied_to(load_settings(root))
         sign_files = find_sign_files(repository)
         shown = [*sign_files, *markdown_files(root, settings.specs), settings.plan]
+        specs = Specs.load(root, settings.specs)
+        plan, lock, moves = follow_moves(specs, _load_plan(root, settings.plan), Lock.load(root))
+        has_lock, is_blank = (root / LOCK_FILE).exists(), plan.text.split() == packaged("fix_plan.md").split()
         project = cls(
             settings=settings,
-            specs=Specs.load(root, settings.specs),
-            plan=_load_plan(root, settings.plan),
-            lock=Lock.load(root),
+            specs=specs,
+            plan=plan,
+            lock=lock,
             signs=load_signs(root, sign_files),
             plan_prompt=PromptFile.load(root, PLAN_PROMPT),
             build_prompt=PromptFile.load(root, BUILD_PROMPT),
             extras=tuple(name for name in repository.ignored_among(shown) if (root / name).exists()),
+            has_lock=has_lock,
+            is_unplanned=is_blank and not (has_lock and (root / settings.plan).exists()),
+            moves=moves,
         )
         # A fault in a template should show now, and not when its session is due.
         project.plan_instructions()
         project.build_instructions(Item("An example", id="R1"))
         return project
 
-    @property
-    def is_unplanned(self) -> bool:
-        """There is no plan file, or just the one that `init` wrote."""
-        return self.plan.text.split() == packaged("fix_plan.md").split()
+    @cached_property
+    def links(self) -> Links:
+        return Links(self.specs, self.plan, self.lock)
 
     def with_plan(self, plan: Plan, lock: Lock) -> "Project":
-        return replace(self, plan=plan, lock=lock)
+        return replace(self, plan=plan, lock=lock, has_lock=True, is_unplanned=False, moves={})
 
     def plan_instructions(self) -> str:
         return self.plan_prompt.render(**self._variables())

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from ralphkit.errors import RalphkitError
-from ralphkit.text import BYTES_PER_TOKEN, count_tokens
+from ralphkit.text import BYTES_PER_TOKEN, count_tokens, size_of
 
 
 @dataclass(frozen=True)
@@ -39,20 +39,20 @@ class Prompt:
 
 def fit(parts: Sequence[Part], budget: int) -> Prompt:
     kept = sorted((part for part in parts if part.text.strip()), key=lambda part: not part.stable)
-    excess = _size(kept) - budget * BYTES_PER_TOKEN
+    excess = size(kept) - budget * BYTES_PER_TOKEN
     shortened = []
     for rank in sorted({part.rank for part in kept if part.rank is not None}):
         if excess <= 0:
             break
         # From the smallest up, each part of this rank gets at most an equal share of the room that is left.
-        peers = sorted((n for n, part in enumerate(kept) if part.rank == rank), key=lambda n: _size([kept[n]]))
-        room = _size([kept[n] for n in peers]) - excess
+        peers = sorted((n for n, part in enumerate(kept) if part.rank == rank), key=lambda n: size([kept[n]]))
+        room = size([kept[n] for n in peers]) - excess
         for taken, n in enumerate(peers):
             share = room // (len(peers) - taken)
-            if _size([kept[n]]) > share:
+            if size([kept[n]]) > share:
                 shortened.append(kept[n].name)
                 kept[n] = _shrunk(kept[n], share)
-            room -= _size([kept[n]])
+            room -= size([kept[n]])
         excess = -room
     prompt = Prompt(tuple(part for part in kept if part.text), tuple(dict.fromkeys(shortened)))
     if excess > 0:
@@ -64,9 +64,9 @@ def fit(parts: Sequence[Part], budget: int) -> Prompt:
     return prompt
 
 
-def _shrunk(part: Part, size: int) -> Part:
+def _shrunk(part: Part, share: int) -> Part:
     note = f"\n[Cut to fit. Read the rest in {part.source}.]" if part.source else "\n[Cut to fit.]"
-    room = max(0, size - _size([replace(part, text=f".{note}")]))
+    room = max(0, share - size([replace(part, text=f".{note}")]))
     start = part.text.encode(errors="replace")[:room].decode(errors="ignore").strip()
     return replace(part, text=start + note if start else "")
 
@@ -75,5 +75,5 @@ def _joined(parts: Sequence[Part]) -> str:
     return "".join(f"{part.text.strip()}\n\n" for part in parts if part.text)
 
 
-def _size(parts: Sequence[Part]) -> int:
-    return len(_joined(parts).encode(errors="replace"))
+def size(parts: Sequence[Part]) -> int:
+    return size_of(_joined(parts))

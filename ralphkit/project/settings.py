@@ -16,6 +16,10 @@ from ralphkit.project.typed_yaml import line_of, load_typed
 from ralphkit.text import one_line
 
 SETTINGS_FILE = "ralphkit.yaml"
+_USUAL_TESTS = """
+    test/ tests/ testdata/ __tests__/ __snapshots__/ conftest.py tests.py
+    test_*.* *_test.* *.test.* *.spec.* *_spec.rb *Test.* *Tests.* *.snap
+"""
 
 Count = Annotated[int, msgspec.Meta(ge=1)]
 Dollars = Annotated[float, msgspec.Meta(ge=0)]
@@ -45,6 +49,16 @@ class Pattern(str):
         except (AttributeError, ValueError, re.error):
             raise ValueError(f"`{text}` is not a pattern. Write it as in .gitignore, like vendor/**") from None
         return super().__new__(cls, text)
+
+
+class Audit(str):
+    def __new__(cls, text: str) -> "Audit":
+        if not (match := re.fullmatch(r"end|never|(?:every )?([1-9]\d{0,8})(?: items?)?", str(text))):
+            raise ValueError(f"`{text}` is no time for an audit. Write end, never, or a number of items such as 5")
+        return super().__new__(cls, match[1] or text)
+
+    def is_due_after(self, items: int) -> bool:
+        return self.isdigit() and items >= int(self)
 
 
 class _Keys(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
@@ -92,6 +106,11 @@ class Models(_Keys, frozen=True):
     subagent: str | None = None
 
 
+class Drift(_Keys, frozen=True):
+    on_change: Literal["replan", "stop", "ignore"] = "replan"
+    audit: Audit = Audit("end")
+
+
 class Settings(_Keys, frozen=True):
     agent: Text = "anthropic"
     command: str | None = None
@@ -108,12 +127,12 @@ class Settings(_Keys, frozen=True):
     gates: tuple[Gate, ...] = ()
     protect: tuple[Pattern, ...] = ()
     allow: tuple[Pattern, ...] = ()
+    tests: tuple[Pattern, ...] = tuple(map(Pattern, _USUAL_TESTS.split()))
+    drift: Drift = Drift()
     limits: Limits = Limits()
     # Reserved: a run says that these have no effect, or refuses a safeguard that it cannot give.
     sandbox: str | dict[str, Any] = "auto"
     review: bool = False
-    tests: tuple[Pattern, ...] = ()
-    drift: dict[str, str] = msgspec.field(default_factory=dict)
     hooks: dict[str, Any] = msgspec.field(default_factory=dict)
 
     def model_for(self, mode: str) -> str:
@@ -125,7 +144,7 @@ class Settings(_Keys, frozen=True):
         return sorted({Path(path).as_posix() for paths in found for path in paths})
 
     def without_effect(self) -> list[str]:
-        given = {"tests": self.tests, "drift": self.drift, "hooks": self.hooks}
+        given: dict[str, object] = {"hooks": self.hooks}
         given |= {f"models.{role}": getattr(self.models, role) for role in ("review", "oracle", "subagent")}
         return [key for key, value in given.items() if value]
 

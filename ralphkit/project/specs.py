@@ -7,14 +7,18 @@ from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
-from itertools import dropwhile, takewhile
+from itertools import dropwhile, pairwise, takewhile
 from pathlib import Path
 from urllib.parse import unquote
 
-from ralphkit.errors import suggest
-from ralphkit.project.files import read_text
+from ralphkit.errors import InputError, suggest
+from ralphkit.project.files import plain, read_exact
+from ralphkit.project.fingerprint import fingerprint
 from ralphkit.project.markdown import Document, plain_text, span, without_conflict
 from ralphkit.project.signs import SIGN_NAMES
+
+# A file's name can hold a `#` too, as in c#.md.
+_FILE_AND_ANCHOR = re.compile(r"^(.*\.md(?=#|$)|[^#]*)#?(.*)", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -26,6 +30,7 @@ class Section:
     title: str
     level: int
     text: str
+    fingerprint: str
 
     @property
     def ref(self) -> str:
@@ -35,6 +40,7 @@ class Section:
 @dataclass(frozen=True)
 class Spec:
     path: str
+    # As it was saved, with its own line ends.
     text: str
 
     @property
@@ -54,8 +60,21 @@ class Specs:
     @classmethod
     def load(cls, root: Path, folder: str) -> "Specs":
         names = [name for name in markdown_files(root, folder) if not _is_aside(folder, name)]
-        specs = (Spec(name, without_conflict(name, read_text(root, name))) for name in names)
-        return cls(folder, tuple(spec for spec in specs if spec.text.strip()))
+        specs = (Spec(name, without_conflict(name, read_exact(root, name))) for name in names)
+        return cls(folder, tuple(spec for spec in specs if plain(spec.text).strip()))
+
+    @cached_property
+    def sections(self) -> dict[str, Section]:
+        return {section.ref: section for spec in self.files for section in spec.sections}
+
+    @cached_property
+    def fingerprints(self) -> dict[str, str]:
+        return {ref: section.fingerprint for ref, section in self.sections.items()}
+
+    def require_any(self, unless: bool = False) -> None:
+        if not (self.sections or unless):
+            remedy = f"Write what you want built in {self.folder}/TOPIC.md."
+            raise InputError(f"{self.folder}/", None, f"there are no specs. {remedy}")
 
     def resolve(self, ref: str) -> list[Section]:
         """The cited sections with their subsections; none if `ref` points nowhere."""
@@ -72,20 +91,32 @@ class Specs:
     def explain_missing(self, ref: str) -> str:
         spec, slug = self._locate(ref)
         if spec is None:
-            remedy = suggest(ref.partition("#")[0], self._by_path, "Correct the path or remove the field.")
+            remedy = suggest(file_of(ref), self._by_path, "Correct the path or remove the field.")
             return f"`{ref}` names no spec in {self.folder}/. {remedy}"
         slugs = [section.slug for section in spec.sections if section.slug]
         remedy = suggest(slug, slugs, "Cite one of its headings, or the whole file.")
         return f"{spec.path} has no section `#{slug}`. {remedy}"
 
+    def spellings(self, ref: str) -> list[str]:
+        """What a reference that somebody typed may stand for, whether or not that exists."""
+        paths, slug = self._parts(ref)
+        return [f"{path}#{slug}" if slug else path for path in paths]
+
     def _locate(self, ref: str) -> tuple[Spec | None, str]:
-        file, _, anchor = _composed(unquote(ref)).partition("#")
-        paths = (posixpath.normpath(path) for path in (file, f"{self.folder}/{file}"))
-        return next(filter(None, map(self._by_path.get, paths)), None), slugify(anchor)
+        paths, slug = self._parts(ref)
+        return next(filter(None, map(self._by_path.get, paths)), None), slug
+
+    def _parts(self, ref: str) -> tuple[list[str], str]:
+        file, anchor = _FILE_AND_ANCHOR.findall(_composed(unquote(ref)))[0]
+        return [posixpath.normpath(path) for path in (file, f"{self.folder}/{file}")], slugify(anchor)
 
     @cached_property
     def _by_path(self) -> dict[str, Spec]:
         return {_composed(spec.path): spec for spec in self.files}
+
+
+def file_of(ref: str) -> str:
+    return str(_FILE_AND_ANCHOR.findall(ref)[0][0])
 
 
 def markdown_files(root: Path, folder: str) -> list[str]:
@@ -110,21 +141,31 @@ def _is_aside(folder: str, name: str) -> bool:
 
 @lru_cache(maxsize=4096)
 def _split(path: str, text: str) -> tuple[Section, ...]:
-    document = Document.parse(text)
-    starts = [(0, "", "", 0)]
+    document = Document.parse(plain(text))
+    tokens, lines = document.tokens, document.lines
+    headings = [n for n, token in enumerate(tokens) if token.type == "heading_open" and token.level == 0]
+    starts = [*(span(tokens[n]).start for n in headings), len(lines)]
+    bounds = [*headings, len(tokens)]
+
+    def text_of(start: int, stop: int) -> str:
+        return "".join(lines[start:stop]).strip("\n").rstrip()
+
+    sections = []
+    if opening := tokens[: bounds[0]]:
+        sections.append(Section(path, "", "", 0, text_of(document.start, starts[0]), fingerprint("", opening, lines)))
     uses: Counter[str] = Counter()
-    for opening, content in zip(document.tokens, document.tokens[1:], strict=False):
-        if opening.type == "heading_open" and opening.level == 0:
-            title = plain_text(content.content).strip()
-            slug = stem = slugify(title) or "section"
-            while uses[slug]:
-                slug = f"{stem}-{uses[stem]}"
-                uses[stem] += 1
-            uses[slug] += 1
-            starts.append((span(opening).start, slug, title, int(opening.tag[1])))
-    ends = [*(start[0] for start in starts[1:]), len(document.lines)]
-    sections = (
-        Section(path, slug, title, level, "".join(document.lines[start:end]).strip("\n").rstrip())
-        for (start, slug, title, level), end in zip(starts, ends, strict=True)
-    )
-    return tuple(section for section in sections if section.text)
+    for (first, last), (start, stop) in zip(pairwise(bounds), pairwise(starts), strict=True):
+        opener, heading, _, *body = tokens[first:last]
+        title = plain_text(heading.content.replace("\n", " ")).strip()
+        value = fingerprint(heading.content, body, lines)
+        sections.append(Section(path, _unused(title, uses), title, int(opener.tag[1]), text_of(start, stop), value))
+    return tuple(sections)
+
+
+def _unused(title: str, uses: Counter[str]) -> str:
+    slug = stem = slugify(title) or "section"
+    while uses[slug]:
+        slug = f"{stem}-{uses[stem]}"
+        uses[stem] += 1
+    uses[slug] += 1
+    return slug

@@ -79,11 +79,14 @@ def _value_error(name: str, message: str, lines: dict[str, int], kind: type) -> 
     problem, _, where = message.partition(" - at ")
     path = where.rpartition(" in ")[2].strip("`").partition("[...]")[0] or "$"
     if unknown := re.match(r"Object contains unknown field `(.*)`", problem, re.DOTALL):
-        key, known = unknown[1], _keys(inspect.type_info(kind), path)
+        key, known = unknown[1], list(_fields(_type_at(inspect.type_info(kind), path)))
         remedy = suggest(key, known, f"The keys here are {', '.join(known)}.")
         if " " in key:
             remedy = "If this is a command that holds `: `, put it in quotes."
         return InputError(name, lines.get(f"{path}.{key}", lines.get(path)), f"unknown key `{key}`. {remedy}")
+    if problem.startswith("Invalid enum value"):
+        choices = getattr(_type_at(inspect.type_info(kind), path), "values", ())
+        problem = f"{problem.removeprefix('Invalid enum value ')} is none of {', '.join(choices)}"
     problem = re.sub(r" \| null", "", problem).replace("Object missing required field", "it needs the key")
     problem = re.sub(r"`\w+`", lambda word: _PLAIN_TYPES.get(word[0], word[0]), problem)
     line = lines.get(path) or lines.get(path.rpartition("[")[0])
@@ -103,12 +106,10 @@ def _lines(node: yaml.Node, path: str) -> Iterator[tuple[str, int]]:
             yield from _lines(child, child_path)
 
 
-def _keys(info: inspect.Type, path: str) -> list[str]:
-    """The keys of the structure at `path`."""
-    fields = _fields(info)
+def _type_at(info: inspect.Type, path: str) -> inspect.Type:
     for key in re.findall(r"\.(\w+)", path):
-        fields = _fields(fields[key])
-    return list(fields)
+        info = _fields(info)[key]
+    return info
 
 
 def _fields(info: inspect.Type) -> dict[str, inspect.Type]:

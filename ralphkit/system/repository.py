@@ -28,6 +28,15 @@ class Change:
     tree: str
 
 
+@dataclass(frozen=True)
+class Edit:
+    """What a change does to one file. One that it deletes has no blob."""
+
+    old_path: str
+    path: str
+    blob: str | None
+
+
 class Repository:
     def __init__(self, root: Path) -> None:
         self.root = root
@@ -94,8 +103,8 @@ class Repository:
     def ignored_among(self, paths: Sequence[str]) -> list[str]:
         return self.git.paths("check-ignore", "--stdin", stdin=nul_joined(paths), ok=(0, 1))
 
-    def log(self, *args: str) -> list[str]:
-        return self.git.paths("log", "--no-show-signature", "--no-merges", "--format=%h %s", *args)
+    def log(self, *args: str, form: str = "%h %s") -> list[str]:
+        return self.git.paths("log", "--no-show-signature", "--no-merges", f"--format={form}", *args)
 
     def changed_files(self, old: str, new: str) -> list[str]:
         return self.git.paths("diff-tree", "-r", "--name-only", "--no-renames", old, new)
@@ -106,9 +115,44 @@ class Repository:
     def tree_with(self, tree: str, files: Mapping[str, str]) -> str:
         with self._scratch_index(tree) as git:
             for path, content in files.items():
-                blob = git.text("hash-object", "-w", "--stdin", f"--path={path}", stdin=content.encode())
-                git.run("update-index", "--add", "--cacheinfo", "100644", blob, path)
+                git.run("update-index", "--add", "--cacheinfo", "100644", self.store(path, content), path)
             return git.text("write-tree")
+
+    def work_tree(self) -> Change:
+        """The checkout as it is now, committed or not."""
+        with self._scratch_index(head := self.head()) as git:
+            git.run("add", "--all")
+            return Change(head, git.text("write-tree"))
+
+    def store(self, path: str, content: str) -> str:
+        """The blob that a commit would hold for this file."""
+        return self.git.text("hash-object", "-w", "--stdin", f"--path={path}", stdin=content.encode())
+
+    def stored(self, blob: str) -> str:
+        """Nothing if this clone lacks it, as a shallow one may."""
+        git = self.git.with_env(GIT_NO_LAZY_FETCH="1")
+        return git.run("cat-file", "blob", "--end-of-options", blob, ok=(0, 128)).decode(errors="replace")
+
+    def blobs(self, tree: str) -> dict[str, str]:
+        entries = (entry.partition("\t") for entry in self.git.paths("ls-tree", "-r", tree)) if tree else ()
+        return {path: details.rpartition(" ")[2] for details, _, path in entries}
+
+    def work_tree_blobs(self) -> dict[str, str]:
+        """Without a write to the repository."""
+        blobs, edited = self.blobs(self.head()), self.uncommitted()
+        files = [path for path in edited if (self.root / path).is_file() and "\n" not in path]
+        hashes = self.git.text("hash-object", "--stdin-paths", stdin=os.fsencode("".join(f"./{p}\n" for p in files)))
+        gone = {path for path in edited if not os.path.lexists(self.root / path)}
+        return {path: blobs[path] for path in blobs.keys() - gone} | dict(zip(files, hashes.split(), strict=True))
+
+    def edits(self, change: Change) -> list[Edit]:
+        fields = iter(self.git.paths("diff-tree", "-r", "--raw", "--find-renames", change.base, change.tree))
+        edits = []
+        for entry in fields:
+            *_, blob, status = entry.split()
+            old = next(fields)
+            edits.append(Edit(old, next(fields) if status[0] == "R" else old, None if status == "D" else blob))
+        return edits
 
     def without(self, change: Change, paths: Sequence[str]) -> Change:
         """The change with `paths` as they are in its base."""

@@ -9,6 +9,8 @@ from ralphkit.text import duration, listing, one_line, plural
 from ralphkit.views.terminal import dollars, styled, tally
 
 _LINES_OF_A_FAILURE = 12
+_MOST_FINDINGS = 10
+_OUTCOMES = {"audit": "Audited", "second_audit": "Audited", "order": "Ordered", "prune": "Pruned"}
 
 
 def lines_for(event: events.Event) -> Iterator[Text]:
@@ -45,12 +47,17 @@ def lines_for(event: events.Event) -> Iterator[Text]:
         case events.Planned():
             for change, ids in (("+", event.added), ("~", event.changed), ("-", event.dropped)):
                 yield from (styled((f"  {change} {id} ", "cyan"), one_line(event.titles[id], 200)) for id in ids)
-            yield styled(("  Planned: ", "bold green"), tally(event.counts))
+            yield styled((f"  {_OUTCOMES.get(event.goal, 'Planned')}: ", "bold green"), tally(event.counts))
         case events.WouldBuild(item=item, title=title, prompt_tokens=tokens):
             yield styled("Would build ", (f"{item} ", "cyan"), one_line(title, 200), (f"  {tokens:,} tokens", "dim"))
         case events.Waiting(reason=reason, seconds=seconds):
-            span = duration(seconds) if seconds else "for you to mend this"
-            yield styled((f"  Waiting {span}: ", "yellow"), reason)
+            yield styled((f"  Waiting {duration(seconds)}: " if seconds else "\nWaiting: ", "yellow"), reason)
+        case events.DriftFound(findings=findings, action=action):
+            yield styled("\n", ("Drift", "bold"), (f"  on_change: {action}", "dim"))
+            for finding in findings[:_MOST_FINDINGS]:
+                yield styled((f"  {finding['kind']:8}", "yellow"), finding["spec"])
+            if more := findings[_MOST_FINDINGS:]:
+                yield styled((f"  and {len(more):,} more", "dim"))
         case events.Notice(text=text):
             yield styled(("  ! ", "yellow"), text)
         case events.RunFinished():
@@ -68,7 +75,7 @@ def _opening(event: events.RunStarted) -> Iterator[Text]:
             f", {plural(int(limits['iterations']), 'iteration')}, {plural(int(limits['attempts']), 'attempt')} an item"
         )
         rows["gates"] = ", ".join(event.gates) or "none"
-    yield styled("\n", (f"ralphkit {event.command}", "bold"), f" on {event.branch}: {tally(event.counts)}")
+    yield styled("\n", (f"ralphkit {event.command}", "bold"), f" on {event.branch or 'HEAD'}: {tally(event.counts)}")
     yield from (styled((f"  {name:7}", "dim"), value) for name, value in rows.items())
 
 

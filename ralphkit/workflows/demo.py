@@ -1,9 +1,10 @@
-"""The bundled example: a CSV tool, from its specs through `plan` and `build`."""
+"""The bundled example: a CSV tool, from its specs through `plan` and `build`, and then a change of mind."""
 
 import os
 import shlex
 import sys
 import tempfile
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -12,17 +13,21 @@ import yaml
 
 from ralphkit.agents import agent_kind
 from ralphkit.errors import RalphkitError
-from ralphkit.events import Emit
-from ralphkit.loop.build import BuildOptions, build
-from ralphkit.loop.planning import plan
+from ralphkit.events import Emit, PhaseStarted
+from ralphkit.loop.build import build
+from ralphkit.loop.build_options import BuildOptions
+from ralphkit.loop.plan import plan
 from ralphkit.project.settings import SETTINGS_FILE, Overrides, Settings
 from ralphkit.system.process import run_shell
 from ralphkit.system.repository import Repository
 from ralphkit.system.workspace import Workspace
+from ralphkit.workflows.drift import Report, report_drift
 from ralphkit.workflows.scaffold import render_folder, write_missing
 
 EXAMPLE_ARGUMENTS = "-m csv_dedup people.csv --key email"
 _SCRIPT = "turns.yaml"
+_SPEC = "specs/dedup.md"
+_OLD_SENTENCE, _NEW_SENTENCE = "Values are compared exactly.", "Values are compared without regard to case."
 
 
 @dataclass(frozen=True)
@@ -33,7 +38,9 @@ class Demonstrated:
     example_output: str
 
 
-def run_demo(folder: Path | None, flags: Overrides, command: str | None, view: Emit) -> Demonstrated:
+def run_demo(
+    folder: Path | None, flags: Overrides, command: str | None, view: Emit, show_drift: Callable[[Report], None]
+) -> Demonstrated:
     if folder and folder.exists() and any(folder.iterdir()):
         raise RalphkitError(f"{folder} is not empty. Name a new folder, or none for a temporary one.")
     root = (folder or Path(tempfile.mkdtemp(prefix="ralphkit-demo-"))).resolve()
@@ -54,6 +61,10 @@ def run_demo(folder: Path | None, flags: Overrides, command: str | None, view: E
     repository.commit_files(list(files), "Specify a CSV de-duplication tool")
 
     plan(repository, Overrides(), view)
+    build(repository, BuildOptions(), view)
+    view(PhaseStarted(f"You change one sentence in {_SPEC}, and run `ralphkit drift`"))
+    (root / _SPEC).write_text(files[_SPEC].replace(_OLD_SENTENCE, _NEW_SENTENCE), encoding="utf-8")
+    show_drift(report_drift(repository, strict=False))
     build(repository, BuildOptions(), view)
     Workspace(repository).wipe()
     example = run_shell(f"{python} -B {EXAMPLE_ARGUMENTS}", cwd=root, env=os.environ, timeout=60)

@@ -4,6 +4,7 @@ from pathlib import Path
 
 from ralphkit.errors import InputError
 from ralphkit.project.files import read_exact
+from ralphkit.project.lock import Lock
 from ralphkit.project.markdown import without_conflict
 from ralphkit.project.plan import Plan
 from ralphkit.project.plan_checks import require_items
@@ -21,5 +22,6 @@ def read_status(file: Path | None) -> tuple[Plan, float | None]:
     if not (folder / name).exists():
         raise InputError(name, None, "there is no such plan. `ralphkit plan` writes one from your specs.")
     plan = parse_plan(name, without_conflict(name, read_exact(folder, name)))
-    require_items(plan)
+    if not plan.items and (file or not Lock.load(root).pruned):
+        require_items(plan)
     return plan, StateFolder(root).total_cost()

@@ -2,6 +2,7 @@
 version: 1
 sessions:
   - mode: plan
+    when: The plan has no items yet
     turns:
       - say: Comparing the spec with the code.
         calls:
@@ -155,3 +156,47 @@ sessions:
                       result = run("name,email\nAda,a@example.com\n", "mail")
                       self.assertEqual((result.returncode, result.stdout), (2, ""))
                       self.assertIn("no column 'mail'. The columns are: name, email", result.stderr)
+
+  - mode: plan
+    when: This is an audit
+    turns:
+      - say: Reading the code behind each statement.
+        calls:
+          - {tool: read, path: csv_dedup/__main__.py}
+          - {tool: read, path: csv_dedup/rows.py}
+      - say: |
+          The code does what these sections say.
+          <promise>COMPLETE</promise>
+
+  - mode: plan
+    when: state="changed"
+    turns:
+      - say: Keys are still compared exactly, and nothing else depends on that.
+        calls:
+          - {tool: read, path: csv_dedup/rows.py}
+          - tool: edit
+            path: fix_plan.md
+            old: "  - after: R2\n"
+            new: |2
+                - after: R2
+              - [ ] R4: Compare keys without regard to case
+                - spec: specs/dedup.md#first-row-wins
+                - paths: csv_dedup/rows.py, tests/
+
+  - item: R4
+    turns:
+      - say: casefold knows more alphabets than lower does.
+        calls:
+          - {tool: edit, path: csv_dedup/rows.py, old: "setdefault(key, row)", new: "setdefault(key.casefold(), row)"}
+          - tool: write
+            path: tests/test_case.py
+            content: |
+              import unittest
+
+              from tests.program import run
+
+
+              class CaseTest(unittest.TestCase):
+                  def test_keys_that_differ_in_case_are_duplicates(self):
+                      """The row that stays must keep its own spelling."""
+                      self.assertEqual(run("id\nAda\nADA\nada\n", "id").stdout, "id\nAda\n")

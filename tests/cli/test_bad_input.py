@@ -24,6 +24,8 @@ FAULTS = {
     "template escape": ("PROMPT_plan.md", "{{ plan.__class__.mro() }}", "PROMPT_plan.md:1:", "unsafe"),
     "not UTF-8": ("specs/app.md", b"# App\n\ncaf\xe9\n", "specs/app.md:3:", "Save the file as UTF-8"),
     "merged lock": ("ralphkit.lock", "{\n<<<<<<< HEAD\n", "ralphkit.lock:2:", "git restore"),
+    "no such action": ("ralphkit.yaml", "drift:\n  on_change: plan\n", "ralphkit.yaml:2:", "ignore, replan, stop"),
+    "no such audit": ("ralphkit.yaml", "drift: {audit: 0}\n", "ralphkit.yaml:1:", "end, never, or a number"),
     "newer lock": ("ralphkit.lock", '{"version": 99}', "ralphkit.lock:", "Upgrade"),
 }
 

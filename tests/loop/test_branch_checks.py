@@ -45,5 +45,6 @@ def test_repair_also_comes_before_a_named_item(repo):
 def test_repair_does_not_stand_in_for_a_plan_that_failed(repo):
     repo.git("rm", "-q", "fix_plan.md")
     repo.commit({"bug": ""})
+    repo.roles(plan="echo Nothing.")
     repo.run("build", "--repair", code=1)
     assert not repo.has("fix_plan.md")

@@ -10,6 +10,7 @@ THREE_ITEMS = "- [ ] R1: One\n- [ ] R2: Two\n- [ ] R3: Three\n"
 def test_each_item_lands_as_one_commit_with_its_tick(repo):
     plan = "# Mine\r\n\r\n* [ ] R1: One\r\n  * after: R2\r\n* [ ] R2: Two\r\n  * spec: specs/app.md#two\r\n\r\nThe end"
     repo.commit({"fix_plan.md": plan.encode()})
+    repo.configure(drift={"audit": "never"})
     repo.run("build")
     assert repo.landed() == ["R2", "R1"]
     assert repo.git("log", "-1", "--format=%B", "HEAD~") == "Two\n\nRalph-Item: R2\nRalph-Spec: specs/app.md#two"

@@ -87,7 +87,7 @@ def test_a_conflict_is_redone_and_costs_no_attempt(repo):
 def test_nothing_lands_on_another_branch(repo):
     as_user(repo, "git switch -qc other")
     assert "left the branch `main`" in repo.run("build", code=4).err
-    assert repo.git("log", "--branches", "--format=%s") == "By the user"
+    assert repo.git("log", "--branches", "--", "R1.txt") == ""
 
 
 def test_steering_files_that_git_ignores_are_used_and_never_committed(repo):

@@ -101,7 +101,11 @@ def test_what_a_hook_reformats_is_what_lands(repo):
 def test_the_agents_own_commits_are_folded_into_one(repo):
     repo.agent("git switch -qc side; for f in a b; do touch $f; git add $f; git commit -qm wip; done; touch c")
     repo.run("build", "-n", "1")
-    assert repo.git("log", "--format=%s").splitlines() == ["One", "By the user"]
+    assert repo.git("log", "--format=%s").splitlines() == [
+        "One",
+        "ralphkit: take the specs as the baseline",
+        "By the user",
+    ]
     assert all(map(repo.has, "abc"))
 
 
@@ -125,6 +129,12 @@ def test_a_page_about_agents_is_no_sign(repo):
     repo.agent("mkdir docs; echo 'A manual.' > docs/agents.md")
     repo.run("build")
     assert repo.run("signs", "--json").json["signs"] == []
+
+
+def test_the_drift_hook_of_pre_commit_is_skipped_in_the_workspace(repo):
+    repo.hook("pre-commit", 'test "$SKIP" = ralphkit-drift,mine')
+    repo.run("build", env={"SKIP": "mine"})
+    assert repo.landed() == ["R1"]
 
 
 def test_every_line_of_a_gate_must_pass(repo):

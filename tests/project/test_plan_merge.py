@@ -1,23 +1,33 @@
 from hypothesis import given
 from hypothesis import strategies as st
 
+from ralphkit.project.links import Links
 from ralphkit.project.lock import Lock
-from ralphkit.project.plan_merge import merge_draft, planners_items
+from ralphkit.project.mandate import Mandate, planners_items
+from ralphkit.project.plan_merge import merge_draft
 from ralphkit.project.plan_parser import parse_plan
+from ralphkit.project.scope import Goal, Scope
+from ralphkit.project.specs import Specs
 from support.plans import PROSE, plans
+
+
+def merge(plan, draft, lock):
+    specs = Specs("specs", ())
+    mandate = Mandate(Links(specs, plan, lock), Scope(Goal.FULL, specs, ()))
+    return merge_draft(plan, parse_plan("plan.md", draft), plan, lock, mandate).plan
 
 
 def merged(old, draft, planners=None):
     plan = parse_plan("plan.md", old)
     lock = Lock().after(plan, plan.by_id if planners is None else planners)
-    return merge_draft(plan, parse_plan("plan.md", draft), plan, lock).plan.text
+    return merge(plan, draft, lock).text
 
 
 @given(plans(), st.one_of(plans(), plans("Other")), st.data())
 def test_no_draft_can_tick_or_lose_what_is_not_the_planners(old, draft, data):
     plan = parse_plan("plan.md", old)
     lock = Lock().after(plan, [id for id in plan.by_id if data.draw(st.booleans()) and id.startswith("R")])
-    new = merge_draft(plan, parse_plan("plan.md", draft), plan, lock).plan
+    new = merge(plan, draft, lock)
     theirs = [root.to_markdown() for root in plan.roots if root not in planners_items(plan, lock)]
     assert [text for root in new.roots if (text := root.to_markdown()) in theirs] == theirs
     assert new.counts.done == plan.counts.done

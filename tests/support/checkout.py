@@ -13,6 +13,7 @@ import yaml
 
 RALPHKIT = [sys.executable, "-m", "ralphkit"]
 WRITES_A_FILE = 'echo "$RALPHKIT_ITEM" > "$RALPHKIT_ITEM.txt"'
+COMPLETE = "echo '<promise>COMPLETE</promise>'"
 
 
 @dataclass
@@ -32,7 +33,7 @@ class Checkout:
         root.mkdir(parents=True, exist_ok=True)
         self.outside = root.parent / "outside"
         (self.outside / "prompts").mkdir(parents=True, exist_ok=True)
-        self.agent(WRITES_A_FILE)
+        self.roles()
 
     def git(self, *args):
         return subprocess.run(["git", *args], cwd=self.root, check=True, capture_output=True, text=True).stdout.strip()
@@ -67,6 +68,25 @@ class Checkout:
             cat > "$OUTSIDE/prompts/$SESSION"
         """
         (self.outside / "agent.sh").write_text(dedent(opening) + dedent(script) + "\n")
+
+    def roles(self, build=WRITES_A_FILE, plan=COMPLETE):
+        """In `plan`, `shown TEXT` asks whether the prompt has TEXT, and `add TITLE [SLUG]` adds an item."""
+        helpers = """
+            shown() { grep -qF -- "$1" "$OUTSIDE/prompts/$SESSION"; }
+            add() { echo "- [ ] $1"; [ -z "$2" ] || echo "  - spec: specs/app.md#$2"; } >> fix_plan.md
+        """
+        self.agent(f"{dedent(helpers)}if [ $RALPHKIT_MODE = plan ]; then\n{dedent(plan)}\nelse\n{dedent(build)}\nfi")
+
+    def edit(self, name, old, new):
+        assert old in self.read(name)
+        self.write({name: self.read(name).replace(old, new).encode()})
+
+    def drift(self, *flags, code=5):
+        found = self.run("drift", "--json", *flags, code=code).json["findings"]
+        return [(each["kind"], each["spec"].removeprefix("specs/app.md#")) for each in found]
+
+    def goals(self):
+        return [event["goal"] for event in self.events("planned")]
 
     def hook(self, name, script):
         self.write({f".git/hooks/{name}": f"#!/bin/sh\n{script}\n"})

@@ -18,10 +18,14 @@ def test_it_mends_a_test_finds_a_sign_and_leaves_a_working_program(folder, model
     assert "no model is running" in out
     assert model.requests == model.refusals == []
     story = folder.events("planned", "sign_shown", "attempt_failed", "item_landed")
-    assert [event["event"] for event in story] == [
+    assert [event["event"] for event in story[:6]] == [
         *("planned", "sign_shown", "item_landed", "attempt_failed", "item_landed", "item_landed")
     ]
     assert "test_first_row_wins" in story[3]["detail"]
+    assert "[-exactly.-] {+without regard to case.+}" in out
+    assert folder.goals() == ["full", "audit", "changed", "audit"]
+    assert folder.landed() == ["R1", "R2", "R3", "R4"]
+    assert dedup(folder, "id\nAda\nADA\n", "id").stdout == "id\nAda\n"
     assert folder.git("status", "--porcelain") == ""
 
     assert dedup(folder, 'z,id\n"a,\n""b""",2\nc,1\nd,2\n', "id").stdout == 'z,id\n"a,\n""b""",2\nc,1\n'
@@ -33,6 +37,7 @@ def test_it_mends_a_test_finds_a_sign_and_leaves_a_working_program(folder, model
 def test_another_agent_gets_the_same_job_without_the_script(folder, model):
     model.replies += [call("write", path="fix_plan.md", content="- [ ] All of it\n"), Reply("Planned.")]
     model.replies += [call("write", path="csv_dedup/__main__.py", content="print('mine')"), Reply("Built.")]
+    model.replies += [Reply("<promise>COMPLETE</promise>")]
     assert "  mine" in folder.run("demo", ".", "--agent", "anthropic", env={"ANTHROPIC_API_KEY": KEY}).out
     assert "First row wins" in str(model.requests[0])
     assert not folder.has("turns.yaml")

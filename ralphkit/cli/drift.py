@@ -1,0 +1,49 @@
+import sys
+from typing import Any
+
+import click
+
+from ralphkit.cli import options
+from ralphkit.errors import Exit
+
+
+@click.command()
+@click.option("--deep", is_flag=True, help="Also have a model compare every section with the code.")
+@click.option("--strict", is_flag=True, help="Count an open or blocked item as drift.")
+@click.option(
+    "--accept", multiple=True, metavar="REF", help="Take a section, file or folder as planned. Can be repeated."
+)
+@options.agent
+@options.model
+@options.max_cost
+@options.max_time
+@options.as_json
+def drift(deep: bool, strict: bool, accept: tuple[str, ...], as_json: bool, **flags: Any) -> None:
+    """Show where specs, plan and code have parted.
+
+    Exits with 5 if they have. It needs no history, and no model unless --deep is given.
+    """
+    import json
+
+    from ralphkit.project.settings import Overrides
+    from ralphkit.system.repository import Repository
+    from ralphkit.views.drift import drift_data, drift_lines
+    from ralphkit.views.terminal import show
+    from ralphkit.workflows.drift import accept_drift, report_drift
+
+    repository = Repository.here()
+    accepted = accept_drift(repository, accept) if accept else None
+    report = report_drift(repository, strict, accepted)
+    if deep:
+        from ralphkit.loop.deep import find_gaps
+        from ralphkit.views.run import run_view
+
+        with run_view(as_json=False, stderr=True) as view:
+            gaps = find_gaps(repository, Overrides(**flags), view)
+        report = report_drift(repository, strict, accepted, gaps)
+    if as_json:
+        click.echo(json.dumps(drift_data(report)))
+    else:
+        show(drift_lines(report))
+    if report.fails and (deep or strict or not accept):
+        sys.exit(Exit.DRIFT)

@@ -1,0 +1,25 @@
+import click
+
+from ralphkit.cli import options
+
+
+@click.command()
+@click.argument("subject", metavar="[REF | PATH | ITEM]", required=False)
+@options.as_json
+def trace(subject: str | None, as_json: bool) -> None:
+    """Show the items, commits, files and tests of a section, or the sections of a file or an item.
+
+    With no argument, list all sections and where each stands.
+    """
+    import json
+
+    from ralphkit.system.repository import Repository
+    from ralphkit.views.terminal import show
+    from ralphkit.views.trace import trace_data, trace_lines, trace_table
+    from ralphkit.workflows.trace import trace_sections
+
+    traces = trace_sections(Repository.here(), subject)
+    if as_json:
+        click.echo(json.dumps(trace_data(traces)))
+    else:
+        show(trace_lines(traces) if subject else trace_table(traces))

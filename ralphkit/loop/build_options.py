@@ -1,0 +1,45 @@
+"""What `build` was asked for, and what a project must have for that."""
+
+from dataclasses import dataclass, field
+
+from ralphkit.errors import InputError
+from ralphkit.loop.pick import item_named
+from ralphkit.loop.planning import first_planning_prompt
+from ralphkit.project.drift import drift_at, refuse_lost_lock
+from ralphkit.project.mandate import planners_items
+from ralphkit.project.plan_checks import find_problems, require_items
+from ralphkit.project.project import Project
+from ralphkit.project.settings import SETTINGS_FILE, Overrides
+from ralphkit.system.repository import Repository
+
+
+@dataclass(frozen=True)
+class BuildOptions:
+    overrides: Overrides = field(default_factory=Overrides)
+    only: tuple[str, ...] = ()
+    agent_picks: bool = False
+    repair: bool = False
+    watch: bool = False
+
+    def check_start(self, repository: Repository, project: Project) -> None:
+        self.check(project)
+        if project.is_unplanned:
+            first_planning_prompt(repository, project)
+        else:
+            refuse_lost_lock(repository, project)
+            if not (project.plan.items or self.watch or drift_at(repository, project, repository.head())):
+                require_items(project.plan)
+        for id in self.only:
+            item_named(project.plan, id)
+
+    def check(self, project: Project) -> None:
+        """Before every item, since people edit the steering files during a run."""
+        if not project.settings.gates and not self.overrides.no_gates:
+            remedy = "Add your test command under `gates:` (`ralphkit init` writes them), or pass --no-gates."
+            raise InputError(SETTINGS_FILE, None, f"there are no gates, so nothing could verify a change. {remedy}")
+        # A planner will see to those of its items that cite a removed section.
+        removed = set() if project.settings.drift.on_change == "ignore" else set(project.links.removed)
+        its_own = planners_items(project.plan, project.lock) if removed else []
+        excused = {e.id for item in its_own if removed & set(project.links.sections_of(item)) for e in item.walk()}
+        for problem in find_problems(project, (item for item in project.plan.items if item.id not in excused)):
+            raise problem

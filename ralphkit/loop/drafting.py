@@ -1,0 +1,89 @@
+"""One planning session: its draft, merged into the plan and sent back until it has no fault."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from ralphkit.errors import RalphkitError
+from ralphkit.events import Notice, PhaseStarted
+from ralphkit.loop.run import Run
+from ralphkit.loop.sessions import Ended
+from ralphkit.project.mandate import Mandate
+from ralphkit.project.plan import Item, Plan
+from ralphkit.project.plan_checks import find_problems
+from ralphkit.project.plan_merge import merge_draft
+from ralphkit.project.planning_brief import PROMISE, planning_prompt
+from ralphkit.project.project import Project
+from ralphkit.project.scope import Goal, Scope
+from ralphkit.project.specs import file_of
+from ralphkit.system.repository import Change
+from ralphkit.system.state import write_atomically
+from ralphkit.text import last_line, listing, one_line, plural
+
+_DOING = {
+    Goal.FULL: "Planning",
+    Goal.CHANGED: "Planning the drift of",
+    Goal.AUDIT: "Auditing",
+    Goal.SECOND_AUDIT: "Auditing again",
+}
+
+
+class Faulty(Exception):
+    """The draft has faults that another session can mend."""
+
+    def __init__(self, problems: list[str]) -> None:
+        self.problems = problems
+
+
+@dataclass(frozen=True)
+class Draft:
+    shown: Project
+    scope: Scope
+    plan: Plan
+
+    def merged_into(self, current: Project) -> tuple[Project, list[Item]]:
+        """Also returns the items that are the planner's."""
+        mandate = Mandate(self.shown.links, self.scope)
+        merged = merge_draft(self.shown.plan, self.plan, current.plan, current.lock, mandate)
+        project = current.with_plan(merged.plan, current.lock)
+        written = [merged.plan.by_id[id] for id in merged.written]
+        # Line numbers of the merged plan would mislead: the planner has only its draft.
+        if problems := [error.problem for error in find_problems(project, (e for i in written for e in i.walk()))]:
+            raise Faulty(problems)
+        return project, written
+
+
+def draft(run: Run, project: Project, scope: Scope, code: Change, take: Callable[[Draft], None]) -> None:
+    """The session sees `code`. `take` may raise Faulty."""
+    files = list(dict.fromkeys(map(file_of, scope.refs)))
+    part = f" (part {scope.part} of {scope.parts})" if scope.parts > 1 else ""
+    run.emit(PhaseStarted(f"{_DOING[scope.goal]} {plural(len(scope.refs), 'section')}{part} in {listing(files, 2)}"))
+    plan = project.plan
+    problems: list[str] = []
+    for attempt in range(1, project.settings.limits.attempts + 1):
+        run.workspace.check_out(code, project.extras)
+        write_atomically(run.workspace.path / plan.path, plan.text)
+        ended = run.sessions.run(project, planning_prompt(project, scope, problems), "plan", attempt=attempt)
+        _require_an_answer(scope.goal, project.plan, ended)
+        plan = ended.plan if ended.plan.text.strip() else project.plan
+        try:
+            return take(Draft(project, scope, plan))
+        except Faulty as faulty:
+            problems = faulty.problems
+        run.emit(Notice(f"The planner's draft has {plural(len(problems), 'fault')}. The first: {problems[0]}"))
+    raise RalphkitError(
+        f"The planner did not mend its draft, so {plan.path} is as it was. Run this again.\n{problems[0]}"
+    )
+
+
+def _require_an_answer(goal: Goal, shown: Plan, ended: Ended) -> None:
+    result = ended.result
+    as_it_was = [item.to_markdown() for item in ended.plan.roots] == [item.to_markdown() for item in shown.roots]
+    if result.cut_short or result.crash:
+        cause = f"The planning session {one_line(result.cut_short or result.crash or '', 300)}"
+    elif (as_it_was or not ended.plan.items) and last_line(result.message) != PROMISE:
+        cause = f"The planner wrote no items and did not end with {PROMISE}"
+    else:
+        return
+    quote = f"\nIt said: {one_line(result.message, 500)}" if result.message.strip() else ""
+    way_out = ", or set `drift: {audit: never}`" if goal.is_audit else ""
+    raise RalphkitError(f"{cause}, so {shown.path} is as it was. Run this again{way_out}.{quote}")

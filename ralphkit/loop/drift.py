@@ -1,0 +1,55 @@
+"""What a run does about drift."""
+
+from ralphkit.errors import Drifted
+from ralphkit.events import DriftFound, Notice
+from ralphkit.loop.planning import plan_sections
+from ralphkit.loop.run import Run
+from ralphkit.loop.steering import despite_edits
+from ralphkit.project.drift import Finding, drift_at
+from ralphkit.project.records import as_planned
+from ralphkit.project.scope import Goal
+from ralphkit.text import listing, plural
+
+
+def take_baseline(run: Run) -> None:
+    """For a plan that has never had a lock, such as one that a person wrote."""
+
+    def commit() -> None:
+        project = run.steering.sync()
+        if not (project.has_lock or project.is_unplanned) and (refs := project.specs.sections):
+            lock = as_planned(run.repository, project, project.specs, refs, {})
+            run.steering.commit_plan(project.plan, "take the specs as the baseline", lock=lock)
+            run.emit(Notice("There is no lock yet, so today's specs are the baseline for drift."))
+
+    despite_edits(commit)
+
+
+def drift_found(found: list[Finding], action: str) -> DriftFound:
+    return DriftFound([{"kind": each.kind.value, "spec": each.spec} for each in found], action)
+
+
+class DriftCheck:
+    def __init__(self, run: Run) -> None:
+        self._run = run
+        # What the last check left as it was.
+        self.ignored: list[Finding] = []
+
+    def found(self) -> list[Finding]:
+        return drift_at(self._run.repository, self._run.steering.project, self._run.steering.head)
+
+    def settle(self, action: str) -> bool:
+        """Returns whether it planned."""
+        found, known = self.found(), self.ignored
+        self.ignored = found if action == "ignore" else []
+        if not found or (action == "ignore" and found == known):
+            return False
+        self._run.emit(drift_found(found, action))
+        refs = list(dict.fromkeys(each.spec for each in found))
+        if action == "stop":
+            raise Drifted(
+                f"{plural(len(refs), 'section')} drifted, and `drift.on_change` is `stop`: {listing(refs, 3)}.\n"
+                "`ralphkit drift` shows how. Run `ralphkit plan --changed`, or `ralphkit drift --accept REF`."
+            )
+        if action == "replan":
+            plan_sections(self._run, Goal.CHANGED, refs)
+        return action == "replan"

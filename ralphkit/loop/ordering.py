@@ -1,0 +1,39 @@
+"""The last session of a plan that took several: it sees all their items, and none of the specs."""
+
+from ralphkit.events import Notice, PhaseStarted
+from ralphkit.loop.plan_changes import commit_changes
+from ralphkit.loop.run import Run
+from ralphkit.loop.steering import despite_edits
+from ralphkit.project.mandate import planners_items
+from ralphkit.project.plan_checks import find_problems
+from ralphkit.project.plan_order import put_in_order, read_order
+from ralphkit.project.planning_brief import ordering_prompt
+from ralphkit.project.records import relinked
+from ralphkit.system.repository import Change
+from ralphkit.text import plural
+
+
+def order_items(run: Run) -> None:
+    project = run.steering.sync()
+    items = planners_items(project.plan, project.lock)
+    if len(items) < 2:
+        return
+    run.emit(PhaseStarted(f"Putting {plural(len(items), 'item')} in one order"))
+    run.workspace.check_out(Change(run.steering.head, run.steering.head), project.extras)
+    ended = run.sessions.run(project, ordering_prompt(project, items), "plan")
+    order, same = read_order(ended.result.message, items)
+    if not order:  # Some agents would rather edit the file.
+        order = [item.id for item in ended.plan.roots] if ended.plan.by_id.keys() == project.plan.by_id.keys() else []
+    despite_edits(lambda: _commit(run, order, same))
+
+
+def _commit(run: Run, order: list[str], same: dict[str, str]) -> None:
+    project = run.steering.sync()
+    items = planners_items(project.plan, project.lock)
+    after = project.with_plan(put_in_order(project.plan, items, order, same), project.lock)
+    written = [after.plan.by_id[item.id] for item in items if item.id in after.plan.by_id]
+    if problem := next(find_problems(after, written), None):
+        run.emit(Notice(f"No duplicates were merged, since then {problem.problem}"))
+        after = project.with_plan(put_in_order(project.plan, items, order, None), project.lock)
+    lock = relinked(after, after.lock, after.lock.sections)
+    commit_changes(run, "order", "order the plan", after.plan, [item.id for item in items], lock)

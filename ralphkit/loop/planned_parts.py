@@ -1,0 +1,39 @@
+"""The sections that an unfinished plan has covered, so that they are not paid for twice."""
+
+from contextlib import suppress
+from pathlib import Path
+
+import msgspec
+
+from ralphkit.project.project import Project
+from ralphkit.system.git import GitError
+from ralphkit.system.repository import Repository
+from ralphkit.system.state import StateFolder, write_atomically
+
+
+class _Parts(msgspec.Struct):
+    commit: str
+    fingerprints: dict[str, str]
+    format: int = 1
+
+
+def load_parts(repository: Repository, project: Project, head: str) -> dict[str, str]:
+    """They count for as long as the code, their text and their items' plan are what they were."""
+    with suppress(FileNotFoundError, msgspec.DecodeError, GitError):
+        saved = msgspec.json.decode(_file(repository).read_bytes(), type=_Parts)
+        if all(map(project.is_steering, repository.changed_files(saved.commit, head))) and not project.is_unplanned:
+            fingerprints = saved.fingerprints.items() & project.specs.fingerprints.items()
+            return {ref: value for ref, value in fingerprints if project.links.record(ref).planned == value}
+    return {}
+
+
+def save_parts(repository: Repository, head: str, fingerprints: dict[str, str]) -> None:
+    write_atomically(_file(repository), msgspec.json.encode(_Parts(head, fingerprints)).decode())
+
+
+def forget_parts(repository: Repository) -> None:
+    _file(repository).unlink(missing_ok=True)
+
+
+def _file(repository: Repository) -> Path:
+    return StateFolder(repository.root).path / "planning.json"

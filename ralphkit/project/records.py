@@ -1,0 +1,90 @@
+"""What planning, landing and auditing enter in the lock."""
+
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from functools import cache
+
+from msgspec.structs import replace
+
+from ralphkit.project.lock import Lock, Record
+from ralphkit.project.patterns import matches
+from ralphkit.project.plan import Item, State
+from ralphkit.project.project import Project
+from ralphkit.project.section_matching import Matching
+from ralphkit.project.specs import Specs
+from ralphkit.system.repository import Edit, Repository
+
+
+def as_planned(
+    repository: Repository, project: Project, shown: Specs, refs: Iterable[str], blobs: Mapping[str, str]
+) -> Lock:
+    """These sections, as `shown`, have been compared with the files in `blobs`. Removed ones are forgotten."""
+    texts = {spec.path: spec.text for spec in shown.files}
+    blob_of = cache(lambda path: repository.store(path, texts[path]))
+
+    def updated(ref: str) -> Record | None:
+        if not (section := shown.sections.get(ref)):
+            return None
+        record = project.links.record(ref)
+        if record.planned != section.fingerprint:
+            record = replace(record, planned=section.fingerprint, blob=blob_of(section.file), faulted=False)
+        files, tests = ({path: blobs[path] for path in each if path in blobs} for each in (record.files, record.tests))
+        return replace(record, files=files, tests=tests)
+
+    refs = list(refs)
+    return relinked(project, project.lock.with_records({ref: updated(ref) for ref in refs}), refs)
+
+
+def relinked(project: Project, lock: Lock, refs: Iterable[str]) -> Lock:
+    """With the items that these sections have in the project's plan."""
+    ids = {ref: sorted(item.id for item in project.links.items_of(ref)) for ref in refs if ref in lock.sections}
+    return lock.with_records({ref: replace(lock.sections[ref], items=tuple(ids[ref])) for ref in ids})
+
+
+def as_audited(project: Project, refs: Sequence[str], found: Sequence[Item]) -> Lock:
+    """`found` are the audit's new items. The sections of those that will be built stay due for one more look."""
+    links, found = project.links, [item for item in found if item.state == State.OPEN]
+    # An item that cites none of them could be about any.
+    faulted = {ref for item in found for ref in {*links.sections_of(item)}.intersection(refs) or refs}
+
+    def updated(ref: str) -> Record:
+        record = links.record(ref)
+        return replace(record, audited="" if ref in faulted else record.built, faulted=ref in faulted)
+
+    return relinked(project, project.lock.with_records({ref: updated(ref) for ref in refs}), refs)
+
+
+def as_pruned(project: Project, items: Sequence[Item]) -> Lock:
+    lock = relinked(project, project.lock, project.lock.sections)
+    return replace(lock, pruned=lock.pruned | {item.id: item.title for item in items})
+
+
+def as_built(project: Project, item: Item, shown: Mapping[str, str], edits: Sequence[Edit]) -> Lock:
+    """`item` has landed with `edits`. `shown` are the fingerprints that its session saw."""
+    now_at = Matching(shown, {ref: project.specs.fingerprints.get(ref, "") for ref in _cited(project, item)}).sections
+    own = {now_at[ref]: fingerprint for ref, fingerprint in shown.items() if ref in now_at}
+    edits = [edit for edit in edits if not project.is_steering(edit.path)]
+    records = {}
+    for ref in {*project.lock.sections, *own}:
+        record = project.links.record(ref)
+        paths = _after_edits(record.paths, edits, owns=ref in own, follows=not own)
+        if ref in own:
+            record = replace(record, built=own[ref], audited="", items=tuple(sorted({*record.items, item.id})))
+        if paths != record.paths:
+            tests = {path: blob for path, blob in paths.items() if matches(project.settings.tests, [path])}
+            record = replace(record, tests=tests, files={path: paths[path] for path in paths.keys() - tests})
+        records[ref] = record
+    return project.lock.with_records(records)
+
+
+def _cited(project: Project, item: Item) -> Collection[str]:
+    return project.links.named_by(project.plan.inherited(item, "spec"))
+
+
+def _after_edits(paths: Mapping[str, str], edits: Sequence[Edit], owns: bool, follows: bool) -> dict[str, str]:
+    """Every section follows a rename or a deletion. A new blob has to be in only one, or it would look touched."""
+    paths = dict(paths)
+    for edit in edits:
+        if owns or (edit.old_path in paths and (follows or edit.old_path != edit.path or not edit.blob)):
+            paths.pop(edit.old_path, None)
+            paths |= {edit.path: edit.blob} if edit.blob else {}
+    return paths

@@ -1,0 +1,80 @@
+"""Where specs, plan and code have parted."""
+
+from collections.abc import Iterator
+
+from rich.text import Text
+
+from ralphkit.project.drift import Kind
+from ralphkit.project.plan import State
+from ralphkit.project.section_diff import Run
+from ralphkit.text import listing, one_line, plural
+from ralphkit.views.terminal import styled
+from ralphkit.workflows.drift import Explained, Report
+
+_MOST_THAT_ARE_NO_DRIFT = 20
+_MARKS = {"same": ("", "", "dim"), "old": ("[-", "-]", "red"), "new": ("{+", "+}", "green")}
+
+
+def drift_data(report: Report) -> dict[str, object]:
+    return {"findings": list(map(_finding_data, report.findings))}
+
+
+def drift_lines(report: Report) -> Iterator[Text]:
+    if report.accepted is not None:
+        accepted = f"Accepted {listing(report.accepted, 3)}. Commit ralphkit.lock with your edit."
+        yield styled(accepted if report.accepted else "There was nothing to accept.")
+    drift = [each for each in report.findings if each.finding.kind.is_drift]
+    others = [each for each in report.findings if not each.finding.kind.is_drift]
+    for each in drift:
+        yield styled((f"{each.finding.kind:8}", "bold yellow"), (each.finding.spec, "bold"))
+        yield from _details(each)
+    for each in others[:_MOST_THAT_ARE_NO_DRIFT]:
+        cause = each.finding.paths or [item.id for item in each.items if item.state != State.DONE]
+        yield styled((f"{each.finding.kind:8}", "cyan"), each.finding.spec, (f"  {listing(cause, 3)}", "dim"))
+    if more := others[_MOST_THAT_ARE_NO_DRIFT:]:
+        yield styled((f"and {len(more):,} more that are touched or pending", "dim"))
+    yield styled("\n" if report.findings else "", _verdict(report, drift))
+
+
+def _finding_data(each: Explained) -> dict[str, object]:
+    finding = each.finding
+    return {
+        "kind": finding.kind,
+        "spec": finding.spec,
+        "items": [item.id for item in each.items],
+        "files": sorted(each.record.files),
+        "tests": sorted(each.record.tests),
+        "paths": finding.paths,
+        "detail": "\n".join(_place(runs).plain for runs in each.diff or ()) or finding.detail or None,
+    }
+
+
+def _details(each: Explained) -> Iterator[Text]:
+    finding = each.finding
+    yield from (styled("  ") + _place(runs) for runs in each.diff or ())
+    if finding.kind == Kind.CHANGED and not each.diff:
+        why = "This clone does not have the old text." if each.diff is None else "Only its structure has changed."
+        yield styled((f"  {why}", "dim"))
+    yield from (styled(f"  {line}") for line in finding.detail.splitlines())
+    rows = {
+        "gone": listing(finding.paths),
+        "items": listing([f"{item.id} {one_line(item.title, 50)} ({item.state})" for item in each.items], 4),
+        "files": listing(sorted(each.record.files)),
+        "tests": listing(sorted(each.record.tests)),
+    }
+    yield from (styled((f"  {name:6}", "dim"), value) for name, value in rows.items() if value)
+
+
+def _place(runs: list[Run]) -> Text:
+    marked = ((_MARKS[kind], words) for kind, words in runs)
+    return Text(" ").join(styled((opening + words + closing, style)) for (opening, closing, style), words in marked)
+
+
+def _verdict(report: Report, drift: list[Explained]) -> tuple[str, str]:
+    if not drift:
+        pending = " Some have work left, which --strict counts." if report.fails else ""
+        return f"No drift in {plural(report.sections, 'section')}.{pending}", "yellow" if pending else "green"
+    remedy = "`ralphkit build` or `ralphkit plan --changed` plans that, and `ralphkit drift --accept REF` waives it."
+    if all(each.finding.kind == Kind.GAP for each in drift):
+        remedy = "`ralphkit plan` looks for such gaps too, and writes items for them."
+    return f"Drift in {plural(len({each.finding.spec for each in drift}), 'section')}. {remedy}", "yellow"

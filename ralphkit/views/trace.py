@@ -1,0 +1,68 @@
+"""Sections, and all that hangs on them."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import asdict
+
+from rich.cells import cell_len
+from rich.text import Text
+
+from ralphkit.project.drift import Kind
+from ralphkit.text import listing, one_line, plural
+from ralphkit.views.terminal import styled
+from ralphkit.workflows.trace import Trace
+
+_COLOURS = {"built": "green", "pending": "cyan", "drifted": "yellow", "planned": "dim"}
+_WIDEST_COLUMN = 60
+
+
+def trace_data(traces: Sequence[Trace]) -> dict[str, object]:
+    def items(trace: Trace) -> list[dict[str, str]]:
+        return [{"id": item.id, "title": item.title, "state": item.state} for item in trace.items]
+
+    return {
+        "sections": [
+            vars(trace) | {"items": items(trace), "commits": list(map(asdict, trace.commits))} for trace in traces
+        ]
+    }
+
+
+def trace_table(traces: Sequence[Trace]) -> Iterator[Text]:
+    width = min(_WIDEST_COLUMN, max(cell_len(trace.spec) for trace in traces))
+    yield styled((f"{'Section':{width}}  State    Files  Tests    Items", "bold"))
+    for trace in traces:
+        tests = ("no test", "yellow") if _lacks_a_test(trace) else f"{len(trace.tests) or '':<7}"
+        row = styled(
+            trace.spec + " " * (width - cell_len(trace.spec)),
+            (f"  {trace.state:9}", _COLOURS[trace.state]),
+            f"{len(trace.files) or '':<7}",
+            tests,
+            (f"  {listing([item.id for item in trace.items], 3)}", "dim"),
+        )
+        row.rstrip()
+        yield row
+    states = Counter(trace.state for trace in traces)
+    counts = [f"{states[state]:,} {state}" for state in _COLOURS if states[state]]
+    untested = sum(map(_lacks_a_test, traces))
+    yield styled(f"\n{plural(len(traces), 'section')}: {', '.join(counts)}; {untested:,} built without a test.")
+
+
+def trace_lines(traces: Sequence[Trace]) -> Iterator[Text]:
+    if not traces:
+        yield styled("No section is linked to that. Links are made when an item that cites a section lands.")
+    for trace in traces:
+        remarks = [kind for kind in trace.findings if kind != Kind.PENDING] + ["audited"] * trace.audited
+        state = f"  {trace.state}" + (f" ({', '.join(remarks)})" if remarks else "")
+        yield styled((trace.spec, "bold"), (state, _COLOURS[trace.state]))
+        rows = {
+            "items": [f"{item.id} {one_line(item.title, 100)} ({item.state})" for item in trace.items],
+            "commits": [f"{commit.commit[:7]} {commit.subject}" for commit in trace.commits],
+            "files": trace.files,
+            "tests": trace.tests or ["none"] * _lacks_a_test(trace),
+        }
+        for name, values in rows.items():
+            yield from (styled((f"  {'' if n else name:8}", "dim"), value) for n, value in enumerate(values))
+
+
+def _lacks_a_test(trace: Trace) -> bool:
+    return bool(trace.files) and not trace.tests
