@@ -11,7 +11,7 @@ def due_for_audit(project: Project) -> dict[Goal, list[str]]:
     for ref, fingerprint in project.specs.fingerprints.items() if project.settings.drift.audit != "never" else ():
         record = project.links.record(ref)
         # Drift that is being ignored must not be planned by the back door.
-        if record.built == record.audited or record.planned != fingerprint:
+        if record.built == record.audited or record.planned != fingerprint or record.strayed:
             continue
         if not record.faulted:
             due.setdefault(Goal.AUDIT, []).append(ref)
@@ -20,9 +20,11 @@ def due_for_audit(project: Project) -> dict[Goal, list[str]]:
     return due
 
 
-def audit(run: Run) -> bool:
+def audit(run: Run, at_end: bool) -> bool:
     """Returns whether any section was due."""
     due = due_for_audit(run.steering.project)
+    if not at_end:  # What the first round found may not have been built yet.
+        due.pop(Goal.SECOND_AUDIT, None)
     for goal, refs in due.items():
         plan_sections(run, goal, refs)
     return bool(due)

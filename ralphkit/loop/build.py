@@ -46,7 +46,7 @@ class _Loop:
         repaired = False
         while True:
             self._work_through_ready_items()
-            if not self._only and audit(self._run):
+            if not self._only and audit(self._run, at_end=True):
                 continue
             project, checked = self._run.steering.project, self._run.steering.head
             self._require_all_done(project)
@@ -84,7 +84,7 @@ class _Loop:
         while item := self._pick(project := self._sync_and_replan()):
             if project.settings.drift.audit.is_due_after(unaudited) and not self._only:
                 unaudited = 0
-                if audit(self._run):
+                if audit(self._run, at_end=False):
                     continue
             failure = Iteration(self._run, project, item).run()
             if self._run.steering.project.plan.counts.done > project.plan.counts.done:

@@ -37,6 +37,7 @@ class BuildOptions:
         if not project.settings.gates and not self.overrides.no_gates:
             remedy = "Add your test command under `gates:` (`ralphkit init` writes them), or pass --no-gates."
             raise InputError(SETTINGS_FILE, None, f"there are no gates, so nothing could verify a change. {remedy}")
+        project.specs.require_any(unless=not project.lock.sections)
         # A planner will see to those of its items that cite a removed section.
         removed = set() if project.settings.drift.on_change == "ignore" else set(project.links.removed)
         its_own = planners_items(project.plan, project.lock) if removed else []

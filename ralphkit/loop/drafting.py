@@ -25,6 +25,10 @@ _DOING = {
     Goal.AUDIT: "Auditing",
     Goal.SECOND_AUDIT: "Auditing again",
 }
+_NOTHING_KEPT = (
+    "none of its edits can be kept. Work that is missing needs a new item at the top level, with a title that no "
+    f"other item has. If none is missing, end with {PROMISE}."
+)
 
 
 class Faulty(Exception):
@@ -39,6 +43,8 @@ class Draft:
     shown: Project
     scope: Scope
     plan: Plan
+    # Whether it may come to nothing.
+    may_be_idle: bool
 
     def merged_into(self, current: Project) -> tuple[Project, list[Item]]:
         """Also returns the items that are the planner's."""
@@ -49,6 +55,8 @@ class Draft:
         # Line numbers of the merged plan would mislead: the planner has only its draft.
         if problems := [error.problem for error in find_problems(project, (e for i in written for e in i.walk()))]:
             raise Faulty(problems)
+        if merged.plan.text == current.plan.text and not self.may_be_idle:
+            raise Faulty([_NOTHING_KEPT])
         return project, written
 
 
@@ -66,7 +74,9 @@ def draft(run: Run, project: Project, scope: Scope, code: Change, take: Callable
         _require_an_answer(scope.goal, project.plan, ended)
         plan = ended.plan if ended.plan.text.strip() else project.plan
         try:
-            return take(Draft(project, scope, plan))
+            # An audit that repeats done items even when asked again has found nothing new.
+            idle = scope.goal == Goal.FULL or (scope.goal.is_audit and attempt > 1) or _promised(ended)
+            return take(Draft(project, scope, plan, idle))
         except Faulty as faulty:
             problems = faulty.problems
         run.emit(Notice(f"The planner's draft has {plural(len(problems), 'fault')}. The first: {problems[0]}"))
@@ -75,12 +85,16 @@ def draft(run: Run, project: Project, scope: Scope, code: Change, take: Callable
     )
 
 
+def _promised(ended: Ended) -> bool:
+    return last_line(ended.result.message) == PROMISE
+
+
 def _require_an_answer(goal: Goal, shown: Plan, ended: Ended) -> None:
     result = ended.result
     as_it_was = [item.to_markdown() for item in ended.plan.roots] == [item.to_markdown() for item in shown.roots]
     if result.cut_short or result.crash:
         cause = f"The planning session {one_line(result.cut_short or result.crash or '', 300)}"
-    elif (as_it_was or not ended.plan.items) and last_line(result.message) != PROMISE:
+    elif (as_it_was or not ended.plan.items) and not _promised(ended):
         cause = f"The planner wrote no items and did not end with {PROMISE}"
     else:
         return

@@ -27,10 +27,9 @@ class Iteration:
         self._repository = run.repository
         self._commands = Commands(run.workspace, project.settings, run.emit)
         self._progress = load_progress(run.repository, item)
-        cited = project.specs.cited(project.plan.inherited(item, "spec"))
-        self._shown = {section.ref: section.fingerprint for section in cited}
+        self._shown = project.specs.cited(project.plan.inherited(item, "spec"))
         # A kept change has passed only for this item and this text of its sections.
-        self._asked_for = " ".join([digest(item), *self._shown.values()])
+        self._asked_for = " ".join([digest(item), *(section.fingerprint for section in self._shown)])
         self._number = self._progress.attempts + 1
 
     def run(self) -> Failure | None:

@@ -1,6 +1,6 @@
 """Putting an attempt's outcome on the user's branch."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from ralphkit.events import ItemAdded, ItemBlocked, ItemLanded, Notice
@@ -16,6 +16,7 @@ from ralphkit.project.plan_intake import admit_discoveries
 from ralphkit.project.project import Project
 from ralphkit.project.records import as_built
 from ralphkit.project.settings import SETTINGS_FILE
+from ralphkit.project.specs import Section
 from ralphkit.system.repository import Change
 from ralphkit.text import listing, one_line
 
@@ -28,11 +29,11 @@ class Outdated:
 
 
 def land(
-    run: Run, item: Item, shown: Mapping[str, str], change: Change, discovered: Sequence[Item]
+    run: Run, item: Item, shown: Sequence[Section], change: Change, discovered: Sequence[Item]
 ) -> Verdict | Outdated:
     """Land a verified change with its tick. If the code has moved, it must pass again on top of that.
 
-    `shown` are the fingerprints of its sections. If those have changed since, the next drift check sees to it.
+    `shown` are its sections as its session saw them. If they have changed since, the next drift check sees to it.
     """
 
     def try_to_land() -> Verdict | Outdated:
@@ -90,7 +91,7 @@ def add_items(run: Run, items: Sequence[Item], first: bool = False) -> list[Item
 
 
 def _publish(
-    run: Run, project: Project, item: Item, shown: Mapping[str, str], change: Change, discovered: Sequence[Item]
+    run: Run, project: Project, item: Item, shown: Sequence[Section], change: Change, discovered: Sequence[Item]
 ) -> None:
     closed = project.plan.closed_by(item)
     new = admit_discoveries(project, discovered)

@@ -7,24 +7,29 @@ from ralphkit.loop.steering import despite_edits
 from ralphkit.project.mandate import planners_items
 from ralphkit.project.plan_checks import find_problems
 from ralphkit.project.plan_order import put_in_order, read_order
-from ralphkit.project.planning_brief import ordering_prompt
+from ralphkit.project.planning_brief import PROMISE, ordering_prompt
 from ralphkit.project.records import relinked
 from ralphkit.system.repository import Change
-from ralphkit.text import plural
+from ralphkit.text import last_line, plural
 
 
-def order_items(run: Run) -> None:
+def order_items(run: Run) -> bool:
+    """Returns whether they have their order."""
     project = run.steering.sync()
     items = planners_items(project.plan, project.lock)
     if len(items) < 2:
-        return
+        return True
     run.emit(PhaseStarted(f"Putting {plural(len(items), 'item')} in one order"))
     run.workspace.check_out(Change(run.steering.head, run.steering.head), project.extras)
     ended = run.sessions.run(project, ordering_prompt(project, items), "plan")
     order, same = read_order(ended.result.message, items)
-    if not order:  # Some agents would rather edit the file.
-        order = [item.id for item in ended.plan.roots] if ended.plan.by_id.keys() == project.plan.by_id.keys() else []
+    before, edited = ([item.id for item in plan.roots] for plan in (project.plan, ended.plan))
+    if not order and edited != before and sorted(edited) == sorted(before):  # Some agents would rather edit the file.
+        order = edited
     despite_edits(lambda: _commit(run, order, same))
+    if not (answered := bool(order or same or last_line(ended.result.message) == PROMISE)):
+        run.emit(Notice("The session named no order, so the items stay in that of the specs. `plan` asks again."))
+    return answered
 
 
 def _commit(run: Run, order: list[str], same: dict[str, str]) -> None:

@@ -1,5 +1,6 @@
 """Comparing sections with the code, in as many sessions as they need, and committing what comes of each."""
 
+from collections import deque
 from collections.abc import Iterable, Sequence
 from functools import partial
 
@@ -18,6 +19,7 @@ from ralphkit.project.project import Project
 from ralphkit.project.prompt_parts import Prompt
 from ralphkit.project.records import as_audited, as_planned
 from ralphkit.project.scope import Goal, Scope, topics_for
+from ralphkit.project.section_matching import Matching, traits_of
 from ralphkit.system.repository import Change, Repository
 from ralphkit.text import plural
 
@@ -55,19 +57,45 @@ def plan_everything(run: Run) -> None:
     plan_sections(run, Goal.FULL, refs)
 
 
+class _Moved(Exception):
+    """Sections of a scope have moved or gone, so items could not cite them as they were shown."""
+
+
 def plan_sections(run: Run, goal: Goal, refs: Sequence[str]) -> None:
     steering = run.steering
-    scopes = sessions_for(run.repository, steering.project, goal, refs, steering.head)
+    scopes = deque(sessions_for(run.repository, steering.project, goal, refs, steering.head))
     done = {} if goal.is_audit else load_parts(run.repository, steering.project, steering.head)
-    for scope in scopes:
-        project, code = steering.sync(), Change(steering.head, steering.head)
-        draft(run, project, scope, code, partial(_commit, run, code))
+    while scopes:
+        scope, project = scopes[0], steering.sync()
+        code = Change(steering.head, steering.head)
+        try:
+            _require_in_place(scope, project)
+            draft(run, project, scope, code, partial(_commit, run, code))
+        except _Moved:
+            run.emit(Notice("Sections have moved while they were being planned, so those are planned again."))
+            refs = _followed(scopes, steering.project)
+            scopes = deque(sessions_for(run.repository, steering.project, goal, refs, steering.head))
+            continue
+        scopes.popleft()
         if scope.parts > 1 and not goal.is_audit:
             done |= {ref: scope.specs.fingerprints[ref] for ref in scope.completed if ref in scope.specs.sections}
             save_parts(run.repository, steering.head, done)
-    if done:
-        order_items(run)
+    if done and order_items(run):
         forget_parts(run.repository)
+
+
+def _require_in_place(scope: Scope, project: Project) -> None:
+    if any((ref in scope.specs.sections) != (ref in project.specs.sections) for ref in scope.refs):
+        raise _Moved
+
+
+def _followed(scopes: Sequence[Scope], project: Project) -> list[str]:
+    old, new = (traits_of(specs.sections.values()) for specs in (scopes[0].specs, project.specs))
+    now_at = Matching(old, new).sections
+    left = {now_at.get(ref, ref) for scope in scopes for ref in scope.refs}
+    if scopes[0].goal.is_audit:
+        return [ref for ref in new if ref in left]
+    return [ref for ref in _all_sections(project) if ref in left or ref not in project.lock.sections]
 
 
 def _commit(run: Run, code: Change, draft: Draft) -> None:
@@ -75,9 +103,7 @@ def _commit(run: Run, code: Change, draft: Draft) -> None:
 
     def merge_and_commit() -> None:
         before = run.steering.sync()
-        if any(ref in scope.specs.sections and ref not in before.specs.sections for ref in scope.refs):
-            run.emit(Notice("Sections moved or went while they were being planned, so that draft is dropped."))
-            return
+        _require_in_place(scope, before)
         after, written = draft.merged_into(before)
         if scope.goal.is_audit:
             lock = as_audited(after, scope.completed, [item for item in written if item.id not in before.plan.by_id])

@@ -41,7 +41,7 @@ def findings(project: Project, blobs: Mapping[str, str]) -> Iterator[Finding]:
     known = {pair for record in project.lock.sections.values() for pair in record.paths.items()}
     for ref, fingerprint in project.specs.fingerprints.items():
         record = links.record(ref)
-        if record.planned != fingerprint:
+        if record.planned != fingerprint or record.strayed:
             yield Finding(Kind.CHANGED if record.planned else Kind.NEW, ref)
         if gone := tuple(path for path in record.paths if path not in blobs):
             yield Finding(Kind.BROKEN, ref, gone)
@@ -66,6 +66,9 @@ def refuse_lost_lock(repository: Repository, project: Project) -> None:
     if commits := repository.log("-1", "--diff-filter=AM", "HEAD", "--", LOCK_FILE, form="%h"):
         remedy = f"Bring it back with `git restore --source {commits[0]} {LOCK_FILE}`. {_start_over(project)}"
         raise InputError(LOCK_FILE, None, f"this file is missing, and with it what was planned. {remedy}")
+    if project.plan.counts.done and repository.git_path("shallow").exists():
+        problem = "this file is missing, and a shallow clone cannot tell whether it was deleted."
+        raise InputError(LOCK_FILE, None, f"{problem} Run `git fetch --unshallow`. {_start_over(project)}")
 
 
 def require_lock(repository: Repository, project: Project) -> None:

@@ -28,6 +28,10 @@ class Record(msgspec.Struct, frozen=True, omit_defaults=True):
     planned: str = ""
     built: str = ""
     audited: str = ""
+    # The heading above it, which tells repeated headings apart.
+    under: str = ""
+    # Whether an item was built from other text than was planned.
+    strayed: bool = False
     # Whether its last audit found something.
     faulted: bool = False
     # The spec file as it was planned, for showing what has changed since.
@@ -70,7 +74,8 @@ class Lock(msgspec.Struct, frozen=True):
             raise InputError(LOCK_FILE, None, f"{error}. {remedy}") from None
 
     def to_json(self) -> str:
-        return json.dumps(msgspec.to_builtins(self), indent=2, sort_keys=True, ensure_ascii=False) + "\n"
+        text = json.dumps(msgspec.to_builtins(self), indent=2, sort_keys=True, ensure_ascii=False)
+        return text.encode(errors="backslashreplace").decode() + "\n"  # A file's name need not be UTF-8.
 
     def written_by_agent(self, item: Item) -> bool:
         return self.items.get(item.id) == digest(item)

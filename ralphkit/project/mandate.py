@@ -2,7 +2,6 @@
 
 from dataclasses import replace
 
-from ralphkit.project.drift import Kind
 from ralphkit.project.links import Links
 from ralphkit.project.lock import Lock
 from ralphkit.project.plan import Item, Plan, State
@@ -35,7 +34,7 @@ class Mandate:
             if own & given or (takes_uncited and not own):
                 self.editable.append(item.id)
                 self.droppable += [item.id] if own <= whole and (own or scope.parts == 1) else []
-        outdated = (topic.ref for topic in scope.topics if {Kind.CHANGED, Kind.BROKEN}.intersection(topic.kinds))
+        outdated = (topic.ref for topic in scope.topics if any(kind.is_drift for kind in topic.kinds))
         self._outdated = given if scope.goal == Goal.SECOND_AUDIT else set(outdated)
 
     def is_repeat(self, draft: Plan, item: Item, twin: Item) -> bool:

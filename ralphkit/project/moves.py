@@ -10,20 +10,22 @@ from ralphkit.project.lock import Lock
 from ralphkit.project.markdown import split_lines
 from ralphkit.project.plan import Plan, field_values
 from ralphkit.project.plan_edits import Splice
-from ralphkit.project.section_matching import Matching
+from ralphkit.project.section_matching import Matching, Traits, traits_of
 from ralphkit.project.specs import Specs, file_of
 
 
 def follow_moves(specs: Specs, plan: Plan, lock: Lock) -> tuple[Plan, Lock, dict[str, str]]:
     """Also returns each new reference by its old one."""
-    known = {ref: record.planned or record.built for ref, record in lock.sections.items()}
-    matching = Matching(known, specs.fingerprints)
+    known = {ref: Traits.of(ref, it.planned or it.built, it.under) for ref, it in lock.sections.items()}
+    matching = Matching(known, traits_of(specs.sections.values()))
     moves = {old: new for old, new in matching.sections.items() if old != new}
     if not moves:
         return plan, lock, moves
     # A removed section's slug can pass to a later one with the same heading.
     for ref in sorted((known.keys() - matching.sections.keys()) & set(moves.values())):
         moves[ref] = _unused_name(ref, {*known, *specs.sections, *moves.values()})
+    unders = {old: specs.sections[new].under for old, new in matching.sections.items()}
+    lock = lock.with_records({ref: replace(lock.sections[ref], under=under) for ref, under in unders.items()})
     lock = replace(lock, sections={moves.get(ref, ref): record for ref, record in lock.sections.items()})
     agents_items = [item.id for item in plan.items if lock.written_by_agent(item)]
     # A bare file name cites the whole file, and not only the text above its first heading.

@@ -79,7 +79,10 @@ def prunable(plan: Plan) -> list[Item]:
 
 
 def remove(plan: Plan, roots: Iterable[Item]) -> Plan:
-    return apply(plan, [Splice(root.lines) for root in roots])
+    """To Markdown, a line at the margin right below an item belongs to it. To its writer it is prose."""
+    lines = [line.rstrip("\r\n") for line in split_lines(plan.text)]
+    below = ((root, lines[root.lines.start + 1 : root.lines.stop]) for root in roots)
+    return apply(plan, [Splice(root.lines, [s for s in rest if s[:1].strip(" \t>")]) for root, rest in below])
 
 
 def _marked(lines: list[str], item: Item, mark: str) -> Splice:

@@ -1,6 +1,6 @@
 """What planning, landing and auditing enter in the lock."""
 
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from functools import cache
 
 from msgspec.structs import replace
@@ -9,8 +9,8 @@ from ralphkit.project.lock import Lock, Record
 from ralphkit.project.patterns import matches
 from ralphkit.project.plan import Item, State
 from ralphkit.project.project import Project
-from ralphkit.project.section_matching import Matching
-from ralphkit.project.specs import Specs
+from ralphkit.project.section_matching import Matching, traits_of
+from ralphkit.project.specs import Section, Specs
 from ralphkit.system.repository import Edit, Repository
 
 
@@ -28,7 +28,7 @@ def as_planned(
         if record.planned != section.fingerprint:
             record = replace(record, planned=section.fingerprint, blob=blob_of(section.file), faulted=False)
         files, tests = ({path: blobs[path] for path in each if path in blobs} for each in (record.files, record.tests))
-        return replace(record, files=files, tests=tests)
+        return replace(record, under=section.under, strayed=False, files=files, tests=tests)
 
     refs = list(refs)
     return relinked(project, project.lock.with_records({ref: updated(ref) for ref in refs}), refs)
@@ -43,8 +43,9 @@ def relinked(project: Project, lock: Lock, refs: Iterable[str]) -> Lock:
 def as_audited(project: Project, refs: Sequence[str], found: Sequence[Item]) -> Lock:
     """`found` are the audit's new items. The sections of those that will be built stay due for one more look."""
     links, found = project.links, [item for item in found if item.state == State.OPEN]
-    # An item that cites none of them could be about any.
-    faulted = {ref for item in found for ref in {*links.sections_of(item)}.intersection(refs) or refs}
+    # An item that cites nothing could be about any of them.
+    faulted = {ref for item in found for ref in links.sections_of(item) or refs} & project.lock.sections.keys()
+    refs = [*refs, *faulted]
 
     def updated(ref: str) -> Record:
         record = links.record(ref)
@@ -58,26 +59,24 @@ def as_pruned(project: Project, items: Sequence[Item]) -> Lock:
     return replace(lock, pruned=lock.pruned | {item.id: item.title for item in items})
 
 
-def as_built(project: Project, item: Item, shown: Mapping[str, str], edits: Sequence[Edit]) -> Lock:
-    """`item` has landed with `edits`. `shown` are the fingerprints that its session saw."""
-    now_at = Matching(shown, {ref: project.specs.fingerprints.get(ref, "") for ref in _cited(project, item)}).sections
-    own = {now_at[ref]: fingerprint for ref, fingerprint in shown.items() if ref in now_at}
+def as_built(project: Project, item: Item, shown: Sequence[Section], edits: Sequence[Edit]) -> Lock:
+    """`item` has landed with `edits`. `shown` are the sections as its session saw them."""
+    now_at = Matching(traits_of(shown), traits_of(project.specs.cited(project.plan.inherited(item, "spec")))).sections
+    now_at = {ref: ref for ref in project.links.removed} | now_at
+    own = {now_at[section.ref]: section.fingerprint for section in shown if section.ref in now_at}
     edits = [edit for edit in edits if not project.is_steering(edit.path)]
     records = {}
     for ref in {*project.lock.sections, *own}:
         record = project.links.record(ref)
         paths = _after_edits(record.paths, edits, owns=ref in own, follows=not own)
         if ref in own:
-            record = replace(record, built=own[ref], audited="", items=tuple(sorted({*record.items, item.id})))
+            items, strayed = tuple(sorted({*record.items, item.id})), record.strayed or own[ref] != record.planned
+            record = replace(record, built=own[ref], audited="", strayed=strayed, items=items)
         if paths != record.paths:
             tests = {path: blob for path, blob in paths.items() if matches(project.settings.tests, [path])}
             record = replace(record, tests=tests, files={path: paths[path] for path in paths.keys() - tests})
         records[ref] = record
     return project.lock.with_records(records)
-
-
-def _cited(project: Project, item: Item) -> Collection[str]:
-    return project.links.named_by(project.plan.inherited(item, "spec"))
 
 
 def _after_edits(paths: Mapping[str, str], edits: Sequence[Edit], owns: bool, follows: bool) -> dict[str, str]:

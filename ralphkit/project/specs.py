@@ -13,7 +13,7 @@ from urllib.parse import unquote
 
 from ralphkit.errors import InputError, suggest
 from ralphkit.project.files import plain, read_exact
-from ralphkit.project.fingerprint import fingerprint
+from ralphkit.project.fingerprint import fingerprint, heading_of
 from ralphkit.project.markdown import Document, plain_text, span, without_conflict
 from ralphkit.project.signs import SIGN_NAMES
 
@@ -31,6 +31,8 @@ class Section:
     level: int
     text: str
     fingerprint: str
+    # The heading above it, as its fingerprint has that.
+    under: str = ""
 
     @property
     def ref(self) -> str:
@@ -154,11 +156,15 @@ def _split(path: str, text: str) -> tuple[Section, ...]:
     if opening := tokens[: bounds[0]]:
         sections.append(Section(path, "", "", 0, text_of(document.start, starts[0]), fingerprint("", opening, lines)))
     uses: Counter[str] = Counter()
+    above: dict[int, str] = {}
     for (first, last), (start, stop) in zip(pairwise(bounds), pairwise(starts), strict=True):
         opener, heading, _, *body = tokens[first:last]
         title = plain_text(heading.content.replace("\n", " ")).strip()
         value = fingerprint(heading.content, body, lines)
-        sections.append(Section(path, _unused(title, uses), title, int(opener.tag[1]), text_of(start, stop), value))
+        level = int(opener.tag[1])
+        under = next((above[n] for n in range(level - 1, 0, -1) if n in above), "")
+        above = {n: above[n] for n in above if n < level} | {level: heading_of(value)}
+        sections.append(Section(path, _unused(title, uses), title, level, text_of(start, stop), value, under))
     return tuple(sections)
 
 

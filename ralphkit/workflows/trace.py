@@ -4,7 +4,7 @@ from collections import defaultdict
 from dataclasses import dataclass
 
 from ralphkit.errors import RalphkitError
-from ralphkit.project.drift import Kind, findings
+from ralphkit.project.drift import Kind, findings, refuse_lost_lock
 from ralphkit.project.plan import Item, State
 from ralphkit.project.project import Project
 from ralphkit.project.settings import Overrides
@@ -36,6 +36,7 @@ class Trace:
 
 def trace_sections(repository: Repository, subject: str | None) -> list[Trace]:
     project = Project.load(repository, Overrides())
+    refuse_lost_lock(repository, project)
     links = project.links
     project.specs.require_any(unless=bool(links.removed))
     refs = _sections_of(repository, project, subject) if subject else [*project.specs.sections, *links.removed]

@@ -121,3 +121,18 @@ def test_odd_files_among_the_specs_just_work(built):
     assert built.drift() == [("new", f"specs/{ref}") for ref in ("bare.md", "twice.md#same", "twice.md#same-1")]
     built.run("build")
     assert built.drift(code=0) == []
+
+
+def test_a_copy_of_the_old_text_does_not_take_the_links_of_a_section_that_changed(built):
+    built.edit(SPEC, "First.", "Foremost.\n\n## Copy\n\nFirst.")
+    assert built.drift() == [("new", "copy"), ("changed", "one")]
+
+
+def test_code_that_was_built_from_ignored_text_is_drift_even_if_the_text_goes_back(built):
+    built.configure(drift={"on_change": "ignore"})
+    built.edit(SPEC, "First.", "Foremost.")
+    built.edit("fix_plan.md", "[x] R1", "[ ] R1")
+    built.roles("""echo again > R1.txt; touch "$(printf 'caf\\351')" """)
+    built.run("build")
+    built.edit(SPEC, "Foremost.", "First.")
+    assert built.drift() == [("changed", "one")]

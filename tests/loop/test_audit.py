@@ -53,3 +53,9 @@ def test_an_audit_cannot_drop_open_items(planned):
     planned.roles(plan=f"echo '# Plan' > fix_plan.md; {COMPLETE}")
     planned.run("build")
     assert planned.landed() == ["R1", "R2", "R3"]
+
+
+def test_audits_that_point_at_each_others_sections_come_to_an_end(planned):
+    planned.configure(drift={"audit": 1})
+    planned.roles(plan='if shown First.; then add "Gap $SESSION" two; else add "Gap $SESSION" one; fi')
+    planned.run("build", "-n", "8", code=4)

@@ -162,9 +162,9 @@ def test_a_change_that_waits_to_land_is_built_again_if_its_section_has_changed(r
 
 def test_prune_clears_done_items_which_still_satisfy_after_and_keep_their_labels(built):
     rest = "Prose.\n\n- [ ] Next\n  - after: R2\n  - [x] A step\n"
-    built.write({"fix_plan.md": built.read("fix_plan.md") + f"\n{rest}"})
+    built.write({"fix_plan.md": built.read("fix_plan.md") + f"Keep this.\n\n{rest}"})
     built.run("plan", "--prune", "--agent", "anthropic")
-    assert (built.read("fix_plan.md"), built.prompts) == (f"\n{rest}", [])
+    assert (built.read("fix_plan.md"), built.prompts) == (f"Keep this.\n\n{rest}", [])
     built.roles(plan="add Another")
     built.run("plan")
     built.run("build")
@@ -187,3 +187,22 @@ def test_a_full_plan_that_found_nothing_to_do_is_not_paid_for_again(repo):
     repo.edit(SPEC, "First.", "Foremost.")
     assert "no items" in repo.run("build", code=1).err
     assert repo.goals() == ["full", "changed"]
+
+
+def test_a_draft_of_which_nothing_is_kept_does_not_clear_the_drift(built):
+    built.edit(SPEC, "First.", "Foremost.")
+    built.roles(plan="echo '  - [ ] R2.1: Under a done item' >> fix_plan.md")
+    built.run("build", code=1)
+    assert "none of its edits can be kept" in built.prompts[1]
+    assert built.drift() == [("changed", "one")]
+
+
+def test_a_heading_that_is_renamed_while_it_is_planned_is_planned_again(repo):
+    repo.roles(plan=f"""sed s/Two/Dos/ {SPEC} > "$CHECKOUT/{SPEC}"; if shown Dos; then add B dos; else add B two; fi""")
+    repo.run("plan")
+    assert (len(repo.prompts), repo.drift(code=0)) == (2, [("pending", "dos")])
+
+
+def test_with_every_spec_missing_nothing_is_forgotten(built):
+    (built.root / SPEC).unlink()
+    assert "no specs" in built.run("build", code=1).err

@@ -7,7 +7,7 @@ from support.checkout import COMPLETE
 BUDGET = 3000
 # An item for each file that it is shown, and one that every part thinks of. Then the reverse order.
 PLANNER = """
-    if shown 'Put' && shown 'one order'; then grep -o '^- R[0-9]*' "$OUTSIDE/prompts/$SESSION" | sort -tR -k2nr; exit; fi
+    if shown 'one order'; then grep -o '^- R[0-9]*' "$OUTSIDE/prompts/$SESSION" | sort -tR -k2nr; exit; fi
     [ $SESSION = "$(cat "$OUTSIDE/fail-at" 2>&-)" ] && exit
     refs=$(grep -o 'specs/f[0-9]*.md#top' "$OUTSIDE/prompts/$SESSION")
     for ref in $refs; do printf -- '- [ ] Build %s\\n  - spec: %s\\n' $ref $ref; done > fix_plan.md

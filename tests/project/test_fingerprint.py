@@ -19,7 +19,7 @@ def specs_of(files):
 def drifted(old, new):
     """The sections that differ from what was planned, once moves have been followed."""
     before, after = specs_of(old), specs_of(new)
-    planned = Lock(sections={ref: Record(planned=value) for ref, value in before.fingerprints.items()})
+    planned = Lock(sections={ref: Record(it.fingerprint, under=it.under) for ref, it in before.sections.items()})
     plan, lock, _ = follow_moves(after, parse_plan("plan.md", ""), planned)
     assert follow_moves(after, plan, lock)[2] == {}, "following once must be enough"
     links = Links(after, plan, lock)
@@ -75,3 +75,19 @@ def test_small_differences_that_matter(old, new):
 def test_fingerprints_never_change_since_locks_hold_them():
     text = "# Rows\n\nA `b  c` well-known\n\n1. one\n   - two\n\n> said\n\n| a | b |\n|---|--:|\n\n```py\n x\n```\n"
     assert Spec("a.md", text).sections[0].fingerprint == "f97841-0f7a387e6504"
+
+
+ROLES = "## {}\n### Rights\n{}\n## {}\n### Rights\n{}\n"
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "slugs"),
+    [
+        (ROLES.format("A", "All.", "B", "None."), ROLES.format("A", "None.", "B", "All."), ["rights", "rights-1"]),
+        (ROLES.format("A", "All.", "B", "None."), ROLES.format("B", "None.", "A", "All."), []),
+        ("# Export\n## CSV\nRows.", "# Output\n## CSV\nRows.", ["output"]),
+        ("# Export\n## CSV\nRows.", "# Billing\n## Tax\nSums.", ["billing", "tax", "export", "csv"]),
+    ],
+)
+def test_a_heading_is_known_by_what_is_above_and_below_it(old, new, slugs):
+    assert sorted(drifted({"a.md": old}, {"a.md": new})) == sorted(f"specs/a.md#{slug}" for slug in slugs)
