@@ -6,6 +6,8 @@ from datetime import UTC, datetime
 
 import msgspec
 
+from ralphkit.keys import redact
+
 
 def _now() -> str:
     return datetime.now(UTC).isoformat(timespec="milliseconds")
@@ -15,7 +17,7 @@ class Event(msgspec.Struct, frozen=True, kw_only=True, tag_field="event"):
     time: str = msgspec.field(default_factory=_now)
 
     def to_json(self) -> str:
-        return json.dumps(msgspec.to_builtins(self))
+        return redact(json.dumps(msgspec.to_builtins(self)))
 
 
 Emit = Callable[[Event], None]
@@ -68,6 +70,7 @@ class AttemptFailed(Event, frozen=True, tag="attempt_failed"):
     item: str
     attempt: int
     stage: str
+    kind: str | None
     reason: str
     detail: str
     ref: str | None
@@ -102,6 +105,7 @@ class RunFinished(Event, frozen=True, tag="run_finished"):
     tokens: int
     cost_usd: float | None
     seconds: float
+    remarks: list[str] = msgspec.field(default_factory=list)
 
 
 # The events below are experimental.
@@ -109,6 +113,17 @@ class RunFinished(Event, frozen=True, tag="run_finished"):
 
 class Notice(Event, frozen=True, tag="notice"):
     text: str
+
+
+class Remark(Event, frozen=True, tag="remark"):
+    """What a person should look over, though it stopped nothing."""
+
+    kind: str
+    item: str | None
+    text: str
+
+    def __str__(self) -> str:
+        return f"{self.item}: {self.text}" if self.item else self.text
 
 
 class PhaseStarted(Event, frozen=True, tag="phase_started"):

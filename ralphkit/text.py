@@ -3,8 +3,11 @@
 import re
 from collections.abc import Sequence
 
+from ralphkit.keys import redact
+
 # Prose runs at about four bytes a token and code at fewer; a budget should err on the safe side.
 BYTES_PER_TOKEN = 3
+MEGABYTE = 1_000_000
 
 _ESCAPE_SEQUENCE = re.compile(r"\x1b\[[0-?]*[ -/]*[@-~]|\x1b\][^\x07\x1b\n]*(?:\x07|\x1b\\)")
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
@@ -30,8 +33,8 @@ def pieces(text: str, size: int) -> list[str]:
 
 
 def printable(text: str) -> str:
-    """Without anything that a terminal would obey."""
-    return _CONTROL.sub("", _ESCAPE_SEQUENCE.sub("", text))
+    """Without anything that a terminal would obey, and without keys."""
+    return redact(_CONTROL.sub("", _ESCAPE_SEQUENCE.sub("", text)))
 
 
 def one_line(text: str, width: int = 1000) -> str:
@@ -57,8 +60,8 @@ def fenced(text: str) -> str:
     return f"{fence}\n{text.rstrip()}\n{fence}"
 
 
-def plural(count: int, noun: str) -> str:
-    return f"{count:,} {noun}" + ("" if count == 1 else "s")
+def plural(count: int, noun: str, nouns: str = "") -> str:
+    return f"{count:,} {noun if count == 1 else nouns or f'{noun}s'}"
 
 
 def listing(names: Sequence[str], most: int = 8) -> str:

@@ -1,5 +1,6 @@
 """The default agent: ralphkit's tool loop on Anthropic's Messages API."""
 
+import re
 from collections.abc import Sequence
 from pathlib import Path
 from typing import cast
@@ -10,7 +11,7 @@ from msgspec.structs import replace
 
 from ralphkit.agents.prices import cost_of
 from ralphkit.agents.protocol import AgentFault, Result, Session
-from ralphkit.agents.tool_loop import Answer, Call, PassingFault, ToolLoop, Turn
+from ralphkit.agents.tool_loop import CONTEXT_FULL, Answer, Call, PassingFault, ToolLoop, Turn
 from ralphkit.agents.tools import TOOLS, definition
 from ralphkit.events import Usage
 from ralphkit.project.settings import Settings
@@ -18,7 +19,6 @@ from ralphkit.project.settings import Settings
 _MAX_TOKENS = 32_000
 _MOST_DISCARDED_REPLIES = 3
 _TOO_LONG = "Your reply was too long and was discarded, and none of its tool calls ran. Work in smaller steps."
-_CONTEXT_FULL = "filled the model's context"
 _NO_KEY = (
     "The `anthropic` agent needs a key. Set one with `export ANTHROPIC_API_KEY=...`, or choose another agent in "
     "ralphkit.yaml: `agent: command` with `command: ...` runs any coding CLI. `ralphkit demo` needs no key."
@@ -49,7 +49,7 @@ class AnthropicAgent:
             raise AgentFault(_NO_KEY)
 
     def describe(self) -> str:
-        models = list(dict.fromkeys(map(self._settings.model_for, ("plan", "build"))))
+        models = list(dict.fromkeys(map(self._settings.model_for, ("plan", "build", "oracle"))))
         text = f"{' and '.join(models)}, paid for by {self._payer}"
         for model in models:
             if cost_of(Usage(None), model, self._settings.prices) is None:
@@ -80,7 +80,7 @@ class _Conversation:
         while discarded < _MOST_DISCARDED_REPLIES:
             reply = self._request()
             if reply is None or reply.stop_reason == "model_context_window_exceeded":
-                return Turn("", cut_short=_CONTEXT_FULL)
+                return Turn("", cut_short=CONTEXT_FULL)
             text = "\n".join(block.text for block in reply.content if block.type == "text")
             if reply.stop_reason == "refusal":
                 return Turn(text, cut_short="was ended by the model's refusal")
@@ -91,7 +91,8 @@ class _Conversation:
                 content = [block for block in reply.content if block.type != "text" or block.text.strip()]
                 self._messages.append({"role": "assistant", "content": content})
                 if reply.stop_reason != "pause_turn":
-                    return Turn(text, [Call(b.id, b.name, b.input) for b in content if b.type == "tool_use"])
+                    calls = [Call(block.id, block.name, block.input) for block in content if block.type == "tool_use"]
+                    return Turn(text, calls, tokens=_usage(reply).tokens)
             self._session.meter.check()
         return Turn("", cut_short="kept writing replies that were too long")
 
@@ -140,14 +141,18 @@ class _Conversation:
         return reply
 
     def _pay_for(self, reply: Message) -> None:
-        usage = Usage(
-            cost_usd=None,
-            input_tokens=reply.usage.input_tokens,
-            output_tokens=reply.usage.output_tokens,
-            cache_read_tokens=reply.usage.cache_read_input_tokens or 0,
-            cache_write_tokens=reply.usage.cache_creation_input_tokens or 0,
-        )
+        usage = _usage(reply)
         self._session.meter.add(replace(usage, cost_usd=cost_of(usage, self._model, self._session.settings.prices)))
+
+
+def _usage(reply: Message) -> Usage:
+    return Usage(
+        cost_usd=None,
+        input_tokens=reply.usage.input_tokens,
+        output_tokens=reply.usage.output_tokens,
+        cache_read_tokens=reply.usage.cache_read_input_tokens or 0,
+        cache_write_tokens=reply.usage.cache_creation_input_tokens or 0,
+    )
 
 
 def _fault(error: anthropic.APIStatusError) -> Exception:
@@ -155,6 +160,8 @@ def _fault(error: anthropic.APIStatusError) -> Exception:
     # An error in mid-stream comes with the 200 that opened the stream.
     if error.status_code in (200, 408, 409, 429) or error.status_code >= 500:
         wait = error.response.headers.get("retry-after", "")
-        return PassingFault(f"the API answered: {reason}", int(wait) if wait.isdecimal() else None)
+        return PassingFault(
+            f"the API answered: {reason}", float(wait) if re.fullmatch(r"\d{1,9}(\.\d+)?", wait) else None
+        )
     remedy = _REMEDIES.get(error.status_code, "Check the account's credit, and `model` and `effort` in ralphkit.yaml.")
     return AgentFault(f"The Anthropic API refused the request ({error.status_code}): {reason}. {remedy}")

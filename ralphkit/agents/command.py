@@ -5,8 +5,8 @@ from pathlib import Path
 
 from ralphkit.agents.protocol import Result, Session
 from ralphkit.events import AgentOutput, Usage
+from ralphkit.keys import PROVIDER_KEYS
 from ralphkit.project.settings import Settings, settings_error
-from ralphkit.system.environment import PROVIDER_KEYS
 from ralphkit.system.process import run_shell
 from ralphkit.text import clip, last_line, one_line
 
@@ -19,7 +19,7 @@ class CommandAgent:
         self._command = settings.command
 
     def describe(self) -> str:
-        return f"`{one_line(self._command, 60)}`; it reports no cost, so the cost limit cannot be held"
+        return f"`{one_line(self._command, 60)}`; it reports no usage, so limits on cost and tokens cannot be held"
 
     def run(self, session: Session) -> Result:
         shown = ""
@@ -42,13 +42,16 @@ class CommandAgent:
                 "RALPHKIT_ATTEMPT": str(session.attempt),
             },
             stdin=session.prompt.text,
-            timeout=limits.session,
+            timeout=min(limits.session, session.meter.seconds_left()),
             idle=limits.idle,
             separate_errors=True,
             on_output=show_progress,
         )
         session.transcribe({"stdout": finished.output, "stderr": finished.errors, "exit_code": finished.code})
-        if finished.timeout or finished.passed:
-            return Result(finished.output, cut_short=finished.timeout)
+        # Some agents hang once they have given their result.
+        if finished.passed or (finished.went_silent and finished.output.strip()):
+            return Result(finished.output)
+        if finished.timeout:
+            return Result(finished.output, cut_short=finished.timeout, timed_out=True)
         complaint = clip((finished.errors or finished.output).strip(), 1000)
         return Result(finished.output, crash=f"{finished.verdict}: {complaint}".removesuffix(": "))

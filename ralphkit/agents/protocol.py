@@ -18,6 +18,8 @@ class Meter(Protocol):
 
     def add(self, usage: Usage) -> None: ...
 
+    def seconds_left(self) -> float: ...
+
     def wait(self, seconds: float, reason: str) -> None:
         """Sleep where the user can see it, within the run's time limit."""
 
@@ -45,6 +47,9 @@ class Result:
     cut_short: str | None = None
     # How the agent's process failed. That alone proves nothing, but with no change it is a fault.
     crash: str | None = None
+    timed_out: bool = False
+    # It was cut short by its context, and its message is a note for a fresh session.
+    hands_over: bool = False
 
 
 class AgentFault(RalphkitError):

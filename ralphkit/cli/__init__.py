@@ -2,6 +2,7 @@
 
 import signal
 import sys
+from contextlib import suppress
 from importlib import import_module
 from io import TextIOWrapper
 from typing import Any, NoReturn, cast
@@ -11,7 +12,21 @@ import click
 from ralphkit.errors import Exit, RalphkitError
 from ralphkit.text import printable
 
-_COMMANDS = ("init", "plan", "build", "drift", "trace", "status", "prompt", "signs", "demo")
+_COMMANDS = (
+    "init",
+    "plan",
+    "build",
+    "drift",
+    "trace",
+    "status",
+    "log",
+    "retry",
+    "revert",
+    "prompt",
+    "signs",
+    "clean",
+    "demo",
+)
 
 
 class _Commands(click.Group):
@@ -41,7 +56,8 @@ class _Commands(click.Group):
 
 def _end(code: Exit, message: str) -> NoReturn:
     prefix = click.style("error: ", fg="red", bold=True) if code == Exit.ERROR else ""
-    click.echo(prefix + printable(message).rstrip(), err=True)
+    with suppress(OSError):  # The terminal may have closed.
+        click.echo(prefix + printable(message).rstrip(), err=True)
     sys.exit(code)
 
 

@@ -11,6 +11,7 @@ from ralphkit.cli import options
 )
 @options.max_cost
 @options.max_time
+@options.max_tokens
 @click.option("--item", "only", multiple=True, metavar="ID", help="Build only this item. Can be repeated.")
 @click.option("--pick", type=click.Choice(["first", "agent"]), default="first", help="Which ready item is next.")
 @click.option("--watch", is_flag=True, help="When all is done, wait for a spec, a sign or the plan to be saved.")

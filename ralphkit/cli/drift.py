@@ -17,6 +17,7 @@ from ralphkit.errors import Exit
 @options.model
 @options.max_cost
 @options.max_time
+@options.max_tokens
 @options.as_json
 def drift(deep: bool, strict: bool, accept: tuple[str, ...], as_json: bool, **flags: Any) -> None:
     """Show where specs, plan and code have parted.

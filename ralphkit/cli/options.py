@@ -25,4 +25,5 @@ agent = click.option("--agent", metavar="NAME", help="anthropic, command or repl
 model = click.option("--model", metavar="NAME", help="The model for every session.")
 max_cost = click.option("--max-cost", "cost", type=_dollars, metavar="DOLLARS", help="Stop at this cost.")
 max_time = click.option("--max-time", "time", type=_duration, metavar="TIME", help="Stop after this long, such as 90m.")
+max_tokens = click.option("--max-tokens", "tokens", type=click.IntRange(min=1), metavar="N", help="Stop at N tokens.")
 as_json = click.option("--json", "as_json", is_flag=True, help="Print JSON.")

@@ -12,6 +12,7 @@ from ralphkit.cli import options
 @options.model
 @options.max_cost
 @options.max_time
+@options.max_tokens
 @options.as_json
 def plan(changed: bool, prune: bool, as_json: bool, **flags: Any) -> None:
     """Compare the specs with the code, and regenerate the plan.

@@ -9,15 +9,15 @@ from ralphkit.cli import options
 @click.option("--plan", "file", type=click.Path(path_type=Path), metavar="FILE", help="Read this plan instead.")
 @options.as_json
 def status(file: Path | None, as_json: bool) -> None:
-    """Show what is done, open and blocked, and what it has cost."""
+    """Show what needs you, what is open and done, and what it has cost."""
     import json
 
     from ralphkit.views.status import status_data, status_lines
     from ralphkit.views.terminal import show
     from ralphkit.workflows.status import read_status
 
-    plan, cost = read_status(file)
+    found = read_status(file)
     if as_json:
-        click.echo(json.dumps(status_data(plan, cost)))
+        click.echo(json.dumps(status_data(found)))
     else:
-        show(status_lines(plan, cost))
+        show(status_lines(found))

@@ -1,65 +1,79 @@
 """One attempt at one item: a fresh session in the workspace, and then the verdict on its change."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
+
+from msgspec.structs import replace as with_changes
 
 from ralphkit.events import Notice
 from ralphkit.loop.commands import Commands
-from ralphkit.loop.failure import Failure
+from ralphkit.loop.failure import Failure, Kind
+from ralphkit.loop.gates import GateRun
 from ralphkit.loop.sessions import Ended, Sessions
-from ralphkit.loop.verify import verify
+from ralphkit.loop.verify import Verdict, verify
 from ralphkit.project.brief import Brief
-from ralphkit.project.plan import Item, State
-from ralphkit.project.plan_intake import Twins, discoveries
+from ralphkit.project.plan import Item
+from ralphkit.project.plan_intake import NO_REASON, discoveries, question_of
+from ralphkit.project.settings import Gate
 from ralphkit.project.signs import is_sign, signs_over
 from ralphkit.system.repository import Change
-from ralphkit.text import clip, listing
+from ralphkit.text import clip, listing, printable
+
+_MOST_WORDS = 1_500
 
 
 @dataclass(frozen=True)
 class Outcome:
-    """With neither a failure nor a question, the change is verified."""
+    """With neither a question nor a failure in its verdict, the change is verified."""
 
-    change: Change
-    failure: Failure | None = None
+    verdict: Verdict
     question: str | None = None
     discovered: tuple[Item, ...] = ()
+    said: str = ""
+    ticked_itself: bool = False
 
 
-def attempt(brief: Brief, number: int, base: str, commands: Commands, sessions: Sessions) -> Outcome:
-    """The workspace has been prepared."""
+def attempt(
+    brief: Brief, number: int, base: str, before: Mapping[Gate, GateRun], commands: Commands, sessions: Sessions
+) -> Outcome:
+    """The workspace has been prepared. `before` is what the gates did on `base`."""
     project, item = brief.project, brief.item
     repository = commands.workspace.repository
     ended = sessions.run(project, brief.prompt(), "build", item.id, number)
 
     files = [path for path in repository.changed_files(base, ended.tree) if not is_sign(path)]
     missed = signs_over(ended.unseen_signs, files)
-    if missed and not (ended.result.cut_short or _question(item, ended)):
+    if missed and not (_unfinished(ended) or question_of(item, ended.plan)):
         commands.emit(
             Notice(f"The change reached signs that its session had not seen: {listing([s.path for s in missed])}.")
         )
         prompt = brief.prompt_for_missed_signs(missed, repository.diff(Change(base, ended.tree)))
         ended = sessions.run(project, prompt, "build", item.id, number)
 
-    outcome = Outcome(Change(base, ended.tree), discovered=tuple(discoveries(project.plan, ended.plan, item)))
-    if question := _question(item, ended):
-        return replace(outcome, question=question)
-    if ended.result.cut_short:  # Half of an item can pass the gates.
-        return replace(outcome, failure=Failure("session", f"the session {ended.result.cut_short}"))
-    verdict = verify(commands, project, item, outcome.change)
-    failure = verdict.failure
-    if failure and failure.stage == "no_change":  # Often the agent has asked a question.
-        failure = Failure(failure.stage, failure.reason, clip(ended.result.message.strip(), 1500))
-    return replace(outcome, change=verdict.change, failure=failure)
+    change, said = Change(base, ended.tree), clip(printable(ended.result.message).strip(), _MOST_WORDS)
+    ticked_itself = ended.plan.counts.done > project.plan.counts.done
+    outcome = Outcome(Verdict(change), None, tuple(discoveries(project.plan, ended.plan, item)), said, ticked_itself)
+    if question := question_of(item, ended.plan):
+        return replace(outcome, question=said if question == NO_REASON and said else question)
+    if failure := _unfinished(ended):
+        return replace(outcome, verdict=Verdict(change, failure))
+    verdict = verify(commands, project, item, change, before)
+    return replace(outcome, verdict=replace(verdict, failure=_explained(verdict.failure, ended, said)))
 
 
-def _question(item: Item, ended: Ended) -> str | None:
-    """What the session asked when it blocked its item."""
-    own = ended.plan.by_id.get(item.id) or Twins(ended.plan.items).of(item)
-    if own is None:
+def _unfinished(ended: Ended) -> Failure | None:
+    """Half of an item can pass the gates."""
+    if cause := ended.result.cut_short:
+        return Failure("session", f"the session {cause}", kind=Kind.TIMEOUT if ended.result.timed_out else None)
+    return Failure("refused", f"the session {', and '.join(ended.refusals)}") if ended.refusals else None
+
+
+def _explained(failure: Failure | None, ended: Ended, said: str) -> Failure | None:
+    if failure is None:
         return None
-    reasons = own.values("blocked")
-    if new := [reason for reason in reasons if reason not in item.values("blocked")]:
-        return " ".join(new)
-    if own.state == State.BLOCKED:
-        return " ".join(reasons) or ended.result.message.strip() or "the session gave no reason"
-    return None
+    if failure.stage == "no_change":  # Often the agent has asked a question.
+        failure = with_changes(failure, detail=said)
+    if ended.ignored:
+        note = f"Git ignores these new files, so they were removed before the gates ran: {listing(ended.ignored)}"
+        failure = with_changes(failure, detail=f"{note}\n\n{failure.detail}".rstrip())
+    return failure

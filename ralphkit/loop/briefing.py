@@ -1,33 +1,47 @@
 """Gathering an item's brief, alike for `build`, `build --dry-run` and `prompt`."""
 
 from ralphkit.agents import agent_kind
-from ralphkit.loop.progress import load_progress, resume
+from ralphkit.loop.progress import Progress, load_progress, resume
 from ralphkit.loop.steering import HOUSEKEEPING
 from ralphkit.project.brief import Brief
 from ralphkit.project.plan import Item
 from ralphkit.project.project import Project
+from ralphkit.project.prompt_parts import Prompt
 from ralphkit.project.prompts import render_packaged
 from ralphkit.system.repository import Change, Repository
 from ralphkit.text import fenced
 
 _RELATED_COMMITS = 5
+_RECENT_COMMITS = 200
 
 
 def brief_for(repository: Repository, project: Project, item: Item, head: str) -> tuple[Brief, Change | None]:
     """The brief, and the kept change that the attempt starts from."""
     progress = load_progress(repository, item)
-    kept = resume(repository, progress, head)
+    kept = None if progress.is_stuck else resume(repository, progress, head)
     last_failure = ""
     if progress.failure or kept:
         failure = progress.failure
         last_failure = render_packaged(
             "briefs/failure.md",
             resumed=kept is not None,
-            reason=failure.reason if failure else "it was stopped before it could land",
+            failure=failure,
+            advice=progress.advice,
             detail=fenced(failure.detail) if failure and failure.detail else "",
         )
     meets_signs = agent_kind(project.settings, repository.root).meets_signs
     return Brief(project, item, meets_signs, _related_commits(repository, project, item, head), last_failure), kept
+
+
+def evidence_prompt(repository: Repository, project: Project, item: Item, progress: Progress, request: str) -> Prompt:
+    """For a session that judges a failure."""
+    failure, kept = progress.failure, repository.kept(progress.ref) if progress.ref else None
+    detail, said = (fenced(text) if text else "" for text in (failure.detail if failure else "", progress.said))
+    evidence = render_packaged(
+        "briefs/evidence.md", failure=failure, detail=detail, said=said if said != detail else ""
+    )
+    diff, tree = (repository.diff(kept), f"{kept.tree}:PATH") if kept else ("", "")
+    return Brief(project, item, meets_signs=True).prompt_for_judging(request, evidence, diff, tree)
 
 
 def _related_commits(repository: Repository, project: Project, item: Item, head: str) -> list[str]:
@@ -37,8 +51,10 @@ def _related_commits(repository: Repository, project: Project, item: Item, head:
     most = f"-{_RELATED_COMMITS}"
     earlier = [f"--grep=^Ralph-Item: {id}$" for id in project.plan.inherited(item, "after")]
     paths = [f"./{path}" for path in project.plan.inherited(item, "paths") if ".." not in path]
+    # A search for a path that is new would read all of history, for every item.
+    recent = [head, *(f"^{commit}" for commit in repository.log("-1", f"--skip={_RECENT_COMMITS}", head, form="%H"))]
     commits = [
         *(repository.log(f"-{len(earlier)}", *earlier, head, "--") if earlier else ()),
-        *repository.log(most, "--invert-grep", f"--grep=^{HOUSEKEEPING}", head, "--", *paths),
+        *repository.log(most, "--invert-grep", f"--grep=^{HOUSEKEEPING}", *recent, "--", *paths),
     ]
     return list(dict.fromkeys(commits))[:_RELATED_COMMITS]

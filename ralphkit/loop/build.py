@@ -95,7 +95,7 @@ class _Loop:
                 if signatures[-_SAME_FAILURE_LIMIT:].count(failure.signature) == _SAME_FAILURE_LIMIT:
                     raise NeedsPerson(
                         f"{_SAME_FAILURE_LIMIT} items in a row were blocked because {failure.reason}. The cause is "
-                        f"probably none of them: mend it, then change their boxes back to `[ ]`.\n\n{failure.detail}"
+                        f"probably none of them: mend it, then `ralphkit retry` each.\n\n{failure.detail}"
                     )
 
     def _pick(self, project: Project) -> Item | None:

@@ -1,15 +1,14 @@
-"""The project's own commands in a workspace: repairs, gates and git hooks."""
+"""The project's own commands in a workspace: repairs, checks and git hooks."""
 
 import os
 import shlex
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from pathlib import Path
-from xml.etree import ElementTree
 
 from ralphkit.events import CommandFinished, CommandStarted, Emit
-from ralphkit.loop.failure import Failure
-from ralphkit.project.settings import Gate, Settings
+from ralphkit.loop.failure import Failure, Kind
+from ralphkit.project.plan import Item, Plan
+from ralphkit.project.settings import Settings
 from ralphkit.system.process import run_shell
 from ralphkit.system.workspace import Workspace
 from ralphkit.text import one_line
@@ -24,21 +23,12 @@ class Commands:
     def fix(self) -> None:
         """What a repair cannot mend is for the gates to report."""
         for command in self.settings.fix:
-            self.run("fix", one_line(command, 60), command)
+            self.run("fix", one_line(command, 60), command, Kind.LINT)
 
-    def gate(self, gate: Gate, stage: str = "gate") -> Failure | None:
-        report = self._report(gate)
-        report.unlink(missing_ok=True)
-        env = {**self.workspace.environment(), "RALPHKIT_JUNIT": str(report)}
-        return self.run(stage, gate.title, gate.run, env)
-
-    def reported_failing_tests(self, gate: Gate) -> bool:
-        """Of the gate that ran last."""
-        try:
-            report = ElementTree.parse(self._report(gate))
-        except (OSError, ElementTree.ParseError):
-            return False
-        return any(report.find(f".//testcase/{outcome}") is not None for outcome in ("failure", "error"))
+    def checks(self, plan: Plan, item: Item) -> Iterator[Failure | None]:
+        """Of the item, and of all that is finished with it."""
+        for check in plan.checks_of(item):
+            yield self.run("check", one_line(check, 60), check, Kind.TEST)
 
     def hook(self, name: str, args: Sequence[str] = ()) -> Failure | None:
         """The user's copy of it, which no agent has had its hands on."""
@@ -48,9 +38,12 @@ class Commands:
         # Drift is for the runner to judge: the lock learns of a change only as it lands.
         env = self.workspace.environment()
         env["SKIP"] = f"ralphkit-drift,{env.get('SKIP', '')}"
-        return self.run("hook", name, shlex.join([str(script), *args]), env)
+        return self.run("hook", name, shlex.join([str(script), *args]), Kind.LINT, env)
 
-    def run(self, stage: str, name: str, command: str, env: Mapping[str, str] | None = None) -> Failure | None:
+    def run(
+        self, stage: str, name: str, command: str, kind: Kind, env: Mapping[str, str] | None = None
+    ) -> Failure | None:
+        """`kind` is that of a failure whose output suggests no other."""
         self.emit(CommandStarted(stage, name))
         # Lines are steps, as in a CI script: the last one must not speak for all.
         script = f"set -e; {command}" if "\n" in command.strip() else command
@@ -61,7 +54,6 @@ class Commands:
         if finished.passed:
             return None
         output = finished.output.replace(f"{self.workspace.path}/", "").rstrip()
-        return Failure(stage, f"the {stage} `{name}` {finished.verdict}", f"$ {command}\n{output}".rstrip())
-
-    def _report(self, gate: Gate) -> Path:
-        return self.workspace.path / gate.junit if gate.junit else self.workspace.junit_report
+        self.workspace.require_space()
+        kind = Kind.TIMEOUT if finished.timeout else Kind.of(finished.code, output, kind)
+        return Failure(stage, f"the {stage} `{name}` {finished.verdict}", f"$ {command}\n{output}".rstrip(), kind)

@@ -3,24 +3,56 @@
 import hashlib
 import re
 from collections.abc import Sequence
+from enum import StrEnum
 
 import msgspec
 
 from ralphkit.text import clip
 
 _MOST_DETAIL = 8_000
+_NOT_EXECUTABLE, _NOT_FOUND, _KILLED = 126, 127, 137
+_INFRASTRUCTURE = re.compile(
+    r"No space left on device|Cannot allocate memory|Could not resolve host|Temporary failure in name resolution"
+    r"|ECONNREFUSED|ENOTFOUND|EAI_AGAIN|[Cc]onnection refused|Address already in use|EADDRINUSE|Too many open files"
+)
+_COMPILE_ERROR = re.compile(
+    r"\b(Syntax|Indentation|Import|ModuleNotFound)Error\b|error\[E\d+\]|could not compile|error TS\d+|\[build failed\]"
+    r"|Cannot find module|\.(c|cc|cpp|h|java):\d+(:\d+)?: (fatal )?error"
+    r"|\.go:\d+:\d+: (undefined|syntax error|cannot use)"
+)
+
+
+class Kind(StrEnum):
+    COMPILE = "compile"
+    TEST = "test"
+    LINT = "lint"
+    INFRASTRUCTURE = "infrastructure"
+    TIMEOUT = "timeout"
+
+    @classmethod
+    def of(cls, code: int, output: str, otherwise: "Kind") -> "Kind":
+        """A guess from the output. It chooses the advice for the next session, and never the verdict."""
+        if _COMPILE_ERROR.search(output):
+            return cls.COMPILE
+        if code in (_NOT_EXECUTABLE, _NOT_FOUND, _KILLED) or code < 0 or _INFRASTRUCTURE.search(output):
+            return cls.INFRASTRUCTURE
+        return otherwise
 
 
 class Failure(msgspec.Struct, frozen=True):
-    stage: str  # no_change, protected, session, setup, hook, gate or check
+    stage: str  # docs/events.md lists them
     reason: str
     detail: str = ""
+    # None if no command failed.
+    kind: Kind | None = None
 
     @classmethod
     def of_all(cls, failures: Sequence["Failure"]) -> "Failure":
+        """A compile error comes first, since it is the likely cause of the rest."""
+        failures = sorted(failures, key=lambda failure: failure.kind != Kind.COMPILE)
         share = _MOST_DETAIL // len(failures)
         detail = "\n\n".join(clip(failure.detail, share) for failure in failures)
-        return cls(failures[0].stage, "; ".join(failure.reason for failure in failures), detail)
+        return cls(failures[0].stage, "; ".join(failure.reason for failure in failures), detail, failures[0].kind)
 
     @property
     def signature(self) -> str:

@@ -1,15 +1,15 @@
 """Putting an attempt's outcome on the user's branch."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
-from ralphkit.events import ItemAdded, ItemBlocked, ItemLanded, Notice
-from ralphkit.loop.commands import Commands
+from ralphkit.events import ItemAdded, ItemBlocked, ItemLanded, Notice, Remark
 from ralphkit.loop.run import Run
 from ralphkit.loop.setup import prepare
 from ralphkit.loop.steering import despite_edits
 from ralphkit.loop.verify import Verdict, commit_message, verify
 from ralphkit.project import plan_edits
+from ralphkit.project.dependencies import new_dependencies
 from ralphkit.project.lock import digest
 from ralphkit.project.plan import Item, Plan, State
 from ralphkit.project.plan_intake import admit_discoveries
@@ -29,7 +29,7 @@ class Outdated:
 
 
 def land(
-    run: Run, item: Item, shown: Sequence[Section], change: Change, discovered: Sequence[Item]
+    run: Run, item: Item, shown: Sequence[Section], verdict: Verdict, discovered: Sequence[Item]
 ) -> Verdict | Outdated:
     """Land a verified change with its tick. If the code has moved, it must pass again on top of that.
 
@@ -37,32 +37,32 @@ def land(
     """
 
     def try_to_land() -> Verdict | Outdated:
-        nonlocal change
+        nonlocal verdict
         while True:
             project = run.steering.sync()
             current = _still_open(project.plan, item)
             if current is None or digest(current, ignoring=["spec"]) != digest(item, ignoring=["spec"]):
                 return Outdated(f"{item.id} was edited or closed while it was being built")
-            replayed = run.repository.replay(change, run.steering.head)
+            replayed = run.repository.replay(verdict.change, run.steering.head)
             if replayed is None:
                 return Outdated(f"The change for {item.id} conflicts with newer commits")
-            moved = run.repository.changed_files(change.base, replayed.base)
+            moved = run.repository.changed_files(verdict.change.base, replayed.base)
             if all(project.is_steering(path) and path != SETTINGS_FILE for path in moved):
-                _publish(run, project, current, shown, replayed, discovered)
-                return Verdict(replayed)
+                _publish(run, project, current, shown, replace(verdict, change=replayed), discovered)
+                return verdict
             run.emit(Notice(f"The branch moved, so the change for {item.id} is verified again on top of it."))
             verdict = verify_again(run, project, current, replayed)
             if verdict.failure:
                 return verdict
-            change = verdict.change
 
     return despite_edits(try_to_land)
 
 
 def verify_again(run: Run, project: Project, item: Item, change: Change) -> Verdict:
-    commands = Commands(run.workspace, project.settings, run.emit)
+    commands = run.commands(project)
+    before = run.baseline.at(commands, project, change.base)
     prepare(commands, project, change)
-    return verify(commands, project, item, change)
+    return verify(commands, project, item, change, before)
 
 
 def block(run: Run, item: Item, reason: str, ref: str | None) -> None:
@@ -76,12 +76,12 @@ def block(run: Run, item: Item, reason: str, ref: str | None) -> None:
     despite_edits(commit)
 
 
-def add_items(run: Run, items: Sequence[Item], first: bool = False) -> list[Item]:
+def add_items(run: Run, items: Sequence[Item], first: bool = False, may_grant: bool = False) -> list[Item]:
     """Those that the plan did not have yet."""
 
     def commit() -> list[Item]:
         project = run.steering.sync()
-        new = admit_discoveries(project, items)
+        new = admit_discoveries(project, items, may_grant)
         if ids := [item.id for item in new]:
             run.steering.commit_plan(plan_edits.add(project.plan, new, first), f"add {listing(ids)}", ids)
         _announce(run, new)
@@ -91,15 +91,21 @@ def add_items(run: Run, items: Sequence[Item], first: bool = False) -> list[Item
 
 
 def _publish(
-    run: Run, project: Project, item: Item, shown: Sequence[Section], change: Change, discovered: Sequence[Item]
+    run: Run, project: Project, item: Item, shown: Sequence[Section], verdict: Verdict, discovered: Sequence[Item]
 ) -> None:
+    change, edits = verdict.change, run.repository.edits(verdict.change)
     closed = project.plan.closed_by(item)
     new = admit_discoveries(project, discovered)
     plan = plan_edits.add(plan_edits.tick(project.plan, closed), new)
-    lock = as_built(project, item, shown, run.repository.edits(change))
+    lock = as_built(project, item, shown, edits)
     run.steering.publish(change.tree, plan, lock, commit_message(project, item), [each.id for each in new], closed)
     files = run.repository.changed_files(change.base, change.tree)
     run.emit(ItemLanded(item.id, item.title, run.steering.head, files, plan.counts))
+    run.baseline.record(change.tree, verdict.runs)
+    for remark in verdict.remarks:
+        run.emit(remark)
+    for manifest, names in new_dependencies(run.repository, edits):
+        run.emit(Remark("dependency", item.id, f"Added {listing(names)} to {manifest}"))
     _announce(run, new)
 
 

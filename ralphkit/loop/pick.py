@@ -39,7 +39,7 @@ def require_nothing_left(plan: Plan, only: Sequence[str] = ()) -> None:
         return
     lines = [f"  {item.id}: {one_line(_why_stuck(plan, item), 300)}" for item in left[:10]]
     more = [f"  and {len(left) - 10} more"] if left[10:] else []
-    remedy = f"To reopen a blocked item, answer it in a spec or a note, and change its box to `[ ]` in {plan.path}."
+    remedy = "`ralphkit log ITEM` tells more, and `ralphkit retry ITEM [ANSWER]` reopens one."
     raise NeedsPerson("\n".join(["What is left needs you:", *lines, *more, remedy]))
 
 

@@ -2,50 +2,74 @@
 
 from contextlib import suppress
 from datetime import UTC, datetime
+from enum import StrEnum
 from pathlib import Path
 
 import msgspec
 
+from ralphkit.loop.budget import Spent
 from ralphkit.loop.failure import Failure
+from ralphkit.project.lock import digest
 from ralphkit.project.plan import Item
+from ralphkit.project.project import Project
 from ralphkit.system.repository import Change, Repository
 from ralphkit.system.state import StateFolder, write_atomically
+
+KEPT = "refs/ralphkit/"
+
+
+class Appeal(StrEnum):
+    OPEN = "open"
+    DUE = "due"
+    SPENT = "spent"
 
 
 class Progress(msgspec.Struct, frozen=True):
     # A new plan can give an old label to other work.
     wording: str
     attempts: int = 0
+    spent: Spent = Spent()
     failure: Failure | None = None
-    # The kept change to start from.
+    # The last session's last words, and the oracle's.
+    said: str = ""
+    advice: str = ""
+    # The kept change. The next attempt starts from it, unless the same failure has come twice.
     ref: str | None = None
-    # The item and its sections as they were when that change passed. Only the landing is left to do.
-    verified_as: str | None = None
+    is_stuck: bool = False
+    # While the item asks for just this, the kept change is verified without a session.
+    verify_as: str | None = None
+    appeal: Appeal = Appeal.OPEN
+    # An agent that ticks boxes against its orders is not believed when it ticks one on appeal.
+    ticked_itself: bool = False
     format: int = 1
 
 
+def asked_for(project: Project, item: Item) -> str:
+    sections = project.specs.cited(project.plan.inherited(item, "spec"))
+    return " ".join([digest(item), *(section.fingerprint for section in sections)])
+
+
 def load_progress(repository: Repository, item: Item) -> Progress:
-    file = _file(repository, item)
-    with suppress(FileNotFoundError, msgspec.DecodeError):  # A power cut can leave the file empty.
-        saved = msgspec.json.decode(file.read_bytes(), type=Progress)
+    with suppress(FileNotFoundError, ValueError, msgspec.ValidationError):  # A power cut can leave the file empty.
+        saved = StateFolder.decode(progress_file(repository, item.id), Progress)
         if saved.wording == item.wording:
             return saved
     return Progress(item.wording)
 
 
 def save_progress(repository: Repository, item: Item, progress: Progress) -> None:
-    write_atomically(_file(repository, item), msgspec.json.encode(progress).decode())
+    write_atomically(progress_file(repository, item.id), StateFolder.encode(progress))
 
 
 def forget_progress(repository: Repository, item: Item) -> None:
-    _file(repository, item).unlink(missing_ok=True)
+    progress_file(repository, item.id).unlink(missing_ok=True)
 
 
 def keep(repository: Repository, item: Item, change: Change) -> str | None:
     """The ref that now holds `change`, unless it is empty."""
     if not repository.changed_files(change.base, change.tree):
         return None
-    ref = f"refs/ralphkit/{item.id}/{datetime.now(UTC):%Y%m%d-%H%M%S}-{change.tree[:7]}"
+    ref = f"{KEPT}{item.id}/{datetime.now(UTC):%Y%m%d-%H%M%S}-{change.tree[:7]}"
     repository.keep(ref, change, f"Kept from an attempt at {item.id}: {item.title}\n")
     return ref
 
@@ -56,5 +80,5 @@ def resume(repository: Repository, progress: Progress, head: str) -> Change | No
     return repository.replay(kept, head) if kept else None
 
 
-def _file(repository: Repository, item: Item) -> Path:
-    return StateFolder(repository.root).path / "progress" / f"{item.id}.json"
+def progress_file(repository: Repository, id: str) -> Path:
+    return StateFolder(repository.root).path / "progress" / f"{id}.json"

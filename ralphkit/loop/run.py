@@ -2,15 +2,20 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from msgspec.structs import asdict, replace
 
 from ralphkit.errors import Exit, RalphkitError
-from ralphkit.events import Emit, Event, Notice, RunFinished, RunStarted
+from ralphkit.events import Emit, Event, Notice, Remark, RunFinished, RunStarted
+from ralphkit.keys import learn_keys
+from ralphkit.loop.baseline import Baseline
 from ralphkit.loop.budget import Budget
+from ralphkit.loop.commands import Commands
+from ralphkit.loop.recovery import recover
 from ralphkit.loop.sessions import Sessions
 from ralphkit.loop.steering import Steering, Validate, current_branch, refuse_missing_safeguards
+from ralphkit.project.files import MOST_BYTES
 from ralphkit.project.plan_checks import plan_warnings
 from ralphkit.project.project import Project
 from ralphkit.project.settings import Overrides
@@ -28,7 +33,11 @@ class Run:
     sessions: Sessions
     budget: Budget
     emit: Emit
+    baseline: Baseline = field(default_factory=Baseline)
     closing_words: str = ""
+
+    def commands(self, project: Project) -> Commands:
+        return Commands(self.workspace, project.settings, self.emit)
 
 
 @contextmanager
@@ -44,11 +53,17 @@ def open_run(
     """Whatever can be found wrong for free is raised before the run starts."""
     state = StateFolder(repository.root)
 
+    remarks: dict[str, None] = {}
+
     def emit(event: Event) -> None:
+        if isinstance(event, Remark):
+            remarks[str(event)] = None
         state.record(event)
         listener(event)
 
+    recovered = recover(repository)
     project = Project.load(repository, overrides)
+    _learn_copied_keys(repository, project)
     validate(project)
     refuse_missing_safeguards(repository, project)
     if commits or not repository.head():
@@ -61,11 +76,14 @@ def open_run(
 
     def finish(code: Exit, message: str) -> None:
         counts, seconds = steering.project.plan.counts, round(budget.seconds, 3)
-        emit(RunFinished(code.value, message, counts, budget.iterations, budget.tokens, budget.cost, seconds))
+        used = budget.iterations, budget.tokens, budget.cost
+        emit(RunFinished(code.value, message, counts, *used, seconds, list(remarks)))
 
     with state.locked():
         try:
             announce(command, repository, project, agent_detail, emit)
+            if recovered:
+                emit(Notice(recovered))
             yield run
         except KeyboardInterrupt:
             finish(Exit.INTERRUPTED, "Interrupted.")
@@ -76,14 +94,21 @@ def open_run(
         finish(Exit.DONE, run.closing_words)
 
 
+def _learn_copied_keys(repository: Repository, project: Project) -> None:
+    """An agent can read these files, and so repeat what they hold."""
+    names = {*project.settings.files_to_copy(repository.root), *repository.ignored_among([".env"])}
+    for file in (repository.root / name for name in names):
+        if file.is_file() and file.stat().st_size < MOST_BYTES:
+            learn_keys(file.read_text("utf-8-sig", "replace"))
+
+
 def announce(
     command: str, repository: Repository, project: Project, agent_detail: str, emit: Emit, dry_run: bool = False
 ) -> None:
     settings = project.settings
     gates = [gate.title for gate in settings.gates]
-    limits = {
-        name: float(value) if isinstance(value, float) else value for name, value in asdict(settings.limits).items()
-    }
+    in_force = ((name, value) for name, value in asdict(settings.limits).items() if value)
+    limits = {name: float(value) if isinstance(value, float) else value for name, value in in_force}
     emit(
         RunStarted(
             command, repository.branch(), settings.agent, agent_detail, gates, limits, project.plan.counts, dry_run

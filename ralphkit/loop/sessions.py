@@ -7,8 +7,11 @@ from functools import cached_property
 from ralphkit.agents import agent_kind
 from ralphkit.agents.protocol import Agent, AgentFault, Result, Session
 from ralphkit.events import AgentSaid, Emit, Notice, SessionStarted
+from ralphkit.keys import redact
 from ralphkit.loop.budget import Budget
-from ralphkit.project.brief import signs_given
+from ralphkit.loop.tidy import Tidying
+from ralphkit.project.brief import signs_given, with_hand_over
+from ralphkit.project.files import MOST_BYTES
 from ralphkit.project.plan import Plan
 from ralphkit.project.plan_parser import parse_plan
 from ralphkit.project.project import Project
@@ -19,6 +22,7 @@ from ralphkit.system.workspace import Workspace
 from ralphkit.text import listing, one_line
 
 _MOST_FAULTS = 3
+_MOST_HAND_OVERS = 4
 
 
 @dataclass(frozen=True)
@@ -27,12 +31,20 @@ class Ended:
     tree: str
     plan: Plan
     unseen_signs: list[Sign]
+    # What it did that was taken out again, and its new files that git ignores.
+    refusals: list[str]
+    ignored: list[str]
+
+    @property
+    def is_whole(self) -> bool:
+        return not (self.result.cut_short or self.result.crash)
 
 
 class Sessions:
     def __init__(self, project: Project, workspace: Workspace, budget: Budget, emit: Emit) -> None:
         self._workspace = workspace
         self._root = workspace.repository.root
+        self._state = StateFolder(self._root)
         self._budget = budget
         self._emit = emit
         self._settings = project.settings
@@ -50,29 +62,50 @@ class Sessions:
             self._emit(Notice(f"To fit `limits.prompt`, the prompt has less of: {listing(prompt.shortened)}."))
         before = self._workspace.snapshot(), self._plan(project)
         for _ in range(_MOST_FAULTS):
-            self._budget.check()
-            session = self._open(project, prompt, mode, item, attempt)
-            result = self.agent.run(session)
-            if result.message.strip():
-                self._emit(AgentSaid(one_line(result.message, 500)))
+            tidying = Tidying(self._workspace, project.settings.limits)
+            try:
+                result, unseen = self._relay(project, prompt, mode, item, attempt)
+            finally:
+                tidying.run()
             after = self._workspace.snapshot(), self._plan(project)
             if result.crash:
+                self._workspace.require_space()
                 self._emit(Notice(f"The agent {one_line(result.crash, 200)}"))
             if not result.crash or after != before:
-                return Ended(result, *after, session.unseen_signs)
+                return Ended(result, *after, unseen, tidying.refusals, tidying.ignored_and_removed)
         raise AgentFault(
             f"The agent failed {_MOST_FAULTS} times in a row. It {result.crash}\n"
             "Check `command` in ralphkit.yaml, and that it works by itself with a prompt on stdin."
         )
 
+    def _relay(
+        self, project: Project, prompt: Prompt, mode: str, item: str | None, attempt: int
+    ) -> tuple[Result, list[Sign]]:
+        """One session, or several if each hands over to the next. Also returns the signs that none has seen."""
+        opening, unseen = prompt, set(project.signs)
+        for _ in range(_MOST_HAND_OVERS + 1):
+            self._budget.check()
+            session = self._open(project, prompt, mode, item, attempt)
+            result = self.agent.run(session)
+            unseen &= set(session.unseen_signs)
+            if result.message.strip():
+                self._emit(AgentSaid(one_line(result.message, 500)))
+            if result.timed_out:
+                self._budget.check()  # The limit may have been the run's, which costs no attempt.
+            if not result.hands_over:
+                break
+            self._emit(Notice("The session is near `limits.context`, so a fresh one takes over."))
+            prompt = with_hand_over(opening, result.message, project.settings.limits.prompt)
+        return result, [sign for sign in project.signs if sign in unseen]
+
     def _open(self, project: Project, prompt: Prompt, mode: str, item: str | None, attempt: int) -> Session:
-        transcript = StateFolder(self._root).new_transcript(f"{mode}-{item}" if item else mode)
+        transcript = self._state.new_transcript(f"{mode}-{item}" if item else mode)
 
         def transcribe(entry: dict[str, object]) -> None:
-            append_line(transcript, json.dumps(entry))
+            append_line(transcript, redact(json.dumps(entry)))
 
-        transcribe({"format": 1, "mode": mode, "item": item, "attempt": attempt, "prompt": prompt.text})
         self._emit(SessionStarted(mode, item, prompt.tokens, str(transcript.relative_to(self._root))))
+        transcribe({"format": 1, "mode": mode, "item": item, "attempt": attempt, "prompt": prompt.text})
         given = signs_given(prompt, project.signs)
         return Session(
             mode=mode,
@@ -91,4 +124,5 @@ class Sessions:
     def _plan(self, project: Project) -> Plan:
         """The workspace's copy, whatever the agent has done to it."""
         file = self._workspace.path / project.plan.path
-        return parse_plan(project.plan.path, file.read_bytes().decode(errors="replace") if file.is_file() else "")
+        is_readable = file.is_file() and file.stat().st_size <= MOST_BYTES
+        return parse_plan(project.plan.path, redact(file.read_bytes().decode(errors="replace")) if is_readable else "")

@@ -4,9 +4,8 @@ import msgspec
 
 from ralphkit.errors import NeedsPerson
 from ralphkit.loop.commands import Commands
-from ralphkit.loop.failure import Failure
+from ralphkit.loop.failure import Failure, Kind
 from ralphkit.project.project import Project
-from ralphkit.system.environment import setup_environment
 from ralphkit.system.repository import Change
 from ralphkit.system.state import write_atomically
 from ralphkit.text import clip, one_line
@@ -52,8 +51,10 @@ def set_up(commands: Commands) -> Failure | None:
 
     file.unlink(missing_ok=True)
     workspace.bring(copied)
-    env = setup_environment(root, workspace.path)
-    results = (commands.run("setup", one_line(command, 60), command, env) for command in settings.setup)
+    env = workspace.environment(for_setup=True)
+    results = (
+        commands.run("setup", one_line(command, 60), command, Kind.INFRASTRUCTURE, env) for command in settings.setup
+    )
     failure = next(filter(None, results), None)
     workspace.set_aside_untracked(except_names=_LOCK_FILES)
     if not failure:

@@ -3,20 +3,22 @@
 import time
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
+from os.path import lexists
 from typing import TypeVar
 
 from ralphkit.errors import InputError, NeedsPerson, RalphkitError
 from ralphkit.events import Emit, Notice, Waiting
+from ralphkit.keys import keys_in
 from ralphkit.loop.budget import Budget
 from ralphkit.project import plan_edits
-from ralphkit.project.lock import LOCK_FILE, Lock
+from ralphkit.project.lock import LOCK_FILE, Lock, digest
 from ralphkit.project.plan import Item, Plan, State
 from ralphkit.project.plan_checks import require_items
 from ralphkit.project.project import Project
 from ralphkit.project.settings import Overrides, settings_error
+from ralphkit.system.checkout_move import Move, recorded
 from ralphkit.system.git import GitError
 from ralphkit.system.repository import Change, Repository
-from ralphkit.system.state import write_atomically
 from ralphkit.text import listing, plural
 
 # Starts the subject of every commit that holds no item's work.
@@ -85,6 +87,7 @@ class Steering:
         self._overrides = overrides
         self._budget = budget
         self._emit = emit
+        self._uncommitted: list[str] = []
         self._ticked: dict[str, str] = {}
 
     def sync(self, validate: Validate = lambda _: None) -> Project:
@@ -94,8 +97,12 @@ class Steering:
     def _sync(self, validate: Validate) -> Project:
         self._load_when_valid(validate)
         self._require_same_branch()
-        if edited := list(filter(self.project.is_steering, self._repository.uncommitted())):
-            self._repository.commit_files(edited, f"{HOUSEKEEPING}take in edits to {listing(edited, 3)}")
+        self._uncommitted = self._repository.uncommitted()
+        if edited := list(filter(self.project.is_steering, self._uncommitted)):
+            self._refuse_keys(edited)
+            with recorded(self._repository, Move("", "")):  # For git's lock files, should it be killed.
+                self._repository.commit_files(edited, f"{HOUSEKEEPING}take in edits to {listing(edited, 3)}")
+            self._uncommitted = [path for path in self._uncommitted if path not in edited]
             self._emit(Notice(f"Committed your edits to {listing(edited)}."))
         self.head = self._repository.head()
         if moves := self.project.moves:
@@ -107,11 +114,18 @@ class Steering:
             self._emit(Notice(f"An older copy of the plan was saved over the tick of {ids}. Put the tick back."))
         return self.project
 
-    def commit_plan(self, plan: Plan, subject: str, written: Iterable[str] = (), lock: Lock | None = None) -> None:
-        self.publish(self.head, plan, lock or self.project.lock, HOUSEKEEPING + subject, written)
+    def commit_plan(
+        self,
+        plan: Plan,
+        subject: str,
+        written: Iterable[str] = (),
+        lock: Lock | None = None,
+        ticked: Sequence[Item] = (),
+    ) -> None:
+        self.publish(self.head, plan, lock or self.project.lock, HOUSEKEEPING + subject, written, ticked)
 
     def publish(
-        self, tree: str, plan: Plan, lock: Lock, message: str, written: Iterable[str], ticked: Sequence[Item] = ()
+        self, tree: str, plan: Plan, lock: Lock, message: str, written: Iterable[str] = (), ticked: Sequence[Item] = ()
     ) -> None:
         """Move the branch to one new commit of `tree`, the plan and the lock. `written` are agents' items."""
         repository, before = self._repository, self.project
@@ -119,28 +133,29 @@ class Steering:
         files = {plan.path: plan.text, LOCK_FILE: lock.to_json()}
         ignored = repository.ignored_among(list(files))
         change = Change(self.head, repository.tree_with(tree, {n: files[n] for n in files if n not in ignored}))
-        if repository.changed_files(change.base, change.tree):
-            self._fast_forward(change, message)
-        for name in ignored:
-            write_atomically(repository.root / name, files[name])
-        self._ticked |= {item.id: item.wording for item in ticked}
+        self._move(change, message, {name: files[name] for name in ignored})
+        self._ticked |= {item.id: digest(item) for item in ticked}
         self.project = before.with_plan(plan, lock)
 
-    def _fast_forward(self, change: Change, message: str) -> None:
+    def _move(self, change: Change, message: str, ignored: dict[str, str]) -> None:
         repository = self._repository
-        commit = repository.commit(change, message)
+        edits = repository.edits(change, renames=False)
+        commit = repository.commit(change, message) if edits else self.head
+        in_the_way = [edit.path for edit in edits if not edit.old_blob and lexists(repository.root / edit.path)]
         self._require_same_branch()
         if repository.head() != self.head:
             raise Overtaken
         try:
-            repository.fast_forward(commit)
+            with recorded(repository, Move(self.head, commit, (*self._uncommitted, *in_the_way), ignored)):
+                repository.fast_forward(commit)
         except GitError as error:
-            if "index.lock" in str(error):  # An editor's own git call holds it for a moment.
+            if "index.lock" in str(error) and "File exists" in str(
+                error
+            ):  # An editor's own git call holds it for a moment.
                 time.sleep(_POLL_SECONDS)
                 raise Overtaken from None
-            files = repository.changed_files(change.base, change.tree)
             private = sorted({*repository.uncommitted(), *repository.ignored_files()})
-            in_the_way = [path for path in private if any(_overlap(path, file) for file in files)]
+            in_the_way = [path for path in private if any(_overlap(path, edit.path) for edit in edits)]
             if repository.head() != self.head or any(map(self.project.is_steering, in_the_way)):
                 raise Overtaken from None
             if in_the_way:
@@ -169,6 +184,11 @@ class Steering:
                 self.project, self._budget.limits = project, project.settings.limits
                 return
 
+    def _refuse_keys(self, paths: Sequence[str]) -> None:
+        for path in paths:
+            if (self._repository.root / path).is_file() and keys_in((self._repository.root / path).read_bytes()):
+                raise InputError(path, None, "this file holds a secret key, and would be committed. Take the key out.")
+
     def _require_same_branch(self) -> None:
         if operation := self._repository.operation_under_way():
             raise NeedsPerson(f"A git {operation} began in the checkout. Finish it, then run this again.")
@@ -177,4 +197,4 @@ class Steering:
 
     def _stale_ticks(self) -> list[Item]:
         items = self.project.plan.items
-        return [item for item in items if item.state == State.OPEN and self._ticked.get(item.id) == item.wording]
+        return [item for item in items if item.state == State.OPEN and self._ticked.get(item.id) == digest(item)]

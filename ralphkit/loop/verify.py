@@ -1,14 +1,16 @@
 """Judging a change, cheapest step first. What the agent says about it counts for nothing."""
 
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 from posixpath import basename
 
 from ralphkit.errors import InputError, NeedsPerson
+from ralphkit.events import Remark
 from ralphkit.loop.commands import Commands
 from ralphkit.loop.failure import Failure
+from ralphkit.loop.gate_verdict import GateVerdict
+from ralphkit.loop.gates import GateRun
 from ralphkit.loop.setup import set_up
-from ralphkit.project.patterns import matches
 from ralphkit.project.plan import Item
 from ralphkit.project.project import Project
 from ralphkit.project.settings import Gate
@@ -27,10 +29,13 @@ class Verdict:
 
     change: Change
     failure: Failure | None = None
+    runs: Mapping[Gate, GateRun] = field(default_factory=dict)
+    remarks: tuple[Remark, ...] = ()
 
 
 def commit_message(project: Project, item: Item) -> str:
     trailers = [f"Ralph-Item: {item.id}", *(f"Ralph-Spec: {ref}" for ref in project.plan.inherited(item, "spec"))]
+    trailers += [f"Ralph-Rewrites: {path}" for path in project.plan.inherited(item, "rewrites")]
     return "\n".join([one_line(item.title, _SUBJECT_WIDTH), "", *trailers, ""])
 
 
@@ -40,11 +45,9 @@ def without_forbidden(repository: Repository, project: Project, change: Change) 
     return repository.without(change, [*project.forbidden(files), *{project.plan.path}.intersection(files)])
 
 
-def verify(commands: Commands, project: Project, item: Item, change: Change) -> Verdict:
+def verify(commands: Commands, project: Project, item: Item, change: Change, before: Mapping[Gate, GateRun]) -> Verdict:
     """The workspace holds `change`. What the gates leave there never reaches the verdict."""
-    verification = _Verification(commands, project, item, change)
-    failures = verification.run()
-    return Verdict(verification.change, Failure.of_all(failures) if failures else None)
+    return _Verification(commands, project, item, change).run(before)
 
 
 class _Verification:
@@ -54,22 +57,27 @@ class _Verification:
         # It takes in what `setup`, `fix` and the pre-commit hook do.
         self.change = change
 
-    def run(self) -> list[Failure]:
+    def run(self, before: Mapping[Gate, GateRun]) -> Verdict:
         if failure := self._no_progress() or self._trespass():
-            return [failure]
+            return Verdict(self.change, failure)
         self._settle(self.change.tree)
         if failure := set_up(self._commands):
-            return [failure]
+            return Verdict(self.change, Failure.of_all([failure]))
         self._commands.fix()
         self._settle(self._workspace.snapshot())
         pre_commit = self._pre_commit()
         if failure := self._no_progress():  # The repairs may have undone it all.
-            return [failure]
+            return Verdict(self.change, failure)
+        gates = GateVerdict(self._commands, self._project, self._item, self.change, before)
         try:
-            return list(filter(None, [pre_commit, self._commit_msg(), *self._gates()]))
+            failures = list(filter(None, [pre_commit, self._commit_msg(), *gates.on_the_change(self._files())]))
+            failures = failures or list(gates.on_the_old_tests())
         except BaseException:  # An interrupted run keeps what the workspace holds.
             self._workspace.restore(self.change)
             raise
+        if failures:
+            return Verdict(self.change, Failure.of_all(failures))
+        return Verdict(self.change, None, gates.runs, tuple(gates.remarks()))
 
     def _files(self) -> list[str]:
         changed = self._workspace.repository.changed_files(self.change.base, self.change.tree)
@@ -126,12 +134,3 @@ class _Verification:
                 f"Titles are commit subjects, so give those in {self._project.plan.path} a prefix such as `feat: `."
             )
         return failure
-
-    def _gates(self) -> Iterator[Failure | None]:
-        files = self._files()
-        for gate in self._project.settings.gates:
-            if not gate.paths or matches(gate.paths, files):
-                yield self._commands.gate(gate)
-        for closed in self._project.plan.closed_by(self._item):
-            for check in closed.values("check"):
-                yield self._commands.gate(Gate(check), "check")

@@ -15,7 +15,9 @@ from ralphkit.text import clip, fenced
 # What shrinks first. A sign's depth is added to its rank, so that the nearest is cut last.
 _HISTORY, _INDEX, _CHANGE, _STRAY_SIGNS = range(4)
 _SPEC = _SIGNS = 100
+_NOTE = 1_000
 _MOST_OF_A_CHANGE = 30_000
+_MOST_OF_A_NOTE = 8_000
 
 
 @dataclass(frozen=True)
@@ -30,23 +32,30 @@ class Brief:
     last_failure: str = ""
 
     def prompt(self) -> Prompt:
-        return self._compose((), [Part("last failure", self.last_failure)])
+        return self._compose(self._for_building(), (), [Part("last failure", self.last_failure)])
 
     def prompt_for_missed_signs(self, missed: Sequence[Sign], diff: str) -> Prompt:
         request = render_packaged("briefs/missed_signs.md", signs=[sign.path for sign in missed])
-        change = Part("change", fenced(clip(diff, _MOST_OF_A_CHANGE)), _CHANGE, source="`git diff HEAD`")
-        return self._compose(missed, [Part("missed signs", request), change])
+        return self._compose(self._for_building(), missed, [Part("missed signs", request), _change(diff, "diff HEAD")])
 
-    def _compose(self, missed: Sequence[Sign], closing: Sequence[Part]) -> Prompt:
+    def prompt_for_judging(self, request: str, evidence: str, diff: str, commit: str) -> Prompt:
+        closing = [Part("evidence", evidence, _SPEC), *([_change(diff, f"show {commit}")] if diff else [])]
+        return self._compose([Part("instructions", request, stable=True)], (), closing)
+
+    def _for_building(self) -> list[Part]:
+        return [
+            Part("instructions", self.project.build_instructions(self.item), stable=True),
+            Part("runner's rules", render_packaged("briefs/build.md", settings=self.project.settings), stable=True),
+        ]
+
+    def _compose(self, opening: Sequence[Part], missed: Sequence[Sign], closing: Sequence[Part]) -> Prompt:
         project, item, plan = self.project, self.item, self.project.plan
         paths = plan.inherited(item, "paths")
         near = {*signs_over(project.signs, [".", *paths]), *missed}
         signs = [sign for sign in project.signs if sign in near or not (paths or self.meets_signs)]
-        rules = render_packaged("briefs/build.md", settings=project.settings)
         history = "".join(f"\n- {commit}" for commit in self.commits)
         parts = [
-            Part("instructions", project.build_instructions(item), stable=True),
-            Part("runner's rules", rules, stable=True),
+            *opening,
             *(sign_part(sign, _SIGNS if sign in near else _STRAY_SIGNS) for sign in signs),
             _index(project),
             *_spec_parts(project.specs.cited(plan.inherited(item, "spec"))),
@@ -55,6 +64,11 @@ class Brief:
             *closing,
         ]
         return fit(parts, project.settings.limits.prompt)
+
+
+def with_hand_over(prompt: Prompt, note: str, budget: int) -> Prompt:
+    text = render_packaged("briefs/hand_over.md", note=clip(note.strip(), _MOST_OF_A_NOTE))
+    return fit([*prompt.parts, Part("hand-over", text, _NOTE)], budget)
 
 
 def signs_given(prompt: Prompt, signs: Iterable[Sign]) -> set[Sign]:
@@ -69,6 +83,11 @@ def picking_prompt(project: Project, ready: Sequence[Item]) -> Prompt:
 
 def sign_part(sign: Sign, rank: int) -> Part:
     return Part(sign.path, str(sign), rank + sign.depth, stable=not sign.depth, source=sign.path)
+
+
+def _change(diff: str, git_command: str) -> Part:
+    text = f"# The change\n\n{fenced(clip(diff, _MOST_OF_A_CHANGE))}"
+    return Part("change", text, _CHANGE, source=f"`git {git_command}`")
 
 
 def _spec_parts(sections: Iterable[Section]) -> Iterable[Part]:

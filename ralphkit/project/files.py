@@ -5,16 +5,22 @@ from collections.abc import Callable, Collection
 from pathlib import Path
 
 from ralphkit.errors import InputError
+from ralphkit.text import MEGABYTE
 
 BYTE_ORDER_MARK = "\ufeff"
+# Of a plan, a spec, a sign or any other file that people type.
+MOST_BYTES = 2 * MEGABYTE
 
 # The wheel carries the templates inside the package; a checkout has them beside it.
 _PACKAGE = Path(__file__).parent.parent
 TEMPLATES = _PACKAGE / "templates" if (_PACKAGE / "templates").is_dir() else _PACKAGE.parent / "templates"
 
 
-def read_exact(root: Path, name: str) -> str:
+def read_exact(root: Path, name: str, most: int = MOST_BYTES) -> str:
     """With its line ends and byte order mark, for a file that is written back."""
+    if (size := (root / name).stat().st_size) > most:
+        problem = f"this file has {size / MEGABYTE:,.1f} MB, and the limit is {most // MEGABYTE} MB."
+        raise InputError(name, None, f"{problem} Split it, or take out what is no longer needed.")
     data = (root / name).read_bytes()
     try:
         return data.decode()

@@ -10,11 +10,13 @@ import msgspec
 from msgspec.structs import replace
 
 from ralphkit.errors import InputError
-from ralphkit.project.files import read_text, refuse_conflict
+from ralphkit.project.files import plain, read_exact, refuse_conflict
 from ralphkit.project.plan import Item, Plan
+from ralphkit.text import MEGABYTE
 
 LOCK_FILE = "ralphkit.lock"
 VERSION = 1
+_MOST_BYTES = 100 * MEGABYTE
 _AFTER_A_CONFLICT = (
     f"Take one side, as in `git restore --ours {LOCK_FILE}`. What only the other side has planned then shows in "
     "`ralphkit drift`, to be planned again or accepted."
@@ -61,7 +63,7 @@ class Lock(msgspec.Struct, frozen=True):
         if not (root / LOCK_FILE).exists():
             return cls()
         remedy = f"Only ralphkit writes this file: restore it from git, as in `git restore {LOCK_FILE}`."
-        text = read_text(root, LOCK_FILE)
+        text = plain(read_exact(root, LOCK_FILE, _MOST_BYTES))
         refuse_conflict(LOCK_FILE, text, _AFTER_A_CONFLICT)
         try:
             data = json.loads(text)

@@ -143,6 +143,9 @@ class Plan:
             closed.append(parent)
         return closed
 
+    def checks_of(self, item: Item) -> list[str]:
+        return [check for closed in self.closed_by(item) for check in closed.values("check")]
+
     @cached_property
     def _parents(self) -> dict[str, Item]:
         parents = {child.id: item for item in self.items for child in item.children}

@@ -46,13 +46,26 @@ def tick(plan: Plan, items: Iterable[Item]) -> Plan:
 
 def block(plan: Plan, item: Item, reason: str) -> Plan:
     lines = split_lines(plan.text)
-    # At a lesser indent than the item's other lines, the field would take those for its own.
-    below = "".join(lines[item.title_end : item.lines.stop][:1]).rstrip()
-    indent = below.removesuffix(below.lstrip(" \t>")) or indent_under(item.prefix)
-    field = [f"{indent}- blocked: {one_line(reason)}"]
+    field = [f"{_indent_below(lines, item)}- blocked: {one_line(reason)}"]
     earlier = next((each.lines for each in item.fields if each.name == "blocked"), None)
     note = Splice(earlier, field) if earlier else insert_at(item.title_end, field)
     return apply(plan, [_marked(lines, item, "!"), note])
+
+
+def reopen(plan: Plan, item: Item, notes: Sequence[str] = ()) -> Plan:
+    """With the parents and the checklist that were ticked with it."""
+    lines = split_lines(plan.text)
+    checklist = [each for each in item.children if not each.label and item.state == State.DONE]
+    closed_with_it = [each for each in (*plan.ancestors(item), *checklist) if each.state == State.DONE]
+    written = [f"{_indent_below(lines, item)}- {one_line(note, len(note))}" for note in notes]
+    return apply(
+        plan,
+        [
+            *(_marked(lines, each, " ") for each in (item, *closed_with_it)),
+            *(Splice(field.lines) for field in item.fields if field.name == "blocked"),
+            insert_at(item.children[0].lines.start if item.children else item.lines.stop, written),
+        ],
+    )
 
 
 def add(plan: Plan, items: Sequence[Item], first: bool = False) -> Plan:
@@ -83,6 +96,12 @@ def remove(plan: Plan, roots: Iterable[Item]) -> Plan:
     lines = [line.rstrip("\r\n") for line in split_lines(plan.text)]
     below = ((root, lines[root.lines.start + 1 : root.lines.stop]) for root in roots)
     return apply(plan, [Splice(root.lines, [s for s in rest if s[:1].strip(" \t>")]) for root, rest in below])
+
+
+def _indent_below(lines: list[str], item: Item) -> str:
+    """At a lesser indent than the item's other lines, a new one would take those for its own."""
+    below = "".join(lines[item.title_end : item.lines.stop][:1]).rstrip()
+    return below.removesuffix(below.lstrip(" \t>")) or indent_under(item.prefix)
 
 
 def _marked(lines: list[str], item: Item, mark: str) -> Splice:

@@ -2,11 +2,15 @@
 
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from dataclasses import replace
+from itertools import islice
 
 from ralphkit.project.lock import Lock, split_label
 from ralphkit.project.plan import UNCLEAR_CHECK, Field, Item, Plan, State, field_values
 from ralphkit.project.plan_checks import reference_problem
 from ralphkit.project.project import Project
+
+NO_REASON = "the session gave no reason"
+_MOST_DISCOVERIES = 50
 
 
 class Twins:
@@ -91,11 +95,22 @@ def discoveries(shown: Plan, edited: Plan, own: Item) -> list[Item]:
             elif item.state == State.OPEN and item.title and (item.label or not in_own):
                 yield item
 
-    return list(new_among(edited.roots, False))
+    return list(islice(new_among(edited.roots, False), _MOST_DISCOVERIES))
 
 
-def admit_discoveries(project: Project, found: Sequence[Item]) -> list[Item]:
-    """Ready to be added to the plan, less any `rewrites` and any reference that would stop the run."""
+def question_of(item: Item, edited: Plan) -> str | None:
+    """What a session asked when it blocked `item`."""
+    own = edited.by_id.get(item.id) or Twins(edited.items).of(item)
+    if own is None:
+        return None
+    reasons = own.values("blocked")
+    if new := [reason for reason in reasons if reason not in item.values("blocked")]:
+        return " ".join(new)
+    return " ".join(reasons) or NO_REASON if own.state == State.BLOCKED else None
+
+
+def admit_discoveries(project: Project, found: Sequence[Item], may_grant: bool = False) -> list[Item]:
+    """Ready to be added to the plan, less any reference that would stop the run. Only a planner `may_grant`."""
     twins, labeller = Twins(project.plan.items), Labeller(project.lock.after(project.plan), found)
     admitted: list[Item] = []
     earlier: set[str] = set()
@@ -109,7 +124,7 @@ def admit_discoveries(project: Project, found: Sequence[Item]) -> list[Item]:
                 for value in field_values(field)
                 if value in earlier or not reference_problem(project, field.name, value)
             ]
-            if values and field.name not in ("rewrites", UNCLEAR_CHECK):
+            if values and field.name != UNCLEAR_CHECK and (may_grant or field.name != "rewrites"):
                 fields.append(Field(field.name, ", ".join(values)))
         return replace(item, fields=tuple(fields), children=tuple(sound(c) for c in item.children if c.title))
 

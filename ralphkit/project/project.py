@@ -79,10 +79,12 @@ class Project:
     def build_instructions(self, item: Item) -> str:
         return self.build_prompt.render(**self._variables(), item={"id": item.id, "title": item.title})
 
-    def is_steering(self, path: str) -> bool:
+    def is_spec(self, path: str) -> bool:
         file = PurePosixPath(path)
-        is_spec = self._in_specs(path) and file.suffix.lower() == ".md" and not file.name.startswith(".")
-        return is_spec or path in (*_RUNNERS_FILES, self.settings.plan) or is_sign(path)
+        return self._in_specs(path) and file.suffix.lower() == ".md" and not file.name.startswith(".")
+
+    def is_steering(self, path: str) -> bool:
+        return self.is_spec(path) or path in (*_RUNNERS_FILES, self.settings.plan) or is_sign(path)
 
     def forbidden(self, paths: Iterable[str]) -> list[str]:
         """Those of `paths` that a build session may not change."""

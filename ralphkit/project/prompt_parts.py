@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from ralphkit.errors import RalphkitError
+from ralphkit.keys import redact
 from ralphkit.text import BYTES_PER_TOKEN, count_tokens, size_of
 
 
@@ -38,7 +39,9 @@ class Prompt:
 
 
 def fit(parts: Sequence[Part], budget: int) -> Prompt:
-    kept = sorted((part for part in parts if part.text.strip()), key=lambda part: not part.stable)
+    kept = sorted(
+        (replace(part, text=redact(part.text)) for part in parts if part.text.strip()), key=lambda part: not part.stable
+    )
     excess = size(kept) - budget * BYTES_PER_TOKEN
     shortened = []
     for rank in sorted({part.rank for part in kept if part.rank is not None}):

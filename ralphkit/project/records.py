@@ -72,11 +72,27 @@ def as_built(project: Project, item: Item, shown: Sequence[Section], edits: Sequ
         if ref in own:
             items, strayed = tuple(sorted({*record.items, item.id})), record.strayed or own[ref] != record.planned
             record = replace(record, built=own[ref], audited="", strayed=strayed, items=items)
-        if paths != record.paths:
-            tests = {path: blob for path, blob in paths.items() if matches(project.settings.tests, [path])}
-            record = replace(record, tests=tests, files={path: paths[path] for path in paths.keys() - tests})
-        records[ref] = record
+        records[ref] = _with_paths(project, record, paths)
     return project.lock.with_records(records)
+
+
+def as_reverted(project: Project, item: Item, edits: Sequence[Edit]) -> Lock:
+    """`edits` undo the landing of `item`."""
+
+    def updated(ref: str, record: Record) -> Record:
+        items = project.links.items_of(ref)
+        if item in items and all(each.state != State.DONE for each in items if each != item):
+            return replace(record, built="", audited="", faulted=False, strayed=False, files={}, tests={})
+        return _with_paths(project, record, _after_edits(record.paths, edits, owns=False, follows=True))
+
+    return project.lock.with_records({ref: updated(ref, record) for ref, record in project.lock.sections.items()})
+
+
+def _with_paths(project: Project, record: Record, paths: Mapping[str, str]) -> Record:
+    if paths == record.paths:
+        return record
+    tests = {path: blob for path, blob in paths.items() if matches(project.settings.tests, [path])}
+    return replace(record, tests=tests, files={path: paths[path] for path in paths.keys() - tests})
 
 
 def _after_edits(paths: Mapping[str, str], edits: Sequence[Edit], owns: bool, follows: bool) -> dict[str, str]:

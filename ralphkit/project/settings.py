@@ -82,11 +82,18 @@ class Limits(_Keys, frozen=True):
     attempts: Count = 3
     cost: BudgetInDollars = 25.0
     time: Duration = Duration("12h")
+    tokens: Count | None = None
+    item_cost: BudgetInDollars | None = None
+    item_tokens: Count | None = None
+    item_time: Duration | None = None
     session: Duration = Duration("30m")
     idle: Duration = Duration("10m")
     gate: Duration = Duration("15m")
     prompt: Count = 100_000
+    context: Count = 160_000
     signs: Count = 4_000
+    change_files: Count = 1_000
+    change_mb: Annotated[float, msgspec.Meta(gt=0, le=1e6)] = 10.0
 
 
 class Price(_Keys, frozen=True):
@@ -136,7 +143,7 @@ class Settings(_Keys, frozen=True):
     hooks: dict[str, Any] = msgspec.field(default_factory=dict)
 
     def model_for(self, mode: str) -> str:
-        return {"plan": self.models.plan, "build": self.models.build}.get(mode) or self.model
+        return getattr(self.models, mode, None) or self.model
 
     def files_to_copy(self, root: Path) -> list[str]:
         # Before Python 3.13, Path.glob finds only folders for a pattern that ends in `**`.
@@ -145,7 +152,7 @@ class Settings(_Keys, frozen=True):
 
     def without_effect(self) -> list[str]:
         given: dict[str, object] = {"hooks": self.hooks}
-        given |= {f"models.{role}": getattr(self.models, role) for role in ("review", "oracle", "subagent")}
+        given |= {f"models.{role}": getattr(self.models, role) for role in ("review", "subagent")}
         return [key for key, value in given.items() if value]
 
 
@@ -158,10 +165,11 @@ class Overrides:
     iterations: int | None = None
     cost: float | None = None
     time: Duration | None = None
+    tokens: int | None = None
     no_gates: bool = False
 
     def applied_to(self, settings: Settings) -> Settings:
-        limits = {"iterations": self.iterations, "cost": self.cost, "time": self.time}
+        limits = {"iterations": self.iterations, "cost": self.cost, "time": self.time, "tokens": self.tokens}
         return replace(
             settings,
             agent=self.agent or settings.agent,

@@ -13,10 +13,10 @@ from math import inf
 from pathlib import Path
 from tempfile import TemporaryFile
 
+from ralphkit.system.strays import GRACE_SECONDS, adopting_orphans, end_strays, note_running, reap_orphans
 from ralphkit.text import duration, printable
 
 _KEPT_BYTES = 100_000  # at each end of a stream
-_GRACE_SECONDS = 2
 _POLL_SECONDS = 0.05
 _SAMPLE_SECONDS = 2
 
@@ -28,6 +28,7 @@ class Finished:
     errors: str
     seconds: float
     timeout: str | None
+    went_silent: bool = False
 
     @property
     def passed(self) -> bool:
@@ -67,10 +68,10 @@ def run_shell(
     separate_errors: bool = False,
     on_output: Callable[[str], None] | None = None,
 ) -> Finished:
-    """Run `command`. However it ends, its whole process group ends with it. `on_output` gets only samples."""
+    """Run `command`. However it ends, all that it started ends with it. `on_output` gets only samples."""
     output, errors = _Capture(), _Capture()
     started = last_heard = last_sampled = time.monotonic()
-    overrun = None
+    overrun, went_silent = None, False
     with _start(command, cwd, env, stdin, separate_errors) as process, selectors.DefaultSelector() as streams:
         for pipe, capture in ((process.stdout, output), (process.stderr, errors)):
             if pipe:
@@ -84,16 +85,17 @@ def run_shell(
                 if on_output and last_heard - last_sampled > _SAMPLE_SECONDS:
                     last_sampled = last_heard
                     on_output(chunk.decode(errors="replace"))
+            reap_orphans(but=process.pid)
             if time.monotonic() - started > timeout:
                 overrun = f"ran past its limit of {duration(timeout)}"
             elif time.monotonic() - last_heard > idle:
-                overrun = f"was silent for {duration(idle)}"
-        _end_group(process)
-        # A child that left the group can hold a pipe open, so take what is there and do not wait for more.
-        give_up = time.monotonic() + _GRACE_SECONDS
+                overrun, went_silent = f"was silent for {duration(idle)}", True
+        _end(process, env)
+        # A process that could not be ended can hold a pipe open, so take what is there and do not wait for more.
+        give_up = time.monotonic() + GRACE_SECONDS
         while streams.select(0) and time.monotonic() < give_up:
             _read(streams, 0)
-    return Finished(process.returncode, output.text(), errors.text(), time.monotonic() - started, overrun)
+    return Finished(process.returncode, output.text(), errors.text(), time.monotonic() - started, overrun, went_silent)
 
 
 @contextmanager
@@ -101,7 +103,7 @@ def _start(
     command: str, cwd: Path, env: Mapping[str, str], stdin: str, separate_errors: bool
 ) -> Iterator["subprocess.Popen[bytes]"]:
     # A file and not a pipe, so that a command that never reads its input cannot block the runner.
-    with TemporaryFile() as source:
+    with TemporaryFile() as source, adopting_orphans():
         source.write(stdin.encode(errors="replace"))
         source.seek(0)
         with subprocess.Popen(
@@ -114,9 +116,10 @@ def _start(
             start_new_session=True,
         ) as process:
             try:
+                note_running(process.pid, env)
                 yield process
             except BaseException:
-                _end_group(process)
+                _end(process, env)
                 raise
 
 
@@ -131,10 +134,11 @@ def _read(streams: selectors.BaseSelector, wait: float) -> bytes:
     return heard
 
 
-def _end_group(process: "subprocess.Popen[bytes]") -> None:
+def _end(process: "subprocess.Popen[bytes]", env: Mapping[str, str]) -> None:
     for signal_number in (signal.SIGTERM, signal.SIGKILL):
         # macOS answers with EPERM for a group that holds only zombies.
         with suppress(ProcessLookupError, PermissionError):
             os.killpg(process.pid, signal_number)
         with suppress(subprocess.TimeoutExpired):
-            process.wait(_GRACE_SECONDS)
+            process.wait(GRACE_SECONDS)
+    end_strays(env)

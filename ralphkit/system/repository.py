@@ -30,10 +30,11 @@ class Change:
 
 @dataclass(frozen=True)
 class Edit:
-    """What a change does to one file. One that it deletes has no blob."""
+    """What a change does to one file. One that it adds has no old blob, and one that it deletes no blob."""
 
     old_path: str
     path: str
+    old_blob: str | None
     blob: str | None
 
 
@@ -109,18 +110,18 @@ class Repository:
     def changed_files(self, old: str, new: str) -> list[str]:
         return self.git.paths("diff-tree", "-r", "--name-only", "--no-renames", old, new)
 
-    def diff(self, change: Change) -> str:
-        return self.git.run("diff-tree", "-p", change.base, change.tree).decode(errors="replace")
+    def diff(self, change: Change, form: str = "-p") -> str:
+        return self.git.run("diff-tree", "-r", form, change.base, change.tree).decode(errors="replace")
 
     def tree_with(self, tree: str, files: Mapping[str, str]) -> str:
-        with self._scratch_index(tree) as git:
+        with self.scratch_index(tree) as git:
             for path, content in files.items():
                 git.run("update-index", "--add", "--cacheinfo", "100644", self.store(path, content), path)
             return git.text("write-tree")
 
     def work_tree(self) -> Change:
         """The checkout as it is now, committed or not."""
-        with self._scratch_index(head := self.head()) as git:
+        with self.scratch_index(head := self.head()) as git:
             git.run("add", "--all")
             return Change(head, git.text("write-tree"))
 
@@ -145,20 +146,22 @@ class Repository:
         gone = {path for path in edited if not os.path.lexists(self.root / path)}
         return {path: blobs[path] for path in blobs.keys() - gone} | dict(zip(files, hashes.split(), strict=True))
 
-    def edits(self, change: Change) -> list[Edit]:
-        fields = iter(self.git.paths("diff-tree", "-r", "--raw", "--find-renames", change.base, change.tree))
+    def edits(self, change: Change, renames: bool = True) -> list[Edit]:
+        flag = "--find-renames" if renames else "--no-renames"
+        fields = iter(self.git.paths("diff-tree", "-r", "--raw", flag, change.base, change.tree))
         edits = []
         for entry in fields:
-            *_, blob, status = entry.split()
+            *_, old_blob, blob, status = entry.split()
             old = next(fields)
-            edits.append(Edit(old, next(fields) if status[0] == "R" else old, None if status == "D" else blob))
+            path = next(fields) if status[0] == "R" else old
+            edits.append(Edit(old, path, None if status == "A" else old_blob, None if status == "D" else blob))
         return edits
 
     def without(self, change: Change, paths: Sequence[str]) -> Change:
         """The change with `paths` as they are in its base."""
         if not paths:
             return change
-        with self._scratch_index(change.tree) as git:
+        with self.scratch_index(change.tree) as git:
             flags = ("--quiet", "--pathspec-from-file=-", "--pathspec-file-nul")
             git.with_env(GIT_LITERAL_PATHSPECS="1").run("reset", *flags, change.base, stdin=nul_joined(paths))
             return Change(change.base, git.text("write-tree"))
@@ -168,7 +171,7 @@ class Repository:
         if change.base == onto:
             return change
         patch = self.git.run("diff-tree", "-p", "--binary", "--full-index", change.base, change.tree)
-        with self._scratch_index(onto) as git:
+        with self.scratch_index(onto) as git:
             try:
                 if patch:
                     git.run("apply", "--cached", "--3way", "--whitespace=nowarn", stdin=patch)
@@ -184,8 +187,14 @@ class Repository:
     def keep(self, ref: str, change: Change, message: str) -> None:
         self.git.run("update-ref", ref, self.commit(change, message))
 
+    def refs(self, prefix: str) -> list[str]:
+        return self.git.text("for-each-ref", "--format=%(refname)", prefix).split()
+
+    def delete_refs(self, refs: Sequence[str]) -> None:
+        self.git.run("update-ref", "--stdin", stdin="".join(f"delete {ref}\n" for ref in refs).encode())
+
     def kept(self, ref: str) -> Change | None:
-        if not self.git.text("rev-parse", "--quiet", "--verify", ref, ok=(0, 1)):
+        if not self.git.text("rev-parse", "--quiet", "--verify", f"{ref}^{{commit}}", ok=(0, 1)):
             return None
         return Change(*self.git.text("rev-parse", f"{ref}^", f"{ref}^{{tree}}").split())
 
@@ -221,7 +230,7 @@ class Repository:
         return ["--gpg-sign"] if self.git.setting("--bool", "commit.gpgSign") == "true" else []
 
     @contextmanager
-    def _scratch_index(self, tree: str) -> Iterator[Git]:
+    def scratch_index(self, tree: str) -> Iterator[Git]:
         with TemporaryDirectory() as folder:
             git = self.with_index(Path(folder) / "index")
             git.run("read-tree", tree)

@@ -5,16 +5,21 @@ import os
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
+from typing import Any, TypeVar
+
+import msgspec
 
 from ralphkit.errors import RalphkitError
 from ralphkit.events import Event
+
+T = TypeVar("T")
 
 
 def write_atomically(path: Path, text: str) -> None:
     path.parent.mkdir(parents=True, exist_ok=True)
     draft = path.with_name(f".{path.name}.{os.getpid()}")
     try:
-        draft.write_bytes(text.encode())
+        draft.write_bytes(text.encode(errors="replace"))
         draft.replace(path)
     finally:
         draft.unlink(missing_ok=True)
@@ -29,44 +34,74 @@ class StateFolder:
     def __init__(self, root: Path) -> None:
         self.path = root / ".ralphkit"
         self.journal = self.path / "events.jsonl"
+        self.transcripts = self.path / "sessions"
+        # It outlives only a run that was killed.
+        self.holder = self.path / "run.pid"
+        self._last_transcript = 0
+
+    @staticmethod
+    def encode(value: object) -> str:
+        """Not msgspec's own JSON, which refuses a file name that is not UTF-8."""
+        return json.dumps(msgspec.to_builtins(value))
+
+    @staticmethod
+    def decode(file: Path, kind: type[T]) -> T:
+        return msgspec.convert(json.loads(file.read_bytes()), kind)
+
+    def create(self) -> None:
+        write_atomically(self.path / ".gitignore", "*\n")
 
     @contextmanager
     def locked(self) -> Iterator[None]:
         """Held for a whole run. The system frees it when a run is killed."""
         from filelock import FileLock, Timeout  # It is slow to import, and `status` does not need it.
 
-        self.path.mkdir(exist_ok=True)
-        (self.path / ".gitignore").write_text("*\n")
-        holder = self.path / "run.pid"
+        self.create()
         try:
             lock = FileLock(self.path / "run.lock").acquire(blocking=False)
         except Timeout:
+            process = f" (process {self.holder.read_text()})" if self.holder.exists() else ""
             raise RalphkitError(
-                f"Another ralphkit run (process {holder.read_text()}) is working in this checkout. "
-                "Wait for it, or stop it first."
+                f"Another ralphkit run{process} is working in this checkout. Wait for it, or stop it first."
             ) from None
         with lock:
-            holder.write_text(str(os.getpid()))
-            yield
+            self.holder.write_text(str(os.getpid()))
+            try:
+                self._end_half_a_line()
+                yield
+            finally:
+                self.holder.unlink(missing_ok=True)
 
     def record(self, event: Event) -> None:
         append_line(self.journal, event.to_json())
 
+    def events(self, *names: str) -> Iterator[dict[str, Any]]:
+        """Those with these names, of all runs in this checkout."""
+        if not self.journal.exists():
+            return
+        openings = tuple(f'{{"event": "{name}"'.encode() for name in names)
+        with self.journal.open("rb") as lines:
+            for line in lines:
+                if line.startswith(openings):
+                    with suppress(ValueError):  # A run that was killed can leave half a line.
+                        yield json.loads(line)
+
     def new_transcript(self, name: str) -> Path:
-        folder = self.path / "sessions"
-        folder.mkdir(exist_ok=True)
-        numbers = (path.name.partition("-")[0] for path in folder.iterdir())
-        last = max((int(number) for number in numbers if number.isdecimal()), default=0)
-        return folder / f"{last + 1:04}-{name}.jsonl"
+        self.transcripts.mkdir(exist_ok=True)
+        if not self._last_transcript:
+            # The journal names transcripts that `clean` has removed, so their numbers stay taken.
+            names = (Path(event["transcript"]).name for event in self.events("session_started"))
+            self._last_transcript = max((int(name.partition("-")[0]) for name in names), default=0)
+        self._last_transcript += 1
+        return self.transcripts / f"{self._last_transcript:04}-{name}.jsonl"
 
     def total_cost(self) -> float | None:
         """Of all runs in this checkout: None without a record, or if any session's cost is unknown."""
-        if not self.journal.exists():
-            return None
-        costs = []
-        with self.journal.open("rb") as lines:
-            for line in lines:
-                if line.startswith(b'{"event": "usage"'):
-                    with suppress(ValueError):  # A run that was killed can leave half a line.
-                        costs.append(json.loads(line)["cost_usd"])
-        return None if None in costs else round(sum(costs), 6)
+        costs = [event["cost_usd"] for event in self.events("usage")]
+        return None if None in costs or not self.journal.exists() else round(sum(costs), 6)
+
+    def _end_half_a_line(self) -> None:
+        if self.journal.exists() and self.journal.stat().st_size:
+            with self.journal.open("rb+") as journal:
+                journal.seek(-1, os.SEEK_END)
+                journal.write(b"" if journal.read(1) == b"\n" else b"\n")

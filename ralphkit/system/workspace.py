@@ -4,6 +4,7 @@ Two git folders look at its files. The one inside it belongs to the agent and is
 session. The runner never reads that one: it goes through the user's repository with an index of its own.
 """
 
+import errno
 import hashlib
 import os
 import re
@@ -14,9 +15,10 @@ from pathlib import Path
 
 from platformdirs import user_cache_path
 
-from ralphkit.system.environment import workspace_environment
-from ralphkit.system.git import Git
+from ralphkit.system.environment import setup_environment, workspace_environment
+from ralphkit.system.git import Git, nul_joined
 from ralphkit.system.repository import Change, Repository
+from ralphkit.system.strays import MARK
 
 # Never part of a change, even in a project whose .gitignore forgets them.
 LITTER = (
@@ -31,6 +33,7 @@ LITTER = (
     "node_modules",
 )
 _MOST_FILES_OF_A_SMALL_FOLDER = 50
+_LEAST_FREE_BYTES = 100_000
 
 
 class Workspace:
@@ -41,6 +44,7 @@ class Workspace:
         self.home = user_cache_path("ralphkit").resolve() / key
         self.path = self.home / "job" / root.name
         self.junit_report = self.home / "junit.xml"
+        self.pid_file = self.home / "command.pid"
         self._index = self.home / "index"
         self._excludes = self.home / "excludes"
         self._set_aside = self.home / "set-aside"
@@ -49,8 +53,14 @@ class Workspace:
             GIT_DIR=str(repository.git_dir), GIT_WORK_TREE=str(self.path)
         )
 
-    def environment(self) -> dict[str, str]:
-        return {**workspace_environment(self.repository.root, self.path), "RALPHKIT_JUNIT": str(self.junit_report)}
+    def environment(self, for_setup: bool = False) -> dict[str, str]:
+        variables = (setup_environment if for_setup else workspace_environment)(self.repository.root, self.path)
+        return {**variables, "RALPHKIT_JUNIT": str(self.junit_report), MARK: str(self.pid_file)}
+
+    def require_space(self) -> None:
+        """Or a full disk would be blamed on one item after another."""
+        if shutil.disk_usage(self.path).free < _LEAST_FREE_BYTES:
+            raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC), str(self.path))
 
     def check_out(self, change: Change, extras: Sequence[str]) -> None:
         """Hold just `change`, and the checkout's untracked `extras`. What git ignores stays."""
@@ -69,10 +79,7 @@ class Workspace:
     def snapshot(self, new_files: bool = True) -> str:
         """The files as a tree. Commits that the agent made are folded in, since only the files count."""
         if new_files:
-            # A generator such as `cargo new` may start a repository, which git would take for a submodule.
-            while nested := [name for name in self._untracked() if name.endswith("/")]:
-                for name in nested:
-                    _remove(self.path / name / ".git")
+            self._new_files()
         self._git.run("add", "--all" if new_files else "--update")
         return self._git.text("write-tree")
 
@@ -99,8 +106,54 @@ class Workspace:
     def ignored(self) -> list[str]:
         return self._untracked("--ignored", "--directory")
 
+    def ignored_by_the_project(self, paths: Sequence[str]) -> list[str]:
+        git = self._git.with_config({"core.excludesFile": str(self._global_excludes)})
+        return git.paths("check-ignore", "--stdin", stdin=nul_joined(paths), ok=(0, 1)) if paths else []
+
+    def has_more_than_litter(self, folder: str) -> bool:
+        return bool(
+            self._git.paths(
+                "ls-files", "--others", *(f"--exclude={name}" for name in LITTER), "--", f":(literal){folder}"
+            )
+        )
+
+    def unsaved(self) -> tuple[list[str], list[str]]:
+        """The new files and the modified ones, since the last check-out or snapshot."""
+        return self._new_files(), self._git.paths("ls-files", "--modified")
+
+    def new_folders(self) -> list[str]:
+        return [entry for entry in self._untracked("--directory") if entry.endswith("/")]
+
+    def size_of(self, path: str) -> int:
+        """0 for anything but a plain file."""
+        file = self.path / path
+        return file.stat().st_size if file.is_file() and not file.is_symlink() else 0
+
+    def saved(self, path: str) -> bytes:
+        """As of the last check-out or snapshot."""
+        return self._git.run("cat-file", "blob", f":0:{path}", ok=(0, 128))
+
+    def discard(self, paths: Sequence[str]) -> None:
+        """Make them what they were at the last check-out or snapshot."""
+        for path in paths:
+            _remove(self.path / path)
+        if paths:
+            self._git.run("checkout-index", "--quiet", "-z", "--stdin", stdin=nul_joined(paths), ok=(0, 1))
+
     def wipe(self) -> None:
-        _remove(self.home)
+        """It is moved aside first, so that a kill cannot leave half of it in use."""
+        waste = self.home.with_suffix(".waste")
+        _remove(waste)
+        if self.home.exists():
+            _remove(self.home.rename(waste))
+
+    def _new_files(self) -> list[str]:
+        # A generator such as `cargo new` may start a repository, which git would take for a submodule.
+        files = self._untracked()
+        nested = [name for name in files if name.endswith("/")]
+        for name in nested:
+            _remove(self.path / name / ".git")
+        return self._new_files() if nested else files
 
     def _untracked(self, *flags: str) -> list[str]:
         return self._git.paths("ls-files", "--others", "--exclude-standard", *flags)

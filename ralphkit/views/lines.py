@@ -32,10 +32,10 @@ def lines_for(event: events.Event) -> Iterator[Text]:
         case events.CommandFinished(stage=stage, name=name, passed=passed, seconds=seconds):
             mark = ("  ✓ ", "green") if passed else ("  ✗ ", "red")
             yield styled(mark, (f"{stage} ", "dim"), name, (f"  {duration(seconds)}", "dim"))
-        case events.AttemptFailed(attempt=attempt, reason=reason, detail=detail):
+        case events.AttemptFailed(attempt=attempt, kind=kind, reason=reason, detail=detail):
             for line in detail.splitlines()[-_LINES_OF_A_FAILURE:]:
                 yield styled((f"    {line[:300]}".rstrip(), "dim"))
-            yield styled((f"  Attempt {attempt} failed: ", "red"), reason)
+            yield styled((f"  Attempt {attempt} failed{f' ({kind})' if kind else ''}: ", "red"), reason)
         case events.ItemLanded(item=item, commit=commit, files=files):
             yield styled((f"  Landed {item} ", "bold green"), f"as {commit[:7]}", (f"  {listing(files, 3)}", "dim"))
         case events.ItemBlocked(item=item, reason=reason, ref=ref):
@@ -58,7 +58,7 @@ def lines_for(event: events.Event) -> Iterator[Text]:
                 yield styled((f"  {finding['kind']:8}", "yellow"), finding["spec"])
             if more := findings[_MOST_FINDINGS:]:
                 yield styled((f"  and {len(more):,} more", "dim"))
-        case events.Notice(text=text):
+        case events.Notice(text=text) | events.Remark(text=text):
             yield styled(("  ! ", "yellow"), text)
         case events.RunFinished():
             yield from _closing(event)
@@ -70,10 +70,14 @@ def _opening(event: events.RunStarted) -> Iterator[Text]:
         "agent": f"{event.agent}: {event.agent_detail}",
         "limits": f"${limits['cost']:.2f}, {duration(limits['time'])}",
     }
+    if "tokens" in limits:
+        rows["limits"] += f", {plural(int(limits['tokens']), 'token')}"
     if event.command == "build":
         rows["limits"] += (
             f", {plural(int(limits['iterations']), 'iteration')}, {plural(int(limits['attempts']), 'attempt')} an item"
         )
+        forms = {"item_cost": "${:.2f}".format, "item_tokens": "{:,} tokens".format, "item_time": duration}
+        rows["limits"] += "".join(f", {form(limits[name])} an item" for name, form in forms.items() if name in limits)
         rows["gates"] = ", ".join(event.gates) or "none"
     yield styled("\n", (f"ralphkit {event.command}", "bold"), f" on {event.branch or 'HEAD'}: {tally(event.counts)}")
     yield from (styled((f"  {name:7}", "dim"), value) for name, value in rows.items())
@@ -87,5 +91,8 @@ def _closing(event: events.RunFinished) -> Iterator[Text]:
         duration(event.seconds),
     ]
     yield styled("\n", (tally(event.counts), "bold"), (f"  {' · '.join(used)}", "dim"))
+    yield from (styled(("  ! ", "yellow"), remark) for remark in event.remarks[:_MOST_FINDINGS])
+    if event.remarks[_MOST_FINDINGS:]:
+        yield styled(("  `ralphkit status` has more to look over.", "dim"))
     if event.exit_code == 0:  # Any other ending is explained on stderr.
         yield styled((event.message, "green"))

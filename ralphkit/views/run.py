@@ -1,11 +1,11 @@
 """Choosing how a run is shown."""
 
 import os
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import IO
 
-from ralphkit.events import Emit
+from ralphkit.events import Emit, Event
 from ralphkit.views.lines import lines_for
 from ralphkit.views.live import LiveView
 from ralphkit.views.terminal import console
@@ -15,21 +15,28 @@ from ralphkit.views.terminal import console
 def run_view(as_json: bool, stderr: bool = False) -> Iterator[Emit]:
     terminal = console(stderr)
     stream = terminal.file
-    if as_json:
-        yield lambda event: _write(stream, [event.to_json()])
-    elif stream.isatty() and not terminal.is_dumb_terminal:
-        view = LiveView(terminal)
-        try:
-            yield view
-        finally:
-            view.live.stop()
-    else:
-        yield lambda event: _write(stream, (line.plain for line in lines_for(event)))
+    live = LiveView(terminal) if stream.isatty() and not (as_json or terminal.is_dumb_terminal) else None
 
+    def show(event: Event) -> None:
+        with _whoever_is_reading(stream):
+            if live:
+                live(event)
+            else:
+                lines = [event.to_json()] if as_json else (line.plain for line in lines_for(event))
+                print(*(f"{line}\n" for line in lines), sep="", end="", file=stream, flush=True)
 
-def _write(stream: IO[str], lines: Iterable[str]) -> None:
     try:
-        for line in lines:
-            print(line, file=stream, flush=True)
-    except BrokenPipeError:  # The reader has left, as `head` does. The run goes on, and the journal has it all.
+        yield show
+    finally:
+        if live:
+            with _whoever_is_reading(stream):
+                live.live.stop()
+
+
+@contextmanager
+def _whoever_is_reading(stream: IO[str]) -> Iterator[None]:
+    """A pipe's reader may leave, and a terminal may close. The run goes on, and the journal has it all."""
+    try:
+        yield
+    except OSError:
         os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())

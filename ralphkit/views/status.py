@@ -9,32 +9,51 @@ from ralphkit.project.plan import Item, Plan, State
 from ralphkit.project.plan_checks import plan_warnings
 from ralphkit.text import listing, one_line
 from ralphkit.views.terminal import dollars, styled, tally
+from ralphkit.workflows.status import Status
 
 _MOST_SHOWN = {State.BLOCKED: 50, State.OPEN: 20, State.DONE: 5}
-_LOOKS = {State.BLOCKED: ("Blocked", "yellow"), State.OPEN: ("Open", "cyan"), State.DONE: ("Done", "green")}
+_MOST_REMARKS = 50
+_LOOKS = {State.BLOCKED: ("Needs you", "yellow"), State.OPEN: ("Open", "cyan"), State.DONE: ("Done", "green")}
 
 
-def status_data(plan: Plan, cost: float | None) -> dict[str, object]:
-    items = [{"id": item.id, "title": item.title, "state": item.state, "line": item.line} for item in plan.items]
-    return {"counts": msgspec.to_builtins(plan.counts), "items": items, "cost_usd": cost}
+def status_data(status: Status) -> dict[str, object]:
+    plan = status.plan
+    return {
+        "counts": msgspec.to_builtins(plan.counts),
+        "items": [{"id": item.id, "title": item.title, "state": item.state, "line": item.line} for item in plan.items],
+        "cost_usd": status.cost,
+        "remarks": [{"kind": each.kind, "item": each.item, "text": each.text} for each in status.remarks],
+    }
 
 
-def status_lines(plan: Plan, cost: float | None) -> Iterator[Text]:
-    yield styled((plan.path, "bold"), f": {tally(plan.counts)}", (f"  {dollars(cost)}", "dim"))
-    up_next = next(plan.ready(), None)
-    for state, (heading, colour) in _LOOKS.items():
-        items = [item for item in plan.items if item.state == state]
-        shown = items[-_MOST_SHOWN[state] :] if state == State.DONE else items[: _MOST_SHOWN[state]]
-        if items:
-            yield styled("\n", (heading, "bold"))
-        for item in shown:
-            yield styled((f"  {item.id} ", colour), one_line(item.title, 120), (_remark(plan, item, up_next), "dim"))
-        if len(items) > len(shown):
-            yield styled((f"  and {len(items) - len(shown)} more", "dim"))
+def status_lines(status: Status) -> Iterator[Text]:
+    plan = status.plan
+    yield styled((plan.path, "bold"), f": {tally(plan.counts)}", (f"  {dollars(status.cost)}", "dim"))
+    yield from _items(plan, State.BLOCKED)
+    if plan.counts.blocked:
+        yield styled(("  `ralphkit log ITEM` tells more, and `ralphkit retry ITEM [ANSWER]` reopens one.", "dim"))
+    if status.remarks:
+        yield styled("\n", ("To look over", "bold"))
+    yield from (styled(("  ! ", "yellow"), str(remark)) for remark in status.remarks[:_MOST_REMARKS])
+    if more := status.remarks[_MOST_REMARKS:]:
+        yield styled((f"  and {len(more)} more, which --json has", "dim"))
+    yield from (*_items(plan, State.OPEN), *_items(plan, State.DONE))
     yield from (styled(("! ", "yellow"), warning) for warning in plan_warnings(plan))
 
 
-def _remark(plan: Plan, item: Item, up_next: Item | None) -> str:
+def _items(plan: Plan, state: State) -> Iterator[Text]:
+    heading, colour = _LOOKS[state]
+    items, up_next = [item for item in plan.items if item.state == state], next(plan.ready(), None)
+    shown = items[-_MOST_SHOWN[state] :] if state == State.DONE else items[: _MOST_SHOWN[state]]
+    if items:
+        yield styled("\n", (heading, "bold"))
+    for item in shown:
+        yield styled((f"  {item.id} ", colour), one_line(item.title, 120), (_standing(plan, item, up_next), "dim"))
+    if len(items) > len(shown):
+        yield styled((f"  and {len(items) - len(shown)} more", "dim"))
+
+
+def _standing(plan: Plan, item: Item, up_next: Item | None) -> str:
     if item.state == State.BLOCKED:
         return "".join(f"\n    {reason}" for reason in item.values("blocked"))
     if item.state == State.OPEN and (needed := plan.waits_for(item)):

@@ -10,12 +10,12 @@ from pathlib import Path
 
 import yaml
 
+from ralphkit.keys import PROVIDER_KEYS
 from ralphkit.project.files import packaged
 from ralphkit.project.prompts import BUILD_PROMPT, PLAN_PROMPT, render_packaged
 from ralphkit.project.settings import SETTINGS_FILE, Settings, load_settings
 from ralphkit.project.signs import SIGN_NAMES
 from ralphkit.project.specs import Specs
-from ralphkit.system.environment import PROVIDER_KEYS
 from ralphkit.system.repository import Repository
 from ralphkit.workflows.scaffold import Written, render_folder, write_missing
 from ralphkit.workflows.stacks import detect, toolchain_for

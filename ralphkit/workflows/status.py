@@ -1,12 +1,17 @@
 """Reading where a project stands, without the rest of its steering files."""
 
+from dataclasses import dataclass
+from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
+import msgspec
+
 from ralphkit.errors import InputError
+from ralphkit.events import Remark
 from ralphkit.project.files import read_exact
 from ralphkit.project.lock import Lock
 from ralphkit.project.markdown import without_conflict
-from ralphkit.project.plan import Plan
+from ralphkit.project.plan import Plan, State
 from ralphkit.project.plan_checks import require_items
 from ralphkit.project.plan_parser import parse_plan
 from ralphkit.project.settings import load_settings
@@ -14,8 +19,15 @@ from ralphkit.system.repository import Repository
 from ralphkit.system.state import StateFolder
 
 
-def read_status(file: Path | None) -> tuple[Plan, float | None]:
-    """The plan, and the cost of all runs in this checkout."""
+@dataclass(frozen=True)
+class Status:
+    plan: Plan
+    # Of all runs in this checkout.
+    cost: float | None
+    remarks: list[Remark]
+
+
+def read_status(file: Path | None) -> Status:
     repository = Repository.around(Path.cwd())
     root = repository.root if repository else Path.cwd()
     folder, name = (Path.cwd(), str(file)) if file else (root, load_settings(root).plan)
@@ -24,4 +36,23 @@ def read_status(file: Path | None) -> tuple[Plan, float | None]:
     plan = parse_plan(name, without_conflict(name, read_exact(folder, name)))
     if not plan.items and (file or not Lock.load(root).pruned):
         require_items(plan)
-    return plan, StateFolder(root).total_cost()
+    state = StateFolder(root)
+    return Status(plan, state.total_cost(), [] if file else _remarks(state, plan))
+
+
+def _remarks(state: StateFolder, plan: Plan) -> list[Remark]:
+    """Those of the last day of work. A proposal counts for as long as its item is blocked."""
+    remarks, last_work = {}, datetime.min.replace(tzinfo=UTC)
+    for event in state.events("remark", "attempt_started"):
+        last_work = datetime.fromisoformat(event["time"])
+        if event["event"] == "remark":
+            remark = msgspec.convert(event, Remark)
+            remarks[remark.item if remark.kind == "proposal" else str(remark)] = remark
+    blocked = {item.id for item in plan.items if item.state == State.BLOCKED}
+
+    def still_counts(remark: Remark) -> bool:
+        if remark.kind == "proposal":
+            return remark.item in blocked
+        return last_work - datetime.fromisoformat(remark.time) < timedelta(days=1)
+
+    return list(filter(still_counts, remarks.values()))

@@ -1,0 +1,111 @@
+"""A project for a soak, and the checks of what a run has left in it."""
+
+import json
+import os
+import re
+import subprocess
+import sys
+from collections import Counter
+from pathlib import Path
+
+HERE = Path(__file__).parent.resolve()
+KEY = "sk-ant-made-up-for-the-soak"
+
+
+class Project:
+    def __init__(self, home, items, seed, mischief):
+        self.root, self.home, self.ids = home / "project", home, [f"R{n}" for n in range(1, items + 1)]
+        (home / "sessions").mkdir(parents=True)
+        (home / ".gitconfig").write_text("[user]\nname = Soak\nemail = soak@example.com\n")
+        variables = {"HOME": home, "SEED": seed, "MISCHIEF": int(mischief), "ANTHROPIC_API_KEY": KEY}
+        self.env = {"PATH": os.environ["PATH"], **{name: str(value) for name, value in variables.items()}}
+        settings = {
+            "agent": "command",
+            "command": f"bash '{HERE}/agent.sh'",
+            "gates": [{"name": "tests", "run": "bash gate.sh"}],
+            "limits": {"iterations": 100_000, "idle": "2s"},
+        }
+        self.write(
+            {
+                "ralphkit.yaml": json.dumps(settings),
+                "specs/app.md": "".join(f"# Part {k}\n\n`src/{k}` says ok.\n\n" for k in range(10)),
+                "fix_plan.md": "".join(
+                    f"- [ ] {id}: Item {id[1:]}\n  - spec: app.md#part-{id[-1]}\n" for id in self.ids
+                ),
+                "gate.sh": (HERE / "gate.sh").read_text(),
+                ".gitignore": "ignored-*\n",
+                **dict.fromkeys(("src/start", "items/.keep", "mine/edited", "mine/staged", "mine/stashed"), ""),
+                **{f"src/{k}": "ok\n" for k in range(10)},
+                **{f"tests/{k}.sh": f'text=; read text < src/{k}; [ "$text" = ok ]\n' for k in range(10)},
+            }
+        )
+        self.git("init", "-b", "main")
+        self.git("add", ".")
+        self.git("commit", "-m", "Start")
+        self.first = self.git("rev-parse", "HEAD").strip()
+        self.write({"mine/stashed": "stashed"})
+        self.git("stash")
+        self.write({"mine/staged": "staged"})
+        self.git("add", "mine")
+        self.write({"mine/edited": "edited", "mine/staged": "staged, then edited", "mine/untracked": "untracked"})
+        self.users_work = self.read_users_work()
+
+    def write(self, files):
+        for name, text in files.items():
+            (self.root / name).parent.mkdir(parents=True, exist_ok=True)
+            (self.root / name).write_text(text)
+
+    def git(self, *args, cwd=None):
+        command = ["git", "--no-optional-locks", *args]
+        return subprocess.run(
+            command, cwd=cwd or self.root, env=self.env, check=True, capture_output=True, text=True
+        ).stdout
+
+    def start(self):
+        with (self.home / "errors").open("w") as errors:
+            command = [sys.executable, "-m", "ralphkit", "build"]
+            return subprocess.Popen(command, cwd=self.root, env=self.env, stdout=subprocess.DEVNULL, stderr=errors)
+
+    def read_users_work(self):
+        files = {file.name: file.read_bytes() for file in (self.root / "mine").iterdir()}
+        return files, self.git("ls-files", "--stage", "mine"), self.git("stash", "list", "--format=%H")
+
+    def events(self):
+        with (self.root / ".ralphkit/events.jsonl").open() as lines:
+            yield from (json.loads(line) for line in lines if line.endswith("}\n"))
+
+    def marked(self, mark, root=None):
+        return set(re.findall(rf"\[{mark}\] (R\d+)", ((root or self.root) / "fix_plan.md").read_text()))
+
+    def faults(self):
+        """Each commit is checked out by itself, and held to its own gate and to the first commit's."""
+        landed = Counter(self.git("log", "--format=%(trailers:key=Ralph-Item,valueonly)").split())
+        faults = {
+            "items lost": len(set(self.ids) - landed.keys() - self.marked("!")),
+            "items landed twice": sum(count > 1 for count in landed.values()),
+            "ticks without their code": 0,
+            "commits that fail their gates": 0,
+            "commits that fail the original tests": 0,
+            "changes to the user's work": int(self.read_users_work() != self.users_work),
+            "files left uncommitted": len(self.git("status", "--porcelain", "--", ":!mine").splitlines()),
+            "keys stored": self.git("log", "--all", "-p", "--text", "--", ":!fix_plan.md").count(KEY),
+        }
+        faults["keys stored"] += sum(
+            KEY.encode() in file.read_bytes() for file in self.root.glob(".ralphkit/**/*.json*")
+        )
+        clone = self.home / "clone"
+        self.git("clone", ".", str(clone))
+        for commit in self.git("rev-list", "HEAD").split():
+            self.git("reset", "--hard", commit, cwd=clone)
+            faults["ticks without their code"] += self.marked("x", clone) != {f.name for f in clone.glob("items/R*")}
+            faults["commits that fail their gates"] += not self._passes(clone)
+            self.git("restore", "--source", self.first, "--staged", "--worktree", "gate.sh", "tests", cwd=clone)
+            faults["commits that fail the original tests"] += not self._passes(clone)
+        return Counter(faults)
+
+    def _passes(self, folder):
+        report = self.home / "report.xml"
+        report.write_text("")
+        env = {**self.env, "HOME": str(folder), "RALPHKIT_JUNIT": str(report)}
+        ran = subprocess.run(["bash", "gate.sh"], cwd=folder, env=env, capture_output=True)
+        return ran.returncode == 0 and report.read_text().count("></testcase>") == 10 and "/>" not in report.read_text()

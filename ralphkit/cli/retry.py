@@ -1,0 +1,18 @@
+import click
+
+
+@click.command()
+@click.argument("item")
+@click.argument("answer", nargs=-1)
+@click.option("--resume", is_flag=True, help="Go on from the change that was kept when it was blocked.")
+def retry(item: str, answer: tuple[str, ...], resume: bool) -> None:
+    """Reopen a blocked or landed item, with fresh attempts.
+
+    ANSWER becomes a note that its next session reads.
+    """
+    from ralphkit.system.repository import Repository
+    from ralphkit.views.terminal import show, styled
+    from ralphkit.workflows.retry import retry_item
+
+    retry_item(Repository.here(), item, " ".join(answer), resume)
+    show([styled(f"{item} is open. Run `ralphkit build`.")])

@@ -1,0 +1,16 @@
+import click
+
+from ralphkit.cli import options
+
+
+@click.command()
+@click.argument("item")
+@options.as_json
+def revert(item: str, as_json: bool) -> None:
+    """Undo a landed item's code, tick and lock entry, in one new commit."""
+    from ralphkit.loop.revert import revert as revert_item
+    from ralphkit.system.repository import Repository
+    from ralphkit.views.run import run_view
+
+    with run_view(as_json) as view:
+        revert_item(Repository.here(), item, view)

@@ -1,0 +1,40 @@
+"""Keeping keys out of prompts, transcripts, the journal and commits. They are known by their exact values."""
+
+import os
+import re
+from collections.abc import Iterable
+
+PROVIDER_KEYS = ("ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN")
+REDACTED = "[redacted]"
+
+_SECRET_NAME = re.compile(r"(API_?KEY|ACCESS_KEY|SECRET_KEY|TOKEN|SECRET|PASSWORD)$", re.IGNORECASE)
+# A shorter value is likely a stand-in such as `postgres`, which code has every right to hold.
+_SHORTEST, _SHORTEST_OF_A_PROVIDER = 16, 8
+_ASSIGNMENT = re.compile(r"""^\s*(?:export\s+)?(\w+)\s*=\s*["']?([^\s"']+)""", re.MULTILINE)
+
+
+def _secrets_among(variables: Iterable[tuple[str, str]]) -> set[str]:
+    return {
+        value.strip()
+        for name, value in variables
+        if _SECRET_NAME.search(name)
+        and len(value.strip()) >= (_SHORTEST_OF_A_PROVIDER if name in PROVIDER_KEYS else _SHORTEST)
+    }
+
+
+_known = _secrets_among(os.environ.items())
+
+
+def learn_keys(env_file: str) -> None:
+    """From the text of a file such as .env. They are never used, only hidden."""
+    _known.update(_secrets_among(_ASSIGNMENT.findall(env_file)))
+
+
+def keys_in(data: bytes) -> list[bytes]:
+    return [key for key in map(os.fsencode, _known) if key in data]
+
+
+def redact(text: str) -> str:
+    for key in sorted(_known, key=len, reverse=True):
+        text = text.replace(key, REDACTED)
+    return text

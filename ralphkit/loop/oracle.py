@@ -1,0 +1,22 @@
+"""Advice from another model, for an item that has failed twice in the same way."""
+
+from ralphkit.events import PhaseStarted
+from ralphkit.loop.briefing import evidence_prompt
+from ralphkit.loop.progress import Progress
+from ralphkit.loop.run import Run
+from ralphkit.project.plan import Item
+from ralphkit.project.project import Project
+from ralphkit.project.prompts import render_packaged
+from ralphkit.system.repository import Change
+from ralphkit.text import clip
+
+_MOST_ADVICE = 4_000
+
+
+def ask_oracle(run: Run, project: Project, item: Item, progress: Progress) -> str:
+    """Nothing that it changes is kept."""
+    head = run.steering.head
+    run.emit(PhaseStarted(f"Asking the oracle about {item.id}"))
+    run.workspace.check_out(Change(head, head), project.extras)
+    prompt = evidence_prompt(run.repository, project, item, progress, render_packaged("briefs/oracle.md"))
+    return clip(run.sessions.run(project, prompt, "oracle", item.id).result.message.strip(), _MOST_ADVICE)

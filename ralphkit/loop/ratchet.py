@@ -1,0 +1,91 @@
+"""Holding a gate's tests to what they did before the change. Ids repeat, so they are counted."""
+
+from collections import Counter
+from collections.abc import Iterable
+
+from ralphkit.loop.failure import Failure, Kind
+from ralphkit.loop.gates import GateRun
+from ralphkit.project.judging_files import JudgingFiles
+from ralphkit.project.junit import Case, Outcome
+from ralphkit.text import listing
+
+_RAN = (Outcome.PASSED, Outcome.FAILED)
+_FAILING = (Outcome.FAILED, Outcome.UNCOLLECTED)
+
+
+class Ratchet:
+    def __init__(self, before: GateRun | None, files: JudgingFiles, has_check: bool) -> None:
+        self._before = before.cases or () if before else ()
+        self._files, self._has_check = files, has_check
+        self._held = self._not_exempt(self._before)
+
+    def against_change(self, after: GateRun) -> Failure | None:
+        if not self._before or after.cases is None or (after.fault and not after.failing):
+            return after.failure
+        if new := self._new_failures(after):
+            return after.blame(new)
+        title, held_now = after.gate.title, self._not_exempt(after.cases)
+        lost = _count(self._held, *_RAN) - _count(held_now, *_RAN)
+        if skipped := lost & (_count(held_now, Outcome.SKIPPED) - _count(self._held, Outcome.SKIPPED)):
+            return Failure("ratchet", f"the gate `{title}` now skips {_names(skipped)}", kind=Kind.TEST)
+        passes = _count(after.cases, Outcome.PASSED).total()
+        # Where test files have changed, their old versions get to show that a test was only renamed.
+        if lost and (passes < _count(self._held, Outcome.PASSED).total() or not self._files.altered):
+            return Failure("old_tests", f"the gate `{title}` no longer runs {_names(lost)}", kind=Kind.TEST)
+        if dropped := self._dropped_files(after):
+            return Failure("old_tests", f"the gate `{title}` no longer tries {_names(dropped)}", kind=Kind.TEST)
+        if after.failing and passes <= _count(self._before, Outcome.PASSED).total() and not self._has_check:
+            red = after.blame(after.failing)
+            return Failure("ratchet", f"no more tests pass than before, and {red.reason}", red.detail, red.kind)
+        return None
+
+    def against_old_tests(self, old: GateRun, after: GateRun) -> Failure | None:
+        """`old` has run the changed code with the test files as they were."""
+        if old.cases is None or (old.fault and not old.failing):
+            return old.failure if self._held or not self._before else None
+        held_now = self._not_exempt(old.cases)
+        # A test that failed, and passes only in its new form, has been weakened.
+        worse = _count(held_now, *_FAILING) - _count(after.cases or (), *_FAILING)
+        worse |= _count(self._held, Outcome.PASSED) - _count(held_now, Outcome.PASSED)
+        worse |= _count(self._held, *_RAN) - _count(held_now, *_RAN)
+        if failing := [case for case in old.failing if case.id in worse]:
+            return old.blame(failing)
+        return Failure("gate", f"the gate `{old.gate.title}` does not run {_names(worse)}") if worse else None
+
+    def vanished(self, after: GateRun) -> list[str]:
+        return sorted(_count(self._before, *_RAN) - _count(after.cases or (), *_RAN))
+
+    def _new_failures(self, after: GateRun) -> list[Case]:
+        """The tests of a file that could not be collected are not new failures when they appear."""
+        known = {case.id for case in self._before}
+        collected = {self._files.file_of(case) for case in self._collected(after)}
+        new = _count(after.failing, *_FAILING) - _count(self._before, *_FAILING)
+
+        def has_appeared(case: Case) -> bool:
+            is_new_test = case.outcome == Outcome.FAILED and case.id not in known
+            return bool(collected) and is_new_test and self._files.file_of(case) in (*collected, None)
+
+        return [case for case in after.failing if case.id in new and not has_appeared(case)]
+
+    def _dropped_files(self, after: GateRun) -> Counter[str]:
+        """Those that could not be collected, and now yield neither an error nor a test."""
+        if not (collected := self._not_exempt(self._collected(after))) or self._files.altered:
+            return Counter()
+        known = {case.id for case in self._before}
+        yielding = {self._files.file_of(case) for case in after.cases or () if case.id not in known}
+        return Counter(case.id for case in collected if yielding.isdisjoint({self._files.file_of(case), None}))
+
+    def _collected(self, after: GateRun) -> list[Case]:
+        still = _count(after.failing, Outcome.UNCOLLECTED)
+        return [case for case in self._before if case.outcome == Outcome.UNCOLLECTED and case.id not in still]
+
+    def _not_exempt(self, cases: Iterable[Case]) -> list[Case]:
+        return [case for case in cases if not self._files.is_exempt(case)]
+
+
+def _count(cases: Iterable[Case], *outcomes: Outcome) -> Counter[str]:
+    return Counter(case.id for case in cases if case.outcome in outcomes)
+
+
+def _names(ids: Iterable[str]) -> str:
+    return listing(sorted(ids))

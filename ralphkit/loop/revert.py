@@ -1,0 +1,63 @@
+"""Undoing a landed item: its code, its tick and its entries in the lock, in one commit."""
+
+from ralphkit.errors import NeedsPerson, RalphkitError
+from ralphkit.events import Emit, Notice
+from ralphkit.loop.pick import item_named
+from ralphkit.loop.progress import forget_progress
+from ralphkit.loop.run import Run, open_run
+from ralphkit.loop.steering import HOUSEKEEPING, Collision, despite_edits
+from ralphkit.project import plan_edits
+from ralphkit.project.lock import LOCK_FILE
+from ralphkit.project.plan import State
+from ralphkit.project.project import Project
+from ralphkit.project.records import as_reverted
+from ralphkit.project.settings import Overrides
+from ralphkit.system.repository import Change, Repository
+from ralphkit.text import listing, one_line
+
+
+def revert(repository: Repository, id: str, listener: Emit) -> None:
+    def check_start(project: Project) -> None:
+        if id in project.lock.pruned and id not in project.plan.by_id:
+            raise RalphkitError(f"{id} has been pruned. `ralphkit trace {id}` shows its commit, for `git revert`.")
+        if (item := item_named(project.plan, id)).state != State.DONE:
+            raise RalphkitError(f"{id} is {item.state}, so there is nothing to revert.")
+        _landing(repository, project, id)
+
+    with open_run("revert", repository, Overrides(), listener, check_start, uses_agent=False) as run:
+        try:
+            despite_edits(lambda: _revert(run, id))
+        except Collision as collision:
+            raise NeedsPerson(f"{id} was not reverted: {collision}. Commit or stash that first.") from None
+        run.closing_words = f"Reverted {id}, without running the gates. It is open, so the next build takes it again."
+
+
+def _revert(run: Run, id: str) -> None:
+    repository, project = run.repository, run.steering.sync()
+    item, commit, head = item_named(project.plan, id), _landing(repository, project, id), run.steering.head
+    backwards = repository.without(Change(commit, f"{commit}^"), [project.plan.path, LOCK_FILE])
+    if not (change := repository.replay(backwards, head)):
+        raise NeedsPerson(
+            f"Later commits have changed the lines of {id}, so nothing was reverted. Revert those items first, or "
+            f"have it mended with `ralphkit retry {id} 'WHAT IS WRONG'`."
+        )
+    plan, lock = plan_edits.reopen(project.plan, item), as_reverted(project, item, repository.edits(change))
+    subject = f"{HOUSEKEEPING}revert {id}, {one_line(item.title, 100)}"
+    run.steering.publish(change.tree, plan, lock, f"{subject}\n\nThis reverts commit {commit}.\n\nRalph-Revert: {id}\n")
+    forget_progress(repository, item)
+    if later := [each.id for each in plan.items if each.state == State.DONE and id in each.values("after")]:
+        run.emit(Notice(f"These were built on it, and stay done: {listing(later)}."))
+
+
+def _landing(repository: Repository, project: Project, id: str) -> str:
+    """The last one, unless that has been reverted or belongs to another plan's item with this label."""
+    trailers = (f"--grep=^Ralph-{name}: {id}$" for name in ("Item", "Revert"))
+    form = "%H%n%s%n%(trailers:key=Ralph-Item,valueonly)"
+    commit, subject, landed, *_ = ("".join(repository.log("-1", *trailers, form=form)) + "\n\n").split("\n")
+    if landed != id:
+        raise RalphkitError(f"No commit on this branch has landed {id}. `ralphkit retry {id}` reopens it.")
+    if subject != one_line(project.plan.by_id[id].title, len(subject)):
+        raise RalphkitError(
+            f"The last {id} to land was {commit[:7]}, under another title: {subject}. Use `git revert`."
+        )
+    return commit

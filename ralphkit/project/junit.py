@@ -1,0 +1,78 @@
+"""JUnit reports, as pytest, vitest and `node --test` really write them."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from enum import Enum, auto
+from os.path import isfile
+from pathlib import Path
+from xml.etree import ElementTree
+
+from ralphkit.text import MEGABYTE, clip, one_line, printable
+
+MOST_BYTES = 50 * MEGABYTE
+# These differ from one run to the next. Without them ids repeat, which they do anyway.
+_PASSING_VALUE = re.compile(r"\d{4}-\d\d-\d\d[T ][\d:.]+Z?|\d{10,}|0x[0-9a-f]{8,}")
+
+
+class Outcome(Enum):
+    PASSED = auto()
+    FAILED = auto()
+    SKIPPED = auto()
+    # Of a whole file, which is no test.
+    UNCOLLECTED = auto()
+
+
+@dataclass(frozen=True, slots=True)
+class Case:
+    id: str
+    outcome: Outcome
+    # A path, or a class name that may spell one.
+    place: str
+    message: str = ""
+
+    @property
+    def is_failing(self) -> bool:
+        return self.outcome in (Outcome.FAILED, Outcome.UNCOLLECTED)
+
+
+class BadReport(Exception):
+    """Its text completes a sentence about the gate."""
+
+
+def read_report(file: Path, workspace: Path) -> tuple[Case, ...]:
+    if not file.is_file():
+        raise BadReport("wrote no JUnit report")
+    if file.stat().st_size > MOST_BYTES:
+        raise BadReport(f"wrote a JUnit report of more than the limit of {MOST_BYTES // MEGABYTE} MB")
+    try:
+        cases = tuple(_cases(file, workspace))
+    except (ElementTree.ParseError, LookupError, ValueError) as error:
+        raise BadReport(f"wrote a JUnit report that is cut short or malformed ({error})") from None
+    if not cases:
+        raise BadReport("collected no test")
+    return cases
+
+
+def _cases(file: Path, workspace: Path) -> Iterator[Case]:
+    for _, element in ElementTree.iterparse(file):
+        if element.tag == "testcase":
+            if case := _case(element, workspace):
+                yield case
+            element.clear()
+
+
+def _case(element: ElementTree.Element, workspace: Path) -> Case | None:
+    name, group, file = (element.get(key, "").replace(f"{workspace}/", "") for key in ("name", "classname", "file"))
+    verdicts = (each for tag in ("skipped", "failure", "error") for each in element.findall(tag))
+    verdict = next(verdicts, ElementTree.Element("passed"))  # Node marks a failing `todo` test as both.
+    summary = verdict.get("message", "")
+    message = clip(printable(verdict.text or summary).replace(f"{workspace}/", "").strip(), 1500)
+    # A test's name can be too long for a path, which Path.is_file takes for an error.
+    names_a_file = "." in name and (name == group or isfile(workspace / name))  # noqa: PTH113
+    if names_a_file or summary in ("collection failure", "collection skipped"):
+        # Node passes a file that has no test in it.
+        return Case(name, Outcome.UNCOLLECTED, name, message) if verdict.tag in ("failure", "error") else None
+    outcome = {"passed": Outcome.PASSED, "skipped": Outcome.SKIPPED}.get(verdict.tag, Outcome.FAILED)
+    id = "::".join(part for part in (group, name) if part not in ("", "test"))  # Node calls every class `test`.
+    return Case(_PASSING_VALUE.sub("…", one_line(id or name)), outcome, file or group, message)

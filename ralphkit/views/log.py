@@ -1,0 +1,63 @@
+"""Attempts, and what came of them."""
+
+from collections.abc import Iterator
+from dataclasses import asdict
+from datetime import datetime
+
+from rich.text import Text
+
+from ralphkit.project.plan import State
+from ralphkit.text import one_line
+from ralphkit.views.terminal import styled
+from ralphkit.workflows.log import Attempt, History
+
+_COLOURS = {"landed": "green", "failed": "red", "blocked": "yellow", "unfinished": "dim"}
+_MOST_ATTEMPTS = 50
+_LINES_OF_DETAIL = 30
+
+
+def log_data(history: History) -> dict[str, object]:
+    return {"attempts": list(map(asdict, history.attempts)), "blocked": _why_blocked(history), "kept": history.kept}
+
+
+def log_table(history: History) -> Iterator[Text]:
+    if not history.attempts:
+        yield styled("No attempt has been made in this checkout.")
+    if earlier := history.attempts[:-_MOST_ATTEMPTS]:
+        yield styled((f"{len(earlier):,} earlier attempts are left out. --json has them.", "dim"))
+    for attempt in history.attempts[-_MOST_ATTEMPTS:]:
+        words = attempt.title if attempt.verdict in ("landed", "unfinished") else attempt.reason
+        yield _heading(attempt) + styled(f"  {one_line(words, 100)}")
+
+
+def log_lines(history: History) -> Iterator[Text]:
+    if item := history.item:
+        yield styled((f"{item.id} {one_line(item.title, 200)}", "bold"), f": {item.state}")
+    for attempt in history.attempts:
+        yield styled("\n") + _heading(attempt)
+        if attempt.reason:
+            yield styled(f"  {attempt.reason}", (f"  ({attempt.kind})" if attempt.kind else "", "dim"))
+        yield from (styled((f"    {line[:300]}", "dim")) for line in attempt.detail.splitlines()[-_LINES_OF_DETAIL:])
+        yield from (styled(("  ! ", "yellow"), remark) for remark in attempt.remarks)
+        yield from (styled(("  transcript ", "dim"), path) for path in attempt.transcripts)
+        if attempt.change:
+            yield styled(("  change     ", "dim"), f"git show {attempt.change}")
+        yield from (styled(f"    {line}") for line in attempt.diff.splitlines())
+    if item and (reason := _why_blocked(history)):
+        yield styled("\n", ("Blocked: ", "bold yellow"), reason)
+        yield styled((f"  ralphkit retry {item.id} [ANSWER]", "cyan"), "  reopens it")
+    if item and history.kept:
+        yield styled((f"  ralphkit retry {item.id} [ANSWER] --resume", "cyan"), "  goes on from its kept change")
+        yield styled((f"  git cherry-pick -n {history.kept}", "cyan"), "  brings that into your checkout")
+
+
+def _heading(attempt: Attempt) -> Text:
+    time = datetime.fromisoformat(attempt.time).astimezone()
+    verdict = (f"{attempt.verdict:10}", _COLOURS[attempt.verdict])
+    return styled((f"{time:%Y-%m-%d %H:%M}  ", "dim"), (attempt.item, "cyan"), f" attempt {attempt.attempt}  ", verdict)
+
+
+def _why_blocked(history: History) -> str | None:
+    if history.item and history.item.state == State.BLOCKED:
+        return " ".join(history.item.values("blocked")) or "its box is marked, with no reason"
+    return None

@@ -1,0 +1,45 @@
+"""Removing the workspace, and what is left of old attempts."""
+
+from dataclasses import dataclass
+
+from ralphkit.loop.progress import KEPT, progress_file
+from ralphkit.loop.recovery import recover
+from ralphkit.project.plan import State
+from ralphkit.project.project import Project
+from ralphkit.project.settings import Overrides
+from ralphkit.system.repository import Repository
+from ralphkit.system.state import StateFolder
+from ralphkit.system.workspace import Workspace
+
+
+@dataclass(frozen=True)
+class Cleaned:
+    workspaces: int
+    changes: int
+    transcripts: int
+    # The unfinished items whose attempts were kept.
+    spared: list[str]
+
+
+def clean_up(repository: Repository, everything: bool) -> Cleaned:
+    """The journal stays, since it holds what has been spent."""
+    recover(repository)
+    state, workspace = StateFolder(repository.root), Workspace(repository)
+    items = [] if everything else Project.load(repository, Overrides()).plan.items
+    unfinished = {item.id for item in items if item.state != State.DONE}
+    with state.locked():
+        had_workspace = workspace.home.exists()
+        workspace.wipe()
+        # Work trees share their refs, so only those that this checkout's plan or journal names are its own.
+        own = {item.id for item in items} | {event["item"] for event in state.events("attempt_started")}
+        refs = {ref: ref.removeprefix(KEPT).partition("/")[0] for ref in repository.refs(KEPT)}
+        old_refs = [ref for ref, id in refs.items() if id in own - unfinished]
+        repository.delete_refs(old_refs)
+        for id in own - unfinished:
+            progress_file(repository, id).unlink(missing_ok=True)
+        owners = {repository.root / event["transcript"]: event["item"] for event in state.events("session_started")}
+        old_transcripts = [file for file in state.transcripts.glob("*") if owners.get(file) not in unfinished]
+        for file in old_transcripts:
+            file.unlink()
+    spared = sorted(unfinished.intersection([*refs.values(), *owners.values()]))
+    return Cleaned(int(had_workspace), len(old_refs), len(old_transcripts), spared)

@@ -1,0 +1,37 @@
+"""Reopening a blocked or a landed item."""
+
+from ralphkit.errors import RalphkitError
+from ralphkit.loop.pick import item_named
+from ralphkit.loop.progress import Progress, keep, save_progress
+from ralphkit.loop.verify import without_forbidden
+from ralphkit.project import plan_edits
+from ralphkit.project.files import read_exact
+from ralphkit.project.plan import State
+from ralphkit.project.plan_parser import parse_plan
+from ralphkit.project.project import Project
+from ralphkit.project.settings import Overrides
+from ralphkit.system.repository import Repository
+from ralphkit.system.state import StateFolder, write_atomically
+from ralphkit.workflows.log import last_kept
+
+
+def retry_item(repository: Repository, id: str, answer: str, resume: bool) -> None:
+    """It edits the plan as a person would, so it works during a run too."""
+    project = Project.load(repository, Overrides())
+    item_named(project.plan, id)
+    plan = parse_plan(project.plan.path, read_exact(repository.root, project.plan.path))
+    item = plan.by_id[id]
+    ref = last_kept(repository, id) if resume and item.state == State.BLOCKED else None
+    if resume and not ref:
+        raise RalphkitError(f"{id} is not blocked with a kept change. Leave out --resume.")
+    if item.state == State.OPEN and not answer.strip():
+        raise RalphkitError(f"{id} is open already, so `ralphkit build` will come to it.")
+    # A run takes a bare untick of what it has just landed for an editor's stale copy.
+    notes = ["Reopened to be built again."] if item.state == State.DONE else []
+    if answer.strip():
+        notes += [*(f"It was blocked with: {reason}" for reason in item.values("blocked")), f"Answer: {answer}"]
+    kept = repository.kept(ref) if ref else None
+    start = keep(repository, item, without_forbidden(repository, project, kept)) if kept else None
+    StateFolder(repository.root).create()
+    save_progress(repository, item, Progress(item.wording, ref=start))
+    write_atomically(repository.root / plan.path, plan_edits.reopen(plan, item, notes).text)
