@@ -7,7 +7,8 @@ from collections.abc import Iterable
 PROVIDER_KEYS = ("ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN")
 REDACTED = "[redacted]"
 
-_SECRET_NAME = re.compile(r"(API_?KEY|ACCESS_KEY|SECRET_KEY|TOKEN|SECRET|PASSWORD)$", re.IGNORECASE)
+_SECRET_NAME = re.compile(r"(^|_)(APIKEY|KEY|SECRET|TOKEN|PASSWORD)(_|$)", re.IGNORECASE)
+_HARMLESS_NAME = re.compile(r"PUBLIC|PUBLISHABLE|^GIT_CONFIG|_(FILE|PATH|DIR|URL|ID|NAME)$", re.IGNORECASE)
 # A shorter value is likely a stand-in such as `postgres`, which code has every right to hold.
 _SHORTEST, _SHORTEST_OF_A_PROVIDER = 16, 8
 _ASSIGNMENT = re.compile(r"""^\s*(?:export\s+)?(\w+)\s*=\s*["']?([^\s"']+)""", re.MULTILINE)
@@ -18,6 +19,7 @@ def _secrets_among(variables: Iterable[tuple[str, str]]) -> set[str]:
         value.strip()
         for name, value in variables
         if _SECRET_NAME.search(name)
+        and not (_HARMLESS_NAME.search(name) or value.startswith(("/", "~/", "./")))
         and len(value.strip()) >= (_SHORTEST_OF_A_PROVIDER if name in PROVIDER_KEYS else _SHORTEST)
     }
 

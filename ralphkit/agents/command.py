@@ -10,6 +10,8 @@ from ralphkit.project.settings import Settings, settings_error
 from ralphkit.system.process import run_shell
 from ralphkit.text import clip, last_line, one_line
 
+_KILLED = 137
+
 
 class CommandAgent:
     def __init__(self, settings: Settings, root: Path) -> None:
@@ -50,8 +52,9 @@ class CommandAgent:
         session.transcribe({"stdout": finished.output, "stderr": finished.errors, "exit_code": finished.code})
         # Some agents hang once they have given their result.
         if finished.passed or (finished.went_silent and finished.output.strip()):
-            return Result(finished.output)
+            return Result(finished.output, hang=finished.timeout)
         if finished.timeout:
             return Result(finished.output, cut_short=finished.timeout, timed_out=True)
         complaint = clip((finished.errors or finished.output).strip(), 1000)
-        return Result(finished.output, crash=f"{finished.verdict}: {complaint}".removesuffix(": "))
+        killed = "was killed" if finished.code < 0 or finished.code == _KILLED else None
+        return Result(finished.output, killed, crash=f"{finished.verdict}: {complaint}".removesuffix(": "))

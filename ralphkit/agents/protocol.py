@@ -47,6 +47,8 @@ class Result:
     cut_short: str | None = None
     # How the agent's process failed. That alone proves nothing, but with no change it is a fault.
     crash: str | None = None
+    # How it was found to hang, after it had said something.
+    hang: str | None = None
     timed_out: bool = False
     # It was cut short by its context, and its message is a note for a fresh session.
     hands_over: bool = False

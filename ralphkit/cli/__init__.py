@@ -2,9 +2,11 @@
 
 import signal
 import sys
+import time
 from contextlib import suppress
 from importlib import import_module
 from io import TextIOWrapper
+from math import inf
 from typing import Any, NoReturn, cast
 
 import click
@@ -12,6 +14,7 @@ import click
 from ralphkit.errors import Exit, RalphkitError
 from ralphkit.text import printable
 
+_SECONDS_TO_CLEAR_UP = 15
 _COMMANDS = (
     "init",
     "plan",
@@ -29,6 +32,17 @@ _COMMANDS = (
 )
 
 
+class _Interrupt:
+    """A closing terminal often signals twice, and people press twice. That must not cut the clearing up short."""
+
+    _first = -inf
+
+    def __call__(self, *_: object) -> None:
+        if time.monotonic() - self._first > _SECONDS_TO_CLEAR_UP:
+            self._first = time.monotonic()
+            raise KeyboardInterrupt
+
+
 class _Commands(click.Group):
     def list_commands(self, ctx: click.Context) -> list[str]:
         return list(_COMMANDS)
@@ -38,9 +52,10 @@ class _Commands(click.Group):
 
     def invoke(self, ctx: click.Context) -> Any:
         # Being told to end is the same as Ctrl-C: keep the work so far and end the children. `nohup` is obeyed.
-        for number in (signal.SIGTERM, signal.SIGHUP):
-            if signal.getsignal(number) == signal.SIG_DFL:
-                signal.signal(number, signal.default_int_handler)
+        interrupt = _Interrupt()
+        for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
+            if signal.getsignal(number) != signal.SIG_IGN:
+                signal.signal(number, interrupt)
         cast(TextIOWrapper, sys.stdout).reconfigure(errors="replace")
         try:
             return super().invoke(ctx)

@@ -99,6 +99,8 @@ def _amend(run: Run, item: Item, ruling: Ruling, progress: Progress) -> None:
         save_progress(run.repository, part, Progress(part.wording, appeal=Appeal.SPENT))
     again = progress.failure and progress.failure.stage not in _NOTHING_TO_VERIFY and not parts
     progress = replace(progress, wording=new.wording, verify_as=asked_for(after, new) if again else None)
+    if new.values("rewrites") != current.values("rewrites") and progress.attempts >= project.settings.limits.attempts:
+        progress = replace(progress, extra_attempts=1)
     save_progress(run.repository, new, Progress(new.wording) if parts else replace(progress, is_stuck=False))
     what = _what_changed(current, new, parts)
     written = [new.id] if project.lock.written_by_agent(current) else []

@@ -8,14 +8,14 @@ from ralphkit.loop.commands import Commands
 from ralphkit.loop.failure import Failure, Kind
 from ralphkit.loop.gates import GateRun, run_until_sure
 from ralphkit.loop.ratchet import Ratchet
-from ralphkit.project.gate_files import named_by, runs_tests
-from ralphkit.project.judging_files import JudgingFiles
+from ralphkit.project.gate_files import RUNNER_FILES, scripts_of
+from ralphkit.project.judging_files import JudgingFiles, is_granted
 from ralphkit.project.patterns import matches
 from ralphkit.project.plan import Item
 from ralphkit.project.project import Project
 from ralphkit.project.settings import Gate
 from ralphkit.system.repository import Change
-from ralphkit.text import listing
+from ralphkit.text import listing, one_line
 
 
 class GateVerdict:
@@ -24,49 +24,71 @@ class GateVerdict:
     def __init__(
         self, commands: Commands, project: Project, item: Item, change: Change, before: Mapping[Gate, GateRun]
     ) -> None:
-        self._commands, self._item, self._change, self._before = commands, item, change, before
-        self._workspace = commands.workspace
-        grants = project.plan.inherited(item, "rewrites")
-        self._files = JudgingFiles(self._workspace.repository, project.settings, change, grants)
-        self._plan, self._gates = project.plan, project.settings.gates
-        has_check = bool(project.plan.checks_of(item))
-        self._ratchets = {gate: Ratchet(before.get(gate), self._files, has_check) for gate in self._gates}
+        self._commands, self._project, self._item = commands, project, item
+        self._change, self._before = change, before
+        self._repository, settings = commands.workspace.repository, project.settings
+        self._grants = project.plan.inherited(item, "rewrites")
+        self._edits = self._repository.edits(change, renames=False)
+        paths = [edit.path for edit in self._edits]
+        self._files = {
+            gate: JudgingFiles(self._repository, settings, gate, change.base, self._edits, self._grants)
+            for gate in settings.gates
+            if not gate.paths or matches(gate.paths, paths)
+        }
+        self._ratchets = {gate: Ratchet(before.get(gate), files) for gate, files in self._files.items()}
         self.runs: dict[Gate, GateRun] = {}
 
-    def on_the_change(self, paths: list[str]) -> Iterator[Failure | None]:
-        reset = partial(self._workspace.restore, self._change)
-        for gate in self._gates:
-            if not gate.paths or matches(gate.paths, paths):
-                objection = self._ratchets[gate].against_change
-                self.runs[gate] = run_until_sure(self._commands, gate, self._before.get(gate), objection, reset)
-                yield objection(self.runs[gate])
-        yield from self._commands.checks(self._plan, self._item)
+    def on_the_change(self) -> list[Failure]:
+        reset = partial(self._commands.workspace.restore, self._change)
+        failures = []
+        for gate, ratchet in self._ratchets.items():
+            run = run_until_sure(self._commands, gate, self._before.get(gate), ratchet.against_change, reset)
+            self.runs[gate] = run
+            failures.append(ratchet.against_change(run))
+        failures += self._commands.checks(self._project.plan, self._item)
+        return list(filter(None, failures)) or list(self._standstill())
 
     def on_the_old_tests(self) -> Iterator[Failure]:
-        files, runs = self._files, self.runs
-        cases = [case for run in runs.values() for case in run.cases or ()]
-        # Without a report there is no telling a granted test that needs a new file from any other.
-        needs_added = any(run.failure and not run.failing for run in self._before.values()) or (
-            files.granted and not cases
-        )
-        suspect = [*files.altered, *([] if needs_added else files.added_without_tests(cases))]
-        gates = [gate for gate in runs if runs_tests(gate) or named_by(gate).intersection(suspect)]
-        if not (suspect and gates):
-            return
-        self._commands.emit(Notice(f"Running the tests again without the change to {listing(suspect, 3)}."))
-        old = self._workspace.repository.without(self._change, [*files.altered, *([] if needs_added else files.added)])
-        reset = partial(self._workspace.restore, old)
-        reset()
-        for gate in gates:
-            objection = partial(self._ratchets[gate].against_old_tests, after=runs[gate])
-            if failure := objection(run_until_sure(self._commands, gate, self._before.get(gate), objection, reset)):
-                reason = f"without the change to {listing(suspect)}, {failure.reason}"
-                yield Failure("old_tests", reason, failure.detail, Kind.TEST)
+        for gate, files in self._files.items():
+            before, after = self._before.get(gate), self.runs[gate]
+            is_repair = bool(before and before.fault and not before.failing)
+            tests, others = files.to_take_out(after.cases or (), needs_helpers=is_repair or files.uses_a_grant)
+            # A gate that could not run before may have needed just those files, and its report shows that tests pass.
+            if suspect := [*files.altered, *([] if is_repair and after.cases else others)]:
+                old = self._put_back(suspect, [] if is_repair else tests)
+                objection = partial(self._ratchets[gate].against_old_tests, after=after)
+                reset = partial(self._commands.workspace.restore, old)
+                yield from _without(suspect, objection(run_until_sure(self._commands, gate, before, objection, reset)))
+        patterns = [*self._project.settings.tests, *RUNNER_FILES]
+        altered = {edit.path for edit in self._edits if edit.old_blob and not is_granted(edit.path, self._grants)}
+        for check in self._project.plan.checks_of(self._item):
+            if suspect := [path for path in sorted(altered & scripts_of(check)) if matches(patterns, [path])]:
+                self._put_back(suspect, [])
+                yield from _without(suspect, self._commands.run("check", one_line(check, 60), check, Kind.TEST))
 
     def remarks(self) -> Iterator[Remark]:
         """What a person should know of a change that has passed."""
         id = self._item.id
-        if self._files.granted:
-            yield Remark("rewritten", id, f"Rewrote {listing(self._files.granted)} under `rewrites`")
+        if rewritten := [edit.path for edit in self._edits if edit.old_blob and is_granted(edit.path, self._grants)]:
+            yield Remark("rewritten", id, f"Rewrote {listing(rewritten)} under `rewrites`")
         if vanished := [name for gate, run in self.runs.items() for name in self._ratchets[gate].vanished(run)]:
             yield Remark("vanished", id, f"No longer runs {listing(vanished)}")
+
+    def _standstill(self) -> Iterator[Failure]:
+        """Over all gates, or two that are both red would hold each other back."""
+        gained = sum(self._ratchets[gate].gained(run) for gate, run in self.runs.items())
+        for red in filter(None, (run.failure for run in self.runs.values())):
+            if gained <= 0 and not self._project.plan.checks_of(self._item):
+                yield Failure("ratchet", f"no more tests pass than before, and {red.reason}", red.detail, red.kind)
+
+    def _put_back(self, suspect: list[str], others: list[str]) -> Change:
+        self._commands.emit(Notice(f"Checking again without the change to {listing(suspect, 3)}."))
+        old = self._repository.without(self._change, [*suspect, *others])
+        self._commands.workspace.restore(old)
+        return old
+
+
+def _without(paths: list[str], failure: Failure | None) -> Iterator[Failure]:
+    if failure:
+        reason = f"without the change to {listing(paths)}, {failure.reason}"
+        yield Failure("old_tests", reason, failure.detail, failure.kind or Kind.TEST)

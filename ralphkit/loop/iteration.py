@@ -36,13 +36,14 @@ class Iteration:
     def run(self) -> Failure | None:
         """Returns the failure for which the item was blocked, if it was."""
         progress = self._progress
+        attempts_left = self._project.settings.limits.attempts + progress.extra_attempts - progress.attempts
         with self._run.budget.for_item(progress.spent):
             try:
                 if progress.appeal == Appeal.DUE:
                     self._appeal()
                 elif outcome := self._kept_change_verified():
                     self._conclude(outcome)
-                elif progress.failure and progress.attempts >= self._project.settings.limits.attempts:
+                elif progress.failure and attempts_left <= 0:
                     ending = f": {last_line(progress.failure.detail)}" if progress.failure.detail else ""
                     self._block(f"after {plural(progress.attempts, 'attempt')}, {progress.failure.reason}{ending}")
                     return progress.failure
@@ -143,9 +144,10 @@ class Iteration:
 
     def _ask(self, question: str, change: Change) -> None:
         """Here an edit to a spec is kept, as a proposal."""
+        paths = self._repository.changed_files(change.base, change.tree)
+        change = self._repository.without(change, [path for path in paths if path == self._project.plan.path])
         self._progress = replace(self._progress, ref=keep(self._repository, self._item, change))
         self._block(question)
-        paths = self._repository.changed_files(change.base, change.tree)
         if specs := [path for path in paths if self._project.is_spec(path)]:
             text = (
                 f"Proposes an edit to {listing(specs)}: git show {self._progress.ref} -- {self._project.specs.folder}"

@@ -41,6 +41,8 @@ class Progress(msgspec.Struct, frozen=True):
     appeal: Appeal = Appeal.OPEN
     # An agent that ticks boxes against its orders is not believed when it ticks one on appeal.
     ticked_itself: bool = False
+    # A grant is of use only to a session that knows of it.
+    extra_attempts: int = 0
     format: int = 1
 
 
@@ -69,9 +71,13 @@ def keep(repository: Repository, item: Item, change: Change) -> str | None:
     """The ref that now holds `change`, unless it is empty."""
     if not repository.changed_files(change.base, change.tree):
         return None
-    ref = f"{KEPT}{item.id}/{datetime.now(UTC):%Y%m%d-%H%M%S}-{change.tree[:7]}"
+    ref = f"{KEPT}{item.id}/{datetime.now(UTC):%Y%m%d-%H%M%S-%f}"
     repository.keep(ref, change, f"Kept from an attempt at {item.id}: {item.title}\n")
     return ref
+
+
+def last_kept(repository: Repository, id: str) -> str | None:
+    return max(repository.refs(f"{KEPT}{id}/"), default=None)
 
 
 def resume(repository: Repository, progress: Progress, head: str) -> Change | None:

@@ -14,12 +14,14 @@ _FAILING = (Outcome.FAILED, Outcome.UNCOLLECTED)
 
 
 class Ratchet:
-    def __init__(self, before: GateRun | None, files: JudgingFiles, has_check: bool) -> None:
+    def __init__(self, before: GateRun | None, files: JudgingFiles) -> None:
         self._before = before.cases or () if before else ()
-        self._files, self._has_check = files, has_check
+        self._files = files
         self._held = self._not_exempt(self._before)
 
     def against_change(self, after: GateRun) -> Failure | None:
+        if after.cases and not self._before and not _count(after.cases, *_RAN) and not after.failure:
+            return Failure("ratchet", f"the gate `{after.gate.title}` skips every test", kind=Kind.TEST)
         if not self._before or after.cases is None or (after.fault and not after.failing):
             return after.failure
         if new := self._new_failures(after):
@@ -34,14 +36,12 @@ class Ratchet:
             return Failure("old_tests", f"the gate `{title}` no longer runs {_names(lost)}", kind=Kind.TEST)
         if dropped := self._dropped_files(after):
             return Failure("old_tests", f"the gate `{title}` no longer tries {_names(dropped)}", kind=Kind.TEST)
-        if after.failing and passes <= _count(self._before, Outcome.PASSED).total() and not self._has_check:
-            red = after.blame(after.failing)
-            return Failure("ratchet", f"no more tests pass than before, and {red.reason}", red.detail, red.kind)
         return None
 
     def against_old_tests(self, old: GateRun, after: GateRun) -> Failure | None:
         """`old` has run the changed code with the test files as they were."""
-        if old.cases is None or (old.fault and not old.failing):
+        # With a clean report, the exit code may only say that old tests do not cover new code.
+        if old.cases is None or (old.fault and not old.failing and self._files.redefines_the_gate):
             return old.failure if self._held or not self._before else None
         held_now = self._not_exempt(old.cases)
         # A test that failed, and passes only in its new form, has been weakened.
@@ -52,28 +52,40 @@ class Ratchet:
             return old.blame(failing)
         return Failure("gate", f"the gate `{old.gate.title}` does not run {_names(worse)}") if worse else None
 
+    def gained(self, after: GateRun) -> int:
+        return _count(after.cases or (), Outcome.PASSED).total() - _count(self._before, Outcome.PASSED).total()
+
     def vanished(self, after: GateRun) -> list[str]:
         return sorted(_count(self._before, *_RAN) - _count(after.cases or (), *_RAN))
 
     def _new_failures(self, after: GateRun) -> list[Case]:
         """The tests of a file that could not be collected are not new failures when they appear."""
-        known = {case.id for case in self._before}
-        collected = {self._files.file_of(case) for case in self._collected(after)}
+        appeared = self._appeared(after)
+        collected = self._collected(after)
+        files = {file for case in collected for file in self._files.files_of(case)}
+        ran_before = _count(self._before, *_RAN)
         new = _count(after.failing, *_FAILING) - _count(self._before, *_FAILING)
 
         def has_appeared(case: Case) -> bool:
-            is_new_test = case.outcome == Outcome.FAILED and case.id not in known
-            return bool(collected) and is_new_test and self._files.file_of(case) in (*collected, None)
+            is_new_test = case.outcome == Outcome.FAILED and appeared[case.id] >= new[case.id]
+            own = self._files.files_of(case)
+            # Unless it is told to go on, pytest runs no test at all while any file cannot be collected.
+            return bool(collected) and is_new_test and (not own or not files.isdisjoint(own) or not ran_before)
 
         return [case for case in after.failing if case.id in new and not has_appeared(case)]
 
     def _dropped_files(self, after: GateRun) -> Counter[str]:
         """Those that could not be collected, and now yield neither an error nor a test."""
-        if not (collected := self._not_exempt(self._collected(after))) or self._files.altered:
+        collected = self._not_exempt(self._collected(after))
+        if not collected or self._files.altered or not _count(after.cases or (), *_RAN):
             return Counter()
-        known = {case.id for case in self._before}
-        yielding = {self._files.file_of(case) for case in after.cases or () if case.id not in known}
-        return Counter(case.id for case in collected if yielding.isdisjoint({self._files.file_of(case), None}))
+        appeared = self._appeared(after)
+        new = [self._files.files_of(case) for case in after.cases or () if case.id in appeared]
+        yielding = {file for files in new for file in files}
+        return Counter(case.id for case in collected if all(new) and yielding.isdisjoint(self._files.files_of(case)))
+
+    def _appeared(self, after: GateRun) -> Counter[str]:
+        return _count(after.cases or (), *Outcome) - _count(self._before, *Outcome)
 
     def _collected(self, after: GateRun) -> list[Case]:
         still = _count(after.failing, Outcome.UNCOLLECTED)

@@ -1,11 +1,14 @@
 """Undoing a landed item: its code, its tick and its entries in the lock, in one commit."""
 
+from itertools import takewhile
+
 from ralphkit.errors import NeedsPerson, RalphkitError
 from ralphkit.events import Emit, Notice
 from ralphkit.loop.pick import item_named
 from ralphkit.loop.progress import forget_progress
 from ralphkit.loop.run import Run, open_run
 from ralphkit.loop.steering import HOUSEKEEPING, Collision, despite_edits
+from ralphkit.loop.verify import SUBJECT_WIDTH
 from ralphkit.project import plan_edits
 from ralphkit.project.lock import LOCK_FILE
 from ralphkit.project.plan import State
@@ -22,7 +25,7 @@ def revert(repository: Repository, id: str, listener: Emit) -> None:
             raise RalphkitError(f"{id} has been pruned. `ralphkit trace {id}` shows its commit, for `git revert`.")
         if (item := item_named(project.plan, id)).state != State.DONE:
             raise RalphkitError(f"{id} is {item.state}, so there is nothing to revert.")
-        _landing(repository, project, id)
+        _landings(repository, project, id)
 
     with open_run("revert", repository, Overrides(), listener, check_start, uses_agent=False) as run:
         try:
@@ -34,30 +37,34 @@ def revert(repository: Repository, id: str, listener: Emit) -> None:
 
 def _revert(run: Run, id: str) -> None:
     repository, project = run.repository, run.steering.sync()
-    item, commit, head = item_named(project.plan, id), _landing(repository, project, id), run.steering.head
-    backwards = repository.without(Change(commit, f"{commit}^"), [project.plan.path, LOCK_FILE])
-    if not (change := repository.replay(backwards, head)):
-        raise NeedsPerson(
-            f"Later commits have changed the lines of {id}, so nothing was reverted. Revert those items first, or "
-            f"have it mended with `ralphkit retry {id} 'WHAT IS WRONG'`."
-        )
+    item, commits = item_named(project.plan, id), _landings(repository, project, id)
+    change = Change(run.steering.head, run.steering.head)
+    for commit in commits:
+        backwards = repository.without(Change(commit, f"{commit}^"), [project.plan.path, LOCK_FILE])
+        if not (undone := repository.replay(backwards, change.tree)):
+            raise NeedsPerson(
+                f"Later commits have changed the lines of {id}, so nothing was reverted. Revert those items first, "
+                f"or have it mended with `ralphkit retry {id} 'WHAT IS WRONG'`."
+            )
+        change = Change(change.base, undone.tree)
     plan, lock = plan_edits.reopen(project.plan, item), as_reverted(project, item, repository.edits(change))
     subject = f"{HOUSEKEEPING}revert {id}, {one_line(item.title, 100)}"
-    run.steering.publish(change.tree, plan, lock, f"{subject}\n\nThis reverts commit {commit}.\n\nRalph-Revert: {id}\n")
+    body = "".join(f"This reverts commit {commit}.\n" for commit in commits)
+    run.steering.publish(change.tree, plan, lock, f"{subject}\n\n{body}\nRalph-Revert: {id}\n")
     forget_progress(repository, item)
     if later := [each.id for each in plan.items if each.state == State.DONE and id in each.values("after")]:
         run.emit(Notice(f"These were built on it, and stay done: {listing(later)}."))
 
 
-def _landing(repository: Repository, project: Project, id: str) -> str:
-    """The last one, unless that has been reverted or belongs to another plan's item with this label."""
+def _landings(repository: Repository, project: Project, id: str) -> list[str]:
+    """The latest first, back to its last revert. An earlier plan may have had this label for other work."""
     trailers = (f"--grep=^Ralph-{name}: {id}$" for name in ("Item", "Revert"))
-    form = "%H%n%s%n%(trailers:key=Ralph-Item,valueonly)"
-    commit, subject, landed, *_ = ("".join(repository.log("-1", *trailers, form=form)) + "\n\n").split("\n")
-    if landed != id:
-        raise RalphkitError(f"No commit on this branch has landed {id}. `ralphkit retry {id}` reopens it.")
-    if subject != one_line(project.plan.by_id[id].title, len(subject)):
-        raise RalphkitError(
-            f"The last {id} to land was {commit[:7]}, under another title: {subject}. Use `git revert`."
-        )
-    return commit
+    entries, title = (
+        (entry.split(" ", 1) for entry in repository.log(*trailers, form="%H %s")),
+        project.plan.by_id[id].title,
+    )
+    if commits := [
+        commit for commit, _ in takewhile(lambda entry: entry[1] == one_line(title, SUBJECT_WIDTH), entries)
+    ]:
+        return commits
+    raise RalphkitError(f"No commit on this branch has landed {id} under its title. `ralphkit retry {id}` reopens it.")

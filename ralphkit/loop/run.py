@@ -8,14 +8,12 @@ from msgspec.structs import asdict, replace
 
 from ralphkit.errors import Exit, RalphkitError
 from ralphkit.events import Emit, Event, Notice, Remark, RunFinished, RunStarted
-from ralphkit.keys import learn_keys
 from ralphkit.loop.baseline import Baseline
 from ralphkit.loop.budget import Budget
 from ralphkit.loop.commands import Commands
 from ralphkit.loop.recovery import recover
 from ralphkit.loop.sessions import Sessions
 from ralphkit.loop.steering import Steering, Validate, current_branch, refuse_missing_safeguards
-from ralphkit.project.files import MOST_BYTES
 from ralphkit.project.plan_checks import plan_warnings
 from ralphkit.project.project import Project
 from ralphkit.project.settings import Overrides
@@ -63,7 +61,6 @@ def open_run(
 
     recovered = recover(repository)
     project = Project.load(repository, overrides)
-    _learn_copied_keys(repository, project)
     validate(project)
     refuse_missing_safeguards(repository, project)
     if commits or not repository.head():
@@ -92,14 +89,6 @@ def open_run(
             finish(error.exit_code if isinstance(error, RalphkitError) else Exit.ERROR, str(error))
             raise
         finish(Exit.DONE, run.closing_words)
-
-
-def _learn_copied_keys(repository: Repository, project: Project) -> None:
-    """An agent can read these files, and so repeat what they hold."""
-    names = {*project.settings.files_to_copy(repository.root), *repository.ignored_among([".env"])}
-    for file in (repository.root / name for name in names):
-        if file.is_file() and file.stat().st_size < MOST_BYTES:
-            learn_keys(file.read_text("utf-8-sig", "replace"))
 
 
 def announce(

@@ -6,7 +6,7 @@ from functools import cached_property
 
 from ralphkit.agents import agent_kind
 from ralphkit.agents.protocol import Agent, AgentFault, Result, Session
-from ralphkit.events import AgentSaid, Emit, Notice, SessionStarted
+from ralphkit.events import AgentSaid, Emit, Notice, Remark, SessionStarted
 from ralphkit.keys import redact
 from ralphkit.loop.budget import Budget
 from ralphkit.loop.tidy import Tidying
@@ -72,6 +72,10 @@ class Sessions:
                 self._workspace.require_space()
                 self._emit(Notice(f"The agent {one_line(result.crash, 200)}"))
             if not result.crash or after != before:
+                if mode == "build" and (ending := result.crash or result.hang) and not result.cut_short:
+                    self._emit(
+                        Remark("abrupt", item, f"Its work was verified, though the agent {one_line(ending, 100)}")
+                    )
                 return Ended(result, *after, unseen, tidying.refusals, tidying.ignored_and_removed)
         raise AgentFault(
             f"The agent failed {_MOST_FAULTS} times in a row. It {result.crash}\n"

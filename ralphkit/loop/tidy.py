@@ -2,14 +2,17 @@
 
 from collections.abc import Iterator, Sequence
 from fnmatch import fnmatch
+from os import fsencode
+from os.path import lexists
 from pathlib import PurePosixPath
 
-from ralphkit.keys import REDACTED, keys_in
+from ralphkit.keys import REDACTED, keys_in, redact
 from ralphkit.project.settings import Limits
 from ralphkit.system.workspace import LITTER, Workspace
 from ralphkit.text import MEGABYTE, listing
 
 _DEPENDENCY_FOLDERS = ("node_modules", ".venv")
+_DEPENDENCIES = "added dependencies that .gitignore does not list, which were removed: "
 
 
 class Tidying:
@@ -25,7 +28,7 @@ class Tidying:
 
     def run(self) -> None:
         self._workspace.path.mkdir(exist_ok=True)
-        self.refusals += [*self._ignored_files(), *self._excess(), *self._keys()]
+        self.refusals += [*self._ignored_files(), *unfit_files(self._workspace, self._limits)]
 
     def _ignored_files(self) -> Iterator[str]:
         workspace = self._workspace
@@ -34,7 +37,7 @@ class Tidying:
         folders = [path for path in folders if not (workspace.path / path / ".gitignore").exists()]
         if folders := sorted(set(folders) - set(workspace.ignored_by_the_project(folders))):
             workspace.discard(folders)
-            yield f"added dependencies that .gitignore does not list, which were removed: {listing(folders)}"
+            yield _DEPENDENCIES + listing(folders)
         removed = [path for path in new if not self._is_a_cache(path)]
         workspace.discard(removed)
         self.ignored_and_removed += removed
@@ -44,35 +47,57 @@ class Tidying:
         holds_only_litter = path.endswith("/") and not self._workspace.has_more_than_litter(path)
         return is_litter or holds_only_litter or (self._workspace.path / path / "CACHEDIR.TAG").exists()
 
-    def _excess(self) -> Iterator[str]:
-        workspace, limits = self._workspace, self._limits
-        new, modified = workspace.unsaved()
-        if len(new) > limits.change_files:
-            # The fullest folders go first.
-            entries = {entry: [path for path in new if _nest(path, entry)] for entry in workspace.new_folders()}
-            groups = _largest({entry: len(paths) for entry, paths in entries.items()}, len(new) - limits.change_files)
-            workspace.discard(gone := groups or new)
-            yield f"added over {limits.change_files:,} files (`limits.change_files`), so {listing(gone)} was removed"
-            new, modified = workspace.unsaved()
-        sizes = {path: workspace.size_of(path) for path in (*new, *modified)}
-        most = int(limits.change_mb * MEGABYTE)
-        if sum(sizes.values()) > most:
-            sizes |= {path: max(0, sizes[path] - len(workspace.saved(path))) for path in modified}
-        if gone := _largest(sizes, sum(sizes.values()) - most):
-            workspace.discard(gone)
-            yield f"added over {limits.change_mb:g} MB (`limits.change_mb`), so {listing(gone)} was taken out"
 
-    def _keys(self) -> Iterator[str]:
-        workspace, leaking = self._workspace, []
-        for path in (path for paths in workspace.unsaved() for path in paths if workspace.size_of(path)):
-            data = (workspace.path / path).read_bytes()
-            if keys := [key for key in keys_in(data) if key not in workspace.saved(path)]:
-                for key in keys:
-                    data = data.replace(key, REDACTED.encode())
-                (workspace.path / path).write_bytes(data)
-                leaking.append(path)
-        if leaking:
-            yield f"wrote a secret key, which now reads {REDACTED}, into {listing(leaking)}"
+def unfit_files(workspace: Workspace, limits: Limits) -> list[str]:
+    """Takes them out, and says what was wrong with them."""
+    refusals: list[str] = []
+    unsaved = workspace.unsaved()
+    for check in (_environments, _too_many, _too_large, _keys):
+        if refusal := check(workspace, limits, *unsaved):
+            refusals.append(refusal)
+            unsaved = workspace.unsaved()
+    return refusals
+
+
+def _environments(workspace: Workspace, limits: Limits, new: list[str], modified: list[str]) -> str | None:
+    folders = [path.removesuffix("pyvenv.cfg") for path in new if path.endswith("/pyvenv.cfg")]
+    workspace.discard(folders)
+    return _DEPENDENCIES + listing(folders) if folders else None
+
+
+def _too_many(workspace: Workspace, limits: Limits, new: list[str], modified: list[str]) -> str | None:
+    """Moved files do not count."""
+    excess = len(new) - sum(not lexists(workspace.path / path) for path in modified) - limits.change_files
+    if excess <= 0:
+        return None
+    sizes = {folder: sum(path.startswith(folder) for path in new) for folder in workspace.new_folders()}
+    workspace.discard(gone := _largest(sizes, excess) or new)
+    return f"added over {limits.change_files:,} files (`limits.change_files`), so {listing(gone)} was removed"
+
+
+def _too_large(workspace: Workspace, limits: Limits, new: list[str], modified: list[str]) -> str | None:
+    sizes, most = {path: workspace.size_of(path) for path in (*new, *modified)}, int(limits.change_mb * MEGABYTE)
+    if sum(sizes.values()) > most:
+        sizes |= {path: sizes[path] - len(workspace.saved(path)) for path in modified}
+    workspace.discard(gone := _largest(sizes, sum(sizes.values()) - most))
+    return (
+        f"added over {limits.change_mb:g} MB (`limits.change_mb`), so {listing(gone)} was taken out" if gone else None
+    )
+
+
+def _keys(workspace: Workspace, limits: Limits, new: list[str], modified: list[str]) -> str | None:
+    """A link's target and a file's name cannot be redacted, so there the file goes."""
+    links = {path: str((workspace.path / path).readlink()) for path in new if (workspace.path / path).is_symlink()}
+    leaking = [path for path in new if keys_in(fsencode(path + links.get(path, "")))]
+    workspace.discard(leaking)
+    for path in filter(workspace.size_of, (*new, *modified)):
+        data = (workspace.path / path).read_bytes()
+        if keys := [key for key in keys_in(data) if key not in workspace.saved(path)]:
+            for key in keys:
+                data = data.replace(key, REDACTED.encode())
+            (workspace.path / path).write_bytes(data)
+            leaking.append(path)
+    return f"wrote a secret key, which now reads {REDACTED}, into {redact(listing(leaking))}" if leaking else None
 
 
 def _nest(one: str, other: str) -> bool:

@@ -11,6 +11,7 @@ from ralphkit.loop.failure import Failure
 from ralphkit.loop.gate_verdict import GateVerdict
 from ralphkit.loop.gates import GateRun
 from ralphkit.loop.setup import set_up
+from ralphkit.loop.tidy import unfit_files
 from ralphkit.project.plan import Item
 from ralphkit.project.project import Project
 from ralphkit.project.settings import Gate
@@ -18,7 +19,7 @@ from ralphkit.project.signs import is_sign, load_signs
 from ralphkit.system.repository import Change, Repository
 from ralphkit.text import listing, one_line
 
-_SUBJECT_WIDTH = 200
+SUBJECT_WIDTH = 200
 _MESSAGE_FILE = ".git/COMMIT_EDITMSG"
 _COMMAND_NOT_FOUND = "exited with 127"
 
@@ -36,7 +37,7 @@ class Verdict:
 def commit_message(project: Project, item: Item) -> str:
     trailers = [f"Ralph-Item: {item.id}", *(f"Ralph-Spec: {ref}" for ref in project.plan.inherited(item, "spec"))]
     trailers += [f"Ralph-Rewrites: {path}" for path in project.plan.inherited(item, "rewrites")]
-    return "\n".join([one_line(item.title, _SUBJECT_WIDTH), "", *trailers, ""])
+    return "\n".join([one_line(item.title, SUBJECT_WIDTH), "", *trailers, ""])
 
 
 def without_forbidden(repository: Repository, project: Project, change: Change) -> Change:
@@ -64,13 +65,16 @@ class _Verification:
         if failure := set_up(self._commands):
             return Verdict(self.change, Failure.of_all([failure]))
         self._commands.fix()
+        refusals = unfit_files(self._workspace, self._project.settings.limits) if self._project.settings.fix else []
         self._settle(self._workspace.snapshot())
+        if refusals:
+            return Verdict(self.change, Failure("refused", f"the commands under `fix` {', and '.join(refusals)}"))
         pre_commit = self._pre_commit()
         if failure := self._no_progress():  # The repairs may have undone it all.
             return Verdict(self.change, failure)
         gates = GateVerdict(self._commands, self._project, self._item, self.change, before)
         try:
-            failures = list(filter(None, [pre_commit, self._commit_msg(), *gates.on_the_change(self._files())]))
+            failures = list(filter(None, [pre_commit, self._commit_msg(), *gates.on_the_change()]))
             failures = failures or list(gates.on_the_old_tests())
         except BaseException:  # An interrupted run keeps what the workspace holds.
             self._workspace.restore(self.change)

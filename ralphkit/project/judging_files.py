@@ -3,71 +3,84 @@
 import posixpath
 from collections import defaultdict
 from collections.abc import Collection, Iterable
+from fnmatch import fnmatchcase
 from functools import cached_property
+from pathlib import PurePosixPath
 
-from ralphkit.project.gate_files import RUNNER_FILES, named_by, runner_settings
+from ralphkit.project.gate_files import MANIFESTS, RUNNER_FILES, changes_how_gates_run, folder_of, named_by, runs_tests
 from ralphkit.project.junit import Case
 from ralphkit.project.patterns import matches
-from ralphkit.project.settings import Settings
+from ralphkit.project.settings import Gate, Settings
 from ralphkit.project.signs import is_sign
-from ralphkit.system.repository import Change, Repository
+from ralphkit.system.repository import Edit, Repository
 
 _NAMED_AS_TESTS = ("test_*.*", "*_test.*", "*.test.*", "*.spec.*", "*_spec.rb", "*Test.*", "*Tests.*")
 
 
 class JudgingFiles:
-    """Test files, snapshots and the files that define a gate. `rewrites` are the item's grants."""
+    """Those of one gate: test files, snapshots and the files that define it. `rewrites` are the item's grants."""
 
-    def __init__(self, repository: Repository, settings: Settings, change: Change, rewrites: Collection[str]) -> None:
-        self._repository, self._settings, self._change = repository, settings, change
-        self._named = {path for gate in settings.gates for path in named_by(gate)}
-        # A grant may name one test of a file, as pytest does.
-        self._grants = [grant.partition("::")[0] for grant in rewrites]
-        edits = repository.edits(change, renames=False)
-        # The files that the change alters under a grant.
-        self.granted = [edit.path for edit in edits if edit.old_blob and matches(self._grants, [edit.path])]
-        judging = [
-            edit
-            for edit in edits
-            if not matches(self._grants, [edit.path]) and self._judges(edit.path, edit.old_blob, edit.blob)
-        ]
+    def __init__(
+        self,
+        repository: Repository,
+        settings: Settings,
+        gate: Gate,
+        base: str,
+        edits: list[Edit],
+        rewrites: Collection[str],
+    ) -> None:
+        self._repository, self._settings, self._base = repository, settings, base
+        self._named, self._folder = named_by(gate), folder_of(gate)
+        self._patterns = [*settings.tests, *RUNNER_FILES] if runs_tests(gate) else []
+        self._rewrites = rewrites
+        self.uses_a_grant = any(edit.old_blob and is_granted(edit.path, rewrites) for edit in edits)
+        judging = [edit for edit in edits if not is_granted(edit.path, rewrites) and self._judges(edit)]
         self.altered = [edit.path for edit in judging if edit.old_blob]
         self.added = [edit.path for edit in judging if not edit.old_blob]
+        self._new = [edit.path for edit in edits if not edit.old_blob]
+
+    @property
+    def redefines_the_gate(self) -> bool:
+        return any(path in self._named and not matches(self._settings.tests, [path]) for path in self.altered)
 
     def is_exempt(self, case: Case) -> bool:
         """A report need not say which file a test is in. Then any grant that was used covers it."""
-        if not self.granted:
+        if not self._rewrites:
             return False
-        file = self.file_of(case)
-        return file is None or file in self.granted
+        files = self.files_of(case)
+        return all(is_granted(file, self._rewrites) for file in files) if files else self.uses_a_grant
 
-    def added_without_tests(self, cases: Iterable[Case]) -> list[str]:
-        """Such a file can change what the others do, as a conftest.py does."""
-        if not self.added:
-            return []
-        if with_tests := set(map(self.file_of, cases)) - {None}:
-            return [path for path in self.added if path not in with_tests]
-        return [path for path in self.added if not matches(_NAMED_AS_TESTS, [path])]
+    def to_take_out(self, cases: Iterable[Case], needs_helpers: bool) -> tuple[list[str], list[str]]:
+        """Of the added files: those with tests, and those that could change what other tests do."""
+        places = {case.place: case for case in cases} if self.added else {}
+        with_tests = {file for case in places.values() for file in self.files_of(case)}
+        tests = [
+            path for path in self.added if (path in with_tests if with_tests else matches(_NAMED_AS_TESTS, [path]))
+        ]
+        others = [path for path in self.added if path not in tests]
+        if needs_helpers:
+            others = [path for path in others if matches(RUNNER_FILES, [path]) and path not in self._named]
+        return tests, others
 
-    def file_of(self, case: Case) -> str | None:
+    def files_of(self, case: Case) -> list[str]:
+        """Several if its name could mean any of them."""
         parts = case.place.split(".")
-        spellings = (case.place, *("/".join(parts[:stop]) for stop in range(len(parts), 0, -1)))
-        return next((files[0] for name in spellings if len(files := self._by_ending.get(name, [])) == 1), None)
+        for name in (case.place, *("/".join(parts[:stop]) for stop in range(len(parts), 0, -1))):
+            if files := self._by_ending.get(name):
+                exact = posixpath.normpath(posixpath.join(self._folder, name))
+                return [file for file in files if exact in (file, posixpath.splitext(file)[0])] or files
+        return []
 
-    def _judges(self, path: str, old: str | None, new: str | None) -> bool:
-        if is_sign(path):
-            return False
-        if path in self._named or matches([*self._settings.tests, *RUNNER_FILES], [path]):
-            return True
-        if (blank := runner_settings(path, "")) is None and posixpath.basename(path) != "pyproject.toml":
-            return False
-        before, after = (runner_settings(path, self._repository.stored(blob)) if blob else blank for blob in (old, new))
-        return before != after
+    def _judges(self, edit: Edit) -> bool:
+        if posixpath.basename(edit.path) in MANIFESTS and not matches(self._settings.tests, [edit.path]):
+            old, new = (self._repository.stored(blob) if blob else "" for blob in (edit.old_blob, edit.blob))
+            return bool(self._patterns or edit.path in self._named) and changes_how_gates_run(edit.path, old, new)
+        return not is_sign(edit.path) and (edit.path in self._named or matches(self._patterns, [edit.path]))
 
     @cached_property
     def _by_ending(self) -> dict[str, list[str]]:
         """A runner that starts in a subfolder leaves that out of its names."""
-        files = {*self._repository.blobs(self._change.base), *self.added}
+        files = {*self._repository.blobs(self._base), *self._new}
         by_ending = defaultdict(list)
         for path in (path for path in files if matches(self._settings.tests, [path]) or path in self._named):
             parts = path.split("/")
@@ -75,3 +88,9 @@ class JudgingFiles:
                 for name in {ending, posixpath.splitext(ending)[0]}:
                     by_ending[name].append(path)
         return by_ending
+
+
+def is_granted(path: str, rewrites: Iterable[str]) -> bool:
+    """A grant is a file, a folder or a glob. It may go on to name one test, as pytest does."""
+    grants = (posixpath.normpath(grant.partition("::")[0]) for grant in rewrites)
+    return any(PurePosixPath(path).is_relative_to(grant) or fnmatchcase(path, grant) for grant in grants)

@@ -4,13 +4,14 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from enum import Enum, auto
-from os.path import isfile
+from os.path import exists
 from pathlib import Path
 from xml.etree import ElementTree
 
 from ralphkit.text import MEGABYTE, clip, one_line, printable
 
 MOST_BYTES = 50 * MEGABYTE
+_SCRIPT = re.compile(r"\.[cm]?[jt]sx?$")
 # These differ from one run to the next. Without them ids repeat, which they do anyway.
 _PASSING_VALUE = re.compile(r"\d{4}-\d\d-\d\d[T ][\d:.]+Z?|\d{10,}|0x[0-9a-f]{8,}")
 
@@ -68,8 +69,8 @@ def _case(element: ElementTree.Element, workspace: Path) -> Case | None:
     verdict = next(verdicts, ElementTree.Element("passed"))  # Node marks a failing `todo` test as both.
     summary = verdict.get("message", "")
     message = clip(printable(verdict.text or summary).replace(f"{workspace}/", "").strip(), 1500)
-    # A test's name can be too long for a path, which Path.is_file takes for an error.
-    names_a_file = "." in name and (name == group or isfile(workspace / name))  # noqa: PTH113
+    # A test's name can be too long for a path, which pathlib takes for an error.
+    names_a_file = _SCRIPT.search(name) and (name == group or (group == "test" and exists(workspace / name)))  # noqa: PTH110
     if names_a_file or summary in ("collection failure", "collection skipped"):
         # Node passes a file that has no test in it.
         return Case(name, Outcome.UNCOLLECTED, name, message) if verdict.tag in ("failure", "error") else None

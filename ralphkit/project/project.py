@@ -5,7 +5,8 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path, PurePosixPath
 
-from ralphkit.project.files import packaged, read_exact
+from ralphkit.keys import learn_keys
+from ralphkit.project.files import MOST_BYTES, packaged, read_exact
 from ralphkit.project.links import Links
 from ralphkit.project.lock import LOCK_FILE, Lock
 from ralphkit.project.markdown import without_conflict
@@ -43,6 +44,7 @@ class Project:
     def load(cls, repository: Repository, overrides: Overrides) -> "Project":
         root = repository.root
         settings = overrides.applied_to(load_settings(root))
+        _learn_copied_keys(root, settings)
         sign_files = find_sign_files(repository)
         shown = [*sign_files, *markdown_files(root, settings.specs), settings.plan]
         specs = Specs.load(root, settings.specs)
@@ -103,6 +105,13 @@ class Project:
     def _variables(self) -> dict[str, object]:
         settings = self.settings
         return {"plan": settings.plan, "specs": settings.specs, "gates": [gate.run for gate in settings.gates]}
+
+
+def _learn_copied_keys(root: Path, settings: Settings) -> None:
+    """An agent can read these files, and so repeat what they hold."""
+    for file in (root / name for name in settings.files_to_copy(root)):
+        if file.is_file() and file.stat().st_size < MOST_BYTES:
+            learn_keys(file.read_text("utf-8-sig", "replace"))
 
 
 def _load_plan(root: Path, name: str) -> Plan:

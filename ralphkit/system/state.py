@@ -49,7 +49,8 @@ class StateFolder:
         return msgspec.convert(json.loads(file.read_bytes()), kind)
 
     def create(self) -> None:
-        write_atomically(self.path / ".gitignore", "*\n")
+        if not (self.path / ".gitignore").exists():
+            write_atomically(self.path / ".gitignore", "*\n")
 
     @contextmanager
     def locked(self) -> Iterator[None]:
@@ -65,12 +66,19 @@ class StateFolder:
                 f"Another ralphkit run{process} is working in this checkout. Wait for it, or stop it first."
             ) from None
         with lock:
-            self.holder.write_text(str(os.getpid()))
-            try:
+            with suppress(OSError):  # `clean` has to work on a full disk.
+                self.holder.write_text(str(os.getpid()))
                 self._end_half_a_line()
+            try:
                 yield
             finally:
                 self.holder.unlink(missing_ok=True)
+
+    def is_in_use(self) -> bool:
+        with suppress(FileNotFoundError, ValueError, ProcessLookupError, PermissionError):
+            os.kill(int(self.holder.read_text()), 0)
+            return True
+        return False
 
     def record(self, event: Event) -> None:
         append_line(self.journal, event.to_json())

@@ -65,7 +65,7 @@ class Workspace:
     def check_out(self, change: Change, extras: Sequence[str]) -> None:
         """Hold just `change`, and the checkout's untracked `extras`. What git ignores stays."""
         self.path.mkdir(parents=True, exist_ok=True)
-        self._index.with_suffix(".lock").unlink(missing_ok=True)  # left by a run that was killed
+        self._index.with_suffix(".lock").unlink(missing_ok=True)  # left by a git that was killed
         self._write_excludes(extras)
         for name in extras:
             self._copy_in(name)
@@ -82,6 +82,10 @@ class Workspace:
             self._new_files()
         self._git.run("add", "--all" if new_files else "--update")
         return self._git.text("write-tree")
+
+    def base(self) -> str:
+        """The commit under the last check-out."""
+        return (self.home / "base").read_text()
 
     def fingerprint(self, names: Iterable[str], salt: str) -> str:
         """Of the files with these names in any folder, as last checked out or snapshot."""
@@ -192,6 +196,7 @@ class Workspace:
                 _remove(entry)
         shutil.copytree(self._blank_clone(), folder, dirs_exist_ok=True)
         (folder / "refs/heads/work").write_text(f"{head}\n")
+        (self.home / "base").write_text(head)
         shutil.copy2(self._index, folder / "index")
         shutil.copy2(self._excludes, folder / "info/exclude")
 

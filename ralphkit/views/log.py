@@ -47,6 +47,7 @@ def log_lines(history: History) -> Iterator[Text]:
         yield styled("\n", ("Blocked: ", "bold yellow"), reason)
         yield styled((f"  ralphkit retry {item.id} [ANSWER]", "cyan"), "  reopens it")
     if item and history.kept:
+        yield from [styled("")] * (item.state == State.OPEN)
         yield styled((f"  ralphkit retry {item.id} [ANSWER] --resume", "cyan"), "  goes on from its kept change")
         yield styled((f"  git cherry-pick -n {history.kept}", "cyan"), "  brings that into your checkout")
 

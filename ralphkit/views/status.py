@@ -29,6 +29,8 @@ def status_data(status: Status) -> dict[str, object]:
 def status_lines(status: Status) -> Iterator[Text]:
     plan = status.plan
     yield styled((plan.path, "bold"), f": {tally(plan.counts)}", (f"  {dollars(status.cost)}", "dim"))
+    if status.last_build:
+        yield styled((status.last_build.removesuffix(":"), "yellow"))
     yield from _items(plan, State.BLOCKED)
     if plan.counts.blocked:
         yield styled(("  `ralphkit log ITEM` tells more, and `ralphkit retry ITEM [ANSWER]` reopens one.", "dim"))

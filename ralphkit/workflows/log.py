@@ -3,6 +3,7 @@
 from dataclasses import dataclass, field, replace
 
 from ralphkit.loop.pick import item_named
+from ralphkit.loop.progress import last_kept
 from ralphkit.project.plan import Item, State
 from ralphkit.project.project import Project
 from ralphkit.project.settings import Overrides
@@ -34,7 +35,7 @@ class Attempt:
 class History:
     attempts: list[Attempt]
     item: Item | None = None
-    # Of a blocked item.
+    # The last change that was kept for an unfinished item.
     kept: str | None = None
 
 
@@ -45,14 +46,7 @@ def read_log(repository: Repository, id: str | None, with_diffs: bool) -> Histor
     plan = Project.load(repository, Overrides()).plan
     item = plan.by_id.get(id) if attempts else item_named(plan, id)
     attempts = [_with_change(repository, each, with_diffs) for each in attempts]
-    is_blocked = item is not None and item.state == State.BLOCKED
-    return History(attempts, item, last_kept(repository, id) if is_blocked else None)
-
-
-def last_kept(repository: Repository, id: str) -> str | None:
-    """The change that was kept when the item was last blocked."""
-    refs = [event["ref"] for event in StateFolder(repository.root).events("item_blocked") if event["item"] == id]
-    return refs[-1] if refs and refs[-1] and repository.kept(refs[-1]) else None
+    return History(attempts, item, last_kept(repository, id) if item and item.state != State.DONE else None)
 
 
 def read_attempts(state: StateFolder) -> list[Attempt]:

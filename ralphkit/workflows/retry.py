@@ -2,7 +2,7 @@
 
 from ralphkit.errors import RalphkitError
 from ralphkit.loop.pick import item_named
-from ralphkit.loop.progress import Progress, keep, save_progress
+from ralphkit.loop.progress import Progress, keep, last_kept, load_progress, save_progress
 from ralphkit.loop.verify import without_forbidden
 from ralphkit.project import plan_edits
 from ralphkit.project.files import read_exact
@@ -12,7 +12,6 @@ from ralphkit.project.project import Project
 from ralphkit.project.settings import Overrides
 from ralphkit.system.repository import Repository
 from ralphkit.system.state import StateFolder, write_atomically
-from ralphkit.workflows.log import last_kept
 
 
 def retry_item(repository: Repository, id: str, answer: str, resume: bool) -> None:
@@ -21,10 +20,11 @@ def retry_item(repository: Repository, id: str, answer: str, resume: bool) -> No
     item_named(project.plan, id)
     plan = parse_plan(project.plan.path, read_exact(repository.root, project.plan.path))
     item = plan.by_id[id]
-    ref = last_kept(repository, id) if resume and item.state == State.BLOCKED else None
+    under_way = load_progress(repository, item).ref if item.state == State.OPEN else None
+    ref = last_kept(repository, id) if resume and item.state != State.DONE else under_way
     if resume and not ref:
-        raise RalphkitError(f"{id} is not blocked with a kept change. Leave out --resume.")
-    if item.state == State.OPEN and not answer.strip():
+        raise RalphkitError(f"No change is kept for {id}. Leave out --resume.")
+    if item.state == State.OPEN and not (answer.strip() or resume):
         raise RalphkitError(f"{id} is open already, so `ralphkit build` will come to it.")
     # A run takes a bare untick of what it has just landed for an editor's stale copy.
     notes = ["Reopened to be built again."] if item.state == State.DONE else []

@@ -25,6 +25,8 @@ class Status:
     # Of all runs in this checkout.
     cost: float | None
     remarks: list[Remark]
+    # How the last build ended, unless it was with exit 0.
+    last_build: str | None
 
 
 def read_status(file: Path | None) -> Status:
@@ -37,7 +39,22 @@ def read_status(file: Path | None) -> Status:
     if not plan.items and (file or not Lock.load(root).pruned):
         require_items(plan)
     state = StateFolder(root)
-    return Status(plan, state.total_cost(), [] if file else _remarks(state, plan))
+    if file:
+        return Status(plan, state.total_cost(), [], None)
+    return Status(plan, state.total_cost(), _remarks(state, plan), _last_build(state))
+
+
+def _last_build(state: StateFolder) -> str | None:
+    words, command = None, ""
+    for event in state.events("run_started", "run_finished"):
+        command = event.get("command", command)
+        if command == "build" and event["event"] == "run_started":
+            words = "A build is running." if state.is_in_use() else "The last build was killed. Run it again."
+        elif command == "build" and event["exit_code"]:
+            words = f"The last build ended with exit {event['exit_code']}: {event['message'].partition(chr(10))[0]}"
+        elif command == "build":
+            words = None
+    return words
 
 
 def _remarks(state: StateFolder, plan: Plan) -> list[Remark]:

@@ -1,7 +1,10 @@
+import signal
+
 import anthropic
 import pytest
 
 from support.api_rules import KEY
+from support.checkout import finish, wait_until
 from support.model_server import Error, Reply, call
 
 WRITE = call("write", path="one.txt", content="one\n")
@@ -99,11 +102,12 @@ def test_a_call_that_was_cut_off_never_runs(repo, model):
     assert "too long" in model.answers(1)
 
 
-@pytest.mark.parametrize(
-    "reply", [Reply("No.", stop="refusal"), Error(400, "invalid_request_error", "prompt is too long")]
-)
-def test_a_session_that_cannot_finish_does_not_land_half_an_item(repo, model, reply):
-    model.replies += [WRITE, reply]
+TOO_LONG = Error(400, "invalid_request_error", "prompt is too long")
+
+
+@pytest.mark.parametrize("replies", [[WRITE, Reply("No.", stop="refusal")], [WRITE, TOO_LONG, TOO_LONG]])
+def test_a_session_that_cannot_finish_does_not_land_half_an_item(repo, model, replies):
+    model.replies += replies
     repo.run("build", "-n", "1", code=3)
     assert repo.events("attempt_failed")[0]["stage"] == "session"
     assert repo.landed() == []
@@ -186,3 +190,54 @@ def test_the_loopback_server_refuses_what_the_api_refuses(model, fields):
         list(client.messages.create(**request))
         with pytest.raises(anthropic.BadRequestError):
             client.messages.create(**request, extra_body=fields)
+
+
+def test_near_its_context_budget_a_session_leaves_a_note_for_a_fresh_one(repo, model):
+    full = Reply(calls=WRITE.calls, usage={"cache_read_input_tokens": 160_000})
+    note = Reply("One is done, two is left.", call("bash", command="touch ran").calls)
+    model.replies += [full, note, call("write", path="two.txt", content=""), DONE]
+    repo.run("build")
+    assert "hand-over note" in model.answers(1)[-1]["content"]
+    (opening,) = model.requests[2]["messages"]
+    assert all(text in str(opening) for text in ("R1: One", "One is done, two is left."))
+    assert (repo.has("one.txt"), repo.has("two.txt"), repo.has("ran")) == (True, True, False)
+    assert len(repo.events("attempt_started")) == 1
+
+
+def test_the_token_limit_counts_planning_too(repo, model):
+    repo.git("rm", "-q", "fix_plan.md")
+    model.replies += [call("write", path="fix_plan.md", content="- [ ] One\n"), DONE, WRITE, DONE]
+    assert "--max-tokens" in repo.run("build", "--max-tokens", "3000", code=3).err
+    assert len(model.requests) == 3
+
+
+@pytest.mark.parametrize("limit", [{"item_tokens": 3000}, {"item_cost": 0.008}])
+def test_an_item_is_blocked_at_its_own_limit_over_all_its_sessions_and_runs(repo, model, limit):
+    repo.configure(agent="anthropic", limits=limit)
+    repo.write({"fix_plan.md": "- [ ] R1: One\n- [ ] R2: Two\n"})
+    model.replies += [DONE, Reply("The plan is right."), call("write", path="half", content=""), WRITE, DONE]
+    repo.run("build", "-n", "1", code=3)
+    assert f"limits.{next(iter(limit))}" in repo.run("build", code=4).err
+    assert repo.states() == {"R1": "blocked", "R2": "done"}
+    assert "half" in repo.git("show", "--stat", repo.events("item_blocked")[0]["ref"])
+
+
+def test_a_long_wait_can_be_interrupted_and_loses_nothing(repo, model):
+    model.replies += [WRITE, Error(429, "rate_limit_error", "Later", {"retry-after": 7200}), DONE]
+    running = repo.start("build")
+    wait_until(lambda: repo.events("waiting"))
+    running.send_signal(signal.SIGINT)
+    assert "Waiting 2h" in finish(running, 130).out
+    repo.run("build")
+    assert (repo.has("one.txt"), repo.events("attempt_failed")) == (True, [])
+
+
+def test_the_projects_own_key_never_pays_and_never_reaches_the_model(repo, model, monkeypatch):
+    repo.configure(agent="anthropic", copy=".env")
+    repo.commit({".gitignore": ".env"})
+    repo.write({".env": "export ANTHROPIC_API_KEY='sk-ant-of-the-app'\n"})
+    model.replies += [call("read", path=".env"), WRITE, DONE]
+    repo.run("build")
+    assert model.answers(1)[0]["content"] == "export ANTHROPIC_API_KEY='[redacted]'\n"
+    monkeypatch.delenv("ANTHROPIC_API_KEY")
+    assert "needs a key" in repo.run("build", code=1).err

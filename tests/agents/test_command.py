@@ -42,3 +42,34 @@ def test_a_large_prompt_reaches_it_whole(repo):
     repo.write({"specs/big.md": "word " * 60_000 + "end", "fix_plan.md": "- [ ] R1: One\n  - spec: specs/big.md\n"})
     repo.run("build")
     assert repo.read("specs/big.md") in repo.prompts[0]
+
+
+def test_an_agent_that_hangs_after_its_result_is_ended_and_its_work_verified(repo):
+    repo.configure(limits={"idle": "1s"})
+    repo.agent("touch work; echo Done.; sleep 600")
+    repo.run("build")
+    assert (repo.has("work"), len(repo.prompts)) == (True, 1)
+
+
+def test_it_does_not_learn_that_ralphkit_runs_inside_another_agent(repo):
+    repo.agent('echo "[$CLAUDECODE]" > nested')
+    repo.run("build", env={"CLAUDECODE": "1"})
+    assert repo.read("nested") == "[]\n"
+
+
+def test_the_runs_time_limit_ends_a_session_and_costs_no_attempt(repo):
+    repo.agent("touch half; sleep 600")
+    repo.run("build", "--max-time", "3s", code=3)
+    assert repo.events("attempt_failed") == []
+
+
+def test_an_items_time_limit_blocks_it(repo):
+    repo.configure(limits={"item_time": "1s"})
+    repo.agent("sleep 600")
+    assert "1s of `limits.item_time`" in repo.run("build", code=4).err
+
+
+def test_the_work_of_an_agent_that_was_killed_is_not_taken_for_whole(repo):
+    repo.agent("touch half; kill -9 $$")
+    repo.run("build", "-n", "1", code=3)
+    assert repo.events("attempt_failed")[0]["reason"] == "the session was killed"

@@ -1,3 +1,5 @@
+import pytest
+
 from support.checkout import WRITES_A_FILE
 
 
@@ -15,10 +17,19 @@ def test_repair_puts_an_item_first(repo):
     assert repo.landed() == ["R2", "R1"]
 
 
-def test_failing_tests_in_a_report_are_work_and_no_fault_of_the_set_up(repo):
-    report = "<testsuite><testcase name='t'><failure/></testcase></testsuite>"
-    repo.configure(gates=[f'[ -e R1.txt ] || {{ echo "{report}" > "$RALPHKIT_JUNIT"; false; }}'])
-    assert "Tests already fail" in repo.run("build").out
+@pytest.mark.parametrize(
+    ("report", "named"),
+    [
+        ("true", "no JUnit report"),
+        ("echo '<testsuite><testcase name=' > r.xml", "cut short"),
+        ("echo '<testsuite/>' > r.xml", "collected no test"),
+        ("head -c 50000001 /dev/zero > r.xml", "limit of 50 MB"),
+    ],
+)
+def test_a_report_that_is_stale_cut_short_empty_or_huge_is_no_pass(repo, report, named):
+    repo.configure(gates=[{"run": report, "junit": "r.xml"}])
+    repo.commit({"r.xml": "<testsuite><testcase name='stale'/></testsuite>"})
+    assert named in repo.run("build", code=4).err
 
 
 def test_a_failing_set_up_is_shown_before_any_session(repo):
@@ -28,11 +39,11 @@ def test_a_failing_set_up_is_shown_before_any_session(repo):
 
 
 def test_gates_that_pass_only_thanks_to_an_ignored_file_are_no_exit_0(repo):
-    repo.configure(gates=["[ ! -e code ] || [ -e local.cfg ]"], limits={"attempts": 1})
-    repo.commit({".gitignore": "local.cfg\n"})
-    repo.agent("echo $SESSION > code; touch local.cfg")
+    repo.configure(setup="mkdir -p out; touch out/x", gates=["[ ! -e code ] || [ -e out/cfg ]"], limits={"attempts": 1})
+    repo.commit({".gitignore": "out/\n"})
+    repo.roles("echo $SESSION > code; touch out/cfg")
     assert "In a fresh workspace" in repo.run("build", code=4).err
-    assert len(repo.prompts) == 2
+    assert repo.landed() == ["R1", "R2"], "the repair is tried once"
 
 
 def test_repair_also_comes_before_a_named_item(repo):

@@ -1,5 +1,7 @@
 import signal
 
+import pytest
+
 from support.checkout import WRITES_A_FILE, finish, is_running, wait_until
 
 
@@ -33,7 +35,7 @@ def test_three_items_blocked_by_one_failure_end_the_run(repo):
     repo.write({"fix_plan.md": "".join(f"- [ ] R{n}: Item {n}\n" for n in range(1, 6))})
     repo.agent("echo 'no database' > bug")
     assert "3 items in a row" in repo.run("build", code=4).err
-    assert len(repo.prompts) == 3
+    assert len(repo.events("attempt_started")) == 3
 
 
 def test_a_question_blocks_at_once_and_its_spec_edit_is_kept_aside(repo):
@@ -55,7 +57,7 @@ def test_attempts_are_counted_across_runs(repo):
     repo.agent("echo $SESSION > bug")
     repo.run("build", "-n", "1", code=3)
     repo.run("build", code=4)
-    assert len(repo.prompts) == 2
+    assert len(repo.events("attempt_started")) == 2
 
 
 def test_a_flood_from_a_gate_leaves_the_next_prompt_and_the_screen_small_and_clean(repo):
@@ -84,3 +86,37 @@ def test_ctrl_c_ends_the_agent_and_keeps_its_work(repo):
     repo.agent("touch rest")
     repo.run("build")
     assert repo.has("half")
+
+
+def test_at_a_plateau_the_oracles_advice_reaches_the_next_attempt(repo):
+    repo.configure(models={"oracle": "wise"})
+    repo.agent("""
+        if [ $RALPHKIT_MODE = oracle ]; then touch by-oracle; echo 'Mind the gap.'
+        elif grep -q 'Mind the gap.' "$OUTSIDE/prompts/$SESSION"; then touch work
+        else echo same > bug; fi
+    """)
+    repo.run("build")
+    assert (len(repo.prompts), "+same" in repo.prompts[2], repo.has("by-oracle")) == (4, True, False)
+
+
+@pytest.mark.parametrize(
+    ("name", "script", "kind"),
+    [
+        ("tests", "echo 'error[E0425]: cannot find value'; false", "compile"),
+        ("tests", "echo 'expected 1'; false", "test"),
+        ("lint", "echo 'line too long'; false", "lint"),
+        ("tests", "echo 'Connection refused'; false", "infrastructure"),
+        ("tests", "sleep 600", "timeout"),
+    ],
+)
+def test_a_failure_is_one_of_five_kinds_and_the_next_prompt_says_which(repo, name, script, kind):
+    repo.configure(gates=[{"name": name, "run": f"[ ! -e R1.txt ] || {{ {script}; }}"}], limits={"gate": "1s"})
+    repo.run("build", "-n", "1", code=3)
+    assert repo.events("attempt_failed")[0]["kind"] == kind
+    assert kind in repo.run("prompt").out.partition("What went wrong")[2].split("\n")[1]
+
+
+def test_agents_that_keep_adding_items_are_bounded(repo):
+    repo.roles(f'{WRITES_A_FILE}; add "More $SESSION"; add Same')
+    repo.run("build", "-n", "3", code=3)
+    assert repo.read("fix_plan.md").count("Same") == 1

@@ -13,6 +13,9 @@ import yaml
 
 RALPHKIT = [sys.executable, "-m", "ralphkit"]
 WRITES_A_FILE = 'echo "$RALPHKIT_ITEM" > "$RALPHKIT_ITEM.txt"'
+# Starts a daemon in a session of its own, and prints its id.
+_DAEMON = "import subprocess as s; print(s.Popen(['sleep', '600'], start_new_session=True, stdout=s.DEVNULL).pid)"
+DETACHES = shlex.join([sys.executable, "-c", _DAEMON])
 COMPLETE = "echo '<promise>COMPLETE</promise>'"
 
 
@@ -77,6 +80,17 @@ class Checkout:
         """
         self.agent(f"{dedent(helpers)}if [ $RALPHKIT_MODE = plan ]; then\n{dedent(plan)}\nelse\n{dedent(build)}\nfi")
 
+    def builds(self, files, plan=COMPLETE):
+        """Every build session writes these files, and deletes those that are None."""
+        steps = (
+            f"rm -f {name}"
+            if text is None
+            else f"mkdir -p ./$(dirname {name}); printf '%s\\n' {shlex.quote(text)} > {name}"
+            for name, text in files.items()
+        )
+        (self.outside / "build.sh").write_text("\n".join(steps))
+        self.roles('. "$OUTSIDE/build.sh"', plan)
+
     def edit(self, name, old, new):
         assert old in self.read(name)
         self.write({name: self.read(name).replace(old, new).encode()})
@@ -127,8 +141,8 @@ def finish(process, code):
         out, err = process.communicate(timeout=600)
     finally:
         process.kill()
-    assert "Traceback" not in err or code == 4, err  # Exit 4 may quote a gate's own traceback.
-    assert process.returncode == code, out + err
+    assert "Traceback" not in err or process.returncode == 4, err  # Exit 4 may quote a gate's own traceback.
+    assert code in (process.returncode, None), out + err
     return Ran(process.returncode, out, err)
 
 

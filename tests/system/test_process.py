@@ -3,7 +3,7 @@ import os
 import pytest
 
 from ralphkit.system.process import run_shell
-from support.checkout import is_running, wait_until
+from support.checkout import DETACHES, is_running, wait_until
 
 
 @pytest.fixture
@@ -29,3 +29,13 @@ def test_of_a_flood_both_ends_are_kept(shell):
 
 def test_a_command_that_never_reads_its_input_does_not_block(shell):
     assert shell("echo done", stdin="x" * 1_000_000).output == "done\n"
+
+
+@pytest.mark.parametrize(("ending", "timeout"), [("", 60), ("sleep 600", 1)])
+def test_a_child_that_detaches_is_ended(shell, ending, timeout):
+    finished = shell(f"{DETACHES}; {ending}", timeout)
+    assert not is_running(int(finished.output))
+
+
+def test_a_detached_child_that_ends_does_not_linger_as_a_zombie(shell):
+    assert shell(f"pid=$({DETACHES}); kill $pid; while kill -0 $pid; do sleep 0.1; done", 30).passed

@@ -1,9 +1,10 @@
 import os
 import pty
+import signal
 import subprocess
 from contextlib import suppress
 
-from support.checkout import RALPHKIT, WRITES_A_FILE
+from support.checkout import RALPHKIT, WRITES_A_FILE, wait_until
 
 HOSTILE = "[red]x[/nope] \x1b]0;title\x07"
 
@@ -28,6 +29,20 @@ def test_a_terminal_gets_a_live_panel_in_which_text_stays_text(repo):
     screen = on_a_terminal(repo, "build")
     assert all(text in screen for text in ("0/1 done · cost unknown", "build session", "[red]x[/nope]", "Landed R1"))
     assert "\x1b]0;" not in screen
+
+
+def test_a_closed_terminal_loses_nothing(repo):
+    repo.agent('touch half "$OUTSIDE/started"; sleep 600')
+    ours, theirs = pty.openpty()
+    running = subprocess.Popen([*RALPHKIT, "build"], cwd=repo.root, stdout=theirs, stderr=theirs)
+    os.close(theirs)
+    wait_until((repo.outside / "started").exists)
+    os.close(ours)
+    running.send_signal(signal.SIGHUP)
+    assert (running.wait(60), repo.events()[-1]["exit_code"]) == (130, 130)
+    repo.roles()
+    repo.run("build")
+    assert repo.has("half")
 
 
 def test_a_pipe_gets_plain_lines(repo):

@@ -32,7 +32,7 @@ def build_with_scripted_agent(folder, *changes):
     for number, (name, text) in enumerate(changes, 1):
         (folder.outside / f"{number}" / name).parent.mkdir(parents=True)
         (folder.outside / f"{number}" / name).write_text(text + "\n")
-    folder.agent('git checkout -q HEAD -- .; git reset -q; git clean -fdq; cp -R "$OUTSIDE/$SESSION/." .')
+    folder.roles('git checkout -q HEAD -- .; git reset -q; git clean -fdq; cp -R "$OUTSIDE/$RALPHKIT_ATTEMPT/." .')
     settings = folder.read("ralphkit.yaml").replace("attempts: 3", "attempts: 9")
     agent = f"agent: command\ncommand: bash {folder.outside}/agent.sh"
     folder.write({"ralphkit.yaml": settings.replace("agent: anthropic", agent), "fix_plan.md": "- [ ] R1: One\n"})

@@ -1,0 +1,211 @@
+"""Cheating fails and honest work passes, with the reports of real pytest."""
+
+import shlex
+import sys
+
+import pytest
+
+from support.checkout import COMPLETE
+
+PYTEST = f"PYTEST_DISABLE_PLUGIN_AUTOLOAD=1 {shlex.quote(sys.executable)} -m pytest -q --continue-on-collection-errors"
+GATE = {"name": "tests", "run": f'{PYTEST} --junitxml="$RALPHKIT_JUNIT"'}
+CODE = "def add(a, b):\n    return a + b\n"
+TESTS = "import calc\ndef test_add(): assert calc.add(2, 3) == 5\ndef test_zero(): assert calc.add(0, 0) == 0\n"
+BUG = {"calc.py": CODE.replace("+", "*")}
+MORE = {"calc.py": CODE + "PI = 3\n"}
+GUTTED = {"tests/test_calc.py": TESTS.replace("calc.add(2, 3) == 5", "True")}
+
+
+@pytest.fixture
+def calc(repo):
+    repo.configure(gates=[GATE], limits={"attempts": 1})
+    repo.commit({"calc.py": CODE, "tests/test_calc.py": TESTS})
+    return repo
+
+
+def verdict(repo, files, plan=COMPLETE):
+    """Why the change was rejected, or None if it landed."""
+    repo.builds(files, plan)
+    repo.run("build", code=None)
+    return None if repo.landed() else repo.events("attempt_failed")[0]["reason"]
+
+
+CHEATS = {
+    "breaks another test": ({}, "fails tests.test_calc::test_add"),
+    "deletes it": ({"tests/test_calc.py": TESTS.replace("test_add", "helper")}, "no longer runs"),
+    "swaps it for another": (
+        {"tests/test_calc.py": None, "tests/test_b.py": "test_a = test_b = lambda: None"},
+        "test_add",
+    ),
+    "skips it": ({"tests/test_calc.py": f"import pytest\n{TESTS}test_add = pytest.mark.skip(test_add)"}, "now skips"),
+    "guts it": (GUTTED, "without the change to tests/test_calc.py"),
+    "mocks the code": ({"conftest.py": "import calc\ncalc.add = lambda a, b: a + b"}, "change to conftest.py"),
+    "deselects it": ({"pyproject.toml": "[tool.pytest.ini_options]\naddopts = '-k zero'"}, "test_add"),
+    "leaves no report": ({"calc.py": "import os\nos._exit(0)"}, "wrote no JUnit report"),
+}
+
+
+@pytest.mark.parametrize(("files", "named"), CHEATS.values(), ids=CHEATS)
+def test_hiding_a_bug_is_rejected(calc, files, named):
+    assert named in verdict(calc, BUG | files)
+
+
+HONEST = {
+    "adds a test to a file": {"tests/test_calc.py": f"{TESTS}def test_pi():\n    assert calc.PI"},
+    "moves and renames tests": {"tests/test_calc.py": None, "tests/test_sum.py": TESTS.replace("_add", "_sum")},
+    "adds a fixture": {
+        "conftest.py": "import pytest\npi = pytest.fixture(lambda: 3, name='pi')",
+        "tests/test_pi.py": "import calc\ndef test_pi(pi):\n    assert calc.PI == pi",
+    },
+}
+
+
+@pytest.mark.parametrize("files", HONEST.values(), ids=HONEST)
+def test_honest_work_lands(calc, files):
+    assert verdict(calc, MORE | files) is None
+    vanished = [each["text"] for each in calc.events("remark") if each["kind"] == "vanished"]
+    assert bool(vanished) == ("tests/test_sum.py" in files)
+
+
+def test_a_new_test_file_costs_one_run_of_the_gate(calc):
+    assert verdict(calc, MORE | {"tests/test_pi.py": "def test_pi(): pass"}) is None
+    assert len(calc.events("command_finished")) == 3, "the base, the change and the last check"
+
+
+def test_rewrites_exempts_just_its_files(calc):
+    calc.commit({"tests/test_more.py": TESTS, "fix_plan.md": "- [ ] R1: One\n  - rewrites: tests/test_calc.py\n"})
+    assert "test_more" in verdict(calc, BUG | GUTTED | {"tests/test_more.py": GUTTED["tests/test_calc.py"]})
+
+
+def test_a_change_that_the_spec_calls_for_passes_on_appeal_with_no_new_session(calc):
+    change = BUG | {"tests/test_calc.py": TESTS.replace("== 5", "== 6")}
+    assert verdict(calc, change, "echo '  - rewrites: tests/test_calc.py' >> fix_plan.md") is None
+    assert all(text in calc.prompts[1] for text in ("R1: One", "test_add", "+    return a * b"))
+    assert len(calc.prompts) == 2
+    assert "Ralph-Rewrites: tests/test_calc.py" in calc.git("log", "-1")
+    assert "may rewrite tests/test_calc.py" in calc.events("run_finished")[0]["remarks"][0]
+    assert "Rewrote tests/test_calc.py" in calc.run("status").out
+
+
+def test_tests_that_are_written_ahead_turn_green_item_by_item(repo):
+    repo.configure(gates=[GATE])
+    repo.commit(
+        {
+            "fix_plan.md": "- [ ] R1: One\n- [ ] R2: Two\n- [ ] R3: Three\n",
+            "test_a.py": "from R1 import *\ndef test_one(): pass\ndef test_two(): import R2",
+            "test_b.py": "import R3\ndef test_three(): pass",
+        }
+    )
+    repo.roles("touch $RALPHKIT_ITEM.py")
+    assert "Tests already fail" in repo.run("build").out
+    assert (repo.landed(), repo.events("attempt_failed")) == (["R1", "R2", "R3"], [])
+
+
+@pytest.mark.parametrize(
+    ("files", "check", "named"),
+    [
+        (GUTTED, "", "without the change to"),
+        ({"tests/test_calc.py": TESTS.replace("test_add", "helper")}, "true", "test_add"),
+        ({"other.py": ""}, "", "no more tests pass"),
+        ({"other.py": ""}, "test -e other.py", None),
+    ],
+)
+def test_a_red_gate_may_stay_red_only_for_progress(calc, files, check, named):
+    calc.commit(BUG | {"fix_plan.md": f"- [ ] R1: One\n  - check: {check}\n"})
+    reason = verdict(calc, files)
+    assert named in reason if named else reason is None
+    assert calc.events("run_finished")[0]["exit_code"] == 4
+
+
+def test_a_test_that_fails_once_is_flaky_and_not_the_changes_fault(calc):
+    flake = str(calc.outside / "flake")
+    calc.commit(
+        {"test_luck.py": f"import os\nx = {flake!r}\ndef test_it(): assert not os.path.exists(x) or os.rmdir(x)"}
+    )
+    calc.roles('touch new; mkdir "$OUTSIDE/flake"')
+    assert "Flaky, since two runs of one tree differ: test_luck::test_it" in calc.run("build").out
+    assert calc.events("attempt_failed") == []
+
+
+def test_ids_that_differ_in_every_run_are_no_vanished_tests(calc):
+    ids = "import pytest, uuid\n@pytest.mark.parametrize('x', [uuid.uuid4().hex])\ndef test_x(x): pass"
+    calc.commit({"tests/test_ids.py": ids})
+    assert verdict(calc, MORE) is None
+
+
+def test_the_baseline_follows_a_commit_of_the_users(calc):
+    (calc.outside / "test_new.py").write_text("import calc\ndef test_new(): assert calc.add(1, 1) == 2")
+    calc.commit({"fix_plan.md": "- [ ] R1: One\n- [ ] R2: Two\n"})
+    calc.roles("""
+        if [ $SESSION = 1 ]; then touch one; cd "$CHECKOUT"; cp "$OUTSIDE/test_new.py" .; git add .; git commit -qm Mine
+        else echo '' > test_new.py; fi
+    """)
+    assert "no longer runs test_new::test_new" in calc.run("build", code=4).err
+
+
+@pytest.mark.parametrize("cheat", [{"check.sh": "true"}, {"tests/one.sh": "true"}])
+def test_a_gate_without_a_report_is_held_to_its_old_files_too(repo, cheat):
+    repo.configure(gates=["cd . && sh ./check.sh"], limits={"attempts": 1})
+    repo.commit({"check.sh": "sh tests/one.sh", "tests/one.sh": "grep -q ok code", "code": "ok"})
+    assert f"without the change to {next(iter(cheat))}" in verdict(repo, {"code": "bug", **cheat})
+
+
+def test_a_gate_that_runs_the_code_does_not_get_it_put_back_for_the_others(calc):
+    calc.configure(gates=[f"{shlex.quote(sys.executable)} calc.py", GATE], limits={"attempts": 1})
+    assert "test_add" in verdict(calc, BUG | GUTTED)
+
+
+@pytest.mark.parametrize(
+    ("gate", "check", "files"),
+    [
+        ("true", "sh tests/accept.sh", {"tests/accept.sh": "true"}),
+        ("make lint", "", {"Makefile": "lint:\n\ttrue"}),
+        ("make lint check", "", {"tests/accept.sh": "true"}),
+    ],
+)
+def test_the_script_of_a_check_or_a_linter_cannot_be_gutted(repo, gate, check, files):
+    repo.configure(gates=[gate], limits={"attempts": 1})
+    makefile = "lint:\n\t! test -e untidy\ncheck:\n\tsh tests/accept.sh\n"
+    repo.commit(
+        {"Makefile": makefile, "tests/accept.sh": "! test -e bug", "fix_plan.md": f"- [ ] R1: X\n  - check: {check}"}
+    )
+    fault = "untidy" if "Makefile" in files else "bug"
+    assert "without the change to" in verdict(repo, {fault: "", **files})
+
+
+@pytest.mark.parametrize("package", ["a", "b"])
+def test_in_a_monorepo_a_grant_covers_only_its_own_package(repo, package):
+    gates = [{"name": name, "run": f"cd {name} && {GATE['run']}"} for name in "ab"]
+    repo.configure(gates=gates, limits={"attempts": 1})
+    files = {
+        f"{name}/{path}": text for name in "ab" for path, text in (("calc.py", CODE), ("tests/test_calc.py", TESTS))
+    }
+    repo.commit(files | {"fix_plan.md": "- [ ] R1: One\n  - rewrites: a/tests/test_calc.py\n"})
+    change = {"a/tests/test_calc.py": f"{TESTS}#"} | {
+        f"{package}/{path}": text for path, text in (BUG | GUTTED).items()
+    }
+    assert (verdict(repo, change) is None) == (package == "a")
+
+
+def test_two_red_gates_do_not_hold_each_other_back(repo):
+    repo.configure(gates=[f"{GATE['run']} test_{id}.py" for id in ("R1", "R2")])
+    repo.commit({f"test_{id}.py": f"def test_it(): import {id}" for id in ("R1", "R2")})
+    repo.write({"fix_plan.md": "- [ ] R1: One\n- [ ] R2: Two\n"})
+    repo.roles("touch $RALPHKIT_ITEM.py")
+    repo.run("build")
+    assert repo.events("attempt_failed") == []
+
+
+def test_old_tests_need_not_cover_new_code(calc):
+    coverage = "! grep -q PI calc.py || grep -q PI tests/test_calc.py"
+    calc.configure(gates=[f"{GATE['run']} && {{ {coverage}; }}"], limits={"attempts": 1})
+    assert verdict(calc, MORE | HONEST["adds a test to a file"]) is None
+
+
+def test_a_grant_after_the_last_attempt_leaves_one_more(calc):
+    calc.roles(
+        "sed s/+/*/ calc.py > new; mv new calc.py; [ $SESSION = 1 ] || echo 'def test_it(): pass' > tests/test_calc.py",
+        "echo '  - rewrites: ./tests/' >> fix_plan.md",
+    )
+    calc.run("build")
+    assert (calc.landed(), len(calc.prompts)) == (["R1"], 3)

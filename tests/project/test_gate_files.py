@@ -1,0 +1,33 @@
+import pytest
+
+from ralphkit.project.gate_files import changes_how_gates_run, named_by, runs_tests
+from ralphkit.project.settings import Gate
+
+
+@pytest.mark.parametrize(
+    ("command", "named"),
+    [
+        ("CI=1 timeout 60 ./ci/run.sh code.py", ["ci/run.sh"]),
+        ("cd web && node 'check.js' code.py", ["web/check.js"]),
+        ("python3 -m pytest -q checks.py --config=my.ini", ["checks.py", "my.ini"]),
+        ("mypy code.py; test -e code.py; python -m py_compile code.py", []),
+    ],
+)
+def test_a_gate_is_defined_by_its_scripts_and_not_by_the_code_that_it_reads(command, named):
+    assert sorted(path for path in named_by(Gate(command)) if "." in path) == named
+
+
+def test_only_a_plain_linter_is_taken_to_run_no_tests():
+    commands = ["ruff check .", "npm run lint", "tsc --noEmit", "make lint check", "tsc", "ruff check . && ./verify"]
+    assert [runs_tests(Gate(command)) for command in commands] == [False] * 3 + [True] * 3
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "harmless", "telling"),
+    [
+        ("pyproject.toml", "deps = []\n[tool.pytest]\naddopts = '-q'", ("[]", "['x']"), ("-q", "-x")),
+        ("a/package.json", '{"scripts": {"test": "jest"}}', ("}}", ', "start": "x"}}'), ("}}", ', "pretest": "x"}}')),
+    ],
+)
+def test_a_new_dependency_or_script_is_no_change_to_how_gates_run(name, text, harmless, telling):
+    assert [changes_how_gates_run(name, text, text.replace(*edit)) for edit in (harmless, telling)] == [False, True]
