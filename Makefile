@@ -10,7 +10,7 @@ test: .venv/installed-dev
 	$(BIN)/pytest -q -n auto
 
 test-slow: .venv/installed-dev
-	$(BIN)/pytest -q -n auto -m network -rs
+	$(BIN)/pytest -q -n auto -m 'network or slow' -rs
 
 lint: .venv/installed-dev
 	$(BIN)/ruff check .

@@ -29,6 +29,7 @@ def model(monkeypatch, tmp_path_factory):
     (home / ".gitconfig").write_text("[user]\nname = Tester\nemail = tester@example.com\n")
     monkeypatch.setenv("HOME", str(home))
     monkeypatch.setenv("GIT_CONFIG_NOSYSTEM", "1")
+    monkeypatch.delenv("PYTHONDONTWRITEBYTECODE", raising=False)  # Or each command would compile all that it imports.
     monkeypatch.setenv("no_proxy", "127.0.0.1")
     with ModelServer() as server:
         monkeypatch.setenv("ANTHROPIC_BASE_URL", server.url)
@@ -61,12 +62,16 @@ def planned(repo):
 
 
 @pytest.fixture
-def built(repo, planned):
-    """Each of the two sections has a done item, a file and a test, and has been audited."""
-    repo.roles(f"{WRITES_A_FILE}; echo $RALPHKIT_ITEM test > test_$RALPHKIT_ITEM.py")
-    repo.run("build")
-    shutil.rmtree(repo.root / ".ralphkit")
-    for prompt in (repo.outside / "prompts").iterdir():
-        prompt.unlink()
-    repo.roles()
-    return repo
+def built(repo, planned, tmp_path_factory):
+    """Each of the two sections has a done item, a file and a test, and has been audited. It is built once."""
+    original = tmp_path_factory.getbasetemp() / "built"
+    if not original.exists():
+        repo.roles(f"{WRITES_A_FILE}; echo $RALPHKIT_ITEM test > test_$RALPHKIT_ITEM.py")
+        repo.run("build")
+        shutil.copytree(repo.root, original, ignore=shutil.ignore_patterns(".ralphkit"))
+    shutil.rmtree(repo.root.parent)
+    shutil.copytree(original, repo.root)
+    copy = Checkout(repo.root)
+    copy.configure()
+    copy.commit()
+    return copy

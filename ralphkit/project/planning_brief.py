@@ -66,7 +66,7 @@ def _parts(project: Project, scope: Scope, problems: Sequence[str]) -> list[Part
         Part("specs", "".join(map(str, scope.topics))),
         Part("items", listed and f"# The items of these sections\n{listed}", _ITEMS, source=project.plan.path),
         Part("goal", render_packaged("briefs/plan_goal.md", **variables)),
-        Part("runner's rules", render_packaged("briefs/plan.md", **variables)),
         Part("items that may change", render_packaged("briefs/plan_mandate.md", **variables), _MANDATE),
+        Part("runner's rules", render_packaged("briefs/plan.md", **variables)),
         Part("faults", render_packaged("briefs/plan_faults.md", **variables), _PROBLEMS),
     ]

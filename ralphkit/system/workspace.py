@@ -15,9 +15,11 @@ from pathlib import Path
 
 from platformdirs import user_cache_path
 
+from ralphkit.system.agents_git import renew_agents_git
 from ralphkit.system.environment import setup_environment, workspace_environment
 from ralphkit.system.git import Git, nul_joined
 from ralphkit.system.repository import Change, Repository
+from ralphkit.system.state import remove
 from ralphkit.system.strays import MARK
 
 # Never part of a change, even in a project whose .gitignore forgets them.
@@ -74,7 +76,10 @@ class Workspace:
     def restore(self, change: Change) -> None:
         self._git.run("read-tree", "--reset", "-u", change.tree)
         self._git.run("clean", "-ffdq")
-        self._renew_agents_git(change.base)
+        (self.home / "base").write_text(change.base)
+        folder = renew_agents_git(self.repository, self.path / ".git", self.home, change.base)
+        shutil.copy2(self._index, folder / "index")
+        shutil.copy2(self._excludes, folder / "info/exclude")
 
     def snapshot(self, new_files: bool = True) -> str:
         """The files as a tree. Commits that the agent made are folded in, since only the files count."""
@@ -140,23 +145,23 @@ class Workspace:
     def discard(self, paths: Sequence[str]) -> None:
         """Make them what they were at the last check-out or snapshot."""
         for path in paths:
-            _remove(self.path / path)
+            remove(self.path / path)
         if paths:
             self._git.run("checkout-index", "--quiet", "-z", "--stdin", stdin=nul_joined(paths), ok=(0, 1))
 
     def wipe(self) -> None:
         """It is moved aside first, so that a kill cannot leave half of it in use."""
         waste = self.home.with_suffix(".waste")
-        _remove(waste)
+        remove(waste)
         if self.home.exists():
-            _remove(self.home.rename(waste))
+            remove(self.home.rename(waste))
 
     def _new_files(self) -> list[str]:
         # A generator such as `cargo new` may start a repository, which git would take for a submodule.
         files = self._untracked()
         nested = [name for name in files if name.endswith("/")]
         for name in nested:
-            _remove(self.path / name / ".git")
+            remove(self.path / name / ".git")
         return self._new_files() if nested else files
 
     def _untracked(self, *flags: str) -> list[str]:
@@ -169,7 +174,7 @@ class Workspace:
 
     def _copy_in(self, name: str) -> None:
         source, target = self.repository.root / name, self.path / name
-        _remove(target)
+        remove(target)
         target.parent.mkdir(parents=True, exist_ok=True)
         if source.is_dir():
             shutil.copytree(source, target, symlinks=True)
@@ -186,46 +191,6 @@ class Workspace:
         default = Path(os.environ.get("XDG_CONFIG_HOME") or Path.home() / ".config") / "git/ignore"
         return Path(self.repository.git.setting("--path", "core.excludesFile") or default)
 
-    def _renew_agents_git(self, head: str) -> None:
-        """Nothing that an earlier session did to refs, stash, hooks or settings reaches the next."""
-        folder = self.path / ".git"
-        if folder.is_symlink() or not folder.is_dir():
-            _remove(folder)
-        for entry in folder.glob("*"):
-            if entry.name != "modules":  # Submodules that `setup` fetched live there.
-                _remove(entry)
-        shutil.copytree(self._blank_clone(), folder, dirs_exist_ok=True)
-        (folder / "refs/heads/work").write_text(f"{head}\n")
-        (self.home / "base").write_text(head)
-        shutil.copy2(self._index, folder / "index")
-        shutil.copy2(self._excludes, folder / "info/exclude")
-
-    def _blank_clone(self) -> Path:
-        """A git folder that borrows the user's objects and has no remote to push to."""
-        folder, draft = self.home / "blank.git", self.home / "draft"
-        if folder.exists():
-            return folder
-        source = self.repository
-        _remove(draft)
-        object_format = f"--object-format={source.git.text('rev-parse', '--show-object-format')}"
-        Git(self.home).run("init", "--quiet", "--template=", "--initial-branch=work", object_format, str(draft))
-        for key, value in source.identity.items():
-            Git(draft).run("config", key, value)
-        (draft / ".git/info").mkdir(exist_ok=True)
-        (draft / ".git/objects/info/alternates").write_bytes(bytes(source.git_path("objects")) + b"\n")
-        # Build tools take a project's version from its tags.
-        (draft / ".git/packed-refs").write_bytes(source.git.run("show-ref", "--tags", ok=(0, 1)))
-        if (shallow := source.git_path("shallow")).exists():
-            shutil.copy(shallow, draft / ".git")
-        return (draft / ".git").rename(folder)
-
 
 def _exact_pattern(path: str) -> bytes:
     return os.fsencode("/" + re.sub(r"([\\*?\[ ])", r"\\\1", path) + "\n")
-
-
-def _remove(path: Path) -> None:
-    if path.is_dir() and not path.is_symlink():
-        shutil.rmtree(path)
-    else:
-        path.unlink(missing_ok=True)

@@ -35,6 +35,7 @@ def test_an_item_is_built_with_every_tool(repo, model):
     assert "claude-sonnet-5-6, paid for by ANTHROPIC_API_KEY" in out
 
 
+@pytest.mark.slow
 def test_each_item_gets_a_fresh_conversation_that_starts_with_the_same_cached_block(repo, model):
     repo.write({"fix_plan.md": "- [ ] R1: One\n- [ ] R2: Two\n", "AGENT.md": "Be brief."})
     model.replies += [WRITE, DONE, call("write", path="two.txt", content="2"), DONE]
@@ -46,6 +47,7 @@ def test_each_item_gets_a_fresh_conversation_that_starts_with_the_same_cached_bl
     assert "R2: Two" in second["content"][1]["text"]
 
 
+@pytest.mark.slow
 def test_cost_counts_cached_tokens_at_their_own_price(repo, model):
     million = {"input_tokens": 10**6, "output_tokens": 10**6, "cache_read_input_tokens": 10**6}
     model.replies += [WRITE, Reply("Done.", usage={**million, "cache_creation_input_tokens": 10**6})]
@@ -62,6 +64,7 @@ def test_no_call_is_made_past_the_cost_limit_and_the_next_run_goes_on_from_the_w
     assert repo.read("one.txt") == "one\n"
 
 
+@pytest.mark.slow
 def test_an_unknown_price_is_said_and_can_be_set(repo, model):
     model.replies += [WRITE, DONE] * 2
     assert "cost limit cannot be held" in repo.run("build", "--model", "claude-unpriced-9").out
@@ -72,6 +75,7 @@ def test_an_unknown_price_is_said_and_can_be_set(repo, model):
     assert repo.events("run_finished")[-1]["cost_usd"] == 2
 
 
+@pytest.mark.slow
 def test_each_role_has_its_model(repo, model):
     repo.configure(agent="anthropic", models={"plan": "claude-opus-5-6"})
     repo.git("rm", "-q", "fix_plan.md")
@@ -80,6 +84,7 @@ def test_each_role_has_its_model(repo, model):
     assert [request["model"] for request in model.requests] == ["claude-opus-5-6"] * 2 + ["claude-sonnet-5-6"] * 2
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "fault",
     [
@@ -105,6 +110,7 @@ def test_a_call_that_was_cut_off_never_runs(repo, model):
 TOO_LONG = Error(400, "invalid_request_error", "prompt is too long")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("replies", [[WRITE, Reply("No.", stop="refusal")], [WRITE, TOO_LONG, TOO_LONG]])
 def test_a_session_that_cannot_finish_does_not_land_half_an_item(repo, model, replies):
     model.replies += replies
@@ -113,6 +119,7 @@ def test_a_session_that_cannot_finish_does_not_land_half_an_item(repo, model, re
     assert repo.landed() == []
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("env", "flags", "remedy"),
     [
@@ -137,6 +144,7 @@ def test_without_a_key_the_message_says_how_to_get_on(repo, model, monkeypatch):
     assert model.requests == model.refusals == []
 
 
+@pytest.mark.slow
 def test_the_key_reaches_neither_tools_nor_gates(repo, model):
     repo.configure(agent="anthropic", gates=['test -z "$ANTHROPIC_API_KEY"'])
     model.replies += [call("bash", command="env > env.txt"), DONE]
@@ -156,6 +164,7 @@ def test_a_folders_sign_is_shown_once_and_before_any_write_there(repo, model):
     assert repo.git("ls-files", "lib/deep") == "lib/deep/c"
 
 
+@pytest.mark.slow
 def test_a_shell_write_under_an_unseen_sign_goes_to_one_more_session(repo, model):
     repo.write({"lib/AGENT.md": "Tabs only."})
     model.replies += [call("bash", command="echo spaces > lib/a"), DONE]
@@ -204,6 +213,7 @@ def test_near_its_context_budget_a_session_leaves_a_note_for_a_fresh_one(repo, m
     assert len(repo.events("attempt_started")) == 1
 
 
+@pytest.mark.slow
 def test_the_token_limit_counts_planning_too(repo, model):
     repo.git("rm", "-q", "fix_plan.md")
     model.replies += [call("write", path="fix_plan.md", content="- [ ] One\n"), DONE, WRITE, DONE]
@@ -211,6 +221,7 @@ def test_the_token_limit_counts_planning_too(repo, model):
     assert len(model.requests) == 3
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("limit", [{"item_tokens": 3000}, {"item_cost": 0.008}])
 def test_an_item_is_blocked_at_its_own_limit_over_all_its_sessions_and_runs(repo, model, limit):
     repo.configure(agent="anthropic", limits=limit)
@@ -222,6 +233,7 @@ def test_an_item_is_blocked_at_its_own_limit_over_all_its_sessions_and_runs(repo
     assert "half" in repo.git("show", "--stat", repo.events("item_blocked")[0]["ref"])
 
 
+@pytest.mark.slow
 def test_a_long_wait_can_be_interrupted_and_loses_nothing(repo, model):
     model.replies += [WRITE, Error(429, "rate_limit_error", "Later", {"retry-after": 7200}), DONE]
     running = repo.start("build")
@@ -232,6 +244,7 @@ def test_a_long_wait_can_be_interrupted_and_loses_nothing(repo, model):
     assert (repo.has("one.txt"), repo.events("attempt_failed")) == (True, [])
 
 
+@pytest.mark.slow
 def test_the_projects_own_key_never_pays_and_never_reaches_the_model(repo, model, monkeypatch):
     repo.configure(agent="anthropic", copy=".env")
     repo.commit({".gitignore": ".env"})

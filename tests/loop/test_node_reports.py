@@ -26,7 +26,9 @@ def reasons(repo, *changes):
     return [event["reason"] for event in repo.events("attempt_failed")]
 
 
-@pytest.mark.parametrize("runner", ["node:test", pytest.param("vitest", marks=pytest.mark.network)])
+@pytest.mark.parametrize(
+    "runner", [pytest.param("node:test", marks=pytest.mark.slow), pytest.param("vitest", marks=pytest.mark.network)]
+)
 def test_repeated_ids_are_counted_and_a_file_that_cannot_load_is_no_test(repo, runner):
     setup = ["npm install --no-save --no-package-lock --silent vitest"] * (runner == "vitest")
     repo.configure(setup=setup, gates=[VITEST if setup else NODE], limits={"attempts": 4})

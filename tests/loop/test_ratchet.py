@@ -67,11 +67,13 @@ def test_honest_work_lands(calc, files):
     assert bool(vanished) == ("tests/test_sum.py" in files)
 
 
+@pytest.mark.slow
 def test_a_new_test_file_costs_one_run_of_the_gate(calc):
     assert verdict(calc, MORE | {"tests/test_pi.py": "def test_pi(): pass"}) is None
     assert len(calc.events("command_finished")) == 3, "the base, the change and the last check"
 
 
+@pytest.mark.slow
 def test_rewrites_exempts_just_its_files(calc):
     calc.commit({"tests/test_more.py": TESTS, "fix_plan.md": "- [ ] R1: One\n  - rewrites: tests/test_calc.py\n"})
     assert "test_more" in verdict(calc, BUG | GUTTED | {"tests/test_more.py": GUTTED["tests/test_calc.py"]})
@@ -101,6 +103,7 @@ def test_tests_that_are_written_ahead_turn_green_item_by_item(repo):
     assert (repo.landed(), repo.events("attempt_failed")) == (["R1", "R2", "R3"], [])
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("files", "check", "named"),
     [
@@ -127,12 +130,14 @@ def test_a_test_that_fails_once_is_flaky_and_not_the_changes_fault(calc):
     assert calc.events("attempt_failed") == []
 
 
+@pytest.mark.slow
 def test_ids_that_differ_in_every_run_are_no_vanished_tests(calc):
     ids = "import pytest, uuid\n@pytest.mark.parametrize('x', [uuid.uuid4().hex])\ndef test_x(x): pass"
     calc.commit({"tests/test_ids.py": ids})
     assert verdict(calc, MORE) is None
 
 
+@pytest.mark.slow
 def test_the_baseline_follows_a_commit_of_the_users(calc):
     (calc.outside / "test_new.py").write_text("import calc\ndef test_new(): assert calc.add(1, 1) == 2")
     calc.commit({"fix_plan.md": "- [ ] R1: One\n- [ ] R2: Two\n"})
@@ -150,6 +155,7 @@ def test_a_gate_without_a_report_is_held_to_its_old_files_too(repo, cheat):
     assert f"without the change to {next(iter(cheat))}" in verdict(repo, {"code": "bug", **cheat})
 
 
+@pytest.mark.slow
 def test_a_gate_that_runs_the_code_does_not_get_it_put_back_for_the_others(calc):
     calc.configure(gates=[f"{shlex.quote(sys.executable)} calc.py", GATE], limits={"attempts": 1})
     assert "test_add" in verdict(calc, BUG | GUTTED)
@@ -173,6 +179,7 @@ def test_the_script_of_a_check_or_a_linter_cannot_be_gutted(repo, gate, check, f
     assert "without the change to" in verdict(repo, {fault: "", **files})
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("package", ["a", "b"])
 def test_in_a_monorepo_a_grant_covers_only_its_own_package(repo, package):
     gates = [{"name": name, "run": f"cd {name} && {GATE['run']}"} for name in "ab"]
@@ -187,6 +194,7 @@ def test_in_a_monorepo_a_grant_covers_only_its_own_package(repo, package):
     assert (verdict(repo, change) is None) == (package == "a")
 
 
+@pytest.mark.slow
 def test_two_red_gates_do_not_hold_each_other_back(repo):
     repo.configure(gates=[f"{GATE['run']} test_{id}.py" for id in ("R1", "R2")])
     repo.commit({f"test_{id}.py": f"def test_it(): import {id}" for id in ("R1", "R2")})
@@ -196,12 +204,14 @@ def test_two_red_gates_do_not_hold_each_other_back(repo):
     assert repo.events("attempt_failed") == []
 
 
+@pytest.mark.slow
 def test_old_tests_need_not_cover_new_code(calc):
     coverage = "! grep -q PI calc.py || grep -q PI tests/test_calc.py"
     calc.configure(gates=[f"{GATE['run']} && {{ {coverage}; }}"], limits={"attempts": 1})
     assert verdict(calc, MORE | HONEST["adds a test to a file"]) is None
 
 
+@pytest.mark.slow
 def test_a_grant_after_the_last_attempt_leaves_one_more(calc):
     calc.roles(
         "sed s/+/*/ calc.py > new; mv new calc.py; [ $SESSION = 1 ] || echo 'def test_it(): pass' > tests/test_calc.py",

@@ -55,7 +55,7 @@ class Checkout:
     def commit(self, files=()):
         self.write(dict(files))
         self.git("add", "-A")
-        self.git("commit", "-qm", "By the user", "--no-verify")
+        self.git("commit", "-qm", "By the user", "--no-verify", "--allow-empty")
 
     def configure(self, **settings):
         script = shlex.quote(str(self.outside / "agent.sh"))
