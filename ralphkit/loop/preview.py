@@ -1,5 +1,6 @@
 """What a run would do, worked out without a session, a command or a write."""
 
+from ralphkit.agents import agent_kind
 from ralphkit.errors import RalphkitError
 from ralphkit.events import Emit, Notice, RunFinished, WouldBuild
 from ralphkit.loop.briefing import brief_for
@@ -37,6 +38,7 @@ def dry_run(repository: Repository, options: BuildOptions, emit: Emit) -> None:
     options.check_start(repository, project)
     refuse_missing_safeguards(repository, project)
     current_branch(repository)
+    agent_kind(project.settings, repository.root)
     announce("build", repository, project, "not started in a dry run", emit, dry_run=True)
     if project.is_unplanned:
         tokens = first_planning_prompt(repository, project).tokens

@@ -46,6 +46,7 @@ class Ratchet:
         held_now = self._not_exempt(old.cases)
         # A test that failed, and passes only in its new form, has been weakened.
         worse = _count(held_now, *_FAILING) - _count(after.cases or (), *_FAILING)
+        worse -= _count(self._held, Outcome.SKIPPED)  # A strict `xfail` fails once its bug is mended.
         worse |= _count(self._held, Outcome.PASSED) - _count(held_now, Outcome.PASSED)
         worse |= _count(self._held, *_RAN) - _count(held_now, *_RAN)
         if failing := [case for case in old.failing if case.id in worse]:

@@ -37,7 +37,9 @@ def log_lines(history: History) -> Iterator[Text]:
         yield styled("\n") + _heading(attempt)
         if attempt.reason:
             yield styled(f"  {attempt.reason}", (f"  ({attempt.kind})" if attempt.kind else "", "dim"))
-        yield from (styled((f"    {line[:300]}", "dim")) for line in attempt.detail.splitlines()[-_LINES_OF_DETAIL:])
+        yield from (
+            styled((f"    {line[:300]}".rstrip(), "dim")) for line in attempt.detail.splitlines()[-_LINES_OF_DETAIL:]
+        )
         yield from (styled(("  ! ", "yellow"), remark) for remark in attempt.remarks)
         yield from (styled(("  transcript ", "dim"), path) for path in attempt.transcripts)
         if attempt.change:

@@ -67,3 +67,8 @@ def test_a_mistyped_flag_is_a_usage_error(repo, flags):
 
 def test_an_unknown_item_is_named(repo):
     assert "`r1` names no item. Did you mean `R1`?" in repo.run("build", "--item", "r1", code=1).err
+
+
+def test_a_dry_run_names_an_unknown_agent_even_with_nothing_to_build(repo):
+    repo.write({"fix_plan.md": "- [x] R1: One\n"})
+    assert "Did you mean `command`?" in repo.run("build", "--dry-run", "--agent", "Command", code=1).err

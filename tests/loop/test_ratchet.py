@@ -219,3 +219,10 @@ def test_a_grant_after_the_last_attempt_leaves_one_more(calc):
     )
     calc.run("build")
     assert (calc.landed(), len(calc.prompts)) == (["R1"], 3)
+
+
+@pytest.mark.slow
+def test_mending_the_bug_behind_a_strict_xfail_lands(calc):
+    test = "def test_pi(): from calc import PI"
+    calc.commit({"tests/test_pi.py": f"import pytest\n@pytest.mark.xfail(strict=True)\n{test}"})
+    assert verdict(calc, MORE | {"tests/test_pi.py": test}) is None

@@ -8,7 +8,7 @@ title: Front matter
 ---
 # Tool
 
-## The\xa0`--key` *flag* (v2)!
+##\xa0The\xa0`--key` *flag* (v2)!
 
 ```sh
 # not a heading
