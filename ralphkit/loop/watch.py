@@ -31,8 +31,11 @@ def _wait_for_edit(run: Run, validate: Validate, standing: str) -> bool:
         return before.is_steering(path) or PurePosixPath(path).is_relative_to(before.specs.folder)
 
     with watching(run.repository.root, is_watched) as saves:
+        if run.steering.sync(validate) != before:
+            return True
+        # From here on the files are read only once they are quiet, since people save as soon as they see this.
         run.emit(Waiting(f"{standing}\nSave a spec, a sign or {before.plan.path} to go on, or press Ctrl-C.", None))
-        while run.steering.sync(validate) == before:
-            if not saves.wait(run.budget.limits.time - run.budget.seconds):
-                return False
-    return True
+        while saves.wait(run.budget.limits.time - run.budget.seconds):
+            if run.steering.sync(validate) != before:
+                return True
+    return False
