@@ -1,12 +1,15 @@
 import os
 import re
 import shutil
+import signal
 from pathlib import Path
 
 import pytest
 from hypothesis import HealthCheck, settings
 
 from support.checkout import WRITES_A_FILE, Checkout
+from support.clis import NAMES as CLIS
+from support.images import image_in
 from support.model_server import ModelServer
 
 settings.register_profile(
@@ -14,17 +17,38 @@ settings.register_profile(
 )
 settings.load_profile("seeded")
 
-PROVIDER_OR_TOOL = re.compile(r"ANTHROPIC|CLAUDE|OPENAI|CODEX|GEMINI|GOOGLE_API|RALPHKIT|XDG_|GIT_(?!SSL)|FORCE_COLOR")
+# A suite that is started in the background would hand down that these are ignored.
+signal.signal(signal.SIGINT, signal.default_int_handler)
+signal.signal(signal.SIGHUP, signal.SIG_DFL)
+
+PROVIDER_OR_TOOL = re.compile(
+    r"ANTHROPIC|CLAUDE|OPENAI|CODEX|GEMINI|GOOGLE_|OPENCODE|OPENROUTER|AMP_|AWS_|RALPHKIT|XDG_|GIT_(?!SSL)|FORCE_COLOR"
+)
 TOOLCHAIN_HOMES = {"PYENV_ROOT": ".pyenv", "RUSTUP_HOME": ".rustup"}
 
 
+@pytest.fixture(scope="session")
+def path_without_clis(tmp_path_factory):
+    def stand_in(folder):
+        if not any(os.path.lexists(folder / name) for name in CLIS):
+            return folder
+        links = tmp_path_factory.mktemp("path")
+        for program in folder.iterdir():
+            if program.name not in CLIS:
+                (links / program.name).symlink_to(program)
+        return links
+
+    return os.pathsep.join(str(stand_in(Path(entry))) for entry in os.get_exec_path())
+
+
 @pytest.fixture(autouse=True)
-def model(monkeypatch, tmp_path_factory):
-    """No test can reach a real model, a real key or the developer's home. Returns the loopback model server."""
+def model(monkeypatch, tmp_path_factory, path_without_clis):
+    """No test can reach a real model, or the developer's keys, CLIs or home. Returns the loopback model server."""
     for name in filter(PROVIDER_OR_TOOL.match, list(os.environ)):
         monkeypatch.delenv(name)
     for name, folder in TOOLCHAIN_HOMES.items():
         monkeypatch.setenv(name, os.environ.get(name, str(Path.home() / folder)))
+    monkeypatch.setenv("PATH", path_without_clis)
     home = tmp_path_factory.mktemp("home")
     (home / ".gitconfig").write_text("[user]\nname = Tester\nemail = tester@example.com\n")
     monkeypatch.setenv("HOME", str(home))
@@ -33,6 +57,7 @@ def model(monkeypatch, tmp_path_factory):
     monkeypatch.setenv("no_proxy", "127.0.0.1")
     with ModelServer() as server:
         monkeypatch.setenv("ANTHROPIC_BASE_URL", server.url)
+        monkeypatch.setenv("OPENAI_BASE_URL", f"{server.url}/v1")
         yield server
 
 
@@ -75,3 +100,21 @@ def built(repo, planned, tmp_path_factory):
     copy.configure()
     copy.commit()
     return copy
+
+
+@pytest.fixture
+def image(tmp_path):
+    if not shutil.which("podman"):
+        pytest.skip("podman is not installed")
+    with image_in(tmp_path) as name:
+        yield name
+
+
+@pytest.fixture(params=["bwrap", pytest.param("podman", marks=pytest.mark.slow)])
+def sandbox(request):
+    """The setting for each back end."""
+    if request.param == "podman":
+        return {"kind": "podman", "image": request.getfixturevalue("image")}
+    if not shutil.which("bwrap"):
+        pytest.skip("bubblewrap is not installed")
+    return {"kind": "bwrap"}

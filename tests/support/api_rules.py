@@ -1,9 +1,18 @@
-"""The requests that Anthropic's Messages API refuses."""
+"""The requests that the providers' APIs refuse."""
 
 import json
 
 KEY = "sk-loopback"
-MODELS = ("claude-sonnet-5-6", "claude-opus-5-6", "claude-unpriced-9")
+MODELS = (
+    "claude-sonnet-5-6",
+    "claude-opus-5-6",
+    "claude-unpriced-9",
+    "claude-sonnet-4-6",
+    "gpt-5",
+    "gpt-6.3-astra",
+    "gemini-2.5-pro",
+    "local",
+)
 FIELDS = {
     "model",
     "max_tokens",
@@ -39,12 +48,31 @@ def prefix_of(body, messages):
     return json.dumps([body.get("tools"), body.get("system"), messages], sort_keys=True)
 
 
-def check(headers, body, thoughts):
+def check_access(headers, model, right_key):
+    key = headers.get("x-api-key") or headers.get("x-goog-api-key") or headers.get("authorization", "")
+    require(key.removeprefix("Bearer ") == right_key, "invalid API key", 401, "authentication_error")
+    require(model in MODELS, f"model: {model}", 404, "not_found_error")
+
+
+def check_chat(headers, body, thoughts):
+    require(body.get("stream"), "stream is required")
+    for tool in body.get("tools", ()):
+        check_schema(tool["function"]["parameters"])
+    unanswered = []
+    for message in body["messages"]:
+        if message["role"] == "tool":
+            require(message["tool_call_id"] in unanswered, "a tool message must answer a call")
+            unanswered.remove(message["tool_call_id"])
+        else:
+            require(not unanswered, "each call needs a tool message")
+            require(message.get("tool_calls") != [], "tool_calls: expected at least one")
+            unanswered = [each["id"] for each in message.get("tool_calls", ())]
+    require(not unanswered, "each call needs a tool message")
+
+
+def check_messages(headers, body, thoughts):
     """`thoughts` has, for each signature that was issued, its text and the request that led to it."""
-    key = headers.get("x-api-key") or headers.get("authorization", "").removeprefix("Bearer ")
-    require(key == KEY, "invalid API key", 401, "authentication_error")
     require(headers.get("anthropic-version"), "anthropic-version: header is required")
-    require(body.get("model") in MODELS, f"model: {body.get('model')}", 404, "not_found_error")
     require(not set(body) - FIELDS, f"{set(body) - FIELDS}: Extra inputs are not permitted")
     require(body.get("max_tokens", 0) > 0 and body.get("stream"), "max_tokens and stream are required")
     require(body.get("tool_choice", {}).get("type") not in ("any", "tool"), "tool_choice: forcing is not supported")

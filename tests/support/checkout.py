@@ -16,7 +16,8 @@ WRITES_A_FILE = 'echo "$RALPHKIT_ITEM" > "$RALPHKIT_ITEM.txt"'
 # Starts a daemon in a session of its own, and prints its id.
 _DAEMON = "import subprocess as s; print(s.Popen(['sleep', '600'], start_new_session=True, stdout=s.DEVNULL).pid)"
 DETACHES = shlex.join([sys.executable, "-c", _DAEMON])
-COMPLETE = "echo '<promise>COMPLETE</promise>'"
+PROMISE = "<promise>COMPLETE</promise>"
+COMPLETE = f"echo '{PROMISE}'"
 
 
 @dataclass
@@ -72,13 +73,16 @@ class Checkout:
         """
         (self.outside / "agent.sh").write_text(dedent(opening) + dedent(script) + "\n")
 
-    def roles(self, build=WRITES_A_FILE, plan=COMPLETE):
+    def roles(self, build=WRITES_A_FILE, plan=COMPLETE, review=COMPLETE):
         """In `plan`, `shown TEXT` asks whether the prompt has TEXT, and `add TITLE [SLUG]` adds an item."""
         helpers = """
             shown() { grep -qF -- "$1" "$OUTSIDE/prompts/$SESSION"; }
             add() { echo "- [ ] $1"; [ -z "$2" ] || echo "  - spec: specs/app.md#$2"; } >> fix_plan.md
         """
-        self.agent(f"{dedent(helpers)}if [ $RALPHKIT_MODE = plan ]; then\n{dedent(plan)}\nelse\n{dedent(build)}\nfi")
+        cases = (
+            f"{mode})\n{dedent(script)}\n;;" for mode, script in (("plan", plan), ("review", review), ("*", build))
+        )
+        self.agent("\n".join([dedent(helpers), "case $RALPHKIT_MODE in", *cases, "esac"]))
 
     def builds(self, files, plan=COMPLETE):
         """Every build session writes these files, and deletes those that are None."""
@@ -90,6 +94,19 @@ class Checkout:
         )
         (self.outside / "build.sh").write_text("\n".join(steps))
         self.roles('. "$OUTSIDE/build.sh"', plan)
+
+    def plays(self, *calls, **settings):
+        """The built-in agent's one build session makes these calls, a turn each. Text is a call of `bash`."""
+        calls = [{"tool": "bash", "command": call} if isinstance(call, str) else call for call in calls]
+        self.write(
+            {"turns.yaml": yaml.safe_dump({"sessions": [{"turns": [{"calls": [call]} for call in calls]}]}).encode()}
+        )
+        self.configure(agent="replay", replay="turns.yaml", **settings)
+
+    def answers(self):
+        """What the tools told the built-in agent, in its first session."""
+        entries = map(json.loads, self.read(self.events("session_started")[0]["transcript"]).splitlines())
+        return [answer["text"] for entry in entries for answer in entry.get("answers", ())]
 
     def edit(self, name, old, new):
         assert old in self.read(name)
