@@ -7,6 +7,21 @@ from datetime import UTC, datetime
 import msgspec
 
 from ralphkit.keys import redact
+from ralphkit.text import one_line
+
+# The arguments that tell most about a call, in the tools of all agents.
+_SUBJECTS = (
+    "command",
+    "pattern",
+    "question",
+    "path",
+    "file_path",
+    "filePath",
+    "dir_path",
+    "url",
+    "query",
+    "description",
+)
 
 
 def _now() -> str:
@@ -42,6 +57,7 @@ class RunStarted(Event, frozen=True, tag="run_started"):
     limits: dict[str, float]
     counts: Counts
     dry_run: bool = False
+    sandbox: str = ""
     format: int = 1
 
 
@@ -162,6 +178,11 @@ class ToolCalled(Event, frozen=True, tag="tool_called"):
     tool: str
     subject: str
 
+    @classmethod
+    def of(cls, tool: str, arguments: object) -> "ToolCalled":
+        given = arguments if isinstance(arguments, dict) else {}
+        return cls(one_line(tool, 50), one_line(str(next((given[key] for key in _SUBJECTS if key in given), "")), 200))
+
 
 class SignShown(Event, frozen=True, tag="sign_shown"):
     path: str
@@ -179,6 +200,16 @@ class Usage(Event, frozen=True, tag="usage"):
     @property
     def tokens(self) -> int:
         return self.input_tokens + self.output_tokens + self.cache_read_tokens + self.cache_write_tokens
+
+    def plus(self, other: "Usage", times: int = 1) -> "Usage":
+        """Of two whose costs are known."""
+        return Usage(
+            (self.cost_usd or 0) + times * (other.cost_usd or 0),
+            self.input_tokens + times * other.input_tokens,
+            self.output_tokens + times * other.output_tokens,
+            self.cache_read_tokens + times * other.cache_read_tokens,
+            self.cache_write_tokens + times * other.cache_write_tokens,
+        )
 
 
 class CommandStarted(Event, frozen=True, tag="command_started"):

@@ -4,7 +4,9 @@ import os
 import re
 from collections.abc import Iterable
 
-PROVIDER_KEYS = ("ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN")
+PROVIDER_KEYS = ("ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN", "CLAUDE_CODE_OAUTH_TOKEN", "OPENAI_API_KEY",
+    "CODEX_API_KEY", "GEMINI_API_KEY", "GOOGLE_API_KEY", "GOOGLE_GENERATIVE_AI_API_KEY", "OPENROUTER_API_KEY",
+    "OPENCODE_API_KEY", "AMP_API_KEY")  # fmt: skip
 REDACTED = "[redacted]"
 
 _SECRET_NAME = re.compile(r"(^|_)(APIKEY|KEY|SECRET|TOKEN|PASSWORD)(_|$)", re.IGNORECASE)
@@ -12,6 +14,7 @@ _HARMLESS_NAME = re.compile(r"PUBLIC|PUBLISHABLE|^GIT_CONFIG|_(FILE|PATH|DIR|URL
 # A shorter value is likely a stand-in such as `postgres`, which code has every right to hold.
 _SHORTEST, _SHORTEST_OF_A_PROVIDER = 16, 8
 _ASSIGNMENT = re.compile(r"""^\s*(?:export\s+)?(\w+)\s*=\s*["']?([^\s"']+)""", re.MULTILINE)
+_TOKEN_OF_A_LOGIN = re.compile(rf'"\w*(?:token|key|access|refresh)"\s*:\s*"([^"\s]{{{_SHORTEST},}})"', re.IGNORECASE)
 
 
 def _secrets_among(variables: Iterable[tuple[str, str]]) -> set[str]:
@@ -30,6 +33,11 @@ _known = _secrets_among(os.environ.items())
 def learn_keys(env_file: str) -> None:
     """From the text of a file such as .env. They are never used, only hidden."""
     _known.update(_secrets_among(_ASSIGNMENT.findall(env_file)))
+
+
+def learn_login(json_text: str) -> None:
+    """From the file in which a coding CLI keeps its tokens."""
+    _known.update(_TOKEN_OF_A_LOGIN.findall(json_text))
 
 
 def keys_in(data: bytes) -> list[bytes]:

@@ -28,6 +28,10 @@ def test_every_setting_is_explained(keys):
     assert [key for key in keys.__struct_fields__ if f"`{key}`" not in page("settings.md")] == []
 
 
+def test_every_key_of_the_sandbox_is_explained():
+    assert [key for key in settings.SandboxSettings.__struct_fields__ if f"`{key}`" not in page("sandbox.md")] == []
+
+
 @pytest.mark.parametrize("name", cli.main.list_commands(None))
 def test_every_command_and_flag_is_explained(name):
     options = [each for each in cli.main.get_command(None, name).params if isinstance(each, click.Option)]

@@ -15,7 +15,7 @@ def test_installed_outside_the_checkout_it_runs_the_demo_and_init(folder, source
         return subprocess.run(command, cwd=folder.outside, check=True, stdout=subprocess.PIPE, text=True).stdout
 
     shutil.copytree(
-        PROJECT, folder.root, dirs_exist_ok=True, ignore=shutil.ignore_patterns(".git", ".venv", ".*_cache")
+        PROJECT, folder.root, dirs_exist_ok=True, ignore=shutil.ignore_patterns(".git", ".venv", ".agents", ".*_cache")
     )
     folder.git("init", "-q")
     folder.commit()

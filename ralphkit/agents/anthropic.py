@@ -1,39 +1,41 @@
 """The default agent: ralphkit's tool loop on Anthropic's Messages API."""
 
-import re
 from collections.abc import Sequence
 from pathlib import Path
 from typing import cast
 
 import anthropic
 from anthropic.types import Message, MessageParam, TextBlockParam, ToolParam, ToolResultBlockParam
-from msgspec.structs import replace
 
-from ralphkit.agents.prices import cost_of
-from ralphkit.agents.protocol import AgentFault, Result, Session
-from ralphkit.agents.tool_loop import CONTEXT_FULL, Answer, Call, PassingFault, ToolLoop, Turn
-from ralphkit.agents.tools import TOOLS, definition
+from ralphkit.agents.conversation import (
+    CONTEXT_FULL,
+    REFUSED,
+    SMALLER_STEPS,
+    TOO_LONG,
+    Answer,
+    Call,
+    Conversation,
+    Turn,
+)
+from ralphkit.agents.faults import AgentFault, PassingFault, fault_of_api
+from ralphkit.agents.prices import priced, unknown_prices
+from ralphkit.agents.protocol import Session
+from ralphkit.agents.tool_loop import BuiltInAgent
+from ralphkit.agents.tools import definition
 from ralphkit.events import Usage
 from ralphkit.project.settings import Settings
 
+_MODEL = "claude-sonnet-5-6"
 _MAX_TOKENS = 32_000
-_MOST_DISCARDED_REPLIES = 3
-_TOO_LONG = "Your reply was too long and was discarded, and none of its tool calls ran. Work in smaller steps."
 _NO_KEY = (
     "The `anthropic` agent needs a key. Set one with `export ANTHROPIC_API_KEY=...`, or choose another agent in "
-    "ralphkit.yaml: `agent: command` with `command: ...` runs any coding CLI. `ralphkit demo` needs no key."
+    "ralphkit.yaml: claude, codex, gemini, opencode, or `agent: command` for any CLI. `ralphkit demo` needs no key."
 )
-_REMEDIES = {
-    401: "Check ANTHROPIC_API_KEY.",
-    402: "Check the account's credit and spend limit.",
-    403: "Check what the key is allowed to use.",
-    404: "Check `model` in ralphkit.yaml, and ANTHROPIC_BASE_URL if it is set.",
-}
 
 
-class AnthropicAgent:
+class AnthropicAgent(BuiltInAgent):
     def __init__(self, settings: Settings, root: Path) -> None:
-        self._settings = settings
+        super().__init__(settings, root)
         try:
             # The SDK's own retries sleep in silence and do not cover a stream that has begun.
             self._client = anthropic.Anthropic(max_retries=0, timeout=float(settings.limits.idle))
@@ -49,24 +51,21 @@ class AnthropicAgent:
             raise AgentFault(_NO_KEY)
 
     def describe(self) -> str:
-        models = list(dict.fromkeys(map(self._settings.model_for, ("plan", "build", "oracle"))))
-        text = f"{' and '.join(models)}, paid for by {self._payer}"
-        for model in models:
-            if cost_of(Usage(None), model, self._settings.prices) is None:
-                text += f"; the cost limit cannot be held until `prices` has {model}"
-        return text
+        models = list(dict.fromkeys(model or _MODEL for model in self.settings.models_in_use()))
+        return f"{' and '.join(models)}, paid for by {self._payer}{unknown_prices(models, self.settings)}"
 
-    def run(self, session: Session) -> Result:
-        return ToolLoop(session, _Conversation(self._client, session)).run()
+    def converse(self, session: Session, tools: Sequence[str]) -> Conversation:
+        return _Conversation(self._client, session, tools)
 
 
 class _Conversation:
     """Its history only ever grows: the API refuses an edited one, and the cache needs an exact prefix."""
 
-    def __init__(self, client: anthropic.Anthropic, session: Session) -> None:
+    def __init__(self, client: anthropic.Anthropic, session: Session, tools: Sequence[str]) -> None:
         self._client = client
         self._session = session
-        self._model = session.settings.model_for(session.mode)
+        self._model = session.model or _MODEL
+        self._tools = [cast(ToolParam, definition(name, "input_schema")) for name in tools]
         # A cache mark of its own lets the next item's session reuse what the two prompts share.
         stable = session.prompt.stable_prefix
         opening: list[TextBlockParam] = [
@@ -76,47 +75,39 @@ class _Conversation:
         self._messages: list[MessageParam] = [{"role": "user", "content": [b for b in opening if b["text"]]}]
 
     def next_turn(self) -> Turn:
-        discarded = 0
-        while discarded < _MOST_DISCARDED_REPLIES:
-            reply = self._request()
-            if reply is None or reply.stop_reason == "model_context_window_exceeded":
-                return Turn("", cut_short=CONTEXT_FULL)
-            text = "\n".join(block.text for block in reply.content if block.type == "text")
-            if reply.stop_reason == "refusal":
-                return Turn(text, cut_short="was ended by the model's refusal")
-            if reply.stop_reason == "max_tokens":  # The SDK hands over half a tool call as if it were whole.
-                self._messages.append({"role": "user", "content": _TOO_LONG})
-                discarded += 1
-            else:
-                content = [block for block in reply.content if block.type != "text" or block.text.strip()]
-                self._messages.append({"role": "assistant", "content": content})
-                if reply.stop_reason != "pause_turn":
-                    calls = [Call(block.id, block.name, block.input) for block in content if block.type == "tool_use"]
-                    return Turn(text, calls, tokens=_usage(reply).tokens)
+        reply = self._request()
+        if reply is None or reply.stop_reason == "model_context_window_exceeded":
+            return Turn("", cut_short=CONTEXT_FULL)
+        text = "\n".join(block.text for block in reply.content if block.type == "text")
+        if reply.stop_reason == "refusal":
+            return Turn(text, cut_short=REFUSED)
+        if reply.stop_reason == "max_tokens":  # The SDK hands over half a tool call as if it were whole.
+            self._messages.append({"role": "user", "content": SMALLER_STEPS})
+            return Turn("", cut_short=TOO_LONG)
+        content = [block for block in reply.content if block.type != "text" or block.text.strip()]
+        self._messages.append({"role": "assistant", "content": content})
+        if reply.stop_reason == "pause_turn":
             self._session.meter.check()
-        return Turn("", cut_short="kept writing replies that were too long")
+            return self.next_turn()
+        calls = [Call(block.id, block.name, block.input) for block in content if block.type == "tool_use"]
+        return Turn(text, calls, tokens=_usage(reply).tokens)
 
     def answer(self, answers: Sequence[Answer]) -> None:
         results: list[ToolResultBlockParam] = [
-            {
-                "type": "tool_result",
-                "tool_use_id": answer.id,
-                "content": answer.text.encode(errors="replace").decode() if answer.text.strip() else "[No output.]",
-                "is_error": answer.is_error,
-            }
+            {"type": "tool_result", "tool_use_id": answer.id, "content": answer.content, "is_error": answer.is_error}
             for answer in answers
         ]
         self._messages.append({"role": "user", "content": results})
 
     def _request(self) -> Message | None:
         """One whole reply, or None if the conversation no longer fits the model."""
-        effort = self._session.settings.effort
+        effort = self._session.settings.effort or "high"
         reply: Message | None = None
         try:
             with self._client.messages.stream(
                 model=self._model,
                 max_tokens=_MAX_TOKENS,
-                tools=[cast(ToolParam, definition(name)) for name in TOOLS],
+                tools=self._tools,
                 messages=self._messages,
                 cache_control={"type": "ephemeral"},
                 output_config=anthropic.omit if effort == "none" else {"effort": effort},
@@ -126,7 +117,8 @@ class _Conversation:
         except anthropic.APIStatusError as error:
             if error.status_code == 413 or "prompt is too long" in (error.api_message or ""):
                 return None
-            raise _fault(error) from None
+            reason, wait = error.api_message or error.message, error.response.headers.get("retry-after", "")
+            raise fault_of_api("Anthropic", error.status_code, reason, wait) from None
         except anthropic.APIConnectionError as error:
             raise PassingFault(f"the connection to the API failed ({error.__cause__ or error})") from None
         except anthropic.AnthropicError as error:
@@ -135,14 +127,10 @@ class _Conversation:
             raise PassingFault(f"the API's reply could not be read ({error})") from None
         finally:
             if reply:  # A reply that broke off is billed too.
-                self._pay_for(reply)
+                self._session.meter.add(priced(_usage(reply), self._model, self._session.settings))
         if reply is None or reply.stop_reason in (None, "schema_enforcement_failed"):
             raise PassingFault("the API's reply was incomplete")
         return reply
-
-    def _pay_for(self, reply: Message) -> None:
-        usage = _usage(reply)
-        self._session.meter.add(replace(usage, cost_usd=cost_of(usage, self._model, self._session.settings.prices)))
 
 
 def _usage(reply: Message) -> Usage:
@@ -153,15 +141,3 @@ def _usage(reply: Message) -> Usage:
         cache_read_tokens=reply.usage.cache_read_input_tokens or 0,
         cache_write_tokens=reply.usage.cache_creation_input_tokens or 0,
     )
-
-
-def _fault(error: anthropic.APIStatusError) -> Exception:
-    reason = (error.api_message or error.message).rstrip(".")
-    # An error in mid-stream comes with the 200 that opened the stream.
-    if error.status_code in (200, 408, 409, 429) or error.status_code >= 500:
-        wait = error.response.headers.get("retry-after", "")
-        return PassingFault(
-            f"the API answered: {reason}", float(wait) if re.fullmatch(r"\d{1,9}(\.\d+)?", wait) else None
-        )
-    remedy = _REMEDIES.get(error.status_code, "Check the account's credit, and `model` and `effort` in ralphkit.yaml.")
-    return AgentFault(f"The Anthropic API refused the request ({error.status_code}): {reason}. {remedy}")

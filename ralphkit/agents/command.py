@@ -1,60 +1,72 @@
 """Any shell command as an agent: the prompt goes to its stdin, and its stdout is its last message."""
 
 import os
+import re
+import time
+from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 
-from ralphkit.agents.protocol import Result, Session
-from ralphkit.events import AgentOutput, Usage
+from ralphkit.agents.protocol import Agent, Result, Session
+from ralphkit.events import AgentOutput, Emit, Usage
 from ralphkit.keys import PROVIDER_KEYS
+from ralphkit.project.confinement import programs_for
 from ralphkit.project.settings import Settings, settings_error
-from ralphkit.system.process import run_shell
+from ralphkit.system.process import Finished
+from ralphkit.system.sandbox.variables import among
 from ralphkit.text import clip, last_line, one_line
 
 _KILLED = 137
+_SAMPLE_SECONDS = 2
+_ADDRESSES = ("*_BASE_URL", "*_API_BASE")
 
 
-class CommandAgent:
+class CommandAgent(Agent):
     def __init__(self, settings: Settings, root: Path) -> None:
+        super().__init__(settings, root)
         if not settings.command:
             problem = "`agent: command` needs a command to run. Add a line such as `command: my-agent -y`."
             raise settings_error(root, "agent", problem)
         self._command = settings.command
+        # The second word too, which in `python /path/to/agent.py` is the agent.
+        starts = [self._command, re.sub(r"^\s*\S+", "", self._command)]
+        self._programs = programs_for(self.sandbox, root, starts) if self.sandbox.confines else []
 
     def describe(self) -> str:
         return f"`{one_line(self._command, 60)}`; it reports no usage, so limits on cost and tokens cannot be held"
 
+    def unconfined(self) -> Sequence[str]:
+        return ["The agent's command, and all that it runs, has the network and your provider keys."]
+
     def run(self, session: Session) -> Result:
-        shown = ""
-
-        def show_progress(output: str) -> None:
-            nonlocal shown
-            if (line := one_line(last_line(output), 200)) not in ("", shown):
-                session.emit(AgentOutput(shown := line))
-
         session.meter.add(Usage(cost_usd=None))
-        limits = session.settings.limits
-        finished = run_shell(
-            self._command,
-            cwd=session.workspace,
-            env={
-                **session.env,
-                **{name: os.environ[name] for name in PROVIDER_KEYS if name in os.environ},
-                "RALPHKIT_MODE": session.mode,
-                "RALPHKIT_ITEM": session.item or "",
-                "RALPHKIT_ATTEMPT": str(session.attempt),
-            },
-            stdin=session.prompt.text,
-            timeout=min(limits.session, session.meter.seconds_left()),
-            idle=limits.idle,
-            separate_errors=True,
-            on_output=show_progress,
-        )
+        shell = session.shell.reading(self._programs).with_env(among(os.environ, (*PROVIDER_KEYS, *_ADDRESSES)))
+        finished = replace(session, shell=shell).run(self._command, session.prompt.text, _Sampler(session.emit))
         session.transcribe({"stdout": finished.output, "stderr": finished.errors, "exit_code": finished.code})
         # Some agents hang once they have given their result.
         if finished.passed or (finished.went_silent and finished.output.strip()):
             return Result(finished.output, hang=finished.timeout)
-        if finished.timeout:
-            return Result(finished.output, cut_short=finished.timeout, timed_out=True)
-        complaint = clip((finished.errors or finished.output).strip(), 1000)
-        killed = "was killed" if finished.code < 0 or finished.code == _KILLED else None
-        return Result(finished.output, killed, crash=f"{finished.verdict}: {complaint}".removesuffix(": "))
+        return unfinished(finished, finished.output, finished.errors or finished.output)
+
+
+def unfinished(finished: Finished, message: str, complaint: str) -> Result:
+    """For an agent's process that ran out of time or failed."""
+    if finished.timeout:
+        return Result(message, cut_short=finished.timeout, timed_out=True)
+    killed = "was killed" if finished.code < 0 or finished.code == _KILLED else None
+    return Result(message, killed, crash=f"{finished.verdict}: {clip(complaint.strip(), 1000)}".removesuffix(": "))
+
+
+class _Sampler:
+    def __init__(self, emit: Emit) -> None:
+        self._emit, self._shown, self._sampled = emit, "", time.monotonic()
+
+    def hear(self, chunk: bytes, is_error: bool) -> None:
+        if time.monotonic() - self._sampled > _SAMPLE_SECONDS:
+            self._sampled = time.monotonic()
+            if (line := one_line(last_line(chunk.decode(errors="replace")), 200)) not in ("", self._shown):
+                self._shown = line
+                self._emit(AgentOutput(line))
+
+    def has_heard_enough(self) -> bool:
+        return False

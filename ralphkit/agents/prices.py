@@ -1,11 +1,12 @@
 """What a model call cost."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 
 import genai_prices
+from msgspec.structs import replace
 
 from ralphkit.events import Usage
-from ralphkit.project.settings import Price
+from ralphkit.project.settings import Price, Settings
 
 # The models that genai-prices does not list yet.
 _PRICES = {
@@ -15,7 +16,17 @@ _PRICES = {
 _CACHE_WRITE_FACTOR = 1.25
 
 
-def cost_of(usage: Usage, model: str, set_by_user: Mapping[str, Price]) -> float | None:
+def priced(usage: Usage, model: str, settings: Settings) -> Usage:
+    return replace(usage, cost_usd=_cost_of(usage, model, settings.prices))
+
+
+def unknown_prices(models: Iterable[str], settings: Settings) -> str:
+    """To follow an agent's description."""
+    unknown = [model for model in models if _cost_of(Usage(None), model, settings.prices) is None]
+    return f"; the cost limit cannot be held until `prices` has {' and '.join(unknown)}" if unknown else ""
+
+
+def _cost_of(usage: Usage, model: str, set_by_user: Mapping[str, Price]) -> float | None:
     """In dollars, or None if the model's price is unknown."""
     if price := set_by_user.get(model) or _PRICES.get(model):
         read = price.input if price.cache_read is None else price.cache_read

@@ -1,15 +1,18 @@
 """What an agent is given, and what it gives back."""
 
-from collections.abc import Callable
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Protocol
 
-from ralphkit.errors import RalphkitError
 from ralphkit.events import Emit, Usage
+from ralphkit.project.confinement import sandbox_for
 from ralphkit.project.prompt_parts import Prompt
 from ralphkit.project.settings import Settings
 from ralphkit.project.signs import Sign
+from ralphkit.system.process import Finished, Listener
+from ralphkit.system.sandbox.shell import Shell
 
 
 class Meter(Protocol):
@@ -19,6 +22,8 @@ class Meter(Protocol):
     def add(self, usage: Usage) -> None: ...
 
     def seconds_left(self) -> float: ...
+
+    def dollars_left(self) -> float: ...
 
     def wait(self, seconds: float, reason: str) -> None:
         """Sleep where the user can see it, within the run's time limit."""
@@ -31,13 +36,28 @@ class Session:
     attempt: int
     prompt: Prompt
     settings: Settings
-    workspace: Path
-    env: dict[str, str]
+    shell: Shell
     # The signs that the prompt lacks. An agent that can show them as it goes takes out those that it has shown.
     unseen_signs: list[Sign]
     meter: Meter
     emit: Emit
     transcribe: Callable[[dict[str, object]], None]
+    # Runs `setup` if a manifest has changed, and returns what to tell the model about that.
+    catch_up: Callable[[], str]
+
+    @property
+    def workspace(self) -> Path:
+        return self.shell.policy.workspace
+
+    @property
+    def model(self) -> str | None:
+        return self.settings.model_for(self.mode)
+
+    def run(self, command: str, stdin: str | bytes = "", listener: Listener | None = None) -> Finished:
+        """In the sandbox, for as long as a session may take."""
+        limits = self.settings.limits
+        timeout = min(limits.session, self.meter.seconds_left())
+        return self.shell.run(command, timeout=timeout, idle=limits.idle, stdin=stdin, listener=listener)
 
 
 @dataclass(frozen=True)
@@ -52,14 +72,26 @@ class Result:
     timed_out: bool = False
     # It was cut short by its context, and its message is a note for a fresh session.
     hands_over: bool = False
+    # That its CLI refused it a tool, and what to do about that. With no change it is a fault.
+    refusal: str | None = None
 
 
-class AgentFault(RalphkitError):
-    """No session can work until a person has seen to it."""
+class Agent(ABC):
+    def __init__(self, settings: Settings, root: Path) -> None:
+        self.settings = settings
+        # Where its sessions' commands run.
+        self.sandbox = sandbox_for(settings, root)
 
-
-class Agent(Protocol):
     def describe(self) -> str:
         """For a run's first lines: what will run, and which credential pays."""
+        return "a plug-in"
 
+    def unconfined(self) -> Sequence[str]:
+        """What the sandbox does not hold of it, a sentence each."""
+        return [
+            f"The agent `{self.settings.agent}` is not confined, since it is code in ralphkit's own process. "
+            "Only the commands that it runs through its session are, and those have the network."
+        ]
+
+    @abstractmethod
     def run(self, session: Session) -> Result: ...

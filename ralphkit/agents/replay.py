@@ -1,69 +1,68 @@
-"""Scripted model turns, played through the real tools. No model runs."""
+"""Recorded or scripted model turns, played through the real tools. No model runs."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
-from typing import Literal
 
-import msgspec
-
-from ralphkit.agents.protocol import AgentFault, Result, Session
-from ralphkit.agents.tool_loop import Answer, Call, ToolLoop, Turn
+from ralphkit.agents.conversation import Answer, Call, Conversation, Turn
+from ralphkit.agents.faults import AgentFault
+from ralphkit.agents.protocol import Result, Session
+from ralphkit.agents.recording import Script, ScriptedSession, ScriptedTurn
+from ralphkit.agents.tool_loop import BuiltInAgent
+from ralphkit.agents.tools import READ_ONLY
 from ralphkit.events import Usage
 from ralphkit.project.files import read_text
 from ralphkit.project.settings import Settings, settings_error
 from ralphkit.project.typed_yaml import load_typed
+from ralphkit.text import one_line
 
 
-class _Turn(msgspec.Struct, forbid_unknown_fields=True):
-    say: str = ""
-    calls: tuple[dict[str, str], ...] = ()
-
-
-class _Session(msgspec.Struct, forbid_unknown_fields=True):
-    turns: tuple[_Turn, ...]
-    mode: str = "build"
-    item: str | None = None
-    attempt: int | None = None
-    # Text that the prompt must hold.
-    when: str = ""
-
-    def fits(self, session: Session) -> bool:
-        is_for_it = self.item in (None, session.item) and self.attempt in (None, session.attempt)
-        return self.mode == session.mode and is_for_it and self.when in session.prompt.text
-
-
-class _Script(msgspec.Struct, forbid_unknown_fields=True):
-    sessions: tuple[_Session, ...]
-    version: Literal["1"] = "1"
-
-
-class ReplayAgent:
+class ReplayAgent(BuiltInAgent):
     def __init__(self, settings: Settings, root: Path) -> None:
+        super().__init__(settings, root)
         if not settings.replay or not (root / settings.replay).is_file():
             problem = "`agent: replay` needs a script. Set `replay:` to the path of one."
             raise settings_error(root, "replay" if settings.replay else "agent", problem)
         self._name = settings.replay
-        self._unplayed = list(load_typed(self._name, read_text(root, self._name), _Script).sessions)
+        self._unplayed = list(load_typed(self._name, read_text(root, self._name), Script).sessions)
+        self._turns: Sequence[ScriptedTurn] = ()
 
     def describe(self) -> str:
         return f"scripted turns from {self._name}; no model is running"
 
     def run(self, session: Session) -> Result:
+        scripted = self._take(session)
+        session.meter.add(Usage(cost_usd=0))
+        session.unseen_signs[:] = [sign for sign in session.unseen_signs if sign.path not in scripted.signs]
+        patch = scripted.patch.encode(errors="surrogateescape")
+        if patch and not (applied := session.run("git apply --whitespace=nowarn", patch)).passed:
+            raise AgentFault(
+                f"A change in {self._name} does not apply: {one_line(applied.output, 300)}. "
+                "Replay it from the commit at which it was recorded."
+            )
+        self._turns = scripted.turns
+        result = super().run(session)
+        return replace(result, cut_short=result.cut_short or scripted.cut_short)
+
+    def converse(self, session: Session, tools: Sequence[str]) -> Conversation:
+        """A helper changes nothing, and a script goes on whatever it says."""
+        return _Playback([ScriptedTurn("No model is running.")] if tools == READ_ONLY else self._turns)
+
+    def _take(self, session: Session) -> ScriptedSession:
         scripted = next((each for each in self._unplayed if each.fits(session)), None)
         if scripted is None:
             wanted = f" for {session.item}, attempt {session.attempt}" if session.item else ""
             raise AgentFault(f"{self._name} has no {session.mode} session left{wanted}. Add one, or use another agent.")
         self._unplayed.remove(scripted)
-        session.meter.add(Usage(cost_usd=0))
-        return ToolLoop(session, _Playback(scripted.turns)).run()
+        return scripted
 
 
 class _Playback:
-    def __init__(self, turns: Sequence[_Turn]) -> None:
+    def __init__(self, turns: Sequence[ScriptedTurn]) -> None:
         self._turns = iter(turns)
 
     def next_turn(self) -> Turn:
-        turn = next(self._turns, _Turn())
+        turn = next(self._turns, ScriptedTurn())
         calls = [
             Call(str(number), call.get("tool", ""), {key: value for key, value in call.items() if key != "tool"})
             for number, call in enumerate(turn.calls)

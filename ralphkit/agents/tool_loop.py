@@ -1,74 +1,81 @@
 """The loop of the built-in agents: ask the model, run its tool calls, and repeat until it has none."""
 
 import time
-from collections.abc import Mapping, Sequence
-from dataclasses import asdict, dataclass, replace
-from typing import Protocol
+from abc import abstractmethod
+from collections.abc import Callable, Sequence
+from dataclasses import asdict, dataclass, field, replace
+from itertools import groupby
+from multiprocessing.pool import ThreadPool
+from threading import Lock
 
-from ralphkit.agents.protocol import AgentFault, Result, Session
-from ralphkit.agents.tools import MOST_CHARACTERS, Bash, Bench, Edit, ToolError, Write, parse_call
+from ralphkit.agents.conversation import CONTEXT_FULL, TOO_LONG, Answer, Call, Conversation, Turn
+from ralphkit.agents.faults import retrying
+from ralphkit.agents.protocol import Agent, Result, Session
+from ralphkit.agents.tools import (
+    MOST_CHARACTERS,
+    READ_ONLY,
+    Ask,
+    Bash,
+    Bench,
+    Edit,
+    ToolError,
+    Write,
+    parse_call,
+    tools_for,
+)
 from ralphkit.events import AgentSaid, SignShown, ToolCalled
 from ralphkit.keys import redact
+from ralphkit.project.brief import helper_prompt
 from ralphkit.project.signs import Sign, signs_over
 from ralphkit.text import clip, count_tokens, duration, one_line
 
-_BACK_OFF_SECONDS = (1, 2, 5, 15, 30, 60, 120, 300)
-CONTEXT_FULL = "filled the model's context"
+_MOST_DISCARDED_REPLIES = 3
 _HAND_OVER = (
     "\n\n[From the runner: your context is nearly full. Call no more tools. Answer with a hand-over note for a fresh "
     "session, which has your prompt and your files: what is done, what is left, and what you have learned.]"
 )
 
-
-@dataclass(frozen=True)
-class Call:
-    id: str
-    tool: str
-    input: Mapping[str, object]
+Converse = Callable[[Session, Sequence[str]], Conversation]
 
 
-@dataclass(frozen=True)
-class Answer:
-    id: str
-    text: str
-    is_error: bool = False
+class BuiltInAgent(Agent):
+    @abstractmethod
+    def converse(self, session: Session, tools: Sequence[str]) -> Conversation: ...
+
+    def unconfined(self) -> Sequence[str]:
+        return []
+
+    def run(self, session: Session) -> Result:
+        shared = _Shared(time.monotonic() + session.settings.limits.session)
+        try:
+            return _ToolLoop(session, self.converse, tools_for(session.mode), shared).run()
+        finally:
+            shared.is_over = True
 
 
-@dataclass(frozen=True)
-class Turn:
-    text: str
-    calls: Sequence[Call] = ()
-    # Set if the model cannot go on.
-    cut_short: str | None = None
-    # The size of the conversation with this turn.
-    tokens: int = 0
+@dataclass
+class _Shared:
+    """By a session and its helpers."""
+
+    deadline: float
+    # After Ctrl-C a helper's thread may still be waiting for the model.
+    is_over: bool = False
+    # Whatever a command leaves running is ended with it, and that would take in another thread's command.
+    one_tool_at_a_time: Lock = field(default_factory=Lock)
 
 
-class PassingFault(Exception):
-    """The same request may work later. `seconds` is the provider's own word on when."""
-
-    def __init__(self, reason: str, seconds: float | None = None) -> None:
-        super().__init__(reason)
-        self.seconds = seconds
-
-
-class Conversation(Protocol):
-    def next_turn(self) -> Turn: ...
-
-    def answer(self, answers: Sequence[Answer]) -> None: ...
-
-
-class ToolLoop:
-    def __init__(self, session: Session, conversation: Conversation) -> None:
-        self._session = session
-        self._conversation = conversation
-        self._deadline = time.monotonic() + session.settings.limits.session
+class _ToolLoop:
+    def __init__(self, session: Session, converse: Converse, tools: Sequence[str], shared: _Shared) -> None:
+        self._session, self._converse, self._tools, self._shared = session, converse, tools, shared
+        self._conversation = converse(session, tools)
 
     def run(self) -> Result:
         session = self._session
         has_worked = is_handing_over = False
         while True:
             turn = self._next_turn()
+            if self._shared.is_over:
+                return Result("")
             session.transcribe({"said": turn.text, "calls": [asdict(call) for call in turn.calls]})
             # A prompt that fills the context by itself would fill the next session's too.
             if is_handing_over or (turn.cut_short == CONTEXT_FULL and has_worked):
@@ -79,13 +86,13 @@ class ToolLoop:
                 session.emit(AgentSaid(one_line(turn.text, 500)))
             # The model sees no answer until all of this turn's calls have run, so a sign counts as seen only then.
             shown: list[Sign] = []
-            answers = [self._answer(call, shown) for call in turn.calls]
+            answers = self._answer_all(turn.calls, shown)
             has_worked = True
             size = turn.tokens + sum(count_tokens(answer.text) for answer in answers)
             if is_handing_over := size >= session.settings.limits.context:
                 answers[-1] = replace(answers[-1], text=answers[-1].text + _HAND_OVER)
             session.transcribe({"answers": [asdict(answer) for answer in answers]})
-            if time.monotonic() > self._deadline:
+            if time.monotonic() > self._shared.deadline:
                 return Result(
                     turn.text, f"ran past its limit of {duration(session.settings.limits.session)}", timed_out=True
                 )
@@ -93,35 +100,69 @@ class ToolLoop:
             session.unseen_signs[:] = [sign for sign in session.unseen_signs if sign not in shown]
 
     def _next_turn(self) -> Turn:
-        back_off = iter(_BACK_OFF_SECONDS)
-        while True:
+        def ask() -> Turn:
             self._session.meter.check()
-            try:
-                return self._conversation.next_turn()
-            except PassingFault as fault:
-                seconds = fault.seconds or next(back_off, None)
-                if seconds is None:
-                    raise AgentFault(f"The provider keeps failing: {fault}. Run this again later.") from None
-                self._session.meter.wait(seconds, str(fault))
-                self._deadline += seconds
+            return self._conversation.next_turn()
+
+        def wait(seconds: float, reason: str) -> None:
+            self._session.meter.wait(seconds, reason)
+            self._shared.deadline += seconds
+
+        for _ in range(_MOST_DISCARDED_REPLIES):
+            if (turn := retrying(ask, wait)).cut_short != TOO_LONG:
+                break
+        return turn
+
+    def _answer_all(self, calls: Sequence[Call], shown: list[Sign]) -> list[Answer]:
+        """In their order, except that subagents which follow one another run at the same time."""
+        answers: list[Answer] = []
+        for are_subagents, group in groupby(calls, lambda call: call.tool == "subagent"):
+            if are_subagents:
+                # Its threads, unlike an executor's, do not hold up the exit after Ctrl-C.
+                with ThreadPool(self._session.settings.limits.subagents) as pool:
+                    answers += pool.map(lambda call: self._answer(call, shown), list(group), chunksize=1)
+            else:
+                answers += [self._answer(call, shown) for call in group]
+        return answers
 
     def _answer(self, call: Call, shown: list[Sign]) -> Answer:
-        session = self._session
-        subject = next((call.input[key] for key in ("command", "pattern", "path") if key in call.input), "")
-        session.emit(ToolCalled(call.tool, one_line(str(subject), 200)))
-        seconds = min(session.settings.limits.gate, self._deadline - time.monotonic(), session.meter.seconds_left())
-        bench = Bench(session.workspace, session.env, seconds)
-        signs = ""
+        session, notes = self._session, ""
+        session.emit(ToolCalled.of(call.tool, call.input))
         try:
-            tool = parse_call(call.tool, call.input)
-            paths = [] if isinstance(tool, Bash) else [bench.locate(tool.path).relative_to(session.workspace)]
+            tool = parse_call(call.tool, call.input, self._tools)
+            if isinstance(tool, Ask):
+                return Answer(call.id, redact(self._ask(call, tool.question)))
+            paths = [] if isinstance(tool, Bash) else [self._bench().locate(tool.path).relative_to(session.workspace)]
             unseen = signs_over(session.unseen_signs, map(str, paths))
-            signs = "".join(self._show(sign, shown) for sign in unseen if sign not in shown)
+            notes = "".join(self._show(sign, shown) for sign in unseen if sign not in shown)
             if unseen and isinstance(tool, Write | Edit):
                 raise ToolError("Nothing was written yet. This folder has signs: follow them, and call again.")
-            return Answer(call.id, redact(tool.run(bench) + signs))
+            notes += session.catch_up() if isinstance(tool, Bash) else ""
+            with self._shared.one_tool_at_a_time:
+                return Answer(call.id, redact(tool.run(self._bench()) + notes))
         except (ToolError, OSError, ValueError) as error:
-            return Answer(call.id, redact(f"{error}{signs}"), is_error=True)
+            return Answer(call.id, redact(f"{error}{notes}"), is_error=True)
+
+    def _ask(self, call: Call, question: str) -> str:
+        """A conversation of its own, of which the asker gets only the last message."""
+        session = self._session
+        helper = replace(
+            session,
+            mode=call.tool,
+            prompt=helper_prompt(call.tool, question),
+            unseen_signs=[],
+            transcribe=lambda entry: session.transcribe({call.tool: call.id, "entry": entry}),
+        )
+        result = _ToolLoop(helper, self._converse, READ_ONLY, self._shared).run()
+        answer = clip(result.message, MOST_CHARACTERS)
+        if result.cut_short:
+            raise ToolError(f"{answer}\n[The {call.tool} {result.cut_short}. Ask for less at once.]".lstrip())
+        return answer
+
+    def _bench(self) -> Bench:
+        session = self._session
+        left = self._shared.deadline - time.monotonic()
+        return Bench(session.shell, min(session.settings.limits.gate, left, session.meter.seconds_left()))
 
     def _show(self, sign: Sign, shown: list[Sign]) -> str:
         shown.append(sign)

@@ -2,7 +2,7 @@
 
 import os
 import shlex
-from collections.abc import Mapping
+from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
@@ -12,7 +12,8 @@ import msgspec
 from msgspec import Meta
 
 from ralphkit.project.files import line_end_of
-from ralphkit.system.process import Finished, run_shell
+from ralphkit.system.process import Finished
+from ralphkit.system.sandbox.shell import Shell
 from ralphkit.text import clip
 
 MOST_CHARACTERS = 30_000
@@ -26,18 +27,19 @@ class ToolError(Exception):
 class Bench:
     """Where tools work, and for how long a command may run there."""
 
-    workspace: Path
-    env: Mapping[str, str]
+    shell: Shell
     seconds: float
 
     def locate(self, path: str) -> Path:
-        target = Path(os.path.realpath(self.workspace / path))
-        if not target.is_relative_to(self.workspace):
+        """No command outlives its call, so none can put a link in its place afterwards."""
+        workspace = self.shell.policy.workspace
+        target = Path(os.path.realpath(workspace / path))
+        if not target.is_relative_to(workspace):
             raise ToolError(f"{path} is outside the workspace. Give a path from the project's root.")
         return target
 
-    def shell(self, command: str) -> Finished:
-        return run_shell(command, cwd=self.workspace, env=self.env, timeout=self.seconds)
+    def run(self, command: str) -> Finished:
+        return self.shell.run(command, timeout=self.seconds)
 
 
 class Bash(msgspec.Struct, forbid_unknown_fields=True):
@@ -47,7 +49,7 @@ class Bash(msgspec.Struct, forbid_unknown_fields=True):
     command: str
 
     def run(self, bench: Bench) -> str:
-        finished = bench.shell(self.command)
+        finished = bench.run(self.command)
         output = clip(finished.output, MOST_CHARACTERS)
         if not finished.passed:
             raise ToolError(f"{output}\n[The command {finished.verdict}.]".lstrip())
@@ -117,17 +119,39 @@ class Search(msgspec.Struct, forbid_unknown_fields=True):
 
     def run(self, bench: Bench) -> str:
         grep = ["git", "-c", "core.quotePath=false", "grep", "--untracked", "--no-color", "-InE"]
-        finished = bench.shell(shlex.join([*grep, "-e", self.pattern, "--", self.path or "."]))
+        finished = bench.run(shlex.join([*grep, "-e", self.pattern, "--", self.path or "."]))
         if finished.code not in (0, 1):
             raise ToolError(finished.output)
         return clip("\n".join(line[:300] for line in finished.output.splitlines()), MOST_CHARACTERS) or "No match."
 
 
-Tool = Bash | Read | Write | Edit | Search
-TOOLS: dict[str, type[Tool]] = {"bash": Bash, "read": Read, "write": Write, "edit": Edit, "search": Search}
+class Ask(msgspec.Struct, forbid_unknown_fields=True):
+    question: Annotated[str, Meta(description="With all that is needed to answer it: your conversation is not shown.")]
 
 
-def definition(name: str) -> dict[str, Any]:
+class Subagent(Ask):
+    """Have a helper read and search the project, and get only its answer, which spares your context. It can change
+    nothing. Several calls in one turn run at the same time."""
+
+
+class Oracle(Ask):
+    """Ask for a second opinion on a hard design or a failure that you cannot explain. The oracle can read the
+    project and change nothing. It is slow and costly, so try yourself first."""
+
+
+Tool = Bash | Read | Write | Edit | Search | Ask
+TOOLS: dict[str, type[Tool]] = {
+    kind.__name__.lower(): kind for kind in (Bash, Read, Write, Edit, Search, Subagent, Oracle)
+}
+READ_ONLY = ("read", "search")
+
+
+def tools_for(mode: str) -> Sequence[str]:
+    """What `bash` changes in a session that only judges is thrown away."""
+    return list(TOOLS) if mode in ("build", "plan") else ["bash", *READ_ONLY, "subagent"]
+
+
+def definition(name: str, schema_key: str) -> dict[str, Any]:
     """The tool's description and the JSON Schema of its input, in the few keywords that every API takes."""
     (schema,) = msgspec.json.schema(TOOLS[name])["$defs"].values()
     properties = {
@@ -137,13 +161,13 @@ def definition(name: str) -> dict[str, Any]:
     return {
         "name": name,
         "description": " ".join(schema["description"].split()),
-        "input_schema": {"type": "object", "properties": properties, "required": schema["required"]},
+        schema_key: {"type": "object", "properties": properties, "required": schema["required"]},
     }
 
 
-def parse_call(name: str, arguments: Mapping[str, object]) -> Tool:
-    if name not in TOOLS:
-        raise ToolError(f"There is no tool `{name}`. Use one of: {', '.join(TOOLS)}.")
+def parse_call(name: str, arguments: object, offered: Sequence[str]) -> Tool:
+    if name not in offered:
+        raise ToolError(f"There is no tool `{name}`. Use one of: {', '.join(offered)}.")
     try:
         return msgspec.convert(arguments, TOOLS[name], strict=False)
     except msgspec.ValidationError as error:

@@ -27,6 +27,7 @@ _COMMANDS = (
     "revert",
     "prompt",
     "signs",
+    "doctor",
     "clean",
     "demo",
 )

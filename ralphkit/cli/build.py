@@ -20,6 +20,8 @@ from ralphkit.cli import options
 @click.option("--dry-run", is_flag=True, help="Show what would be built, and change nothing.")
 @options.agent
 @options.model
+@options.record
+@options.replay
 @options.as_json
 def build(
     only: tuple[str, ...], pick: str, watch: bool, repair: bool, dry_run: bool, as_json: bool, **flags: Any

@@ -1,6 +1,7 @@
 """Options that several commands share."""
 
 from math import inf
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 import click
@@ -21,9 +22,23 @@ def _dollars(text: str) -> float:
     return amount
 
 
-agent = click.option("--agent", metavar="NAME", help="anthropic, command or replay.")
+agent = click.option(
+    "--agent", metavar="NAME", help="anthropic, openai, claude, codex, gemini, opencode, command, replay."
+)
 model = click.option("--model", metavar="NAME", help="The model for every session.")
 max_cost = click.option("--max-cost", "cost", type=_dollars, metavar="DOLLARS", help="Stop at this cost.")
 max_time = click.option("--max-time", "time", type=_duration, metavar="TIME", help="Stop after this long, such as 90m.")
 max_tokens = click.option("--max-tokens", "tokens", type=click.IntRange(min=1), metavar="N", help="Stop at N tokens.")
+record = click.option(
+    "--record",
+    type=click.Path(resolve_path=True, path_type=Path),
+    metavar="FILE",
+    help="Save the sessions for --replay.",
+)
+replay = click.option(
+    "--replay",
+    type=click.Path(exists=True, dir_okay=False, resolve_path=True, path_type=Path),
+    metavar="FILE",
+    help="Play saved sessions, with no model.",
+)
 as_json = click.option("--json", "as_json", is_flag=True, help="Print JSON.")

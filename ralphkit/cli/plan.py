@@ -13,6 +13,8 @@ from ralphkit.cli import options
 @options.max_cost
 @options.max_time
 @options.max_tokens
+@options.record
+@options.replay
 @options.as_json
 def plan(changed: bool, prune: bool, as_json: bool, **flags: Any) -> None:
     """Compare the specs with the code, and regenerate the plan.

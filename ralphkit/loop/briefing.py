@@ -1,6 +1,6 @@
 """Gathering an item's brief, alike for `build`, `build --dry-run` and `prompt`."""
 
-from ralphkit.agents import agent_kind
+from ralphkit.agents.registry import is_built_in, require_known
 from ralphkit.loop.progress import Progress, load_progress, resume
 from ralphkit.loop.steering import HOUSEKEEPING
 from ralphkit.project.brief import Brief
@@ -29,8 +29,9 @@ def brief_for(repository: Repository, project: Project, item: Item, head: str) -
             advice=progress.advice,
             detail=fenced(failure.detail) if failure and failure.detail else "",
         )
-    meets_signs = agent_kind(project.settings, repository.root).meets_signs
-    return Brief(project, item, meets_signs, _related_commits(repository, project, item, head), last_failure), kept
+    require_known(project.settings, repository.root)
+    commits = _related_commits(repository, project, item, head)
+    return Brief(project, item, is_built_in(project.settings), commits, last_failure), kept
 
 
 def evidence_prompt(repository: Repository, project: Project, item: Item, progress: Progress, request: str) -> Prompt:
@@ -41,7 +42,7 @@ def evidence_prompt(repository: Repository, project: Project, item: Item, progre
         "briefs/evidence.md", failure=failure, detail=detail, said=said if said != detail else ""
     )
     diff, tree = (repository.diff(kept), f"{kept.tree}:PATH") if kept else ("", "")
-    return Brief(project, item, meets_signs=True).prompt_for_judging(request, evidence, diff, tree)
+    return Brief(project, item, is_built_in=True).prompt_for_judging(request, evidence, diff, tree)
 
 
 def _related_commits(repository: Repository, project: Project, item: Item, head: str) -> list[str]:

@@ -4,6 +4,7 @@ import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from math import inf
+from threading import Lock
 
 import msgspec
 
@@ -33,13 +34,15 @@ class Budget:
         self.limits = limits
         self.iterations = 0
         self.tokens = 0
+        self.reports = 0
         self._known_cost = 0.0
         self._all_costs_known = True
         self._started = time.monotonic()
-        self._waited = 0.0
+        self._waited = self._waited_until = 0.0
         # Added to the run's use, it gives the current item's.
         self._item_offset: Spent | None = None
         self._emit = emit
+        self._adding = Lock()
 
     @property
     def cost(self) -> float | None:
@@ -62,10 +65,16 @@ class Budget:
             self._item_offset = None
 
     def add(self, usage: Usage) -> None:
-        self.tokens += usage.tokens
-        self._known_cost += usage.cost_usd or 0
-        self._all_costs_known &= usage.cost_usd is not None
+        with self._adding:
+            self.reports += 1
+            self.tokens += usage.tokens
+            self._known_cost += usage.cost_usd or 0
+            self._all_costs_known &= usage.cost_usd is not None
         self._emit(usage)
+
+    def dollars_left(self) -> float:
+        of_item = (self.limits.item_cost or inf) - self.item_spent.cost if self._item_offset else inf
+        return min(self.limits.cost - self._known_cost, of_item)
 
     def seconds_left(self) -> float:
         of_item = (self.limits.item_time or inf) - self.item_spent.seconds if self._item_offset else inf
@@ -87,8 +96,11 @@ class Budget:
         """A provider's fault is not the item's, so this counts only for the run."""
         self._emit(Waiting(reason, seconds))
         seconds = max(0, min(seconds, self.limits.time - self.seconds))
+        started = time.monotonic()
         time.sleep(seconds)
-        self._waited += seconds
+        with self._adding:  # Subagents may wait at the same time.
+            self._waited += time.monotonic() - max(started, self._waited_until)
+            self._waited_until = time.monotonic()
 
     @property
     def _spent(self) -> Spent:

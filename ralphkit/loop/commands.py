@@ -2,14 +2,16 @@
 
 import os
 import shlex
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from ralphkit.events import CommandFinished, CommandStarted, Emit
 from ralphkit.loop.failure import Failure, Kind
+from ralphkit.project.confinement import shell_in
 from ralphkit.project.plan import Item, Plan
 from ralphkit.project.settings import Settings
-from ralphkit.system.process import run_shell
+from ralphkit.system.sandbox.shell import Shell
+from ralphkit.system.sandbox.toolchains import needs_of
 from ralphkit.system.workspace import Workspace
 from ralphkit.text import one_line
 
@@ -36,20 +38,21 @@ class Commands:
         if not (script.is_file() and os.access(script, os.X_OK)):
             return None
         # Drift is for the runner to judge: the lock learns of a change only as it lands.
-        env = self.workspace.environment()
-        env["SKIP"] = f"ralphkit-drift,{env.get('SKIP', '')}"
-        return self.run("hook", name, shlex.join([str(script), *args]), Kind.LINT, env)
+        shell = self.shell().with_env({"SKIP": f"ralphkit-drift,{os.environ.get('SKIP', '')}"})
+        # Husky's hooks are in `_`, and call the scripts beside that folder.
+        folder = script.parent.parent if script.parent.name == "_" else script.parent
+        shell = shell.reading([folder, *needs_of([script], self.workspace.repository.root)])
+        return self.run("hook", name, shlex.join([str(script), *args]), Kind.LINT, shell)
 
-    def run(
-        self, stage: str, name: str, command: str, kind: Kind, env: Mapping[str, str] | None = None
-    ) -> Failure | None:
+    def shell(self, network: bool = False, for_setup: bool = False) -> Shell:
+        return shell_in(self.workspace, self.settings, network=network, for_setup=for_setup)
+
+    def run(self, stage: str, name: str, command: str, kind: Kind, shell: Shell | None = None) -> Failure | None:
         """`kind` is that of a failure whose output suggests no other."""
         self.emit(CommandStarted(stage, name))
         # Lines are steps, as in a CI script: the last one must not speak for all.
         script = f"set -e; {command}" if "\n" in command.strip() else command
-        finished = run_shell(
-            script, cwd=self.workspace.path, env=env or self.workspace.environment(), timeout=self.settings.limits.gate
-        )
+        finished = (shell or self.shell()).run(script, timeout=self.settings.limits.gate)
         self.emit(CommandFinished(stage, name, finished.passed, round(finished.seconds, 3)))
         if finished.passed:
             return None

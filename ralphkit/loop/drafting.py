@@ -15,8 +15,8 @@ from ralphkit.project.planning_brief import PROMISE, planning_prompt
 from ralphkit.project.project import Project
 from ralphkit.project.scope import Goal, Scope
 from ralphkit.project.specs import file_of
+from ralphkit.system.files import write_atomically
 from ralphkit.system.repository import Change
-from ralphkit.system.state import write_atomically
 from ralphkit.text import last_line, listing, one_line, plural
 
 _DOING = {

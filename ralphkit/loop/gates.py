@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
+from pathlib import Path
 
 from ralphkit.events import Remark
 from ralphkit.loop.commands import Commands
@@ -10,6 +11,8 @@ from ralphkit.loop.failure import Failure, Kind
 from ralphkit.project.gate_files import runs_tests
 from ralphkit.project.junit import BadReport, Case, Outcome, read_report
 from ralphkit.project.settings import Gate
+from ralphkit.system.files import without_links_out
+from ralphkit.system.workspace import Workspace
 from ralphkit.text import clip, listing
 
 _MOST_MESSAGES = 3
@@ -42,9 +45,10 @@ class GateRun:
 
 def run_gate(commands: Commands, gate: Gate, reported_before: bool = False) -> GateRun:
     workspace = commands.workspace
-    report = workspace.path / gate.junit if gate.junit else workspace.junit_report
-    report.unlink(missing_ok=True)
-    fault = commands.run("gate", gate.title, gate.run, Kind.TEST if runs_tests(gate) else Kind.LINT)
+    _report_of(gate, workspace).unlink(missing_ok=True)
+    kind = Kind.TEST if runs_tests(gate) else Kind.LINT
+    fault = commands.run("gate", gate.title, gate.run, kind, commands.shell(gate.network))
+    report = _report_of(gate, workspace)
     is_due = reported_before or gate.junit or "RALPHKIT_JUNIT" in gate.run or report.exists()
     if not is_due or (fault and fault.kind == Kind.TIMEOUT):
         return GateRun(gate, fault)
@@ -53,6 +57,11 @@ def run_gate(commands: Commands, gate: Gate, reported_before: bool = False) -> G
     except BadReport as bad:
         fault = fault or Failure("gate", f"the gate `{gate.title}` passed", kind=Kind.TEST)
         return GateRun(gate, Failure(fault.stage, f"{fault.reason}, but {bad}", fault.detail, fault.kind))
+
+
+def _report_of(gate: Gate, workspace: Workspace) -> Path:
+    usual = workspace.junit_report
+    return workspace.file(gate.junit) if gate.junit else without_links_out(usual.parent, usual.name)
 
 
 def run_until_sure(

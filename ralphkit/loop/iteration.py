@@ -14,6 +14,7 @@ from ralphkit.loop.failure import Failure
 from ralphkit.loop.land import Outdated, add_items, block, land, verify_again
 from ralphkit.loop.oracle import ask_oracle
 from ralphkit.loop.progress import Appeal, asked_for, forget_progress, keep, load_progress, resume, save_progress
+from ralphkit.loop.review import review
 from ralphkit.loop.run import Run
 from ralphkit.loop.setup import prepare
 from ralphkit.loop.steering import Collision
@@ -93,16 +94,28 @@ class Iteration:
         if outcome.question:
             self._ask(outcome.question, outcome.verdict.change)
         elif not outcome.verdict.failure:
-            verdict = self._land(outcome)
+            findings = self._review(outcome.verdict.change, counts)
+            verdict = Verdict(outcome.verdict.change, findings) if findings else self._land(outcome)
         if verdict and verdict.failure:
             self._fail(verdict.change, verdict.failure, outcome, counts)
         add_items(self._run, outcome.discovered if verdict else ())
 
+    def _review(self, change: Change, is_new: bool) -> Failure | None:
+        asked = asked_for(self._project, self._item)
+        if not self._project.settings.review or (self._progress.reviewed_as == asked and not is_new):
+            return None
+        try:
+            findings = review(self._run, self._project, self._item, change, self._progress.attempts + 1)
+        except BaseException:
+            self._save(ref=self._keep(change), verify_as=asked, reviewed_as=None)
+            raise
+        self._progress = replace(self._progress, reviewed_as=None if findings else asked)
+        return findings
+
     def _land(self, outcome: Outcome) -> Verdict | None:
         """Returns the verdict on a change that did not land."""
-        shown = self._project.specs.cited(self._project.plan.inherited(self._item, "spec"))
         try:
-            landing = land(self._run, self._item, shown, outcome.verdict, outcome.discovered)
+            landing = land(self._run, self._project, self._item, outcome.verdict, outcome.discovered)
         except BaseException as error:
             self._save(ref=self._keep(outcome.verdict.change), verify_as=asked_for(self._project, self._item))
             if isinstance(error, Collision):
@@ -112,7 +125,8 @@ class Iteration:
                 ) from None
             raise
         if isinstance(landing, Outdated):
-            self._save(ref=self._keep(outcome.verdict.change), verify_as=None, is_stuck=False)
+            asked = asked_for(self._project, self._item) if landing.needs_no_session else None
+            self._save(ref=self._keep(outcome.verdict.change), verify_as=asked, is_stuck=False)
             self._run.emit(Notice(f"{landing.reason}, so it did not land. That costs no attempt."))
             return outcome.verdict
         if landing.failure:
@@ -138,6 +152,7 @@ class Iteration:
             ticked_itself=outcome.ticked_itself or progress.ticked_itself,
             ref=ref,
             verify_as=None,
+            reviewed_as=None,
             is_stuck=counts and is_repeat and failure.stage != "session",
             appeal=Appeal.DUE if may_appeal and progress.appeal == Appeal.OPEN else progress.appeal,
         )

@@ -26,15 +26,16 @@ class Outdated:
     """The change was good for a project that has moved on. That costs no attempt."""
 
     reason: str
+    # It need only be judged again.
+    needs_no_session: bool = False
 
 
-def land(
-    run: Run, item: Item, shown: Sequence[Section], verdict: Verdict, discovered: Sequence[Item]
-) -> Verdict | Outdated:
+def land(run: Run, as_seen: Project, item: Item, verdict: Verdict, discovered: Sequence[Item]) -> Verdict | Outdated:
     """Land a verified change with its tick. If the code has moved, it must pass again on top of that.
 
-    `shown` are its sections as its session saw them. If they have changed since, the next drift check sees to it.
+    If its sections have changed since its session saw them, the next drift check sees to it.
     """
+    shown = as_seen.specs.cited(as_seen.plan.inherited(item, "spec"))
 
     def try_to_land() -> Verdict | Outdated:
         nonlocal verdict
@@ -43,6 +44,8 @@ def land(
             current = _still_open(project.plan, item)
             if current is None or digest(current, ignoring=["spec"]) != digest(item, ignoring=["spec"]):
                 return Outdated(f"{item.id} was edited or closed while it was being built")
+            if project.settings.review and not as_seen.settings.review:
+                return Outdated(f"`review` was turned on while {item.id} was being built", needs_no_session=True)
             replayed = run.repository.replay(verdict.change, run.steering.head)
             if replayed is None:
                 return Outdated(f"The change for {item.id} conflicts with newer commits")

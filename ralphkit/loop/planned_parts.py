@@ -6,9 +6,10 @@ from pathlib import Path
 import msgspec
 
 from ralphkit.project.project import Project
+from ralphkit.system.files import write_atomically
 from ralphkit.system.git import GitError
 from ralphkit.system.repository import Repository
-from ralphkit.system.state import StateFolder, write_atomically
+from ralphkit.system.state import StateFolder
 
 
 class _Parts(msgspec.Struct):

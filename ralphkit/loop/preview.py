@@ -1,6 +1,6 @@
 """What a run would do, worked out without a session, a command or a write."""
 
-from ralphkit.agents import agent_kind
+from ralphkit.agents.registry import require_known
 from ralphkit.errors import RalphkitError
 from ralphkit.events import Emit, Notice, RunFinished, WouldBuild
 from ralphkit.loop.briefing import brief_for
@@ -9,7 +9,7 @@ from ralphkit.loop.drift import drift_found
 from ralphkit.loop.pick import item_named, ready_items
 from ralphkit.loop.planning import first_planning_prompt
 from ralphkit.loop.run import announce
-from ralphkit.loop.steering import current_branch, refuse_missing_safeguards
+from ralphkit.loop.steering import current_branch
 from ralphkit.project import plan_edits
 from ralphkit.project.drift import drift_at
 from ralphkit.project.plan_checks import find_problems, require_items
@@ -36,10 +36,9 @@ def next_prompt(repository: Repository, overrides: Overrides, id: str | None, pl
 def dry_run(repository: Repository, options: BuildOptions, emit: Emit) -> None:
     project = Project.load(repository, options.overrides)
     options.check_start(repository, project)
-    refuse_missing_safeguards(repository, project)
     current_branch(repository)
-    agent_kind(project.settings, repository.root)
-    announce("build", repository, project, "not started in a dry run", emit, dry_run=True)
+    require_known(project.settings, repository.root)
+    announce("build", repository, project, "not started in a dry run", (), emit, dry_run=True)
     if project.is_unplanned:
         tokens = first_planning_prompt(repository, project).tokens
         emit(Notice(f"There is no plan yet, so `build` would plan first, starting with {tokens:,} tokens."))

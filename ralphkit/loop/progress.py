@@ -12,8 +12,9 @@ from ralphkit.loop.failure import Failure
 from ralphkit.project.lock import digest
 from ralphkit.project.plan import Item
 from ralphkit.project.project import Project
+from ralphkit.system.files import write_atomically
 from ralphkit.system.repository import Change, Repository
-from ralphkit.system.state import StateFolder, write_atomically
+from ralphkit.system.state import StateFolder
 
 KEPT = "refs/ralphkit/"
 
@@ -38,6 +39,8 @@ class Progress(msgspec.Struct, frozen=True):
     is_stuck: bool = False
     # While the item asks for just this, the kept change is verified without a session.
     verify_as: str | None = None
+    # And without another review.
+    reviewed_as: str | None = None
     appeal: Appeal = Appeal.OPEN
     # An agent that ticks boxes against its orders is not believed when it ticks one on appeal.
     ticked_itself: bool = False

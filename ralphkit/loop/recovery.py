@@ -11,6 +11,7 @@ from ralphkit.project.project import Project
 from ralphkit.project.settings import Overrides
 from ralphkit.system.checkout_move import record_of, settle_interrupted
 from ralphkit.system.repository import Change, Repository
+from ralphkit.system.sandbox.container import end_containers_in
 from ralphkit.system.state import StateFolder
 from ralphkit.system.strays import end_processes_of, git_runs_in
 from ralphkit.system.workspace import Workspace
@@ -27,6 +28,7 @@ def recover(repository: Repository) -> str | None:
         return None
     with state.locked():
         ended = end_processes_of(workspace.pid_file)
+        end_containers_in(workspace.home)
         # Git is never killed: it is left to finish what it has begun.
         settle_interrupted(repository, git_runs_in((repository.root, workspace.home), _PATIENCE_WITH_GIT))
         kept = None

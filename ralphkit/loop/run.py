@@ -1,11 +1,13 @@
 """What `plan` and `build` share: one run, from its first event to its last."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
+from threading import RLock
 
 from msgspec.structs import asdict, replace
 
+from ralphkit.agents.recording import Recorder
 from ralphkit.errors import Exit, RalphkitError
 from ralphkit.events import Emit, Event, Notice, Remark, RunFinished, RunStarted
 from ralphkit.loop.baseline import Baseline
@@ -13,7 +15,8 @@ from ralphkit.loop.budget import Budget
 from ralphkit.loop.commands import Commands
 from ralphkit.loop.recovery import recover
 from ralphkit.loop.sessions import Sessions
-from ralphkit.loop.steering import Steering, Validate, current_branch, refuse_missing_safeguards
+from ralphkit.loop.steering import Steering, Validate, current_branch
+from ralphkit.project.confinement import describe_sandbox, gaps_of, sandbox_for
 from ralphkit.project.plan_checks import plan_warnings
 from ralphkit.project.project import Project
 from ralphkit.project.settings import Overrides
@@ -52,24 +55,27 @@ def open_run(
     state = StateFolder(repository.root)
 
     remarks: dict[str, None] = {}
+    one_at_a_time = RLock()
 
     def emit(event: Event) -> None:
-        if isinstance(event, Remark):
-            remarks[str(event)] = None
-        state.record(event)
-        listener(event)
+        with one_at_a_time:
+            if isinstance(event, Remark):
+                remarks[str(event)] = None
+            state.record(event)
+            listener(event)
 
     recovered = recover(repository)
     project = Project.load(repository, overrides)
     validate(project)
-    refuse_missing_safeguards(repository, project)
+    sandbox_for(project.settings, repository.root)
     if commits or not repository.head():
         current_branch(repository)
     budget = Budget(project.settings.limits, emit)
     steering = Steering(repository, project, overrides, budget, emit)
     workspace = Workspace(repository)
-    run = Run(repository, steering, workspace, Sessions(project, workspace, budget, emit), budget, emit)
-    agent_detail = run.sessions.agent.describe() if uses_agent else "not needed"
+    sessions = Sessions(project, workspace, budget, emit, Recorder(overrides.record) if overrides.record else None)
+    run = Run(repository, steering, workspace, sessions, budget, emit)
+    agent_detail, gaps = (sessions.agent.describe(), sessions.agent.unconfined()) if uses_agent else ("not needed", ())
 
     def finish(code: Exit, message: str) -> None:
         counts, seconds = steering.project.plan.counts, round(budget.seconds, 3)
@@ -78,7 +84,7 @@ def open_run(
 
     with state.locked():
         try:
-            announce(command, repository, project, agent_detail, emit)
+            announce(command, repository, project, agent_detail, gaps, emit)
             if recovered:
                 emit(Notice(recovered))
             yield run
@@ -92,27 +98,29 @@ def open_run(
 
 
 def announce(
-    command: str, repository: Repository, project: Project, agent_detail: str, emit: Emit, dry_run: bool = False
+    command: str,
+    repository: Repository,
+    project: Project,
+    agent_detail: str,
+    agents_gaps: Sequence[str],
+    emit: Emit,
+    dry_run: bool = False,
 ) -> None:
-    settings = project.settings
+    settings, sandbox = project.settings, sandbox_for(project.settings, repository.root)
     gates = [gate.title for gate in settings.gates]
     in_force = ((name, value) for name, value in asdict(settings.limits).items() if value)
     limits = {name: float(value) if isinstance(value, float) else value for name, value in in_force}
-    emit(
-        RunStarted(
-            command, repository.branch(), settings.agent, agent_detail, gates, limits, project.plan.counts, dry_run
-        )
-    )
-    for warning in _warnings(command, repository, project):
+    agent, confinement = (settings.agent, agent_detail), describe_sandbox(settings, sandbox)
+    emit(RunStarted(command, repository.branch(), *agent, gates, limits, project.plan.counts, dry_run, confinement))
+    gaps = [*gaps_of(settings, sandbox, repository.root), *(agents_gaps if sandbox.confines else ())]
+    for warning in (*gaps, *_warnings(command, repository, project)):
         emit(Notice(warning))
 
 
 def _warnings(command: str, repository: Repository, project: Project) -> Iterator[str]:
     settings = project.settings
-    if settings.sandbox == "auto":
-        yield "Commands run unconfined, with all your rights. Set `sandbox: none` to accept that and hide this line."
-    if idle := settings.without_effect():
-        yield f"These settings have no effect in this version: {listing(idle)}."
+    if settings.hooks:
+        yield "`hooks` has no effect in this version."
     if settings.command and settings.agent == "anthropic":
         yield "`command` is not used, since the agent is `anthropic`. Set `agent: command` to use it."
     if missing := [

@@ -1,14 +1,21 @@
 """Starting a fresh session in the workspace, and telling a broken agent from a failed attempt."""
 
 import json
-from dataclasses import dataclass
+from collections.abc import Callable
+from dataclasses import dataclass, field
 from functools import cached_property
+from pathlib import Path
 
-from ralphkit.agents import agent_kind
-from ralphkit.agents.protocol import Agent, AgentFault, Result, Session
-from ralphkit.events import AgentSaid, Emit, Notice, Remark, SessionStarted
+from ralphkit.agents.faults import AgentFault, retrying
+from ralphkit.agents.protocol import Agent, Result, Session
+from ralphkit.agents.recording import Recorder, ScriptedSession, ScriptedTurn, turns_in
+from ralphkit.agents.registry import create_agent, is_built_in
+from ralphkit.events import AgentSaid, Emit, Notice, Remark, SessionStarted, Usage
 from ralphkit.keys import redact
 from ralphkit.loop.budget import Budget
+from ralphkit.loop.commands import Commands
+from ralphkit.loop.session_place import shell_of_session
+from ralphkit.loop.setup import CatchingUp
 from ralphkit.loop.tidy import Tidying
 from ralphkit.project.brief import signs_given, with_hand_over
 from ralphkit.project.files import MOST_BYTES
@@ -17,7 +24,9 @@ from ralphkit.project.plan_parser import parse_plan
 from ralphkit.project.project import Project
 from ralphkit.project.prompt_parts import Prompt
 from ralphkit.project.signs import Sign
-from ralphkit.system.state import StateFolder, append_line
+from ralphkit.system.files import append_line
+from ralphkit.system.sandbox.shell import Shell
+from ralphkit.system.state import StateFolder
 from ralphkit.system.workspace import Workspace
 from ralphkit.text import listing, one_line
 
@@ -40,18 +49,35 @@ class Ended:
         return not (self.result.cut_short or self.result.crash)
 
 
+@dataclass
+class _Task:
+    """It takes one session, or several if each hands over to the next."""
+
+    project: Project
+    prompt: Prompt
+    mode: str
+    item: str | None
+    attempt: int
+    # The signs that no session has seen.
+    unseen: list[Sign]
+    transcripts: list[Path] = field(default_factory=list)
+
+
 class Sessions:
-    def __init__(self, project: Project, workspace: Workspace, budget: Budget, emit: Emit) -> None:
+    def __init__(
+        self, project: Project, workspace: Workspace, budget: Budget, emit: Emit, recorder: Recorder | None
+    ) -> None:
         self._workspace = workspace
         self._root = workspace.repository.root
         self._state = StateFolder(self._root)
         self._budget = budget
         self._emit = emit
         self._settings = project.settings
+        self._recorder = recorder
 
     @cached_property
     def agent(self) -> Agent:
-        return agent_kind(self._settings, self._root).create(self._settings, self._root)
+        return create_agent(self._settings, self._root)
 
     def run(self, project: Project, prompt: Prompt, mode: str, item: str | None = None, attempt: int = 1) -> Ended:
         """A crash that changed nothing is the agent's fault and not the item's, so it costs no attempt."""
@@ -62,12 +88,11 @@ class Sessions:
             self._emit(Notice(f"To fit `limits.prompt`, the prompt has less of: {listing(prompt.shortened)}."))
         before = self._workspace.snapshot(), self._plan(project)
         for _ in range(_MOST_FAULTS):
-            tidying = Tidying(self._workspace, project.settings.limits)
-            try:
-                result, unseen = self._relay(project, prompt, mode, item, attempt)
-            finally:
-                tidying.run()
+            task = _Task(project, prompt, mode, item, attempt, list(project.signs))
+            result, tidying = self._work(task)
             after = self._workspace.snapshot(), self._plan(project)
+            if result.refusal and mode == "build" and after == before:
+                raise AgentFault(result.refusal)
             if result.crash:
                 self._workspace.require_space()
                 self._emit(Notice(f"The agent {one_line(result.crash, 200)}"))
@@ -76,22 +101,43 @@ class Sessions:
                     self._emit(
                         Remark("abrupt", item, f"Its work was verified, though the agent {one_line(ending, 100)}")
                     )
-                return Ended(result, *after, unseen, tidying.refusals, tidying.ignored_and_removed)
-        raise AgentFault(
-            f"The agent failed {_MOST_FAULTS} times in a row. It {result.crash}\n"
-            "Check `command` in ralphkit.yaml, and that it works by itself with a prompt on stdin."
-        )
+                self._record(task, result, before[0], after[0])
+                return Ended(result, *after, task.unseen, tidying.refusals, tidying.ignored_and_removed)
+        raise AgentFault(f"The agent failed {_MOST_FAULTS} times in a row. It {result.crash}\n{self._remedy()}")
 
-    def _relay(
-        self, project: Project, prompt: Prompt, mode: str, item: str | None, attempt: int
-    ) -> tuple[Result, list[Sign]]:
-        """One session, or several if each hands over to the next. Also returns the signs that none has seen."""
-        opening, unseen = prompt, set(project.signs)
-        for _ in range(_MOST_HAND_OVERS + 1):
+    def _work(self, task: _Task) -> tuple[Result, Tidying]:
+        tidying = Tidying(self._workspace, self._settings.limits)
+        is_building = task.mode == "build"
+        catches_up = is_building and is_built_in(self._settings)
+        catch_up = CatchingUp(Commands(self._workspace, self._settings, self._emit), tidying) if catches_up else str
+        try:
+            with shell_of_session(self._workspace, self.agent, task.mode, task.item, task.attempt) as shell:
+                return self._relay(task, shell, catch_up), tidying
+        finally:
+            tidying.run()
+            if not is_building:
+                tidying.discard_what_was_touched(but=task.project.extras)
+
+    def _relay(self, task: _Task, shell: Shell, catch_up: Callable[[], str]) -> Result:
+        prompt, budget = task.prompt, self._settings.limits.prompt
+
+        def run_one() -> Result:
             self._budget.check()
-            session = self._open(project, prompt, mode, item, attempt)
+            session, reports = self._open(task, prompt, shell, catch_up), self._budget.reports
             result = self.agent.run(session)
-            unseen &= set(session.unseen_signs)
+            if self._budget.reports == reports:  # An unknown cost is not zero.
+                self._budget.add(Usage(cost_usd=None))
+            task.unseen = [sign for sign in task.unseen if sign in session.unseen_signs]
+            return result
+
+        def wait(seconds: float, reason: str) -> None:
+            nonlocal prompt
+            if any(self._workspace.unsaved()):
+                prompt = with_hand_over(task.prompt, "", budget)
+            self._budget.wait(seconds, reason)
+
+        for _ in range(_MOST_HAND_OVERS + 1):
+            result = retrying(run_one, wait)
             if result.message.strip():
                 self._emit(AgentSaid(one_line(result.message, 500)))
             if result.timed_out:
@@ -99,34 +145,57 @@ class Sessions:
             if not result.hands_over:
                 break
             self._emit(Notice("The session is near `limits.context`, so a fresh one takes over."))
-            prompt = with_hand_over(opening, result.message, project.settings.limits.prompt)
-        return result, [sign for sign in project.signs if sign in unseen]
+            prompt = with_hand_over(task.prompt, result.message, budget)
+        return result
 
-    def _open(self, project: Project, prompt: Prompt, mode: str, item: str | None, attempt: int) -> Session:
-        transcript = self._state.new_transcript(f"{mode}-{item}" if item else mode)
+    def _open(self, task: _Task, prompt: Prompt, shell: Shell, catch_up: Callable[[], str]) -> Session:
+        mode, item, attempt, signs = task.mode, task.item, task.attempt, task.project.signs
+        task.transcripts.append(transcript := self._state.new_transcript(f"{mode}-{item}" if item else mode))
 
         def transcribe(entry: dict[str, object]) -> None:
             append_line(transcript, redact(json.dumps(entry)))
 
         self._emit(SessionStarted(mode, item, prompt.tokens, str(transcript.relative_to(self._root))))
         transcribe({"format": 1, "mode": mode, "item": item, "attempt": attempt, "prompt": prompt.text})
-        given = signs_given(prompt, project.signs)
+        given = signs_given(prompt, signs)
         return Session(
             mode=mode,
             item=item,
             attempt=attempt,
             prompt=prompt,
-            settings=project.settings,
-            workspace=self._workspace.path,
-            env=self._workspace.environment(),
-            unseen_signs=[sign for sign in project.signs if sign not in given],
+            settings=self._settings,
+            shell=shell,
+            unseen_signs=[sign for sign in signs if sign not in given],
             meter=self._budget,
             emit=self._emit,
             transcribe=transcribe,
+            catch_up=catch_up,
         )
+
+    def _record(self, task: _Task, result: Result, before: str, after: str) -> None:
+        if not self._recorder:
+            return
+        is_outside = not is_built_in(self._settings) or self._settings.agent == "replay"
+        self._recorder.add(
+            ScriptedSession(
+                mode=task.mode,
+                item=task.item,
+                patch=self._workspace.repository.patch(before, after) if is_outside else "",
+                signs=tuple(sign.path for sign in task.project.signs if is_outside and sign not in task.unseen),
+                turns=(*(() if is_outside else turns_in(task.transcripts)), ScriptedTurn(result.message)),
+                cut_short=result.cut_short,
+            )
+        )
+
+    def _remedy(self) -> str:
+        if self._settings.agent != "command":
+            return f"Check that {self._settings.agent} works by itself, and run `ralphkit doctor`."
+        remedy = "Check `command` in ralphkit.yaml, and that it works by itself with a prompt on stdin."
+        hidden = " The sandbox hides your files and variables, but for its `read`, `login` and `agent_env`."
+        return remedy + hidden * self.agent.sandbox.confines
 
     def _plan(self, project: Project) -> Plan:
         """The workspace's copy, whatever the agent has done to it."""
-        file = self._workspace.path / project.plan.path
+        file = self._workspace.file(project.plan.path)
         is_readable = file.is_file() and file.stat().st_size <= MOST_BYTES
         return parse_plan(project.plan.path, redact(file.read_bytes().decode(errors="replace")) if is_readable else "")

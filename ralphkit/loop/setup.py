@@ -5,9 +5,10 @@ import msgspec
 from ralphkit.errors import NeedsPerson
 from ralphkit.loop.commands import Commands
 from ralphkit.loop.failure import Failure, Kind
+from ralphkit.loop.tidy import Tidying
 from ralphkit.project.project import Project
+from ralphkit.system.files import write_atomically
 from ralphkit.system.repository import Change
-from ralphkit.system.state import write_atomically
 from ralphkit.text import clip, one_line
 
 _LOCK_FILES = ("Cargo.lock", "Gemfile.lock", "Pipfile.lock", "bun.lock", "composer.lock", "go.sum",
@@ -31,7 +32,8 @@ def prepare(commands: Commands, project: Project, start: Change) -> None:
         raise NeedsPerson(
             f"In a fresh workspace {failure.reason}:\n\n{clip(failure.detail, 3000)}\n\n"
             "Check `setup` and `copy` in ralphkit.yaml. It may not install into your own Python, so for pip "
-            "begin it with `python3 -m venv .venv`."
+            "begin it with `python3 -m venv .venv`. A sandbox hides your home folder and your variables: list a file "
+            "such as ~/.npmrc under `sandbox.read`, and a variable under `sandbox.env`."
         )
     commands.workspace.restore(start)
 
@@ -51,14 +53,33 @@ def set_up(commands: Commands) -> Failure | None:
 
     file.unlink(missing_ok=True)
     workspace.bring(copied)
-    env = workspace.environment(for_setup=True)
-    results = (
-        commands.run("setup", one_line(command, 60), command, Kind.INFRASTRUCTURE, env) for command in settings.setup
-    )
-    failure = next(filter(None, results), None)
-    workspace.set_aside_untracked(except_names=_LOCK_FILES)
+    shell = commands.shell(for_setup=True)
+    with workspace.setting_aside(except_names=_LOCK_FILES):
+        results = (
+            commands.run("setup", one_line(each, 60), each, Kind.INFRASTRUCTURE, shell) for each in settings.setup
+        )
+        failure = next(filter(None, results), None)
     if not failure:
-        workspace.snapshot()
         stamp = _Stamp([before, workspace.fingerprint(_MANIFESTS, salt)], workspace.ignored())
         write_atomically(file, msgspec.json.encode(stamp).decode())
     return failure
+
+
+class CatchingUp:
+    """`setup` in the middle of a session, whose own commands have no network."""
+
+    def __init__(self, commands: Commands, tidying: Tidying) -> None:
+        self._commands, self._tidying = commands, tidying
+        self._manifests = self._fingerprint()
+
+    def __call__(self) -> str:
+        if self._fingerprint() == self._manifests:
+            return ""
+        with self._tidying.sparing():
+            failure = set_up(self._commands)
+        self._manifests = self._fingerprint()
+        outcome = f"{failure.reason}:\n{clip(failure.detail, 3000)}" if failure else "`setup` passed."
+        return f"\n\n[From the runner: a manifest had changed, and before this command {outcome}]"
+
+    def _fingerprint(self) -> str:
+        return self._commands.workspace.fingerprint(_MANIFESTS, "") if self._commands.settings.setup else ""

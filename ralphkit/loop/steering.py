@@ -11,11 +11,12 @@ from ralphkit.events import Emit, Notice, Waiting
 from ralphkit.keys import keys_in
 from ralphkit.loop.budget import Budget
 from ralphkit.project import plan_edits
+from ralphkit.project.confinement import sandbox_for
 from ralphkit.project.lock import LOCK_FILE, Lock, digest
 from ralphkit.project.plan import Item, Plan, State
 from ralphkit.project.plan_checks import require_items
 from ralphkit.project.project import Project
-from ralphkit.project.settings import Overrides, settings_error
+from ralphkit.project.settings import Overrides
 from ralphkit.system.checkout_move import Move, recorded
 from ralphkit.system.git import GitError
 from ralphkit.system.repository import Change, Repository
@@ -60,15 +61,6 @@ def current_branch(repository: Repository) -> str:
     if not (branch := repository.branch()):
         raise RalphkitError("HEAD is detached, so commits have nowhere to land. Run `git switch -c NAME`.")
     return branch
-
-
-def refuse_missing_safeguards(repository: Repository, project: Project) -> None:
-    settings = project.settings
-    if settings.sandbox not in ("auto", "none"):
-        problem = "this version has no sandbox to enforce. Set `sandbox: none` to run commands unconfined."
-        raise settings_error(repository.root, "sandbox", problem)
-    if settings.review:
-        raise settings_error(repository.root, "review", "this version cannot review changes. Set `review: false`.")
 
 
 def _overlap(one: str, other: str) -> bool:
@@ -168,7 +160,7 @@ class Steering:
         while True:
             try:
                 project = Project.load(self._repository, self._overrides)
-                refuse_missing_safeguards(self._repository, project)
+                sandbox_for(project.settings, self._repository.root)
                 if self.project.has_lock and not project.has_lock:
                     raise InputError(LOCK_FILE, None, f"this file has gone. Run `git restore {LOCK_FILE}`.")
                 if self.project.plan.items:

@@ -1,6 +1,7 @@
 """Taking out of a workspace what must never reach a commit, before git has read it."""
 
 from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from fnmatch import fnmatch
 from os import fsencode
 from os.path import lexists
@@ -8,6 +9,7 @@ from pathlib import PurePosixPath
 
 from ralphkit.keys import REDACTED, keys_in, redact
 from ralphkit.project.settings import Limits
+from ralphkit.system.files import clock_of, has_changed_since, leads_out
 from ralphkit.system.workspace import LITTER, Workspace
 from ralphkit.text import MEGABYTE, listing
 
@@ -21,6 +23,7 @@ class Tidying:
     def __init__(self, workspace: Workspace, limits: Limits) -> None:
         self._workspace, self._limits = workspace, limits
         self._ignored = workspace.ignored()
+        self._started = clock_of(workspace.home)
         # Each completes a sentence about the session.
         self.refusals: list[str] = []
         # A commit would lack these, so the gates must do without them.
@@ -29,6 +32,19 @@ class Tidying:
     def run(self) -> None:
         self._workspace.path.mkdir(exist_ok=True)
         self.refusals += [*self._ignored_files(), *unfit_files(self._workspace, self._limits)]
+
+    @contextmanager
+    def sparing(self) -> Iterator[None]:
+        """The ignored files that appear meanwhile are not the session's."""
+        earlier = set(self._workspace.ignored())
+        yield
+        self._ignored += set(self._workspace.ignored()) - earlier
+
+    def discard_what_was_touched(self, but: Sequence[str]) -> None:
+        """For a session of which nothing may last. `setup` makes anew what is gone."""
+        root = self._workspace.path
+        ignored = (path for path in self._workspace.ignored() if not any(_nest(path, each) for each in but))
+        self._workspace.discard([path for path in ignored if has_changed_since(root / path, self._started)])
 
     def _ignored_files(self) -> Iterator[str]:
         workspace = self._workspace
@@ -52,11 +68,19 @@ def unfit_files(workspace: Workspace, limits: Limits) -> list[str]:
     """Takes them out, and says what was wrong with them."""
     refusals: list[str] = []
     unsaved = workspace.unsaved()
-    for check in (_environments, _too_many, _too_large, _keys):
+    for check in (_environments, _links_out, _too_many, _too_large, _keys):
         if refusal := check(workspace, limits, *unsaved):
             refusals.append(refusal)
             unsaved = workspace.unsaved()
     return refusals
+
+
+def _links_out(workspace: Workspace, limits: Limits, new: list[str], modified: list[str]) -> str | None:
+    """On the user's branch, whatever read such a link would read outside the sandbox."""
+    root = workspace.path
+    links = [path for path in (*new, *modified) if (root / path).is_symlink()]
+    workspace.discard(gone := [path for path in links if leads_out(root, root / path)])
+    return f"made a link that leads out of the project, which was removed: {redact(listing(gone))}" if gone else None
 
 
 def _environments(workspace: Workspace, limits: Limits, new: list[str], modified: list[str]) -> str | None:

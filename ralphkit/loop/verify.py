@@ -16,6 +16,7 @@ from ralphkit.project.plan import Item
 from ralphkit.project.project import Project
 from ralphkit.project.settings import Gate
 from ralphkit.project.signs import is_sign, load_signs
+from ralphkit.system.files import write_atomically
 from ralphkit.system.repository import Change, Repository
 from ralphkit.text import listing, one_line
 
@@ -105,8 +106,12 @@ class _Verification:
             return Failure(
                 "protected", f"the session changed what it may not, which was put back: {listing(forbidden)}"
             )
+        signs = [path for path in files if is_sign(path)]
+        # In the user's checkout it would lead to a file of theirs, and put that into the next prompt.
+        if dangling := [path for path in signs if (root / path).is_symlink() and not (root / path).exists()]:
+            return Failure("protected", f"the session made a sign a link to no file: {listing(dangling)}")
         try:
-            load_signs(root, [path for path in files if is_sign(path) and (root / path).is_file()])
+            load_signs(root, [path for path in signs if (root / path).is_file()])
         except InputError as error:
             return Failure("protected", "the session made a sign unreadable", str(error))
         return None
@@ -121,14 +126,14 @@ class _Verification:
         if failure and failure.reason.endswith(_COMMAND_NOT_FOUND):
             raise NeedsPerson(
                 f"Your pre-commit hook needs a command that the workspace lacks:\n\n{failure.detail}\n\n"
-                "Have `setup` or `copy` in ralphkit.yaml bring it, then run this again."
+                "Have `setup`, `copy` or `sandbox.read` in ralphkit.yaml bring it, then run this again."
             )
         return failure
 
     def _commit_msg(self) -> Failure | None:
         def try_message(prefix: str = "") -> Failure | None:
             message = prefix + commit_message(self._project, self._item)
-            (self._workspace.path / _MESSAGE_FILE).write_text(message, encoding="utf-8")
+            write_atomically(self._workspace.file(_MESSAGE_FILE), message)
             return self._commands.hook("commit-msg", [_MESSAGE_FILE])
 
         failure = try_message()

@@ -27,7 +27,7 @@ class Brief:
     project: Project
     item: Item
     # Whether the agent is shown signs as it comes to their folders. If not, it may need them all at once.
-    meets_signs: bool
+    is_built_in: bool
     commits: Sequence[str] = ()
     last_failure: str = ""
 
@@ -42,17 +42,21 @@ class Brief:
         closing = [Part("evidence", evidence, _SPEC), *([_change(diff, f"show {commit}")] if diff else [])]
         return self._compose([Part("instructions", request, stable=True)], (), closing)
 
+    def prompt_for_review(self, request: str, signs: Sequence[Sign], diff: str) -> Prompt:
+        return self._compose([Part("instructions", request, stable=True)], signs, [_change(diff, "diff HEAD")])
+
     def _for_building(self) -> list[Part]:
+        rules = render_packaged("briefs/build.md", settings=self.project.settings, is_built_in=self.is_built_in)
         return [
             Part("instructions", self.project.build_instructions(self.item), stable=True),
-            Part("runner's rules", render_packaged("briefs/build.md", settings=self.project.settings), stable=True),
+            Part("runner's rules", rules, stable=True),
         ]
 
     def _compose(self, opening: Sequence[Part], missed: Sequence[Sign], closing: Sequence[Part]) -> Prompt:
         project, item, plan = self.project, self.item, self.project.plan
         paths = plan.inherited(item, "paths")
         near = {*signs_over(project.signs, [".", *paths]), *missed}
-        signs = [sign for sign in project.signs if sign in near or not (paths or self.meets_signs)]
+        signs = [sign for sign in project.signs if sign in near or not (paths or self.is_built_in)]
         history = "".join(f"\n- {commit}" for commit in self.commits)
         parts = [
             *opening,
@@ -69,6 +73,11 @@ class Brief:
 def with_hand_over(prompt: Prompt, note: str, budget: int) -> Prompt:
     text = render_packaged("briefs/hand_over.md", note=clip(note.strip(), _MOST_OF_A_NOTE))
     return fit([*prompt.parts, Part("hand-over", text, _NOTE)], budget)
+
+
+def helper_prompt(role: str, question: str) -> Prompt:
+    request = render_packaged("briefs/subagent.md" if role == "subagent" else "briefs/second_opinion.md")
+    return Prompt((Part("instructions", request, stable=True), Part("question", f"# The question\n\n{question}")))
 
 
 def signs_given(prompt: Prompt, signs: Iterable[Sign]) -> set[Sign]:

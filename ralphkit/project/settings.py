@@ -91,6 +91,7 @@ class Limits(_Keys, frozen=True):
     gate: Duration = Duration("15m")
     prompt: Count = 100_000
     context: Count = 160_000
+    subagents: Annotated[int, msgspec.Meta(ge=1, le=100)] = 4
     signs: Count = 4_000
     change_files: Count = 1_000
     change_mb: Annotated[float, msgspec.Meta(gt=0, le=1e6)] = 10.0
@@ -118,13 +119,40 @@ class Drift(_Keys, frozen=True):
     audit: Audit = Audit("end")
 
 
+class Memory(str):
+    def __new__(cls, text: str) -> "Memory":
+        if not (match := re.fullmatch(r"([1-9]\d{0,5}) *([mg])i?b?", str(text), re.IGNORECASE)):
+            raise ValueError(f"`{text}` is not an amount of memory with its unit. Write it like 512m or 4g")
+        return super().__new__(cls, match[1] + match[2].lower())
+
+
+class Variable(str):
+    def __new__(cls, text: str) -> "Variable":
+        if not re.fullmatch(r"[\w*]+|\w+=[^\0]*", str(text)):
+            raise ValueError(f"`{text}` is not a variable. Write a list like [DATABASE_URL, AWS_*, DEBUG=1]")
+        return super().__new__(cls, text)
+
+
+class SandboxSettings(_Keys, frozen=True):
+    kind: Literal["auto", "bwrap", "docker", "podman", "none"] = "auto"
+    image: Text | None = None
+    network: bool = False
+    env: tuple[Variable, ...] = ()
+    read: tuple[Text, ...] = ()
+    memory: Memory | None = None
+    cpus: Annotated[float, msgspec.Meta(ge=0.01, le=1e4)] | None = None
+    # For an outside agent alone.
+    agent_env: tuple[Variable, ...] = ()
+    login: tuple[Text, ...] = ()
+
+
 class Settings(_Keys, frozen=True):
     agent: Text = "anthropic"
     command: str | None = None
     replay: str | None = None
-    model: Text = "claude-sonnet-5-6"
+    model: Text | None = None
     models: Models = Models()
-    effort: Literal["low", "medium", "high", "xhigh", "max", "none"] = "high"
+    effort: Literal["low", "medium", "high", "xhigh", "max", "none"] | None = None
     prices: dict[str, Price] = msgspec.field(default_factory=dict)
     specs: Text = "specs"
     plan: Text = "fix_plan.md"
@@ -137,23 +165,22 @@ class Settings(_Keys, frozen=True):
     tests: tuple[Pattern, ...] = tuple(map(Pattern, _USUAL_TESTS.split()))
     drift: Drift = Drift()
     limits: Limits = Limits()
-    # Reserved: a run says that these have no effect, or refuses a safeguard that it cannot give.
-    sandbox: str | dict[str, Any] = "auto"
+    sandbox: SandboxSettings = SandboxSettings()
     review: bool = False
+    # Reserved: a run says that it has no effect.
     hooks: dict[str, Any] = msgspec.field(default_factory=dict)
 
-    def model_for(self, mode: str) -> str:
+    def model_for(self, mode: str) -> str | None:
+        """None leaves it to the agent."""
         return getattr(self.models, mode, None) or self.model
+
+    def models_in_use(self) -> list[str | None]:
+        return list(dict.fromkeys(map(self.model_for, ("build", *Models.__struct_fields__))))
 
     def files_to_copy(self, root: Path) -> list[str]:
         # Before Python 3.13, Path.glob finds only folders for a pattern that ends in `**`.
         found = (glob(name, root_dir=root, recursive=True, include_hidden=True) for name in self.copy)  # noqa: PTH207
         return sorted({Path(path).as_posix() for paths in found for path in paths})
-
-    def without_effect(self) -> list[str]:
-        given: dict[str, object] = {"hooks": self.hooks}
-        given |= {f"models.{role}": getattr(self.models, role) for role in ("review", "subagent")}
-        return [key for key, value in given.items() if value]
 
 
 @dataclass(frozen=True)
@@ -167,12 +194,15 @@ class Overrides:
     time: Duration | None = None
     tokens: int | None = None
     no_gates: bool = False
+    replay: Path | None = None
+    record: Path | None = None
 
     def applied_to(self, settings: Settings) -> Settings:
         limits = {"iterations": self.iterations, "cost": self.cost, "time": self.time, "tokens": self.tokens}
         return replace(
             settings,
-            agent=self.agent or settings.agent,
+            agent="replay" if self.replay else self.agent or settings.agent,
+            replay=str(self.replay) if self.replay else settings.replay,
             model=self.model or settings.model,
             models=Models() if self.model else settings.models,
             gates=() if self.no_gates else settings.gates,
@@ -206,13 +236,18 @@ def _inside(root: Path, key: str, name: str) -> str:
 
 
 def _expand_shorthands(data: dict[str, Any]) -> dict[str, Any]:
-    """One entry may stand for a list, and a command for a gate."""
-    for key in ("setup", "copy", "fix", "gates", "protect", "allow", "tests"):
-        if isinstance(data.get(key), str):
-            data[key] = [data[key]]
+    """One entry may stand for a list, a command for a gate, and its kind for a sandbox."""
+    _make_lists(data, "setup", "copy", "fix", "gates", "protect", "allow", "tests")
+    if isinstance(data.get("sandbox"), str):
+        data["sandbox"] = {"kind": data["sandbox"]}
+    _make_lists(data.get("sandbox"), "env", "read", "agent_env", "login")
     if isinstance(data.get("gates"), list):
         data["gates"] = [{"run": gate} if isinstance(gate, str) else gate for gate in data["gates"]]
         for gate in data["gates"]:
-            if isinstance(gate, dict) and isinstance(gate.get("paths"), str):
-                gate["paths"] = [gate["paths"]]
+            _make_lists(gate, "paths")
     return data
+
+
+def _make_lists(table: object, *keys: str) -> None:
+    if isinstance(table, dict):
+        table.update({key: [table[key]] for key in keys if isinstance(table.get(key), str)})

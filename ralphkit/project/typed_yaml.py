@@ -85,11 +85,12 @@ def _value_error(name: str, message: str, lines: dict[str, int], kind: type) -> 
             remedy = "If this is a command that holds `: `, put it in quotes."
         return InputError(name, lines.get(f"{path}.{key}", lines.get(path)), f"unknown key `{key}`. {remedy}")
     if problem.startswith("Invalid enum value"):
-        choices = getattr(_type_at(inspect.type_info(kind), path), "values", ())
+        info = _type_at(inspect.type_info(kind), path)
+        choices = [value for each in getattr(info, "types", [info]) for value in getattr(each, "values", ())]
         problem = f"{problem.removeprefix('Invalid enum value ')} is none of {', '.join(choices)}"
     problem = re.sub(r" \| null", "", problem).replace("Object missing required field", "it needs the key")
     problem = re.sub(r"`\w+`", lambda word: _PLAIN_TYPES.get(word[0], word[0]), problem)
-    line = lines.get(path) or lines.get(path.rpartition("[")[0])
+    line = lines.get(path) or lines.get(path.rpartition("[")[0]) or lines.get(path.rpartition(".")[0])
     return InputError(name, line, f"correct `{path[2:]}`: {problem[0].lower()}{problem[1:]}.")
 
 

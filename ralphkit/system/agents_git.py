@@ -3,9 +3,9 @@
 import shutil
 from pathlib import Path
 
+from ralphkit.system.files import remove
 from ralphkit.system.git import Git
 from ralphkit.system.repository import Repository
-from ralphkit.system.state import remove
 
 
 def renew_agents_git(source: Repository, folder: Path, home: Path, head: str) -> Path:

@@ -11,9 +11,10 @@ from pathlib import Path
 
 import msgspec
 
+from ralphkit.system.files import write_atomically
 from ralphkit.system.git import GitError, nul_joined
 from ralphkit.system.repository import Repository
-from ralphkit.system.state import StateFolder, write_atomically
+from ralphkit.system.state import StateFolder
 
 # Git says one of these when it declines before it has written anything.
 _REFUSALS = ("would be overwritten", "would be removed", "would lose", "Not possible to fast-forward", "File exists")

@@ -1,22 +1,29 @@
 """The variables of a workspace's commands: they use its code, and leave the user's environment alone."""
 
 import os
+import re
+from collections.abc import Mapping
 from pathlib import Path
 
 from ralphkit.keys import PROVIDER_KEYS
 from ralphkit.system.git import environment_without_git
 
 # An agent CLI that finds these takes itself for a nested session.
-_OF_AN_OUTER_SESSION = ("CLAUDECODE", "CLAUDE_CODE_ENTRYPOINT", "CLAUDE_CODE_SSE_PORT", "CODEX_SANDBOX",
-    "CODEX_SANDBOX_NETWORK_DISABLED", "GEMINI_CLI", "OPENCODE", "RALPHKIT_ATTEMPT", "RALPHKIT_ITEM",
-    "RALPHKIT_MODE")  # fmt: skip
+_OF_AN_OUTER_SESSION = re.compile(
+    r"CLAUDECODE|CLAUDE_CODE_(ENTRYPOINT|SSE_PORT|MESSAGING_.*|.*SESSION.*)|CODEX_(SANDBOX.*|THREAD_ID)"
+    r"|GEMINI_CLI(_IDE_.*|_NO_RELAUNCH)?|OPENCODE(_PID)?|RALPHKIT_(ATTEMPT|ITEM|MODE)"
+)
 _PYTHON_MANIFESTS = ("pyproject.toml", "setup.py", "setup.cfg")
 
 
+def without_outer_session(env: Mapping[str, str]) -> dict[str, str]:
+    return {name: value for name, value in env.items() if not _OF_AN_OUTER_SESSION.fullmatch(name)}
+
+
 def workspace_environment(checkout: Path, workspace: Path) -> dict[str, str]:
-    env = environment_without_git()
+    env = without_outer_session(environment_without_git())
     # In a target folder that the two share, cargo would take the checkout's build for the workspace's.
-    for name in (*PROVIDER_KEYS, *_OF_AN_OUTER_SESSION, "VIRTUAL_ENV", "OLDPWD", "CARGO_TARGET_DIR"):
+    for name in (*PROVIDER_KEYS, "VIRTUAL_ENV", "OLDPWD", "CARGO_TARGET_DIR"):
         env.pop(name, None)
     own_tools = [workspace / ".venv/bin", workspace / "node_modules/.bin"]
     env["PATH"] = _search_path([*own_tools, *_entries(env, "PATH")])

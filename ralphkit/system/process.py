@@ -6,19 +6,35 @@ import shutil
 import signal
 import subprocess
 import time
-from collections.abc import Callable, Iterator, Mapping
-from contextlib import contextmanager, suppress
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager, nullcontext, suppress
 from dataclasses import dataclass
 from math import inf
 from pathlib import Path
 from tempfile import TemporaryFile
+from typing import Protocol
 
 from ralphkit.system.strays import GRACE_SECONDS, adopting_orphans, end_strays, note_running, reap_orphans
 from ralphkit.text import duration, printable
 
 _KEPT_BYTES = 100_000  # at each end of a stream
 _POLL_SECONDS = 0.05
-_SAMPLE_SECONDS = 2
+
+
+@dataclass(frozen=True)
+class Launch:
+    argv: Sequence[str]
+    cwd: Path
+    env: Mapping[str, str]
+    # For a command that an engine runs, and so is no descendant. It is told whether that may still be running.
+    end: Callable[[bool], None] | None = None
+
+
+class Listener(Protocol):
+    def hear(self, chunk: bytes, is_error: bool) -> None: ...
+
+    def has_heard_enough(self) -> bool:
+        """Asked many times a second. True ends the command."""
 
 
 @dataclass(frozen=True)
@@ -57,88 +73,83 @@ class _Capture:
         return printable(gap.join([self._data[:_KEPT_BYTES], self._data[_KEPT_BYTES:]]).decode(errors="replace"))
 
 
-def run_shell(
-    command: str,
-    *,
-    cwd: Path,
-    env: Mapping[str, str],
-    timeout: float,
-    idle: float = inf,
-    stdin: str = "",
-    separate_errors: bool = False,
-    on_output: Callable[[str], None] | None = None,
+def in_bash(command: str) -> list[str]:
+    return [shutil.which("bash") or "/bin/sh", "-c", command]
+
+
+def run_process(
+    launch: Launch, *, timeout: float, idle: float = inf, stdin: str | bytes = "", listener: Listener | None = None
 ) -> Finished:
-    """Run `command`. However it ends, all that it started ends with it. `on_output` gets only samples."""
+    """However it ends, all that it started ends with it. Only with a listener is stderr kept apart."""
     output, errors = _Capture(), _Capture()
-    started = last_heard = last_sampled = time.monotonic()
+    started = last_heard = time.monotonic()
     overrun, went_silent = None, False
-    with _start(command, cwd, env, stdin, separate_errors) as process, selectors.DefaultSelector() as streams:
+    with _start(launch, stdin, listener is not None) as process, selectors.DefaultSelector() as streams:
         for pipe, capture in ((process.stdout, output), (process.stderr, errors)):
             if pipe:
                 streams.register(pipe, selectors.EVENT_READ, capture)
-        while process.poll() is None and not overrun:
+
+        def read(wait: float) -> bool:
+            ready = streams.select(wait)
+            for stream, _ in ready:
+                if not (chunk := os.read(stream.fd, 65536)):
+                    streams.unregister(stream.fileobj)
+                stream.data.add(chunk)
+                if listener and chunk:
+                    listener.hear(chunk, stream.data is errors)
+            return bool(ready)
+
+        while process.poll() is None and not overrun and not (listener and listener.has_heard_enough()):
             if not streams.get_map():
                 with suppress(subprocess.TimeoutExpired):
                     process.wait(_POLL_SECONDS)
-            elif chunk := _read(streams, _POLL_SECONDS):
+            elif read(_POLL_SECONDS):
                 last_heard = time.monotonic()
-                if on_output and last_heard - last_sampled > _SAMPLE_SECONDS:
-                    last_sampled = last_heard
-                    on_output(chunk.decode(errors="replace"))
             reap_orphans(but=process.pid)
             if time.monotonic() - started > timeout:
                 overrun = f"ran past its limit of {duration(timeout)}"
             elif time.monotonic() - last_heard > idle:
                 overrun, went_silent = f"was silent for {duration(idle)}", True
-        _end(process, env)
+        _end(process, launch)
         # A process that could not be ended can hold a pipe open, so take what is there and do not wait for more.
         give_up = time.monotonic() + GRACE_SECONDS
-        while streams.select(0) and time.monotonic() < give_up:
-            _read(streams, 0)
+        while read(0) and time.monotonic() < give_up:
+            pass
     return Finished(process.returncode, output.text(), errors.text(), time.monotonic() - started, overrun, went_silent)
 
 
 @contextmanager
-def _start(
-    command: str, cwd: Path, env: Mapping[str, str], stdin: str, separate_errors: bool
-) -> Iterator["subprocess.Popen[bytes]"]:
+def _start(launch: Launch, stdin: str | bytes, separate_errors: bool) -> Iterator["subprocess.Popen[bytes]"]:
     # A file and not a pipe, so that a command that never reads its input cannot block the runner.
-    with TemporaryFile() as source, adopting_orphans():
-        source.write(stdin.encode(errors="replace"))
+    with TemporaryFile() as source, nullcontext() if launch.end else adopting_orphans():
+        source.write(stdin if isinstance(stdin, bytes) else stdin.encode(errors="replace"))
         source.seek(0)
         with subprocess.Popen(
-            [shutil.which("bash") or "/bin/sh", "-c", command],
-            cwd=cwd,
-            env=env,
+            launch.argv,
+            cwd=launch.cwd,
+            env=launch.env,
             stdin=source,
             stdout=subprocess.PIPE,
             stderr=subprocess.PIPE if separate_errors else subprocess.STDOUT,
             start_new_session=True,
         ) as process:
             try:
-                note_running(process.pid, env)
+                note_running(process.pid, launch.env)
                 yield process
             except BaseException:
-                _end(process, env)
+                _end(process, launch)
                 raise
 
 
-def _read(streams: selectors.BaseSelector, wait: float) -> bytes:
-    heard = b""
-    for stream, _ in streams.select(wait):
-        if chunk := os.read(stream.fd, 65536):
-            stream.data.add(chunk)
-            heard += chunk
-        else:
-            streams.unregister(stream.fileobj)
-    return heard
-
-
-def _end(process: "subprocess.Popen[bytes]", env: Mapping[str, str]) -> None:
+def _end(process: "subprocess.Popen[bytes]", launch: Launch) -> None:
+    is_cut_off = process.poll() is None or process.returncode < 0
     for signal_number in (signal.SIGTERM, signal.SIGKILL):
         # macOS answers with EPERM for a group that holds only zombies.
         with suppress(ProcessLookupError, PermissionError):
             os.killpg(process.pid, signal_number)
         with suppress(subprocess.TimeoutExpired):
             process.wait(GRACE_SECONDS)
-    end_strays(env)
+    if launch.end:
+        launch.end(is_cut_off)
+    else:
+        end_strays(launch.env)

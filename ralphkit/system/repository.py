@@ -113,6 +113,10 @@ class Repository:
     def diff(self, change: Change, form: str = "-p") -> str:
         return self.git.run("diff-tree", "-r", form, change.base, change.tree).decode(errors="replace")
 
+    def patch(self, old: str, new: str) -> str:
+        """For `git apply`. Bytes that are not UTF-8 are kept, as escapes."""
+        return self.git.run("diff-tree", "-p", "--binary", "--full-index", old, new).decode(errors="surrogateescape")
+
     def tree_with(self, tree: str, files: Mapping[str, str]) -> str:
         with self.scratch_index(tree) as git:
             for path, content in files.items():
@@ -170,7 +174,7 @@ class Repository:
         """The same change made on another commit, or None if it conflicts there."""
         if change.base == onto:
             return change
-        patch = self.git.run("diff-tree", "-p", "--binary", "--full-index", change.base, change.tree)
+        patch = self.patch(change.base, change.tree).encode(errors="surrogateescape")
         with self.scratch_index(onto) as git:
             try:
                 if patch:

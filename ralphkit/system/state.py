@@ -2,7 +2,6 @@
 
 import json
 import os
-import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -12,30 +11,9 @@ import msgspec
 
 from ralphkit.errors import RalphkitError
 from ralphkit.events import Event
+from ralphkit.system.files import append_line, write_atomically
 
 T = TypeVar("T")
-
-
-def write_atomically(path: Path, text: str) -> None:
-    path.parent.mkdir(parents=True, exist_ok=True)
-    draft = path.with_name(f".{path.name}.{os.getpid()}")
-    try:
-        draft.write_bytes(text.encode(errors="replace"))
-        draft.replace(path)
-    finally:
-        draft.unlink(missing_ok=True)
-
-
-def remove(path: Path) -> None:
-    if path.is_dir() and not path.is_symlink():
-        shutil.rmtree(path)
-    else:
-        path.unlink(missing_ok=True)
-
-
-def append_line(path: Path, line: str) -> None:
-    with path.open("a", encoding="utf-8") as stream:
-        stream.write(line + "\n")
 
 
 class StateFolder:

@@ -9,7 +9,8 @@ import hashlib
 import os
 import re
 import shutil
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from functools import cached_property
 from pathlib import Path
 
@@ -17,9 +18,9 @@ from platformdirs import user_cache_path
 
 from ralphkit.system.agents_git import renew_agents_git
 from ralphkit.system.environment import setup_environment, workspace_environment
+from ralphkit.system.files import remove, without_links_out
 from ralphkit.system.git import Git, nul_joined
 from ralphkit.system.repository import Change, Repository
-from ralphkit.system.state import remove
 from ralphkit.system.strays import MARK
 
 # Never part of a change, even in a project whose .gitignore forgets them.
@@ -39,13 +40,16 @@ _LEAST_FREE_BYTES = 100_000
 
 
 class Workspace:
-    def __init__(self, repository: Repository) -> None:
+    def __init__(self, repository: Repository, purpose: str = "") -> None:
+        """One with a `purpose` is apart from that of the runs."""
         self.repository = repository
         root = repository.root
         key = hashlib.sha256(os.fsencode(root)).hexdigest()[:12]
-        self.home = user_cache_path("ralphkit").resolve() / key
+        self.home = user_cache_path("ralphkit").resolve() / (key + purpose)
         self.path = self.home / "job" / root.name
-        self.junit_report = self.home / "junit.xml"
+        self.junit_report = self.home / "reports" / "junit.xml"
+        # What stands in for the user's home folder and /tmp in a sandbox.
+        self.scratch = self.home / "scratch"
         self.pid_file = self.home / "command.pid"
         self._index = self.home / "index"
         self._excludes = self.home / "excludes"
@@ -59,6 +63,16 @@ class Workspace:
         variables = (setup_environment if for_setup else workspace_environment)(self.repository.root, self.path)
         return {**variables, "RALPHKIT_JUNIT": str(self.junit_report), MARK: str(self.pid_file)}
 
+    @cached_property
+    def borrowed_objects(self) -> list[Path]:
+        listed = self.repository.git.with_config({"core.quotePath": "false"}).text("count-objects", "-v").splitlines()
+        lenders = (Path(line.removeprefix("alternate: ")) for line in listed if line.startswith("alternate: "))
+        return [self.repository.git_path("objects"), *lenders]
+
+    def file(self, name: str) -> Path:
+        """For the runner to read or write."""
+        return without_links_out(self.path, name)
+
     def require_space(self) -> None:
         """Or a full disk would be blamed on one item after another."""
         if shutil.disk_usage(self.path).free < _LEAST_FREE_BYTES:
@@ -66,7 +80,8 @@ class Workspace:
 
     def check_out(self, change: Change, extras: Sequence[str]) -> None:
         """Hold just `change`, and the checkout's untracked `extras`. What git ignores stays."""
-        self.path.mkdir(parents=True, exist_ok=True)
+        for folder in (self.path, self.junit_report.parent):
+            folder.mkdir(parents=True, exist_ok=True)
         self._index.with_suffix(".lock").unlink(missing_ok=True)  # left by a git that was killed
         self._write_excludes(extras)
         for name in extras:
@@ -83,9 +98,8 @@ class Workspace:
 
     def snapshot(self, new_files: bool = True) -> str:
         """The files as a tree. Commits that the agent made are folded in, since only the files count."""
-        if new_files:
-            self._new_files()
-        self._git.run("add", "--all" if new_files else "--update")
+        self._stage(self._new_files() if new_files else [])
+        self._stage(self._git.paths("ls-files", "--modified"))
         return self._git.text("write-tree")
 
     def base(self) -> str:
@@ -93,9 +107,14 @@ class Workspace:
         return (self.home / "base").read_text()
 
     def fingerprint(self, names: Iterable[str], salt: str) -> str:
-        """Of the files with these names in any folder, as last checked out or snapshot."""
-        listed = self._git.run("ls-files", "--stage", "--", *(f":(glob)**/{name}" for name in names))
-        return hashlib.sha256(listed + salt.encode()).hexdigest()
+        """Of the files with these names in any folder, as they are now."""
+        patterns = (f":(glob)**/{name}" for name in names)
+        digest = hashlib.sha256(salt.encode())
+        for path in sorted(self._git.paths("ls-files", "--cached", "--others", "--exclude-standard", "--", *patterns)):
+            if self.size_of(path):
+                with (self.path / path).open("rb") as stream:
+                    digest.update(os.fsencode(path) + hashlib.file_digest(stream, "sha256").digest())
+        return digest.hexdigest()
 
     def bring(self, names: Sequence[str]) -> None:
         """Copy these from the checkout, to stay and never be part of a change."""
@@ -103,13 +122,17 @@ class Workspace:
         for name in names:
             self._copy_in(name)
 
-    def set_aside_untracked(self, except_names: Sequence[str]) -> None:
-        """Treat what has appeared since the last snapshot as ignored from now on."""
+    @contextmanager
+    def setting_aside(self, except_names: Sequence[str]) -> Iterator[None]:
+        """The files that appear meanwhile count as ignored from then on."""
+        earlier = set(self._untracked())
+        yield
         files = self._untracked()
         for entry in self._untracked("--directory", "--no-empty-directory"):
             within = [file for file in files if file.startswith(entry)]
             # A big folder holds dependencies. In a small one, an agent may yet put files of the project's.
-            paths = [entry] if len(within) > _MOST_FILES_OF_A_SMALL_FOLDER else within
+            is_big = len(within) > _MOST_FILES_OF_A_SMALL_FOLDER and earlier.isdisjoint(within)
+            paths = [entry] if is_big else [file for file in within if file not in earlier]
             self._ignore([path for path in paths if Path(path).name not in except_names])
 
     def ignored(self) -> list[str]:
@@ -136,7 +159,7 @@ class Workspace:
     def size_of(self, path: str) -> int:
         """0 for anything but a plain file."""
         file = self.path / path
-        return file.stat().st_size if file.is_file() and not file.is_symlink() else 0
+        return file.stat().st_size if file.is_file() and file.resolve() == file else 0
 
     def saved(self, path: str) -> bytes:
         """As of the last check-out or snapshot."""
@@ -145,7 +168,7 @@ class Workspace:
     def discard(self, paths: Sequence[str]) -> None:
         """Make them what they were at the last check-out or snapshot."""
         for path in paths:
-            remove(self.path / path)
+            remove(self.file(path))
         if paths:
             self._git.run("checkout-index", "--quiet", "-z", "--stdin", stdin=nul_joined(paths), ok=(0, 1))
 
@@ -155,6 +178,11 @@ class Workspace:
         remove(waste)
         if self.home.exists():
             remove(self.home.rename(waste))
+
+    def _stage(self, paths: Sequence[str]) -> None:
+        """Not `git add`, which looks into a submodule with its own settings, and runs the commands that they name."""
+        if paths:
+            self._git.run("update-index", "--add", "--remove", "--replace", "-z", "--stdin", stdin=nul_joined(paths))
 
     def _new_files(self) -> list[str]:
         # A generator such as `cargo new` may start a repository, which git would take for a submodule.
@@ -173,7 +201,7 @@ class Workspace:
                 stream.writelines(map(_exact_pattern, paths))
 
     def _copy_in(self, name: str) -> None:
-        source, target = self.repository.root / name, self.path / name
+        source, target = self.repository.root / name, self.file(name)
         remove(target)
         target.parent.mkdir(parents=True, exist_ok=True)
         if source.is_dir():

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from rich.text import Text
 
+from ralphkit.text import listing
 from ralphkit.views.terminal import styled
 from ralphkit.workflows.init import Initialised
 from ralphkit.workflows.scaffold import Written
@@ -19,6 +20,8 @@ def init_lines(result: Initialised) -> Iterator[Text]:
     yield styled((str(result.root), "bold"), f": {stacks}")
     for path, written in result.files.items():
         yield styled((f"  {written:10}", _COLOURS[written]), path)
+    others = f"  also installed: {listing(result.other_agents)}" if result.other_agents else ""
+    yield styled("\n", ("Agent", "bold"), f"\n  {result.settings.agent}", (others, "dim"))
     if result.settings.gates:
         yield styled("\n", ("Gates", "bold"))
     for gate in result.settings.gates:
@@ -43,5 +46,8 @@ def _next_steps(result: Initialised) -> Iterator[str]:
         yield f"Write what you want built in {specs}/TOPIC.md. {specs}/README.md shows how."
     if result.needs_key:
         yield "Set ANTHROPIC_API_KEY, or choose another agent in ralphkit.yaml."
+    if result.settings.agent == "opencode" and not result.settings.model:
+        yield "Set `model` in ralphkit.yaml to one that `opencode models` lists."
+    yield "Run `ralphkit doctor`, which tries the set-up at no cost."
     yield f"Run `ralphkit plan`, and read {result.settings.plan}."
     yield "Run `ralphkit build`."

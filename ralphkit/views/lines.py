@@ -68,6 +68,7 @@ def _opening(event: events.RunStarted) -> Iterator[Text]:
     limits = event.limits
     rows = {
         "agent": f"{event.agent}: {event.agent_detail}",
+        "sandbox": event.sandbox,
         "limits": f"${limits['cost']:.2f}, {duration(limits['time'])}",
     }
     if "tokens" in limits:
@@ -80,7 +81,7 @@ def _opening(event: events.RunStarted) -> Iterator[Text]:
         rows["limits"] += "".join(f", {form(limits[name])} an item" for name, form in forms.items() if name in limits)
         rows["gates"] = ", ".join(event.gates) or "none"
     yield styled("\n", (f"ralphkit {event.command}", "bold"), f" on {event.branch or 'HEAD'}: {tally(event.counts)}")
-    yield from (styled((f"  {name:7}", "dim"), value) for name, value in rows.items())
+    yield from (styled((f"  {name:8}", "dim"), value) for name, value in rows.items())
 
 
 def _closing(event: events.RunFinished) -> Iterator[Text]:

@@ -11,14 +11,14 @@ from pathlib import Path
 import msgspec
 import yaml
 
-from ralphkit.agents import agent_kind
+from ralphkit.agents.registry import create_agent
 from ralphkit.errors import RalphkitError
 from ralphkit.events import Emit, PhaseStarted
 from ralphkit.loop.build import build
 from ralphkit.loop.build_options import BuildOptions
 from ralphkit.loop.plan import plan
 from ralphkit.project.settings import SETTINGS_FILE, Overrides, Settings
-from ralphkit.system.process import run_shell
+from ralphkit.system.process import Launch, in_bash, run_process
 from ralphkit.system.repository import Repository
 from ralphkit.system.workspace import Workspace
 from ralphkit.workflows.drift import Report, report_drift
@@ -52,7 +52,7 @@ def run_demo(
     else:
         del files[_SCRIPT]  # It would give the answers away.
         settings = msgspec.convert(given, Settings)
-        agent_kind(settings, root).create(settings, root)  # Without a key, fail while the folder is still empty.
+        create_agent(settings, root)  # Without a key, fail while the folder is still empty.
     python = shlex.quote(sys.executable)
     gates = [{"name": "tests", "run": f"{python} -m unittest"}]
     files[SETTINGS_FILE] = yaml.safe_dump({**given, "gates": gates}, sort_keys=False)
@@ -67,5 +67,5 @@ def run_demo(
     show_drift(report_drift(repository, strict=False))
     build(repository, BuildOptions(), view)
     Workspace(repository).wipe()
-    example = run_shell(f"{python} -B {EXAMPLE_ARGUMENTS}", cwd=root, env=os.environ, timeout=60)
+    example = run_process(Launch(in_bash(f"{python} -B {EXAMPLE_ARGUMENTS}"), root, os.environ), timeout=60)
     return Demonstrated(root, repository.log("--reverse"), files["people.csv"], example.output)

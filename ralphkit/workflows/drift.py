@@ -12,8 +12,8 @@ from ralphkit.project.records import as_planned
 from ralphkit.project.section_diff import Run, planned_text, word_diff
 from ralphkit.project.settings import Overrides
 from ralphkit.project.specs import file_of
+from ralphkit.system.files import write_atomically
 from ralphkit.system.repository import Repository
-from ralphkit.system.state import write_atomically
 from ralphkit.workflows.subjects import as_from_root, sections_under
 
 

@@ -10,7 +10,7 @@ from pathlib import Path
 
 import yaml
 
-from ralphkit.keys import PROVIDER_KEYS
+from ralphkit.agents.clis import installed_clis
 from ralphkit.project.files import packaged
 from ralphkit.project.prompts import BUILD_PROMPT, PLAN_PROMPT, render_packaged
 from ralphkit.project.settings import SETTINGS_FILE, Settings, load_settings
@@ -35,6 +35,7 @@ class Initialised:
     needs_commit: bool
     needs_specs: bool
     needs_key: bool
+    other_agents: list[str]
 
 
 def initialise(folder: Path, stack: str | None) -> Initialised:
@@ -50,6 +51,8 @@ def initialise(folder: Path, stack: str | None) -> Initialised:
 
     survey = _survey(repository)
     toolchain = toolchain_for(survey, stacks)
+    if survey.find(".pre-commit-config.yaml") and (repository.hooks_folder / "pre-commit").exists():
+        toolchain.setup.append("pre-commit install-hooks")  # The hook itself has no network.
     files |= write_missing(root, _steering_files(survey, settings, toolchain))
     created = [path for path, written in files.items() if written == Written.CREATED]
     if is_new and (to_commit := sorted(set(created) - set(repository.ignored_among(created)))):
@@ -69,8 +72,17 @@ def initialise(folder: Path, stack: str | None) -> Initialised:
         notes=notes,
         needs_commit=not is_new and bool(starter or not repository.head()),
         needs_specs=not Specs.load(root, settings.specs).files,
-        needs_key=settings.agent == "anthropic" and not any(map(os.environ.get, PROVIDER_KEYS)),
+        needs_key=settings.agent == "anthropic" and not _has_key(),
+        other_agents=[name for name in installed_clis() if name != settings.agent],
     )
+
+
+def _has_key() -> bool:
+    return any(map(os.environ.get, ("ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN")))
+
+
+def _agent_at_hand() -> str:
+    return "anthropic" if _has_key() else next(iter(installed_clis()), "anthropic")
 
 
 def _repository_for(folder: Path) -> Repository:
@@ -97,7 +109,9 @@ def _steering_files(survey: Survey, settings: Settings, toolchain: Toolchain) ->
         PLAN_PROMPT: packaged(PLAN_PROMPT),
         BUILD_PROMPT: packaged(BUILD_PROMPT),
         settings.plan: packaged("fix_plan.md"),
-        SETTINGS_FILE: render_packaged("ralphkit.yaml.jinja", toolchain=toolchain, quoted=_yaml_scalar),
+        SETTINGS_FILE: render_packaged(
+            "ralphkit.yaml.jinja", agent=_agent_at_hand(), toolchain=toolchain, quoted=_yaml_scalar
+        ),
     }
 
 

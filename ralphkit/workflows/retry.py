@@ -10,8 +10,9 @@ from ralphkit.project.plan import State
 from ralphkit.project.plan_parser import parse_plan
 from ralphkit.project.project import Project
 from ralphkit.project.settings import Overrides
+from ralphkit.system.files import write_atomically
 from ralphkit.system.repository import Repository
-from ralphkit.system.state import StateFolder, write_atomically
+from ralphkit.system.state import StateFolder
 
 
 def retry_item(repository: Repository, id: str, answer: str, resume: bool) -> None:

@@ -2,12 +2,15 @@ import os
 
 import pytest
 
-from ralphkit.agents.tools import MOST_CHARACTERS, Bench, ToolError, parse_call
+from ralphkit.agents.tools import MOST_CHARACTERS, TOOLS, Bench, ToolError, parse_call
+from ralphkit.system.sandbox.policy import Policy, Unconfined
+from ralphkit.system.sandbox.shell import Shell
 
 
 @pytest.fixture
 def use(repo):
-    return lambda tool, **arguments: parse_call(tool, arguments).run(Bench(repo.root, os.environ, seconds=30))
+    bench = Bench(Shell(Unconfined(), Policy(repo.root, repo.outside, os.environ)), seconds=30)
+    return lambda tool, **arguments: parse_call(tool, arguments, list(TOOLS)).run(bench)
 
 
 @pytest.mark.parametrize("path", ["../outside/x", "link/x", "{outside}/x"])

@@ -149,6 +149,6 @@ def test_a_file_where_the_change_needs_a_folder_is_a_collision(repo):
 
 
 def test_a_safeguard_that_is_asked_for_in_mid_run_is_not_ignored(repo):
-    as_user(repo, "echo 'review: true' >> ralphkit.yaml")
-    assert "cannot review" in repo.run("build", "--max-time", "4s", code=3).out
+    as_user(repo, "sed -i 's/sandbox: none/sandbox: podman/' ralphkit.yaml")
+    assert "needs an image" in repo.run("build", "--max-time", "4s", code=3).out
     assert repo.landed() == []

@@ -70,3 +70,10 @@ def test_what_fix_writes_is_held_to_the_same_rules(repo):
     repo.write({".env": f"STRIPE_KEY={KEY}\n"})
     repo.run("build", code=4)
     assert KEY not in repo.git("log", "--all", "-p")
+
+
+def test_files_folders_and_links_can_take_each_others_place(repo):
+    repo.commit({"file": "", "folder/a": "", "linked/a": "", "target/a": "new", "emptied": ""})
+    repo.agent("rm -r file folder linked emptied; mkdir file emptied; touch file/a folder; ln -s target linked")
+    repo.run("build")
+    assert repo.git("ls-files", "file", "folder", "linked", "emptied").split() == ["file/a", "folder", "linked"]

@@ -2,14 +2,14 @@ import os
 
 import pytest
 
-from ralphkit.system.process import run_shell
+from ralphkit.system.process import Launch, in_bash, run_process
 from support.checkout import DETACHES, is_running, wait_until
 
 
 @pytest.fixture
 def shell(tmp_path):
-    return lambda command, timeout=60, **options: run_shell(
-        command, cwd=tmp_path, env=os.environ, timeout=timeout, **options
+    return lambda command, timeout=60, **options: run_process(
+        Launch(in_bash(command), tmp_path, os.environ), timeout=timeout, **options
     )
 
 

@@ -35,6 +35,7 @@ def build_with_scripted_agent(folder, *changes):
     folder.roles('git checkout -q HEAD -- .; git reset -q; git clean -fdq; cp -R "$OUTSIDE/$RALPHKIT_ATTEMPT/." .')
     settings = folder.read("ralphkit.yaml").replace("attempts: 3", "attempts: 9")
     agent = f"agent: command\ncommand: bash {folder.outside}/agent.sh"
+    settings = settings.replace("sandbox: auto", f"sandbox: {{kind: bwrap, login: {folder.outside}}}")
     folder.write({"ralphkit.yaml": settings.replace("agent: anthropic", agent), "fix_plan.md": "- [ ] R1: One\n"})
     folder.run("build")
     return [event["reason"] for event in folder.events("attempt_failed")]
@@ -73,6 +74,6 @@ def test_python_gates_test_the_workspace_with_the_checkout_installed_editable(fo
 
     module = f"{package}/__init__.py"
     reasons = build_with_scripted_agent(folder, (module, "OK = False"), (module, "OK = 1"))
-    assert reasons == ["the gate `tests` exited with 1"]
+    assert reasons == ["the gate `tests` fails tests.test_app::test_ok"]
     imported = subprocess.check_output([venv / "bin/python", "-c", "import app; print(app.__file__)"], text=True)
     assert imported.strip() == str(folder.root / module)

@@ -13,12 +13,12 @@ def toolchain(survey: Survey) -> Toolchain:
     elif shutil.which("gotestsum"):
         tests = 'gotestsum --junitfile "$RALPHKIT_JUNIT" ./...'
     return Toolchain(
-        setup=["go mod download"],
+        setup=["go mod download all"],
         fix=["go fmt ./..."],
         gates=[
             Gate("go build -o /dev/null ./...", "types"),
             Gate("golangci-lint run" if survey.find(".golangci.*") else "go vet ./...", "lint"),
             Gate(tests, "tests"),
         ],
-        advice=["Add a dependency with `go get`, and run one test with `go test -run NAME ./...`."],
+        advice=["Require each dependency in go.mod, and run one test with `go test -run NAME ./...`."],
     )

@@ -47,7 +47,7 @@ def toolchain(survey: Survey) -> Toolchain:
         gates=[Gate(command, role) for role, command in commands.items() if command],
         notes=[_PRETTIER_NOTE] * checks_markdown,
         advice=[
-            f"Use {manager} to add a dependency. `node_modules/.bin` is on your PATH.",
+            f"Declare each dependency in package.json, for {manager}. `node_modules/.bin` is on your PATH.",
             *([f"Run the tests with `{manager} run test`."] if commands["tests"] else []),
         ],
     )

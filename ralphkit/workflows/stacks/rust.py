@@ -14,7 +14,7 @@ def toolchain(survey: Survey) -> Toolchain:
             Gate(f"cargo clippy -q --workspace --all-targets{strictness}", "lint"),
             _tests(survey),
         ],
-        advice=["Add a dependency with `cargo add`, and run one test with `cargo test NAME`."],
+        advice=["Declare each dependency in Cargo.toml, and run one test with `cargo test NAME`."],
     )
 
 

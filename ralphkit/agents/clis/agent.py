@@ -1,0 +1,135 @@
+"""Finding a coding CLI, starting it in the sandbox, and judging how it ended."""
+
+import os
+import re
+import shlex
+from abc import abstractmethod
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+
+from ralphkit.agents.clis.login import Login, lent
+from ralphkit.agents.clis.stream import Stream
+from ralphkit.agents.command import unfinished
+from ralphkit.agents.faults import AgentFault
+from ralphkit.agents.protocol import Agent, Result, Session
+from ralphkit.project.confinement import programs_for, sandbox_of_this_machine
+from ralphkit.project.settings import Settings
+from ralphkit.system.environment import without_outer_session
+from ralphkit.system.process import Finished
+from ralphkit.system.sandbox.shell import trial_shell
+from ralphkit.system.sandbox.variables import among, confined
+from ralphkit.text import listing, one_line
+
+OWN_LOGIN = "its own login"
+_SECONDS_TO_ANSWER = 60
+_UNKNOWN_FLAG = re.compile(r"^(error: )?(unknown (option|arguments?|feature)|unexpected argument)\b.*", re.I | re.M)
+
+
+class CliAgent(Agent):
+    program: str
+    package: str
+    # The series of versions whose flags and stream are known.
+    oldest: tuple[int, int]
+    # Patterns of the variables that it reads.
+    variables: tuple[str, ...]
+    how_to_log_in: str
+    stream: type[Stream]
+
+    def __init__(self, settings: Settings, root: Path) -> None:
+        super().__init__(settings, root)
+        self._root, self._is_in_the_image = root, True
+        asked = self._ask_for_version()
+        if not asked.passed and not self.sandbox.shares_programs:
+            self.sandbox, self._is_in_the_image = sandbox_of_this_machine(), False
+            asked = self._ask_for_version()
+        if not asked.passed:
+            cause = "is not on your PATH" if asked.code == 127 else f"does not start: {one_line(asked.output, 300)}"
+            raise AgentFault(f"`{self.program}` {cause}. Install it with `{self._install}`, or choose another agent.")
+        found = re.search(r"(\d+)\.(\d+)\.\d+", asked.output)
+        self._version = found[0] if found else "of unknown version"
+        if found and (int(found[1]), int(found[2])) < self.oldest:
+            needed = ".".join(map(str, self.oldest))
+            raise AgentFault(f"{self.program} {found[0]} is too old: ralphkit needs {needed}. Run `{self._install}`.")
+
+    @abstractmethod
+    def logins(self) -> Sequence[Login]: ...
+
+    @abstractmethod
+    def arguments(self, session: Session) -> list[str]: ...
+
+    @abstractmethod
+    def payer(self) -> str: ...
+
+    def environment(self, session: Session) -> dict[str, str]:
+        return among(without_outer_session(os.environ), self.variables)
+
+    def has_credential(self) -> bool:
+        return any(login.exists for login in self.logins()) or self.payer() != OWN_LOGIN
+
+    def describe(self) -> str:
+        models = " and ".join(model or "its own model" for model in self.settings.models_in_use())
+        return f"version {self._version} with {models}, paid for by {self.payer()}"
+
+    def unconfined(self) -> Sequence[str]:
+        name = self.program
+        usual = f"{name}, and all that it runs, has the network and can read its own login and keys."
+        if self._is_in_the_image:
+            return [usual]
+        lack = f"The image has no {name} that starts, so it runs on this machine"
+        if self.sandbox.confines:
+            return [f"{lack}, in bubblewrap, with no limit on memory, CPU or processes.", usual]
+        return [f"{lack}: it and its commands are unconfined, with all your rights. Gates stay in the container."]
+
+    def run(self, session: Session) -> Result:
+        command = "exec " + shlex.join([self.program, *self.arguments(session)])
+        with lent(self.logins(), session.shell.with_env(self.environment(session))) as loan:
+            stream = self.stream(session, self.program, self.how_to_log_in, loan.keep_in_step)
+            try:
+                finished = replace(session, shell=loan.shell).run(command, session.prompt.text, stream)
+                stream.close(finished)
+            finally:
+                stream.settle_up()
+        return self._result(stream, finished)
+
+    def _result(self, stream: Stream, finished: Finished) -> Result:
+        if stream.fault:
+            raise stream.fault
+        if stream.is_over and not stream.cut_short:
+            refusal = stream.refused and (
+                f"{self.program} refused the agent {listing(list(dict.fromkeys(stream.refused)))}, and nothing "
+                f"changed. Allow that in the settings of {self.program}, yours or the project's, and run this again."
+            )
+            hang = "did not exit after its result" if stream.has_lingered or finished.timeout else None
+            return Result(stream.message, hang=hang, refusal=refusal or None)
+        if stream.cut_short:
+            return Result(stream.message, stream.cut_short)
+        if flag := _UNKNOWN_FLAG.search(finished.errors):
+            raise AgentFault(f"{self.program} {self._version} says: {one_line(flag[0], 200)}. Run `{self._install}`.")
+        if finished.passed:
+            began = f"It began: {one_line(finished.output, 200)}" if finished.output.strip() else "It printed nothing."
+            raise AgentFault(
+                f"{self.program} {self._version} ended without a result in a shape that ralphkit knows. Update "
+                f"ralphkit, or run `npm install -g {self.package}@{'.'.join(map(str, self.oldest))}`. {began}"
+            )
+        result = unfinished(finished, stream.message, finished.errors)
+        return replace(result, cut_short=result.cut_short or "ended before its result")
+
+    @property
+    def _install(self) -> str:
+        return f"npm install -g {self.package}@latest"
+
+    def _ask_for_version(self) -> Finished:
+        env = without_outer_session(os.environ)
+        with trial_shell(self.sandbox, confined(env, network=False) if self.sandbox.confines else env) as shell:
+            shell = shell.reading(programs_for(self.sandbox, self._root))
+            return shell.run(f"{self.program} --version", timeout=_SECONDS_TO_ANSWER)
+
+
+def flag(name: str, value: str | None) -> list[str]:
+    """As one word, so that a value cannot be taken for a flag."""
+    return [f"{name}={value}"] if value else []
+
+
+def first_set(*variables: str) -> str | None:
+    return next(filter(os.environ.get, variables), None)

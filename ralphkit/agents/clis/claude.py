@@ -1,0 +1,138 @@
+"""Claude Code."""
+
+import time
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+from msgspec.structs import replace
+
+from ralphkit.agents.clis.agent import OWN_LOGIN, CliAgent, first_set, flag
+from ralphkit.agents.clis.login import Login, folder_from
+from ralphkit.agents.clis.stream import Stream
+from ralphkit.agents.prices import priced
+from ralphkit.agents.protocol import Session
+from ralphkit.events import Usage
+
+_STATUS_OF = {"authentication_failed": 401, "billing_error": 402, "model_not_found": 404, "rate_limit": 429}
+_TOKENS = {
+    "input_tokens": "inputTokens",
+    "output_tokens": "outputTokens",
+    "cache_read_input_tokens": "cacheReadInputTokens",
+    "cache_creation_input_tokens": "cacheCreationInputTokens",
+}
+
+
+class _Stream(Stream):
+    _resets_at: float | None = None
+    _error: str | None = None
+    # An event repeats its message's id and usage for each block.
+    _paid_for: frozenset[str] = frozenset()
+    _counted = Usage(cost_usd=0)
+
+    def read(self, event: dict[str, Any]) -> None:
+        match event:
+            case {"type": "assistant", "error": str(error)}:
+                self._error = error
+            case {"type": "assistant", "message": {"content": list(blocks)} as message}:
+                self._pay_on_account(message)
+                for block in blocks:
+                    self._read_block(block)
+            case {"type": "user", "tool_use_result": str(text), "message": {"content": [{"is_error": True}]}}:
+                if " is disabled for this session" in text:
+                    self.refused.append(text.partition("available: ")[2].partition(".")[0])
+            case {"type": "rate_limit_event", "rate_limit_info": {"status": "rejected"} as info}:
+                self._resets_at = info.get("resetsAt")
+            case {"type": "system", "subtype": "api_retry", "error_status": status, "error": error}:
+                # By itself it would try a refused key for three minutes. One try lets it renew a token.
+                if status in (401, 403) and event.get("attempt") != 1:
+                    self.fails(status, f"{error} ({status})")
+                else:
+                    self.retries(f"the API answered {status}, {error}" if status else "the API cannot be reached")
+            case {"type": "result", "is_error": bool(is_error)}:
+                self._pay_the_rest(event)
+                self.ends()
+                self.refused += [denial["tool_name"] for denial in event.get("permission_denials", ())]
+                if is_error:
+                    self._read_failure(event)
+                else:
+                    self.message = str(event.get("result") or "")
+
+    def _read_block(self, block: dict[str, Any]) -> None:
+        match block:
+            case {"type": "text", "text": str(text)}:
+                self.says(text)
+            case {"type": "tool_use", "name": str(name), "input": arguments}:
+                self.calls(name, arguments)
+
+    def _read_failure(self, event: dict[str, Any]) -> None:
+        reason = str(event.get("result") or " ".join(event.get("errors", ())) or event.get("subtype"))
+        status = _STATUS_OF.get(self._error or "") or event.get("api_error_status")
+        if event.get("subtype") == "error_max_budget_usd":
+            self.cut_short = "reached the cost limit"
+            self.session.meter.check()
+        elif self._resets_at or status == 429:
+            self.hits_limit(reason, self._resets_at and self._resets_at - time.time() + 1)
+        elif str(event.get("subtype")).startswith("error") or "too long" in reason or status is None:
+            self._read_failure_without_status(reason)
+        else:
+            self.fails(status, reason)
+
+    def _read_failure_without_status(self, reason: str) -> None:
+        if self._paid_for and self._error not in ("server_error", "unknown"):
+            self.cut_short = f"failed: {reason[:200]}"
+        else:
+            self.fails(503 if self._error in ("server_error", "unknown") else 400, reason)
+
+    def _pay_on_account(self, message: dict[str, Any]) -> None:
+        """Output tokens are told only at the end."""
+        if (id := message.get("id", "")) not in self._paid_for:
+            self._paid_for |= {id}
+            tokens = (message.get("usage", {}).get(name) or 0 for name in _TOKENS)
+            usage = priced(Usage(None, *tokens), message.get("model", ""), self.session.settings)
+            self._pay(replace(usage, cost_usd=usage.cost_usd or 0))
+            self.owes |= usage.cost_usd is None
+
+    def _pay_the_rest(self, event: dict[str, Any]) -> None:
+        """`modelUsage` takes in its subagents, and `usage` does not."""
+        by_model, own = event.get("modelUsage", {}).values(), event.get("usage", {})
+        tokens = (sum(each.get(b, 0) for each in by_model) or own.get(a) or 0 for a, b in _TOKENS.items())
+        if (cost := event.get("total_cost_usd")) is not None:
+            self._pay(Usage(float(cost), *tokens).plus(self._counted, -1))
+        self.owes = cost is None
+
+    def _pay(self, usage: Usage) -> None:
+        self._counted = self._counted.plus(usage)
+        self.session.meter.add(usage)
+
+
+class Claude(CliAgent):
+    program, package, oldest, stream = "claude", "@anthropic-ai/claude-code", (2, 1), _Stream
+    variables = ("ANTHROPIC_*", "CLAUDE_*")
+    how_to_log_in = (
+        "Run `claude auth login`, or correct ANTHROPIC_API_KEY if that is set. A sandbox cannot reach the macOS "
+        "keychain: for that, set CLAUDE_CODE_OAUTH_TOKEN from `claude setup-token`."
+    )
+
+    def logins(self) -> Sequence[Login]:
+        folder, account = folder_from("CLAUDE_CONFIG_DIR", ".claude"), Path.home() / ".claude.json"
+        return [Login(folder, ".claude", ".credentials.json", "CLAUDE_CONFIG_DIR", [account])]
+
+    def payer(self) -> str:
+        if key := first_set("ANTHROPIC_AUTH_TOKEN", "ANTHROPIC_API_KEY"):
+            return f"{key}, and not by a subscription: unset it to use your login"
+        return first_set("CLAUDE_CODE_OAUTH_TOKEN") or OWN_LOGIN
+
+    def environment(self, session: Session) -> dict[str, str]:
+        return {"DISABLE_AUTOUPDATER": "1", **super().environment(session)}
+
+    def arguments(self, session: Session) -> list[str]:
+        effort = self.settings.effort
+        return [
+            *("-p", "--output-format", "stream-json", "--verbose", "--no-session-persistence"),
+            "--safe-mode",  # No hooks, plug-ins or MCP servers. Signs come with the prompt.
+            *("--permission-mode", "acceptEdits", "--allowedTools=Bash,Read,WebFetch,WebSearch"),
+            f"--max-budget-usd={max(session.meter.dollars_left(), 0.0001):.4f}",
+            *flag("--model", session.model),
+            *flag("--effort", None if effort == "none" else effort),
+        ]

@@ -1,0 +1,126 @@
+"""OpenAI's Codex CLI."""
+
+import re
+from collections.abc import Sequence
+from datetime import datetime, timedelta
+from typing import Any
+
+from ralphkit.agents.clis.agent import OWN_LOGIN, CliAgent, first_set, flag
+from ralphkit.agents.clis.login import Login, folder_from
+from ralphkit.agents.clis.stream import Stream
+from ralphkit.agents.prices import priced, unknown_prices
+from ralphkit.agents.protocol import Session
+from ralphkit.events import Usage
+
+_STATUS = re.compile(r"status:? ([45]\d\d)\b")
+_STATUS_BY_WORDS = {
+    "Quota exceeded": 402,
+    "Missing environment variable": 401,
+    "sign in again": 401,
+    "high demand": 503,
+    "at capacity": 503,
+    "stream disconnected": 503,
+    "Connection failed": 503,
+}
+_RESET = re.compile(r"again at (?:(\w{3} \d+)\w\w(, \d{4} ))?(\d+:\d\d [AP]M)")
+_REJECTED = re.compile(r"ERROR codex_core::tools\S* error=(\w+).* rejected")
+
+
+class _Stream(Stream):
+    def read(self, event: dict[str, Any]) -> None:
+        match event:
+            case {"type": "item.started" | "item.completed" as when, "item": dict(item)}:
+                self._read_item(item, is_whole=when == "item.completed")
+            case {"type": "error", "message": str(text)} if text.startswith("Reconnecting"):
+                # By the second try it has had its chance to renew a token.
+                if _status(text) in (401, 404) and " 1/" not in text:
+                    self.fails(_status(text), text.partition("(")[2].removesuffix(")"))
+                else:
+                    self.retries(text.partition("(")[2].removesuffix(")") or text)
+            case {
+                "type": "turn.completed",
+                "usage": {"input_tokens": int(given), "output_tokens": int(output)} as used,
+            }:
+                read, written = used.get("cached_input_tokens", 0), used.get("cache_write_input_tokens", 0)
+                usage = Usage(None, given - read - written, output, read, written)
+                self.session.meter.add(priced(usage, self.session.model or "", self.session.settings))
+                self.owes = False
+                self.ends()
+            case {"type": "turn.failed", "error": {"message": str(text)}}:
+                if "usage limit" in text or _status(text) == 429:
+                    self.hits_limit(text, _seconds_until_reset(text))
+                elif "context window" in text:
+                    self.cut_short = "filled the model's context"
+                else:
+                    self.fails(_status(text), text)
+
+    def read_error(self, line: str) -> None:
+        if rejected := _REJECTED.search(line):
+            self.refused.append(rejected[1])
+
+    def _read_item(self, item: dict[str, Any], is_whole: bool) -> None:
+        self.owes |= item.get("type") != "error"
+        match item:
+            case {"type": "agent_message", "text": str(text)} if is_whole:
+                self.says(text)
+            case {"type": str(tool), "status": "declined"}:
+                self.refused.append(tool)
+            case {"type": "command_execution", "command": str(command)} if not is_whole:
+                self.calls("bash", {"command": re.sub(r"""^\S*sh -l?c (['"]?)(.*)\1$""", r"\2", command, flags=re.S)})
+            case {"type": "file_change", "changes": list(changes)} if is_whole:
+                self.calls("edit", {"path": ", ".join(change["path"] for change in changes)})
+            case {"type": "mcp_tool_call" | "web_search" as tool} if not is_whole:
+                self.calls(item.get("tool", tool), item)
+
+
+def _status(text: str) -> int:
+    if found := _STATUS.search(text):
+        return int(found[1])
+    return next((status for words, status in _STATUS_BY_WORDS.items() if words in text), 400)
+
+
+def _seconds_until_reset(text: str) -> float | None:
+    """It tells the local time to the minute, and the date only if that is not today's."""
+    if not (found := _RESET.search(text)):
+        return None
+    now = datetime.now()
+    day = found[1] + found[2] if found[1] else f"{now:%b %d, %Y }"
+    return (datetime.strptime(day + found[3], "%b %d, %Y %I:%M %p") + timedelta(minutes=1) - now).total_seconds()
+
+
+class Codex(CliAgent):
+    program, package, oldest, stream = "codex", "@openai/codex", (0, 177), _Stream
+    variables = ("OPENAI_*", "CODEX_*")
+    how_to_log_in = "Run `codex login`, or correct the key that it uses."
+
+    def logins(self) -> Sequence[Login]:
+        return [Login(folder_from("CODEX_HOME", ".codex"), ".codex", "auth.json", "CODEX_HOME")]
+
+    def payer(self) -> str:
+        config = self.logins()[0].folder / "config.toml"
+        if config.is_file() and re.search(rb"(?m)^model_provider *=", config.read_bytes()):
+            return "the provider in its config.toml"
+        return first_set("CODEX_API_KEY") or OWN_LOGIN
+
+    def describe(self) -> str:
+        if None in (models := self.settings.models_in_use()):
+            return f"{super().describe()}; the cost limit cannot be held until `model` is set"
+        return super().describe() + unknown_prices(filter(None, models), self.settings)
+
+    def arguments(self, session: Session) -> list[str]:
+        # Its own sandbox cannot start inside another.
+        own_sandbox = "danger-full-access" if self.sandbox.confines else "workspace-write"
+        settings = [
+            'approval_policy="never"',
+            "allow_login_shell=false",  # /etc/profile would drop the workspace's tools from PATH.
+            "sandbox_workspace_write.network_access=true",
+            *flag("model_reasoning_effort", None if self.settings.effort == "none" else self.settings.effort),
+        ]
+        return [
+            *("exec", "--json", "--ephemeral", "-s", own_sandbox),
+            *(f"--add-dir={folder}" for folder in session.shell.policy.write),
+            *(f"--disable={feature}" for feature in ("hooks", "plugins", "apps")),
+            *(f"--config={setting}" for setting in settings),
+            *flag("--model", session.model),
+            "-",
+        ]

@@ -1,0 +1,116 @@
+"""opencode."""
+
+import os
+import re
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+from ralphkit.agents.clis.agent import OWN_LOGIN, CliAgent, first_set, flag
+from ralphkit.agents.clis.login import Login, folder_from
+from ralphkit.agents.clis.stream import SECONDS_OF_AN_UNTOLD_LIMIT, Stream
+from ralphkit.agents.prices import priced
+from ralphkit.agents.protocol import Session
+from ralphkit.events import Usage
+from ralphkit.project.settings import Settings, settings_error
+from ralphkit.system.process import Finished
+from ralphkit.system.sandbox.variables import among
+
+_RETRY = re.compile(r'message="stream error".* small=false .*error\.error="(?:\w+: )?(.*)"')
+_NO_MODEL = re.compile(r'ProviderModelNotFoundError: ([^"]*)')
+_ESSENTIAL_TOOLS = ("bash", "edit", "write")
+
+
+class _Stream(Stream):
+    _unexplained: str | None = None
+    _has_worked = False
+
+    def read(self, event: dict[str, Any]) -> None:
+        match event:
+            case {"type": "step_start"}:
+                self.goes_on()
+            case {"type": "text", "part": {"text": str(text)}}:
+                self.says(text)
+            case {"type": "tool_use", "part": {"tool": str(tool), "state": dict(state)}}:
+                self._read_call(tool, state)
+            case {"type": "step_finish", "part": {"tokens": dict(tokens), "reason": str(reason)} as step}:
+                self._pay(tokens, step.get("cost"))
+                if reason == "tool-calls":
+                    self.session.meter.check()
+                else:  # It has no last event.
+                    self.cut_short = None if reason == "stop" else f"was stopped by the model ({reason})"
+                    self.ends()
+            case {"type": "error", "error": {"name": str(name)} as error}:
+                data = error.get("data", {})
+                if status := 401 if name == "ProviderAuthError" else data.get("statusCode"):
+                    self.fails(status, data.get("message", name))
+                else:
+                    self._unexplained = data.get("message", name)
+
+    def read_error(self, line: str) -> None:
+        """Only its log tells of a limit, and not when that ends."""
+        if retry := _RETRY.search(line):
+            self.retries(retry[1], SECONDS_OF_AN_UNTOLD_LIMIT)
+        elif no_model := _NO_MODEL.search(line):
+            self.fails(404, no_model[1])
+
+    def close(self, finished: Finished) -> None:
+        super().close(finished)
+        if self._unexplained and self._has_worked:
+            self.cut_short = f"failed: {self._unexplained[:200]}"
+        elif self._unexplained and not self.fault:
+            self.fails(400, self._unexplained)
+
+    def _read_call(self, tool: str, state: dict[str, Any]) -> None:
+        self._has_worked = True
+        self.calls(tool, arguments := state.get("input", {}))
+        if state.get("error", "").startswith("The user has specified a rule"):
+            self.refused.append(tool)
+        elif tool == "invalid" and arguments["tool"] in _ESSENTIAL_TOOLS and "unavailable" in arguments["error"]:
+            self.refused.append(arguments["tool"])
+
+    def _pay(self, tokens: dict[str, Any], cost: float | None) -> None:
+        """It says 0 for a model whose price it does not know, and under a subscription."""
+        cache, output = tokens.get("cache", {}), tokens["output"] + tokens.get("reasoning", 0)
+        usage = Usage(cost, int(tokens["input"]), int(output), int(cache.get("read", 0)), int(cache.get("write", 0)))
+        model, settings = str(self.session.model), self.session.settings
+        name = model if model in settings.prices else model.partition("/")[2]
+        self.session.meter.add(usage if cost and name not in settings.prices else priced(usage, name, settings))
+
+
+class OpenCode(CliAgent):
+    program, package, oldest, stream = "opencode", "opencode-ai", (1, 19), _Stream
+    variables = ("OPENCODE_*",)
+    how_to_log_in = "Run `opencode auth login`, or correct the provider's key."
+
+    def __init__(self, settings: Settings, root: Path) -> None:
+        # With no model it would call a hosted one of its own.
+        if not all(model and "/" in model for model in settings.models_in_use()):
+            problem = "opencode needs `model` as PROVIDER/MODEL. `opencode models` lists them."
+            raise settings_error(root, "model" if settings.model else "agent", problem)
+        super().__init__(settings, root)
+
+    def logins(self) -> Sequence[Login]:
+        return [
+            Login(folder_from("XDG_DATA_HOME", ".local/share", "opencode"), ".local/share/opencode", "auth.json"),
+            Login(folder_from("XDG_CONFIG_HOME", ".config", "opencode"), ".config/opencode"),
+        ]
+
+    def payer(self) -> str:
+        key = first_set(*sorted(among(os.environ, [f"{_prefix(self.settings.model)}*_KEY"])))
+        return f"its own login if it has one, and else {key}" if key else OWN_LOGIN
+
+    def environment(self, session: Session) -> dict[str, str]:
+        of_the_provider = among(os.environ, [f"{_prefix(session.model)}_*"])
+        return {"OPENCODE_DISABLE_AUTOUPDATE": "1", **super().environment(session), **of_the_provider}
+
+    def arguments(self, session: Session) -> list[str]:
+        return [
+            *("run", "--format", "json", "--auto", "--pure", "--print-logs", "--log-level", "ERROR"),
+            *flag("--title", f"ralphkit {session.mode} {session.item or ''}".strip()),  # Or a model would write one.
+            *flag("--model", session.model),
+        ]
+
+
+def _prefix(model: str | None) -> str:
+    return re.sub(r"\W", "_", str(model).partition("/")[0]).upper()

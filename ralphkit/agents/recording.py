@@ -1,0 +1,78 @@
+"""The script that `replay` plays, and `--record`, which writes one."""
+
+import json
+from collections.abc import Iterator, Sequence
+from itertools import pairwise
+from pathlib import Path
+from typing import Literal
+
+import msgspec
+import yaml
+
+from ralphkit.agents.protocol import Session
+from ralphkit.errors import RalphkitError
+from ralphkit.keys import redact
+from ralphkit.system.files import append_line
+
+
+class ScriptedTurn(msgspec.Struct, forbid_unknown_fields=True, omit_defaults=True):
+    say: str = ""
+    calls: tuple[dict[str, str], ...] = ()
+
+
+class ScriptedSession(msgspec.Struct, forbid_unknown_fields=True, omit_defaults=True, kw_only=True):
+    mode: str = "build"
+    item: str | None = None
+    attempt: int | None = None
+    # Text that the prompt must hold.
+    when: str = ""
+    # For an agent with tools of its own: what it changed, and the signs that it was given.
+    patch: str = ""
+    signs: tuple[str, ...] = ()
+    turns: tuple[ScriptedTurn, ...]
+    cut_short: str | None = None
+
+    def fits(self, session: Session) -> bool:
+        is_for_it = self.item in (None, session.item) and self.attempt in (None, session.attempt)
+        return self.mode == session.mode and is_for_it and self.when in session.prompt.text
+
+
+class Script(msgspec.Struct, forbid_unknown_fields=True):
+    sessions: tuple[ScriptedSession, ...] = ()
+    version: Literal["1"] = "1"
+
+
+class _Dumper(yaml.SafeDumper):
+    def represent_text(self, text: str) -> yaml.Node:
+        return self.represent_scalar("tag:yaml.org,2002:str", redact(text), style="|" if "\n" in text else None)
+
+
+_Dumper.add_representer(str, _Dumper.represent_text)
+
+
+class Recorder:
+    """The file is whole after each session, however the run ends."""
+
+    def __init__(self, file: Path) -> None:
+        if file.exists() or not file.parent.is_dir():
+            raise RalphkitError(f"--record: {file} must be a new file in a folder that exists. Name another.")
+        self._file = file
+
+    def add(self, session: ScriptedSession) -> None:
+        opening = "" if self._file.exists() else "version: 1\nsessions:\n"
+        entry = yaml.dump([msgspec.to_builtins(session)], Dumper=_Dumper, sort_keys=False, allow_unicode=True)
+        append_line(self._file, opening + entry.removesuffix("...\n").removesuffix("\n"))
+
+
+def turns_in(transcripts: Sequence[Path]) -> Iterator[ScriptedTurn]:
+    """Those of a built-in agent whose calls were run."""
+    for transcript in transcripts:
+        entries = map(json.loads, transcript.read_bytes().splitlines())
+        for turn, after in pairwise(entry for entry in entries if "calls" in entry or "answers" in entry):
+            if "answers" in after:
+                calls = ({"tool": call["tool"], **_as_text(call["input"])} for call in turn["calls"])
+                yield ScriptedTurn(turn["said"], tuple(calls))
+
+
+def _as_text(arguments: object) -> dict[str, str]:
+    return {key: str(value) for key, value in arguments.items()} if isinstance(arguments, dict) else {}

@@ -1,0 +1,51 @@
+"""The agents by name. Each is imported only when it is used, since an SDK takes a second to load."""
+
+from functools import cache
+from importlib.metadata import EntryPoints, entry_points
+from inspect import isabstract
+from pathlib import Path
+
+from ralphkit.agents.faults import AgentFault
+from ralphkit.agents.protocol import Agent
+from ralphkit.errors import RalphkitError, suggest
+from ralphkit.project.settings import Settings, load_settings, settings_error
+
+_ON_THE_TOOL_LOOP = ("anthropic", "openai", "replay")
+
+
+def is_built_in(settings: Settings) -> bool:
+    """Whether it works through ralphkit's own tools, which show it signs and run `setup` as it goes."""
+    return settings.agent in _ON_THE_TOOL_LOOP
+
+
+def require_known(settings: Settings, root: Path) -> None:
+    if settings.agent in (names := _installed().names):
+        return
+    choices = f"Choose from {', '.join(sorted(names))}; `command` runs any coding CLI."
+    problem = f"there is no agent `{settings.agent}`. {suggest(settings.agent, names, choices)}"
+    if load_settings(root).agent == settings.agent:
+        raise settings_error(root, "agent", problem)
+    raise AgentFault(f"--agent: {problem}")
+
+
+def create_agent(settings: Settings, root: Path) -> Agent:
+    require_known(settings, root)
+    entry = _installed()[settings.agent]
+    try:
+        kind = entry.load()
+    except RalphkitError:
+        raise
+    except Exception as error:  # Importing another's code can raise anything.
+        raise AgentFault(
+            f"The agent `{entry.name}` does not load from {entry.value}: {error}. Mend or reinstall its package."
+        ) from None
+    if not (isinstance(kind, type) and issubclass(kind, Agent)) or isabstract(kind):
+        raise AgentFault(
+            f"The agent `{entry.name}`, {entry.value}, must be a subclass of ralphkit.agents.Agent with a `run`."
+        )
+    return kind(settings, root)
+
+
+@cache
+def _installed() -> EntryPoints:
+    return entry_points(group="ralphkit.agents")

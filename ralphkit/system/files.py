@@ -1,0 +1,64 @@
+"""Writing and removing files, also where an agent has been."""
+
+import os
+import shutil
+from collections.abc import Iterator
+from pathlib import Path
+from tempfile import TemporaryFile
+
+
+def write_atomically(path: Path, text: str) -> None:
+    path.parent.mkdir(parents=True, exist_ok=True)
+    draft = path.with_name(f".{path.name}.{os.getpid()}")
+    try:
+        draft.write_bytes(text.encode(errors="replace"))
+        draft.replace(path)
+    finally:
+        draft.unlink(missing_ok=True)
+
+
+def append_line(path: Path, line: str) -> None:
+    with path.open("a", encoding="utf-8") as stream:
+        stream.write(line + "\n")
+
+
+def remove(path: Path) -> None:
+    if path.is_symlink() or not path.is_dir():
+        path.unlink(missing_ok=True)
+        return
+    shutil.rmtree(path, ignore_errors=True)
+    if path.exists():  # Go, for one, makes the folders of its cache read-only.
+        path.chmod(0o700)
+        for entry in path.iterdir():
+            remove(entry)
+        path.rmdir()
+
+
+def leads_out(root: Path, path: Path) -> bool:
+    return not Path(os.path.realpath(path)).is_relative_to(os.path.realpath(root))
+
+
+def without_links_out(root: Path, name: str | Path) -> Path:
+    """The runner is in no sandbox, so a link that a command has left must not send it anywhere else."""
+    path = root
+    for part in Path(name).parts:
+        if (path := path / part).is_symlink() and leads_out(root, path):
+            path.unlink()
+    return path
+
+
+def clock_of(folder: Path) -> int:
+    """The time on its file system, which can lag behind the system's."""
+    with TemporaryFile(dir=folder) as file:
+        return os.fstat(file.fileno()).st_mtime_ns
+
+
+def tree(path: Path) -> Iterator[Path]:
+    """It and all below it, through no link."""
+    yield path
+    for parent, folders, files in () if path.is_symlink() else os.walk(path):
+        yield from (Path(parent, name) for name in (*folders, *files))
+
+
+def has_changed_since(path: Path, moment: int) -> bool:
+    return any(each.lstat().st_mtime_ns > moment for each in tree(path))

@@ -1,0 +1,1 @@
+"""One policy, and the back ends that enforce it."""

@@ -1,0 +1,28 @@
+"""What `doctor` found."""
+
+from collections.abc import Iterator, Sequence
+
+from rich.text import Text
+
+from ralphkit.text import plural
+from ralphkit.views.terminal import styled
+from ralphkit.workflows.doctor import Check, State
+
+_MARKS = {
+    State.OK: ("✓", "green"),
+    State.WARNING: ("!", "yellow"),
+    State.FAILED: ("✗", "red"),
+    State.SKIPPED: ("-", "dim"),
+}
+
+
+def check_lines(check: Check) -> Iterator[Text]:
+    first, *rest = check.detail.splitlines()
+    yield styled(_MARKS[check.state], (f" {check.name:10}", "bold"), first)
+    yield from (styled(f"{'':12}{line}".rstrip()) for line in rest)
+
+
+def verdict_line(failed: Sequence[Check]) -> Text:
+    if failed:
+        return styled("\n", (f"{plural(len(failed), 'check')} failed.", "bold red"))
+    return styled("\n", ("Ready.", "bold green"), " No model was called, so the key and the model's name are untried.")
