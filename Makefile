@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test test-slow lint
+.PHONY: demo test test-slow test-agents lint
 
 demo: .venv/installed
 	$(BIN)/ralphkit demo
@@ -11,6 +11,11 @@ test: .venv/installed-dev
 
 test-slow: .venv/installed-dev
 	$(BIN)/pytest -q -n auto -m 'network or slow' -rs
+
+# In a network namespace that has only loopback. RECORD_STREAMS=1 renews the streams of the quick suite.
+test-agents: .venv/installed-dev .agents/installed
+	unshare --net $$([ $$(id -u) = 0 ] || echo --map-root-user) \
+		sh -c 'ip link set lo up && $(BIN)/pytest -q -n auto -m agents'
 
 lint: .venv/installed-dev
 	$(BIN)/ruff check .
@@ -28,3 +33,9 @@ $(BIN)/pip:
 .venv/installed-dev: pyproject.toml | $(BIN)/pip
 	$(BIN)/pip install --quiet --editable '.[dev]'
 	@touch $@ .venv/installed
+
+.agents/installed: tests/agents/clis/package.json
+	mkdir -p .agents
+	cp $< .agents/
+	npm install --prefix .agents --no-audit --no-fund --no-package-lock --loglevel=error
+	@touch $@
