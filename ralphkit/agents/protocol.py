@@ -14,6 +14,9 @@ from ralphkit.project.signs import Sign
 from ralphkit.system.process import Finished, Listener
 from ralphkit.system.sandbox.shell import Shell
 
+# What a session changes in any other mode is kept only in part, or not at all.
+BUILDING_MODES = ("build", "loop")
+
 
 class Meter(Protocol):
     def check(self) -> None:

@@ -14,6 +14,7 @@ _NOT_EXECUTABLE, _NOT_FOUND, _KILLED = 126, 127, 137
 _INFRASTRUCTURE = re.compile(
     r"No space left on device|Cannot allocate memory|Could not resolve host|Temporary failure in name resolution"
     r"|ECONNREFUSED|ENOTFOUND|EAI_AGAIN|[Cc]onnection refused|Address already in use|EADDRINUSE|Too many open files"
+    r"|Network is unreachable|Name or service not known|NewConnectionError|`pre-commit` not found"
 )
 _COMPILE_ERROR = re.compile(
     r"\b(Syntax|Indentation|Import|ModuleNotFound)Error\b|error\[E\d+\]|could not compile|error TS\d+|\[build failed\]"

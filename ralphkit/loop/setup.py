@@ -9,8 +9,10 @@ from ralphkit.loop.tidy import Tidying
 from ralphkit.project.project import Project
 from ralphkit.system.files import write_atomically
 from ralphkit.system.repository import Change
+from ralphkit.system.sandbox.policy import Sandbox
 from ralphkit.text import clip, one_line
 
+_STAMP = "set-up.json"
 _LOCK_FILES = ("Cargo.lock", "Gemfile.lock", "Pipfile.lock", "bun.lock", "composer.lock", "go.sum",
     "package-lock.json", "pnpm-lock.yaml", "poetry.lock", "uv.lock", "yarn.lock")  # fmt: skip
 _MANIFESTS = (*_LOCK_FILES, ".gitmodules", "Cargo.toml", "Gemfile", "Pipfile", "build.gradle*", "composer.json",
@@ -27,32 +29,55 @@ class _Stamp(msgspec.Struct):
 
 def prepare(commands: Commands, project: Project, start: Change) -> None:
     """Set-up runs on the base, so that a manifest which an attempt broke cannot stop the next."""
-    commands.workspace.check_out(Change(start.base, start.base), project.extras)
+    workspace, sandbox = commands.workspace, commands.shell().sandbox
+    # What was installed with one image's programs does not run with another's.
+    note, programs = (
+        workspace.home / "programs",
+        "" if sandbox.shares_programs else str(commands.settings.sandbox.image),
+    )
+    if note.exists() and note.read_text() != programs:
+        workspace.wipe()
+    workspace.check_out(Change(start.base, start.base), project.extras)
+    write_atomically(note, programs)
     if failure := set_up(commands):
         raise NeedsPerson(
-            f"In a fresh workspace {failure.reason}:\n\n{clip(failure.detail, 3000)}\n\n"
-            "Check `setup` and `copy` in ralphkit.yaml. It may not install into your own Python, so for pip "
-            "begin it with `python3 -m venv .venv`. A sandbox hides your home folder and your variables: list a file "
-            "such as ~/.npmrc under `sandbox.read`, and a variable under `sandbox.env`."
+            f"In a fresh workspace {failure.reason}:\n\n{clip(failure.detail, 3000)}\n\n{_remedy(failure, sandbox)}"
         )
-    commands.workspace.restore(start)
+    workspace.restore(start)
+
+
+def _remedy(failure: Failure, sandbox: Sandbox) -> str:
+    if "virtualenv" in failure.detail:
+        return "`setup` must leave your own Python alone. Begin it with `python3 -m venv .venv`."
+    if not sandbox.shares_programs and failure.reason.endswith(" 127"):
+        return "The image lacks that program. Set `sandbox.image` in ralphkit.yaml to one that has it."
+    if not sandbox.shares_programs and failure.reason.endswith(" 137"):
+        return "It has probably run out of memory. Raise `sandbox.memory` in ralphkit.yaml."
+    hidden = " The sandbox hides files such as ~/.npmrc and your variables, but for its `read` and `env`."
+    return "Check `setup` and `copy` in ralphkit.yaml." + hidden * sandbox.confines
+
+
+def _inputs(commands: Commands) -> str:
+    settings, root = commands.settings, commands.workspace.repository.root
+    copied = [(name, (root / name).lstat().st_mtime_ns) for name in settings.files_to_copy(root)]
+    return commands.workspace.fingerprint(_MANIFESTS, repr([settings.setup, copied]))
+
+
+def _is_set_up(commands: Commands) -> bool:
+    workspace, file = commands.workspace, commands.workspace.home / _STAMP
+    if not (commands.settings.setup or commands.settings.copy):
+        return True
+    stamp = msgspec.json.decode(file.read_bytes(), type=_Stamp) if file.exists() else _Stamp([], [])
+    return _inputs(commands) in stamp.inputs and all((workspace.path / name).exists() for name in stamp.made)
 
 
 def set_up(commands: Commands) -> Failure | None:
     """Unless that has been done for these manifests. Of its new files, only lock files can be committed."""
-    workspace, settings = commands.workspace, commands.settings
-    if not (settings.setup or settings.copy):
+    if _is_set_up(commands):
         return None
-    root, file = workspace.repository.root, workspace.home / "set-up.json"
-    copied = settings.files_to_copy(root)
-    salt = repr([settings.setup, [(name, (root / name).lstat().st_mtime_ns) for name in copied]])
-    before = workspace.fingerprint(_MANIFESTS, salt)
-    stamp = msgspec.json.decode(file.read_bytes(), type=_Stamp) if file.exists() else _Stamp([], [])
-    if before in stamp.inputs and all((workspace.path / name).exists() for name in stamp.made):
-        return None
-
-    file.unlink(missing_ok=True)
-    workspace.bring(copied)
+    workspace, settings, before = commands.workspace, commands.settings, _inputs(commands)
+    (file := workspace.home / _STAMP).unlink(missing_ok=True)
+    workspace.bring(settings.files_to_copy(workspace.repository.root))
     shell = commands.shell(for_setup=True)
     with workspace.setting_aside(except_names=_LOCK_FILES):
         results = (
@@ -60,7 +85,7 @@ def set_up(commands: Commands) -> Failure | None:
         )
         failure = next(filter(None, results), None)
     if not failure:
-        stamp = _Stamp([before, workspace.fingerprint(_MANIFESTS, salt)], workspace.ignored())
+        stamp = _Stamp([before, _inputs(commands)], workspace.ignored())
         write_atomically(file, msgspec.json.encode(stamp).decode())
     return failure
 
@@ -70,16 +95,14 @@ class CatchingUp:
 
     def __init__(self, commands: Commands, tidying: Tidying) -> None:
         self._commands, self._tidying = commands, tidying
-        self._manifests = self._fingerprint()
+        self._tried = ""
 
     def __call__(self) -> str:
-        if self._fingerprint() == self._manifests:
+        commands = self._commands
+        if not commands.settings.setup or _is_set_up(commands) or _inputs(commands) == self._tried:
             return ""
         with self._tidying.sparing():
-            failure = set_up(self._commands)
-        self._manifests = self._fingerprint()
+            failure = set_up(commands)
+        self._tried = _inputs(commands)
         outcome = f"{failure.reason}:\n{clip(failure.detail, 3000)}" if failure else "`setup` passed."
         return f"\n\n[From the runner: a manifest had changed, and before this command {outcome}]"
-
-    def _fingerprint(self) -> str:
-        return self._commands.workspace.fingerprint(_MANIFESTS, "") if self._commands.settings.setup else ""

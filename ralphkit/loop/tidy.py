@@ -4,8 +4,8 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from fnmatch import fnmatch
 from os import fsencode
-from os.path import lexists
-from pathlib import PurePosixPath
+from os.path import lexists, normpath
+from pathlib import Path, PurePosixPath
 
 from ralphkit.keys import REDACTED, keys_in, redact
 from ralphkit.project.settings import Limits
@@ -79,8 +79,13 @@ def _links_out(workspace: Workspace, limits: Limits, new: list[str], modified: l
     """On the user's branch, whatever read such a link would read outside the sandbox."""
     root = workspace.path
     links = [path for path in (*new, *modified) if (root / path).is_symlink()]
-    workspace.discard(gone := [path for path in links if leads_out(root, root / path)])
+    workspace.discard(gone := [path for path in links if leads_out(root, root / path) or _needs_its_place(root, path)])
     return f"made a link that leads out of the project, which was removed: {redact(listing(gone))}" if gone else None
+
+
+def _needs_its_place(root: Path, link: str) -> bool:
+    """Whether it would lead elsewhere from the user's checkout."""
+    return normpath(PurePosixPath(link).parent / (root / link).readlink()).startswith(("/", "../"))
 
 
 def _environments(workspace: Workspace, limits: Limits, new: list[str], modified: list[str]) -> str | None:

@@ -45,7 +45,8 @@ def describe_sandbox(settings: Settings, sandbox: Sandbox) -> str:
     if not sandbox.confines:
         return sandbox.describe()
     online = ["`setup`", *(f"the gate `{gate.title}`" for gate in settings.gates if gate.network)]
-    return f"{sandbox.describe()}; network for {'all commands' if settings.sandbox.network else listing(online)}"
+    network = "with the network" if settings.sandbox.network else f"no network but for {listing(online)}"
+    return f"{sandbox.describe()}; {network}"
 
 
 def gaps_of(settings: Settings, sandbox: Sandbox, root: Path) -> Iterator[str]:
@@ -53,7 +54,8 @@ def gaps_of(settings: Settings, sandbox: Sandbox, root: Path) -> Iterator[str]:
     wanted = settings.sandbox
     yield from sandbox.gaps
     if sandbox.shares_programs and (idle := [key for key in ("image", "memory", "cpus") if getattr(wanted, key)]):
-        yield f"Only a container can hold {listing([f'`sandbox.{key}`' for key in idle])}, and there is none."
+        keys = listing([f"`sandbox.{key}`" for key in idle])
+        yield f"Only a container can hold {keys}, and there is none. Set an `image`, with the `kind` auto."
     if missing := [str(path) for path in paths_in(wanted.read, root) if not path.exists()]:
         yield f"`sandbox.read` names what is not there: {listing(missing)}."
 
@@ -76,7 +78,7 @@ def shell_in(
     reports = workspace.junit_report.parent
     env |= listed_variables(wanted.env)
     return Shell(
-        sandbox, Policy(workspace.path, workspace.scratch, env, network, (*read,), {reports: reports}, (root,))
+        sandbox, Policy(workspace.path, workspace.scratch, env, network, (*read,), {reports: reports}, hide=(root,))
     )
 
 

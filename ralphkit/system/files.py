@@ -50,7 +50,7 @@ def without_links_out(root: Path, name: str | Path) -> Path:
 def clock_of(folder: Path) -> int:
     """The time on its file system, which can lag behind the system's."""
     with TemporaryFile(dir=folder) as file:
-        return os.fstat(file.fileno()).st_mtime_ns
+        return os.fstat(file.fileno()).st_ctime_ns
 
 
 def tree(path: Path) -> Iterator[Path]:
@@ -61,4 +61,4 @@ def tree(path: Path) -> Iterator[Path]:
 
 
 def has_changed_since(path: Path, moment: int) -> bool:
-    return any(each.lstat().st_mtime_ns > moment for each in tree(path))
+    return any(each.lstat().st_ctime_ns > moment for each in tree(path))

@@ -75,7 +75,7 @@ def test_what_a_reviewer_does_to_installed_dependencies_does_not_last(repo):
     setup = "mkdir -p deps; echo good > deps/lib"
     repo.configure(review=True, drift={"audit": "never"}, setup=setup, gates=["grep good deps/lib"])
     repo.commit({".gitignore": "deps\n"})
-    repo.roles(review=f"echo bad > deps/lib; {COMPLETE}")
+    repo.roles(review=f"echo bad > deps/lib; touch -t 200001010000 deps/lib; {COMPLETE}")
     repo.run("build")
     assert repo.events("attempt_failed") == []
 

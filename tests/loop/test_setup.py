@@ -33,3 +33,13 @@ def test_an_agents_file_lands_from_a_folder_that_set_up_made(repo):
     repo.agent("touch data/schema.sql deps/100")
     repo.run("build")
     assert repo.git("ls-files", "data", "deps") == "data/schema.sql"
+
+
+def test_a_kept_change_has_its_new_dependency_before_the_first_command(repo):
+    repo.commit({"package.json": "old", ".gitignore": "installed\n"})
+    settings = {"setup": "cp package.json installed"}
+    repo.plays("echo new > package.json; touch bug", **settings)
+    repo.run("build", "-n", "1", code=3)
+    repo.plays("mv bug seen; cp installed seen", **settings)
+    repo.run("build")
+    assert repo.read("seen") == "new\n"

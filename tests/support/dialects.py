@@ -97,7 +97,8 @@ class Responses(ChatCompletions):
             yield {"type": "response.output_item.done", "item": item}
         usage = {"input_tokens": INPUT_TOKENS, "output_tokens": OUTPUT_TOKENS, **reply.usage}
         usage["total_tokens"] = usage["input_tokens"] + usage["output_tokens"]
-        yield {"type": "response.completed", "response": {"id": f"resp_{number}", "usage": usage}}
+        if not reply.breaks:
+            yield {"type": "response.completed", "response": {"id": f"resp_{number}", "usage": usage}}
 
 
 class GenerateContent:
@@ -115,7 +116,8 @@ class GenerateContent:
         usage = {"promptTokenCount": INPUT_TOKENS, "candidatesTokenCount": OUTPUT_TOKENS, **reply.usage}
         usage["totalTokenCount"] = usage["promptTokenCount"] + usage["candidatesTokenCount"]
         last = {"content": {"role": "model", "parts": parts[-1:]}, "finishReason": "STOP"}
-        yield {"candidates": [last], "usageMetadata": usage}
+        if not reply.breaks:
+            yield {"candidates": [last], "usageMetadata": usage}
 
 
 def dialect_at(path):

@@ -18,7 +18,7 @@ from ralphkit.project.settings import Settings
 from ralphkit.system.environment import without_outer_session
 from ralphkit.system.process import Finished
 from ralphkit.system.sandbox.shell import trial_shell
-from ralphkit.system.sandbox.variables import among, confined
+from ralphkit.system.sandbox.variables import among
 from ralphkit.text import listing, one_line
 
 OWN_LOGIN = "its own login"
@@ -120,8 +120,7 @@ class CliAgent(Agent):
         return f"npm install -g {self.package}@latest"
 
     def _ask_for_version(self) -> Finished:
-        env = without_outer_session(os.environ)
-        with trial_shell(self.sandbox, confined(env, network=False) if self.sandbox.confines else env) as shell:
+        with trial_shell(self.sandbox, without_outer_session(os.environ)) as shell:
             shell = shell.reading(programs_for(self.sandbox, self._root))
             return shell.run(f"{self.program} --version", timeout=_SECONDS_TO_ANSWER)
 

@@ -1,7 +1,9 @@
 """Claude Code."""
 
+import json
 import time
 from collections.abc import Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -24,6 +26,10 @@ _TOKENS = {
 
 
 class _Stream(Stream):
+    not_worth_keeping = ('{"type":"stream_event"',)
+    _model = ""
+    # Calls that it held back by its own lights, as with a file in .vscode/, which no setting would allow.
+    _held_back: frozenset[str] = frozenset()
     _resets_at: float | None = None
     _error: str | None = None
     # An event repeats its message's id and usage for each block.
@@ -32,6 +38,13 @@ class _Stream(Stream):
 
     def read(self, event: dict[str, Any]) -> None:
         match event:
+            case {"type": "stream_event", "event": {"type": "message_delta", "usage": {"output_tokens": int(tokens)}}}:
+                self._pay_ahead(Usage(None, output_tokens=tokens))
+            case {"type": "stream_event", "event": {"type": "message_start", "message": dict(message)}}:
+                self.goes_on()
+                self._pay_on_account(message)
+            case {"type": "system", "subtype": "permission_denied", "decision_reason_type": "safetyCheck"}:
+                self._held_back |= {event["tool_use_id"]}
             case {"type": "assistant", "error": str(error)}:
                 self._error = error
             case {"type": "assistant", "message": {"content": list(blocks)} as message}:
@@ -47,12 +60,17 @@ class _Stream(Stream):
                 # By itself it would try a refused key for three minutes. One try lets it renew a token.
                 if status in (401, 403) and event.get("attempt") != 1:
                     self.fails(status, f"{error} ({status})")
+                elif (seconds := event.get("retry_delay_ms", 0) / 1000) > self._patience:
+                    self.hits_limit(f"the API answered {status}, {error}", seconds)
                 else:
                     self.retries(f"the API answered {status}, {error}" if status else "the API cannot be reached")
             case {"type": "result", "is_error": bool(is_error)}:
                 self._pay_the_rest(event)
                 self.ends()
-                self.refused += [denial["tool_name"] for denial in event.get("permission_denials", ())]
+                denials = event.get("permission_denials", ())
+                self.refused += [
+                    each["tool_name"] for each in denials if each.get("tool_use_id") not in self._held_back
+                ]
                 if is_error:
                     self._read_failure(event)
                 else:
@@ -85,25 +103,45 @@ class _Stream(Stream):
             self.fails(503 if self._error in ("server_error", "unknown") else 400, reason)
 
     def _pay_on_account(self, message: dict[str, Any]) -> None:
-        """Output tokens are told only at the end."""
+        """As it goes, in case it never comes to its result. Output tokens are told when a message ends."""
         if (id := message.get("id", "")) not in self._paid_for:
             self._paid_for |= {id}
-            tokens = (message.get("usage", {}).get(name) or 0 for name in _TOKENS)
-            usage = priced(Usage(None, *tokens), message.get("model", ""), self.session.settings)
-            self._pay(replace(usage, cost_usd=usage.cost_usd or 0))
-            self.owes |= usage.cost_usd is None
+            self._model = message.get("model", "")
+            usage = Usage(None, *(message.get("usage", {}).get(name) or 0 for name in _TOKENS))
+            self._pay_ahead(replace(usage, output_tokens=0))
+
+    def _pay_ahead(self, tokens: Usage) -> None:
+        self._pay(replace(tokens, cost_usd=priced(tokens, self._model, self.session.settings).cost_usd or 0))
+        self.owes = True
 
     def _pay_the_rest(self, event: dict[str, Any]) -> None:
         """`modelUsage` takes in its subagents, and `usage` does not."""
-        by_model, own = event.get("modelUsage", {}).values(), event.get("usage", {})
-        tokens = (sum(each.get(b, 0) for each in by_model) or own.get(a) or 0 for a, b in _TOKENS.items())
-        if (cost := event.get("total_cost_usd")) is not None:
-            self._pay(Usage(float(cost), *tokens).plus(self._counted, -1))
-        self.owes = cost is None
+        settings, own = self.session.settings, event.get("usage", {})
+        total = Usage(event.get("total_cost_usd"), *(own.get(name) or 0 for name in _TOKENS))
+        if by_model := event.get("modelUsage"):
+            total = Usage(cost_usd=0)
+            for model, used in by_model.items():
+                usage = Usage(used.get("costUSD"), *(used.get(name, 0) for name in _TOKENS.values()))
+                total = total.plus(priced(usage, model, settings) if model in settings.prices else usage)
+            if settings.prices.keys().isdisjoint(by_model):
+                total = replace(total, cost_usd=event.get("total_cost_usd"))
+        if total.cost_usd is not None:
+            self._pay(total.plus(self._counted, -1))
+        self.owes = total.cost_usd is None
 
     def _pay(self, usage: Usage) -> None:
         self._counted = self._counted.plus(usage)
         self.session.meter.add(usage)
+
+
+def _without_other_projects(name: str, text: str) -> str:
+    if name != ".claude.json":
+        return text
+    with suppress(ValueError, AttributeError):
+        return json.dumps(
+            {key: value for key, value in json.loads(text).items() if key not in ("projects", "mcpServers")}
+        )
+    return "{}"
 
 
 class Claude(CliAgent):
@@ -116,7 +154,7 @@ class Claude(CliAgent):
 
     def logins(self) -> Sequence[Login]:
         folder, account = folder_from("CLAUDE_CONFIG_DIR", ".claude"), Path.home() / ".claude.json"
-        return [Login(folder, ".claude", ".credentials.json", "CLAUDE_CONFIG_DIR", [account])]
+        return [Login(folder, ".claude", ".credentials.json", "CLAUDE_CONFIG_DIR", [account], _without_other_projects)]
 
     def payer(self) -> str:
         if key := first_set("ANTHROPIC_AUTH_TOKEN", "ANTHROPIC_API_KEY"):
@@ -130,6 +168,7 @@ class Claude(CliAgent):
         effort = self.settings.effort
         return [
             *("-p", "--output-format", "stream-json", "--verbose", "--no-session-persistence"),
+            "--include-partial-messages",  # For its tokens as they are used, and a sign of life while it thinks.
             "--safe-mode",  # No hooks, plug-ins or MCP servers. Signs come with the prompt.
             *("--permission-mode", "acceptEdits", "--allowedTools=Bash,Read,WebFetch,WebSearch"),
             f"--max-budget-usd={max(session.meter.dollars_left(), 0.0001):.4f}",

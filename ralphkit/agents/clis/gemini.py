@@ -16,6 +16,7 @@ from ralphkit.text import last_line
 _NOT_LOGGED_IN = 41
 # It exits with the HTTP status, modulo 256.
 _STATUS_BY_EXIT = {status % 256: status for status in (400, 401, 403, 404, 429, 500, 502, 503, 504)}
+_BROKEN_STREAM = re.compile(r"terminated|fetch failed|socket|ECONN|ETIMEDOUT|empty|[Ii]nvalid stream|stream ended")
 _ESSENTIAL_TOOLS = ("run_shell_command", "write_file", "replace")
 _WHO_PAYS = ("GEMINI_API_KEY", "GOOGLE_API_KEY", "GOOGLE_APPLICATION_CREDENTIALS", "GOOGLE_CLOUD_PROJECT")
 
@@ -41,7 +42,7 @@ class _Stream(Stream):
                 if status == "success":
                     self.ends()
                 elif (error := event.get("error", {})).get("type") != "FatalCancellationError":
-                    self._failure = str(error.get("message"))
+                    self._failure = error.get("message") or "the reply was empty"
 
     def read_error(self, line: str) -> None:
         if retry := re.match(r"Attempt \d+ failed(?: with (status \d+))?", line):
@@ -51,14 +52,24 @@ class _Stream(Stream):
         super().close(finished)
         if finished.code == _NOT_LOGGED_IN:
             self.fails(401, last_line(finished.errors))
-        elif (text := self._failure) and not self.fault:
-            status = 404 if "ModelNotFoundError" in finished.errors else _STATUS_BY_EXIT.get(finished.code)
-            if status == 429 or "QuotaError" in finished.errors:
-                self.hits_limit(text.partition("\n")[0], _seconds_until_reset(text, finished.errors))
-            elif status or not self._last_tool or "fetch failed" in text:
-                self.fails(401 if "API key" in text else status or (503 if "fetch failed" in text else 400), text)
-            else:
-                self.cut_short = f"failed: {text[:200]}"
+        elif self._failure and not self.fault:
+            self._read_failure(self._failure, _STATUS_BY_EXIT.get(finished.code), finished.errors)
+
+    def _read_failure(self, text: str, status: int | None, errors: str) -> None:
+        if "ModelNotFoundError" in errors:
+            self.fails(404, text)
+        elif "limit: 0" in text:  # The plan has no quota for this model, and no wait brings one.
+            self.fails(402, text)
+        elif status == 429 or "QuotaError" in errors:
+            self.hits_limit(text.partition("\n")[0], _seconds_until_reset(text, errors))
+        elif "API key" in text:
+            self.fails(401, text)
+        elif status or _BROKEN_STREAM.search(text):
+            self.fails(status or 503, text)
+        elif self._last_tool:
+            self.cut_short = f"failed: {text[:200]}"
+        else:
+            self.fails(400, text)
 
     def _pay(self, stats: dict[str, Any]) -> None:
         for model, used in (stats.get("models") or {self.session.model or "": stats}).items():

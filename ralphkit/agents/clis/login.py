@@ -50,8 +50,8 @@ def folder_from(variable: str, otherwise: str, below: str = "") -> Path:
 class Loan:
     def __init__(self, shell: Shell) -> None:
         self.shell = shell
-        # For each file of tokens and its copy, what both last held.
-        self._agreed: dict[tuple[Path, Path], str | None] = {}
+        # For each file of tokens and its copy, what each last held.
+        self._last: dict[tuple[Path, Path], tuple[object, object]] = {}
 
     def copy(self, login: Login, to: Path) -> None:
         to.mkdir()
@@ -63,17 +63,18 @@ class Loan:
                 self.shell = self.shell.with_env(among(os.environ, _NAMED_VARIABLE.findall(text)))
         if login.tokens and login.exists:
             copy = to / login.tokens
-            self._agreed[(login.folder / login.tokens).resolve(), copy] = _text(copy)
+            self._last[(login.folder / login.tokens).resolve(), copy] = _data(copy), _data(copy)
 
     def keep_in_step(self) -> None:
         """Renewing a token voids the old one, so each side must soon have what the other has renewed."""
-        for (file, copy), agreed in self._agreed.items():
-            for source, target in ((file, copy), (copy, file)):
-                if (text := _text(source)) and text != agreed and _has_the_same_keys(text, agreed):
-                    learn_login(text)
-                    _save(target, text)
-                    self._agreed[file, copy] = text
-                    break
+        for (file, copy), (was_users, was_lent) in self._last.items():
+            users, lent = _data(file), _data(copy)
+            if users and users != was_users:
+                _save(copy, json.dumps(lent := users))
+            elif users and lent and lent != was_lent and (renewed := _renewed(users, lent)) != users:
+                _save(file, json.dumps(users := renewed))
+            self._last[file, copy] = users or was_users, lent or was_lent
+            learn_login(json.dumps(users))
 
 
 @contextmanager
@@ -111,9 +112,18 @@ def _save(file: Path, text: str) -> None:
     Path(draft.name).replace(file)
 
 
-def _has_the_same_keys(text: str, earlier: str | None) -> bool:
-    """A file that is half written, or that holds another kind of login, has not."""
-    with suppress(ValueError, AttributeError, RecursionError):
-        new, old = json.loads(text).keys(), json.loads(earlier or "").keys()
-        return bool(len(new & old) > len(new ^ old))
-    return False
+def _data(file: Path) -> object:
+    """None while it is half written."""
+    with suppress(ValueError, RecursionError):
+        return json.loads(_text(file) or "")
+    return None
+
+
+def _renewed(old: object, new: object) -> object:
+    """`old` with new values where it has text or a number. So a session can neither add to a login nor empty it."""
+    if isinstance(old, dict) and isinstance(new, dict):
+        return {key: _renewed(value, new.get(key)) for key, value in old.items()}
+    is_alike = all(isinstance(each, str) for each in (old, new)) or all(
+        isinstance(each, int | float) for each in (old, new)
+    )
+    return new if is_alike and new else old

@@ -17,11 +17,14 @@ from ralphkit.system.process import Finished
 from ralphkit.system.sandbox.variables import among
 
 _RETRY = re.compile(r'message="stream error".* small=false .*error\.error="(?:\w+: )?(.*)"')
+_NO_CREDIT = re.compile(r"(insufficient|credit balance|exceeded your current quota)(?!.*retry in)", re.IGNORECASE)
+_OUTAGE = re.compile(r"overload|unavailable|internal|server error|gateway|connect|socket|timed? ?out", re.IGNORECASE)
 _NO_MODEL = re.compile(r'ProviderModelNotFoundError: ([^"]*)')
 _ESSENTIAL_TOOLS = ("bash", "edit", "write")
 
 
 class _Stream(Stream):
+    retries_in_silence = True
     _unexplained: str | None = None
     _has_worked = False
 
@@ -49,8 +52,10 @@ class _Stream(Stream):
 
     def read_error(self, line: str) -> None:
         """Only its log tells of a limit, and not when that ends."""
-        if retry := _RETRY.search(line):
-            self.retries(retry[1], SECONDS_OF_AN_UNTOLD_LIMIT)
+        if (retry := _RETRY.search(line)) and _NO_CREDIT.search(retry[1]):
+            self.fails(402, retry[1])
+        elif retry:
+            self.retries(retry[1], None if _OUTAGE.search(retry[1]) else SECONDS_OF_AN_UNTOLD_LIMIT)
         elif no_model := _NO_MODEL.search(line):
             self.fails(404, no_model[1])
 

@@ -10,7 +10,7 @@ from typing import Any
 
 from ralphkit.agents.faults import AgentFault, PassingFault, will_pass
 from ralphkit.agents.protocol import Session
-from ralphkit.events import AgentSaid, ToolCalled, Usage, Waiting
+from ralphkit.events import AgentSaid, Notice, ToolCalled, Usage, Waiting
 from ralphkit.system.process import Finished
 from ralphkit.text import MEGABYTE, clip, one_line, printable
 
@@ -24,6 +24,11 @@ _MOST_TRANSCRIBED = 20 * MEGABYTE
 
 
 class Stream(ABC):
+    # Whether silence after a failed request means that it is waiting. If not, its next try may be under way.
+    retries_in_silence = False
+    # How the lines start that only repeat others, piece by piece.
+    not_worth_keeping: tuple[str, ...] = ()
+
     def __init__(self, session: Session, program: str, how_to_log_in: str, each_second: Callable[[], None]) -> None:
         self.session, self._program, self._how_to_log_in, self._each_second = (
             session,
@@ -40,6 +45,7 @@ class Stream(ABC):
         self.owes = False
         self._over_at = self._trouble_at = inf
         self._trouble, self._has_told = PassingFault(""), False
+        self._patience = min(_SECONDS_OF_RETRIES, session.settings.limits.idle / 2)
         self._ticked = time.monotonic()
         self._rests, self._transcribed = [b"", b""], 0
 
@@ -67,16 +73,15 @@ class Stream(ABC):
                     self.read(json.loads(line))
 
     def has_heard_enough(self) -> bool:
-        now, idle = time.monotonic(), self.session.settings.limits.idle
+        now = time.monotonic()
         if now - self._ticked > 1:
             self._ticked = now
             self._each_second()
-        patience = min(_SECONDS_OF_RETRIES, idle / 2)
-        if now - self._trouble_at > patience:
+        if now - self._trouble_at > self._patience and self.retries_in_silence:
             self.fault = self.fault or self._trouble
         elif now - self._trouble_at > _SECONDS_OF_A_HICCUP and not self._has_told:
             self._has_told = True
-            self.session.emit(Waiting(f"{self._trouble}, and is trying again", patience - _SECONDS_OF_A_HICCUP))
+            self.session.emit(Waiting(f"{self._trouble}, and is trying again", self._patience))
         self.has_lingered = now - self._over_at > _SECONDS_TO_EXIT
         return self.has_lingered or (self.fault is not None and not self.is_over)
 
@@ -88,6 +93,9 @@ class Stream(ABC):
     def settle_up(self) -> None:
         if self.owes:  # It was ended before it could say.
             self.session.meter.add(Usage(cost_usd=None))
+            self.session.emit(
+                Notice(f"{self._program} has not told all that this cost, so the cost limit may not hold.")
+            )
 
     def goes_on(self) -> None:
         self._over_at = self._trouble_at = inf
@@ -109,6 +117,8 @@ class Stream(ABC):
         """The CLI tries again by itself, which saves the session. If that takes long, the runner does the waiting."""
         self._trouble = PassingFault(self._quoted(reason), seconds)
         self._trouble_at = min(self._trouble_at, time.monotonic())
+        if time.monotonic() - self._trouble_at > self._patience:
+            self.fault = self._trouble
 
     def hits_limit(self, reason: str, seconds: float | None) -> None:
         """A reset that is due by our clock may not be by the provider's."""
@@ -135,7 +145,7 @@ class Stream(ABC):
             self.session.emit(AgentSaid(one_line(self.message, 500)))
 
     def _transcribe(self, channel: str, line: str) -> None:
-        if self._transcribed < _MOST_TRANSCRIBED:
+        if self._transcribed < _MOST_TRANSCRIBED and not line.startswith(self.not_worth_keeping):
             kept = clip(printable(line), 30_000)
             self._transcribed += len(kept) + 1000
             self.session.transcribe({channel: kept})

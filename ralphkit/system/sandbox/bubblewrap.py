@@ -4,12 +4,11 @@ import os
 import shutil
 from pathlib import Path
 
-from ralphkit.system.process import Launch, in_bash
+from ralphkit.system.process import Launch
 from ralphkit.system.sandbox.policy import Policy, Sandbox, Unavailable, hand_over
 from ralphkit.system.sandbox.shell import try_out
+from ralphkit.system.sandbox.toolchains import SYSTEM, is_of_the_system
 
-# A read-only root would show more: other homes, disks, and the sockets under /run.
-SYSTEM = tuple(map(Path, "/usr /bin /sbin /lib /lib32 /lib64 /etc /opt /sys /nix /snap".split()))  # noqa: SIM905
 # Without the last, root could mount the read-only folders anew.
 _ISOLATION = ("--unshare-all", "--die-with-parent", "--cap-drop", "ALL")
 _REMEDY = "It needs user namespaces, which Ubuntu 24.04 allows only with an AppArmor profile for bwrap."
@@ -20,6 +19,9 @@ class Bubblewrap(Sandbox):
         if not (program := shutil.which("bwrap")):
             raise Unavailable("is not installed. Install the package `bubblewrap`.")
         self._program = program
+        # The first on PATH may be in a folder that a command does not see.
+        shells = filter(None, (shutil.which("bash", path=folder) for folder in (*os.get_exec_path(), "/bin")))
+        self._shell = next(filter(is_of_the_system, (Path(each).resolve() for each in shells)), Path("/bin/sh"))
         try_out(self, {"PATH": os.defpath}, _REMEDY)
 
     def describe(self) -> str:
@@ -37,16 +39,12 @@ class Bubblewrap(Sandbox):
         covered = [*hidden, Path.home()]
         mounts = policy.mounts()
         if os.getuid() == 0 and policy.workspace.stat().st_uid:  # A container has been here.
-            hand_over(mounts, 0)
+            hand_over((mount.source for mount in mounts if mount.writable), 0)
         for mount in mounts:
             if mount.writable or not is_of_the_system(mount.target) or any(map(mount.target.is_relative_to, covered)):
                 flags += ["--bind" if mount.writable else "--ro-bind", str(mount.source), str(mount.target)]
         flags += ["--remount-ro", "/", "--chdir", str(policy.workspace)]
-        return Launch([self._program, *flags, "--", *in_bash(command)], policy.workspace, policy.env)
-
-
-def is_of_the_system(path: Path) -> bool:
-    return any(map(path.is_relative_to, SYSTEM))
+        return Launch([self._program, *flags, "--", str(self._shell), "-c", command], policy.workspace, policy.env)
 
 
 def _if_there(path: Path) -> list[str]:

@@ -52,7 +52,7 @@ class Container(Sandbox):
     def launch(self, command: str, policy: Policy) -> Launch:
         name, mounts, note = f"ralphkit-{uuid4().hex}", policy.mounts(), policy.scratch / _NOTE
         if self._user[0] != os.getuid():
-            hand_over(mounts, _NOBODY)
+            hand_over((mount.source for mount in mounts if mount.writable), _NOBODY)
         own, passed = self._variables(policy)
         flags = [
             *_ISOLATION.split(),

@@ -2,13 +2,13 @@
 
 import os
 from abc import ABC, abstractmethod
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from itertools import filterfalse
 from pathlib import Path
 
 from ralphkit.errors import RalphkitError
-from ralphkit.system.files import tree, without_links_out
+from ralphkit.system.files import remove, tree, without_links_out
 from ralphkit.system.process import Launch, in_bash
 
 _TMP = Path("/tmp")
@@ -32,6 +32,8 @@ class Policy:
     read: tuple[Path, ...] = ()
     # Further folders to write to, by where a command finds them.
     write: Mapping[Path, Path] = field(default_factory=dict)
+    # Likewise, to read.
+    borrow: Mapping[Path, Path] = field(default_factory=dict)
     # Out of sight even below a folder of the system's.
     hide: tuple[Path, ...] = ()
 
@@ -42,12 +44,14 @@ class Policy:
         for source in filterfalse(Path.exists, writable.values()):
             source.mkdir(parents=True)
         mounts = [Mount(path, path, False) for path in _outermost(self.read) if path not in writable]
+        mounts += [Mount(source, target, False) for target, source in self.borrow.items()]
         mounts += [Mount(source, target, True) for target, source in writable.items()]
-        for mount in mounts:
-            for place, folder in stand_ins.items():
-                if place in mount.target.parents:
-                    without_links_out(folder, mount.target.relative_to(place))
-        return sorted(mounts, key=lambda mount: mount.target.parts)
+        mounts.sort(key=lambda mount: mount.target.parts)
+        for number, mount in enumerate(mounts):
+            around = [each for each in mounts[:number] if each.target in mount.target.parents]
+            if around and around[-1].target in stand_ins:
+                _make_room(around[-1].source, mount.target.relative_to(around[-1].target), mount.source.is_dir())
+        return mounts
 
 
 class Unavailable(RalphkitError):
@@ -81,11 +85,23 @@ class Unconfined(Sandbox):
         return Launch(in_bash(command), policy.workspace, policy.env)
 
 
-def hand_over(mounts: Sequence[Mount], user: int) -> None:
+def hand_over(folders: Iterable[Path], user: int) -> None:
     """For when root runs ralphkit, since in a sandbox even root can write only to what is its own."""
-    for path in (path for mount in mounts if mount.writable for path in tree(mount.source)):
+    for path in (path for folder in folders for path in tree(folder)):
         if path.lstat().st_uid != user:
             os.lchown(path, user, user)
+
+
+def _make_room(stand_in: Path, name: Path, is_folder: bool) -> None:
+    """What an engine makes for that belongs to a user who is not the command's, and nobody could remove it."""
+    place = without_links_out(stand_in, name)
+    for folder in (*reversed(name.parents[:-1]), *[name] * is_folder):
+        if not (stand_in / folder).is_dir():
+            remove(stand_in / folder)
+            (stand_in / folder).mkdir()
+    if not (is_folder or place.is_file()):
+        remove(place)
+        place.touch()
 
 
 def _outermost(paths: Sequence[Path]) -> list[Path]:

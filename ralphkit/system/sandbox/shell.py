@@ -9,6 +9,7 @@ from tempfile import TemporaryDirectory
 
 from ralphkit.system.process import Finished, Listener, run_process
 from ralphkit.system.sandbox.policy import Policy, Sandbox, Unavailable
+from ralphkit.system.sandbox.variables import confined
 from ralphkit.text import one_line
 
 _SECONDS_TO_START = 120
@@ -48,7 +49,7 @@ def trial_shell(sandbox: Sandbox, env: Mapping[str, str]) -> Iterator[Shell]:
     with TemporaryDirectory(prefix="ralphkit-") as name:
         folder = Path(name).resolve()
         (folder / "work").mkdir()
-        yield Shell(sandbox, Policy(folder / "work", folder, env))
+        yield Shell(sandbox, Policy(folder / "work", folder, confined(env, network=False) if sandbox.confines else env))
 
 
 def try_out(sandbox: Sandbox, env: Mapping[str, str], remedy: str) -> str:

@@ -6,15 +6,20 @@ from contextlib import suppress
 from functools import cache
 from pathlib import Path
 
-from ralphkit.system.sandbox.bubblewrap import is_of_the_system
-
+# A read-only root would show more: other homes, disks, and the sockets under /run.
+SYSTEM = tuple(map(Path, "/usr /bin /sbin /lib /lib32 /lib64 /etc /opt /sys /nix /snap".split()))  # noqa: SIM905
 # Version managers, whose shims find these without a link.
 HOME_VARIABLES = ("PYENV_ROOT", "RUSTUP_HOME", "NVM_DIR", "VOLTA_HOME", "ASDF_DATA_DIR", "MISE_DATA_DIR", "GOROOT",
     "JAVA_HOME")  # fmt: skip
 _USUAL_HOMES = (".pyenv", ".rustup", ".volta", ".asdf", ".tool-versions", ".local/share/mise", ".config/mise",
     ".local/share/uv/python")  # fmt: skip
 _SIGNS_OF_AN_INSTALLATION = ("lib", "libexec", "pyvenv.cfg")
+_SIGNS_OF_A_PROJECT = (".git", ".env")
 _MOST_LINKS = 10
+
+
+def is_of_the_system(path: Path) -> bool:
+    return any(map(path.is_relative_to, SYSTEM))
 
 
 @cache
@@ -49,12 +54,18 @@ def _installation(folder: Path) -> Iterator[Path]:
     prefix = folder.parent
     if packages := [each for each in (folder, *folder.parents) if each.name == "node_modules"]:
         yield packages[-1]
-    elif prefix == Path.home() / ".local":  # Logins live in its `share`.
-        yield from (folder, prefix / "lib")
-    elif folder.name == "shims" or any(os.access(prefix / name, os.F_OK) for name in _SIGNS_OF_AN_INSTALLATION):
-        yield from (folder, prefix) if folder.name in ("bin", "shims") else (folder,)
-    else:
+    elif folder.name == "shims":
+        yield from (folder, prefix)
+    elif folder.name != "bin" or not _has_any(prefix, _SIGNS_OF_AN_INSTALLATION):
         yield folder
+    elif prefix == Path.home() / ".local" or _has_any(prefix, _SIGNS_OF_A_PROJECT):  # The rest of it is private.
+        yield from (folder, prefix / "lib", prefix / "libexec")
+    else:
+        yield from (folder, prefix)
+
+
+def _has_any(folder: Path, names: Iterable[str]) -> bool:
+    return any(os.access(folder / name, os.F_OK) for name in names)
 
 
 def _steps(program: Path) -> Iterator[Path]:

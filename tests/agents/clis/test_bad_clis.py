@@ -128,13 +128,14 @@ def test_of_its_login_folder_only_a_renewed_token_comes_back_and_no_token_is_rec
     assert "-token" not in repo.read(repo.events("session_started")[0]["transcript"])
 
 
-def test_a_link_in_place_of_its_tokens_brings_nothing_back(cli, repo, sandbox):
+@pytest.mark.parametrize("step", ["ln -sf '{other}'", """echo '{{"claudeAiOauth": null, "more": "x"}}' >"""])
+def test_a_link_or_another_shape_in_place_of_its_tokens_brings_nothing_back(cli, repo, sandbox, step):
     cli.configure(sandbox=sandbox)
     file, other = Path.home() / ".claude/.credentials.json", repo.outside / "other.json"
     file.parent.mkdir()
     file.write_text(OLD)
     other.write_text(NEW)
-    in_its_place(repo, f"{WORK}; ln -sf '{other}' ~/.claude/.credentials.json")
+    in_its_place(repo, f"{WORK}; {step.format(other=other)} ~/.claude/.credentials.json")
     repo.run("build")
     assert file.read_text() == OLD
 
@@ -146,3 +147,31 @@ def test_a_cli_that_does_not_start_in_the_image_runs_beside_it_and_the_run_says_
     program = repo.outside / "bin/claude"
     program.write_text(program.read_text().replace("/bin/sh", f"{shutil.which('env')} sh"))
     assert "The image has no claude that starts, so it runs on this machine, in bubblewrap" in repo.run("build").out
+
+
+@pytest.mark.parametrize(
+    ("cli", "script"),
+    [
+        (
+            "opencode",
+            """echo 'message="stream error" small=false error.error="E: Insufficient quota"' >&2; sleep 600""",
+        ),
+        ("gemini", """echo '{"type": "result", "status": "error", "error": {"message": "limit: 0"}}'; exit 173"""),
+    ],
+    indirect=["cli"],
+)
+def test_no_credit_is_no_wait_though_it_comes_as_a_limit(cli, repo, script):
+    cli.runs(script)
+    assert "credit" in repo.run("build", code=1).err
+
+
+@pytest.mark.parametrize("cli", ["codex"], indirect=True)
+def test_a_slow_reply_after_one_retry_is_waited_for(cli, repo):
+    cli.configure(limits={"idle": "3s"})
+    cli.will("build", edit=lambda text: text.replace("exit_code 0", "").strip())
+    script = repo.outside / "bin/1.sh"
+    script.write_text(
+        f"""echo '{{"type": "error", "message": "Reconnecting... 1/5"}}'; sleep 2\n{script.read_text()}"""
+    )
+    repo.run("build")
+    assert len(repo.prompts) == 1

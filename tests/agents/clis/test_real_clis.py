@@ -7,8 +7,8 @@ import pytest
 
 from support.api_rules import KEY
 from support.checkout import PROMISE
-from support.clis import NAMES, WORK, RealCli
-from support.model_server import Reply
+from support.clis import MODELS, NAMES, WORK, RealCli
+from support.model_server import Reply, call
 
 pytestmark = pytest.mark.agents
 
@@ -112,3 +112,33 @@ def test_it_is_stopped_at_the_cost_limit_and_costs_no_attempt(cli, repo, model):
 def test_doctor_finds_it_and_calls_no_model(cli, repo, model):
     assert f"{cli.name}: version" in repo.run("doctor").out
     assert model.requests == model.refusals == []
+
+
+def test_a_reply_that_is_cut_off_costs_no_attempt(cli, repo, model):
+    model.replies += [cli.shell("true"), Reply("A reply of some length, which breaks off.", breaks="cut")]
+    cli.will("build")
+    repo.run("build")
+    assert (repo.landed(), repo.events("attempt_failed")) == (["R1"], [])
+
+
+@only("claude")
+def test_what_a_session_has_used_counts_though_it_is_ended_before_its_result(cli, repo, model):
+    cli.configure(limits={"session": "4s"})
+    model.replies += [Reply(calls=cli.shell("tail -f /dev/null").calls, usage={"output_tokens": 60_000})] * 9
+    assert "cost limit may not hold" in repo.run("build", "--max-cost", "1", code=3).out
+    assert len(model.requests) == 2
+
+
+@only("claude", "opencode")
+def test_the_users_price_comes_before_the_clis_own(cli, repo):
+    cli.configure(prices={MODELS[cli.name]: {"input": 1, "output": 0}})
+    cli.will("build")
+    repo.run("build")
+    assert repo.events("run_finished")[0]["cost_usd"] == 0.002
+
+
+@only("claude")
+def test_a_file_that_it_holds_back_by_itself_fails_the_attempt_and_not_the_run(cli, repo, model):
+    model.replies += [call("Write", file_path=".vscode/settings.json", content="{}"), Reply("I may not."), Reply("So.")]
+    repo.run("build", "-n", "1", code=3)
+    assert repo.events("attempt_failed")[0]["stage"] == "no_change"
