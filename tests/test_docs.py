@@ -42,4 +42,5 @@ def test_every_command_and_flag_is_explained(name):
 def test_every_link_leads_to_a_page_and_a_heading():
     manual = Specs.load(PROJECT, "docs")
     text = (PROJECT / "README.md").read_text() + "".join(each.text for each in manual.files)
+    text = re.sub(r"(?s)```.*?```", "", text)
     assert [link for link in re.findall(r"\]\(([\w/]+\.md[^)]*)\)", text) if not manual.resolve(link)] == []

@@ -10,14 +10,16 @@ from pathlib import Path
 from ralphkit.agents.protocol import Agent, Result, Session
 from ralphkit.events import AgentOutput, Emit, Usage
 from ralphkit.keys import PROVIDER_KEYS
-from ralphkit.project.confinement import programs_for
+from ralphkit.project.confinement import paths_in, programs_for
 from ralphkit.project.settings import Settings, settings_error
 from ralphkit.system.process import Finished
+from ralphkit.system.sandbox.shell import trial_shell
 from ralphkit.system.sandbox.variables import among
 from ralphkit.text import clip, last_line, one_line
 
 _KILLED = 137
 _SAMPLE_SECONDS = 2
+_SECONDS_TO_ANSWER = 60
 _ADDRESSES = ("*_BASE_URL", "*_API_BASE")
 
 
@@ -27,7 +29,7 @@ class CommandAgent(Agent):
         if not settings.command:
             problem = "`agent: command` needs a command to run. Add a line such as `command: my-agent -y`."
             raise settings_error(root, "agent", problem)
-        self._command = settings.command
+        self._command, self._root = settings.command, root
         # The second word too, which in `python /path/to/agent.py` is the agent.
         starts = [self._command, re.sub(r"^\s*\S+", "", self._command)]
         self._programs = programs_for(self.sandbox, root, starts) if self.sandbox.confines else []
@@ -38,6 +40,15 @@ class CommandAgent(Agent):
     def unconfined(self) -> Sequence[str]:
         return ["The agent's command, and all that it runs, has the network and your provider keys."]
 
+    def missing_program(self) -> str | None:
+        """Unless it may be one of the project's own, which only a workspace has."""
+        start = re.match(r"\s*([\w./~-]+)(\s|$)", self._command)
+        if not start or any((self._root / place / start[1]).exists() for place in _own_places(start[1])):
+            return None
+        with trial_shell(self.sandbox, os.environ) as shell:
+            shell = shell.reading([*self._programs, *paths_in(self.settings.sandbox.read, self._root)])
+            return None if shell.run(f"command -v {start[1]}", timeout=_SECONDS_TO_ANSWER).passed else start[1]
+
     def run(self, session: Session) -> Result:
         session.meter.add(Usage(cost_usd=None))
         shell = session.shell.reading(self._programs).with_env(among(os.environ, (*PROVIDER_KEYS, *_ADDRESSES)))
@@ -47,6 +58,10 @@ class CommandAgent(Agent):
         if finished.passed or (finished.went_silent and finished.output.strip()):
             return Result(finished.output, hang=finished.timeout)
         return unfinished(finished, finished.output, finished.errors or finished.output)
+
+
+def _own_places(program: str) -> Sequence[str]:
+    return () if program.startswith(("/", "..")) else (".", ".venv/bin", "node_modules/.bin")
 
 
 def unfinished(finished: Finished, message: str, complaint: str) -> Result:

@@ -23,7 +23,7 @@ def require_known(settings: Settings, root: Path) -> None:
         return
     choices = f"Choose from {', '.join(sorted(names))}; `command` runs any coding CLI."
     problem = f"there is no agent `{settings.agent}`. {suggest(settings.agent, names, choices)}"
-    if load_settings(root).agent == settings.agent:
+    if load_settings(root, settings.plan).agent == settings.agent:
         raise settings_error(root, "agent", problem)
     raise AgentFault(f"--agent: {problem}")
 

@@ -148,7 +148,7 @@ READ_ONLY = ("read", "search")
 
 def tools_for(mode: str) -> Sequence[str]:
     """What `bash` changes in a session that only judges is thrown away."""
-    return list(TOOLS) if mode in ("build", "plan") else ["bash", *READ_ONLY, "subagent"]
+    return list(TOOLS) if mode in ("build", "loop", "plan", "spec") else ["bash", *READ_ONLY, "subagent"]
 
 
 def definition(name: str, schema_key: str) -> dict[str, Any]:

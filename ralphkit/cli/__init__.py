@@ -17,8 +17,10 @@ from ralphkit.text import printable
 _SECONDS_TO_CLEAR_UP = 15
 _COMMANDS = (
     "init",
+    "spec",
     "plan",
     "build",
+    "loop",
     "drift",
     "trace",
     "status",

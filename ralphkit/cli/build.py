@@ -6,9 +6,7 @@ from ralphkit.cli import options
 
 
 @click.command()
-@click.option(
-    "-n", "--max-iterations", "iterations", type=click.IntRange(min=1), metavar="N", help="Stop after N attempts."
-)
+@options.max_iterations
 @options.max_cost
 @options.max_time
 @options.max_tokens
@@ -19,6 +17,7 @@ from ralphkit.cli import options
 @click.option("--no-gates", is_flag=True, help="Land changes without running any gate.")
 @click.option("--dry-run", is_flag=True, help="Show what would be built, and change nothing.")
 @options.agent
+@options.command
 @options.model
 @options.record
 @options.replay

@@ -9,7 +9,7 @@ from ralphkit.cli import options
 @click.argument("folder", metavar="[DIR]", required=False, type=click.Path(file_okay=False, path_type=Path))
 @options.agent
 @options.model
-@click.option("--command", metavar="COMMAND", help="What `--agent command` runs.")
+@options.command
 @options.as_json
 def demo(folder: Path | None, agent: str | None, model: str | None, command: str | None, as_json: bool) -> None:
     """Build a small CSV tool from its specs. Needs no key or network.

@@ -9,6 +9,7 @@ from ralphkit.errors import Exit
 
 @click.command()
 @options.agent
+@options.command
 @options.model
 @options.as_json
 def doctor(as_json: bool, **flags: Any) -> None:

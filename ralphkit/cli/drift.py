@@ -14,6 +14,7 @@ from ralphkit.errors import Exit
     "--accept", multiple=True, metavar="REF", help="Take a section, file or folder as planned. Can be repeated."
 )
 @options.agent
+@options.command
 @options.model
 @options.max_cost
 @options.max_time

@@ -25,6 +25,12 @@ def _dollars(text: str) -> float:
 agent = click.option(
     "--agent", metavar="NAME", help="anthropic, openai, claude, codex, gemini, opencode, command, replay."
 )
+command = click.option(
+    "--command", metavar="COMMAND", help="A shell command as the agent. It gets the prompt on stdin."
+)
+max_iterations = click.option(
+    "-n", "--max-iterations", "iterations", type=click.IntRange(min=1), metavar="N", help="Stop after N iterations."
+)
 model = click.option("--model", metavar="NAME", help="The model for every session.")
 max_cost = click.option("--max-cost", "cost", type=_dollars, metavar="DOLLARS", help="Stop at this cost.")
 max_time = click.option("--max-time", "time", type=_duration, metavar="TIME", help="Stop after this long, such as 90m.")

@@ -31,6 +31,7 @@ def appeal(run: Run, project: Project, item: Item, progress: Progress) -> None:
     request = render_packaged(
         "briefs/appeal.md",
         settings=project.settings,
+        keys=project.story_keys,
         next_label=project.lock.after(project.plan).next_label(),
         attempts_left=project.settings.limits.attempts - progress.attempts,
     )

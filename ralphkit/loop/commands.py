@@ -10,10 +10,13 @@ from ralphkit.loop.failure import Failure, Kind
 from ralphkit.project.confinement import shell_in
 from ralphkit.project.plan import Item, Plan
 from ralphkit.project.settings import Settings
+from ralphkit.system.files import write_atomically
 from ralphkit.system.sandbox.shell import Shell
 from ralphkit.system.sandbox.toolchains import needs_of
 from ralphkit.system.workspace import Workspace
 from ralphkit.text import one_line
+
+_MESSAGE_FILE = ".git/COMMIT_EDITMSG"
 
 
 @dataclass(frozen=True)
@@ -32,6 +35,10 @@ class Commands:
         for check in plan.checks_of(item):
             yield self.run("check", one_line(check, 60), check, Kind.TEST)
 
+    def commit_msg(self, message: str) -> Failure | None:
+        write_atomically(self.workspace.file(_MESSAGE_FILE), message)
+        return self.hook("commit-msg", [_MESSAGE_FILE])
+
     def hook(self, name: str, args: Sequence[str] = ()) -> Failure | None:
         """The user's copy of it, which no agent has had its hands on."""
         script = self.workspace.repository.hooks_folder / name
@@ -41,7 +48,8 @@ class Commands:
         shell = self.shell().with_env({"SKIP": f"ralphkit-drift,{os.environ.get('SKIP', '')}"})
         # Husky's hooks are in `_`, and call the scripts beside that folder.
         folder = script.parent.parent if script.parent.name == "_" else script.parent
-        shell = shell.reading([folder, *needs_of([script], self.workspace.repository.root)])
+        root, beside_it = self.workspace.repository.root, script.resolve().parent
+        shell = shell.reading([folder, *needs_of([script], root), *[beside_it] * (root in beside_it.parents)])
         return self.run("hook", name, shlex.join([str(script), *args]), Kind.LINT, shell)
 
     def shell(self, network: bool = False, for_setup: bool = False) -> Shell:

@@ -48,6 +48,8 @@ class Draft:
 
     def merged_into(self, current: Project) -> tuple[Project, list[Item]]:
         """Also returns the items that are the planner's."""
+        if self.plan.fault:
+            raise Faulty([self.plan.fault])
         mandate = Mandate(self.shown.links, self.scope)
         merged = merge_draft(self.shown.plan, self.plan, current.plan, current.lock, mandate)
         project = current.with_plan(merged.plan, current.lock)
@@ -94,7 +96,7 @@ def _require_an_answer(goal: Goal, shown: Plan, ended: Ended) -> None:
     as_it_was = [item.to_markdown() for item in ended.plan.roots] == [item.to_markdown() for item in shown.roots]
     if result.cut_short or result.crash:
         cause = f"The planning session {one_line(result.cut_short or result.crash or '', 300)}"
-    elif (as_it_was or not ended.plan.items) and not _promised(ended):
+    elif (as_it_was or not ended.plan.items) and not (_promised(ended) or ended.plan.fault):
         cause = f"The planner wrote no items and did not end with {PROMISE}"
     else:
         return

@@ -50,7 +50,7 @@ def land(run: Run, as_seen: Project, item: Item, verdict: Verdict, discovered: S
             if replayed is None:
                 return Outdated(f"The change for {item.id} conflicts with newer commits")
             moved = run.repository.changed_files(verdict.change.base, replayed.base)
-            if all(project.is_steering(path) and path != SETTINGS_FILE for path in moved):
+            if all(project.is_steering(path) and path.lower() != SETTINGS_FILE for path in moved):
                 _publish(run, project, current, shown, replace(verdict, change=replayed), discovered)
                 return verdict
             run.emit(Notice(f"The branch moved, so the change for {item.id} is verified again on top of it."))

@@ -7,9 +7,10 @@ from functools import cached_property
 from pathlib import Path
 
 from ralphkit.agents.faults import AgentFault, retrying
-from ralphkit.agents.protocol import Agent, Result, Session
+from ralphkit.agents.protocol import BUILDING_MODES, Agent, Result, Session
 from ralphkit.agents.recording import Recorder, ScriptedSession, ScriptedTurn, turns_in
 from ralphkit.agents.registry import create_agent, is_built_in
+from ralphkit.errors import InputError
 from ralphkit.events import AgentSaid, Emit, Notice, Remark, SessionStarted, Usage
 from ralphkit.keys import redact
 from ralphkit.loop.budget import Budget
@@ -91,7 +92,7 @@ class Sessions:
             task = _Task(project, prompt, mode, item, attempt, list(project.signs))
             result, tidying = self._work(task)
             after = self._workspace.snapshot(), self._plan(project)
-            if result.refusal and mode == "build" and after == before:
+            if result.refusal and mode in BUILDING_MODES and after == before:
                 raise AgentFault(result.refusal)
             if result.crash:
                 self._workspace.require_space()
@@ -107,7 +108,7 @@ class Sessions:
 
     def _work(self, task: _Task) -> tuple[Result, Tidying]:
         tidying = Tidying(self._workspace, self._settings.limits)
-        is_building = task.mode == "build"
+        is_building = task.mode in BUILDING_MODES
         catches_up = is_building and is_built_in(self._settings)
         catch_up = CatchingUp(Commands(self._workspace, self._settings, self._emit), tidying) if catches_up else str
         try:
@@ -198,4 +199,8 @@ class Sessions:
         """The workspace's copy, whatever the agent has done to it."""
         file = self._workspace.file(project.plan.path)
         is_readable = file.is_file() and file.stat().st_size <= MOST_BYTES
-        return parse_plan(project.plan.path, redact(file.read_bytes().decode(errors="replace")) if is_readable else "")
+        text = redact(file.read_bytes().decode(errors="replace")) if is_readable else ""
+        try:
+            return parse_plan(project.plan.path, text)
+        except InputError as error:
+            return Plan(project.plan.path, text, (), fault=str(error) if text.strip() else "")

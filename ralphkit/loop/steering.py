@@ -1,8 +1,9 @@
 """The user's checkout during a run: people edit its steering files, and the runner moves its branch."""
 
 import time
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import suppress
+from dataclasses import replace
 from os.path import lexists
 from typing import TypeVar
 
@@ -17,6 +18,7 @@ from ralphkit.project.plan import Item, Plan, State
 from ralphkit.project.plan_checks import require_items
 from ralphkit.project.project import Project
 from ralphkit.project.settings import Overrides
+from ralphkit.project.spec_table import with_code_paths
 from ralphkit.system.checkout_move import Move, recorded
 from ralphkit.system.git import GitError
 from ralphkit.system.repository import Change, Repository
@@ -76,7 +78,8 @@ class Steering:
         self.project = project
         self.head = repository.head()
         self._repository = repository
-        self._overrides = overrides
+        # Another plan that turns up in mid-run is no cause to stop.
+        self._overrides = replace(overrides, usual_plan=project.plan.path)
         self._budget = budget
         self._emit = emit
         self._uncommitted: list[str] = []
@@ -117,17 +120,31 @@ class Steering:
         self.publish(self.head, plan, lock or self.project.lock, HOUSEKEEPING + subject, written, ticked)
 
     def publish(
-        self, tree: str, plan: Plan, lock: Lock, message: str, written: Iterable[str] = (), ticked: Sequence[Item] = ()
+        self,
+        tree: str,
+        plan: Plan,
+        lock: Lock,
+        message: str,
+        written: Iterable[str] = (),
+        ticked: Sequence[Item] = (),
+        files: Mapping[str, str] | None = None,
     ) -> None:
-        """Move the branch to one new commit of `tree`, the plan and the lock. `written` are agents' items."""
-        repository, before = self._repository, self.project
+        """Move the branch to one new commit of `tree`, the plan, the lock and `files`. `written` are agents' items."""
+        before, readme = self.project, self.project.specs.readme
         lock = lock.after(before.plan).after(plan, written)
-        files = {plan.path: plan.text, LOCK_FILE: lock.to_json()}
-        ignored = repository.ignored_among(list(files))
+        table = with_code_paths(readme, before.lock, lock)
+        own = {plan.path: plan.text, LOCK_FILE: lock.to_json()} | ({readme.path: table} if table != readme.text else {})
+        self.commit(tree, message, {**own, **(files or {})})
+        self._ticked |= {item.id: digest(item) for item in ticked}
+        specs = replace(before.specs, readme=replace(readme, text=table))
+        self.project = replace(before.with_plan(plan, lock), specs=specs)
+
+    def commit(self, tree: str, message: str, files: Mapping[str, str]) -> None:
+        """Of `tree` with these steering files. One that git ignores is only written."""
+        repository = self._repository
+        ignored = repository.ignored_among(list(files)) if files else []
         change = Change(self.head, repository.tree_with(tree, {n: files[n] for n in files if n not in ignored}))
         self._move(change, message, {name: files[name] for name in ignored})
-        self._ticked |= {item.id: digest(item) for item in ticked}
-        self.project = before.with_plan(plan, lock)
 
     def _move(self, change: Change, message: str, ignored: dict[str, str]) -> None:
         repository = self._repository

@@ -1,13 +1,14 @@
 """Judging a change, cheapest step first. What the agent says about it counts for nothing."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from pathlib import Path
 from posixpath import basename
 
 from ralphkit.errors import InputError, NeedsPerson
 from ralphkit.events import Remark
 from ralphkit.loop.commands import Commands
-from ralphkit.loop.failure import Failure
+from ralphkit.loop.failure import Failure, Kind
 from ralphkit.loop.gate_verdict import GateVerdict
 from ralphkit.loop.gates import GateRun
 from ralphkit.loop.setup import set_up
@@ -16,13 +17,14 @@ from ralphkit.project.plan import Item
 from ralphkit.project.project import Project
 from ralphkit.project.settings import Gate
 from ralphkit.project.signs import is_sign, load_signs
-from ralphkit.system.files import write_atomically
 from ralphkit.system.repository import Change, Repository
 from ralphkit.text import listing, one_line
 
 SUBJECT_WIDTH = 200
-_MESSAGE_FILE = ".git/COMMIT_EDITMSG"
-_COMMAND_NOT_FOUND = "exited with 127"
+HOOK_REMEDY = (
+    "Have `setup`, `copy` or `sandbox.read` in ralphkit.yaml bring what it needs. A hook has no network, so for the "
+    "pre-commit framework add `pre-commit install-hooks` to `setup`."
+)
 
 
 @dataclass(frozen=True)
@@ -45,6 +47,18 @@ def without_forbidden(repository: Repository, project: Project, change: Change) 
     """The change with the plan, and all that a session may not touch, put back."""
     files = repository.changed_files(change.base, change.tree)
     return repository.without(change, [*project.forbidden(files), *{project.plan.path}.intersection(files)])
+
+
+def unusable_signs(root: Path, files: Sequence[str]) -> Failure | None:
+    signs = [path for path in files if is_sign(path)]
+    # In the user's checkout it would lead to a file of theirs, and put that into the next prompt.
+    if dangling := [path for path in signs if (root / path).is_symlink() and not (root / path).exists()]:
+        return Failure("protected", f"the session made a sign a link to no file: {listing(dangling)}")
+    try:
+        load_signs(root, [path for path in signs if (root / path).is_file()])
+    except InputError as error:
+        return Failure("protected", "the session made a sign unreadable", str(error))
+    return None
 
 
 def verify(commands: Commands, project: Project, item: Item, change: Change, before: Mapping[Gate, GateRun]) -> Verdict:
@@ -101,20 +115,12 @@ class _Verification:
         return Failure("no_change", "the session changed nothing" + (" but signs" if files else ""))
 
     def _trespass(self) -> Failure | None:
-        files, root = self._files(), self._workspace.path
+        files = self._files()
         if forbidden := self._project.forbidden(files):
             return Failure(
                 "protected", f"the session changed what it may not, which was put back: {listing(forbidden)}"
             )
-        signs = [path for path in files if is_sign(path)]
-        # In the user's checkout it would lead to a file of theirs, and put that into the next prompt.
-        if dangling := [path for path in signs if (root / path).is_symlink() and not (root / path).exists()]:
-            return Failure("protected", f"the session made a sign a link to no file: {listing(dangling)}")
-        try:
-            load_signs(root, [path for path in signs if (root / path).is_file()])
-        except InputError as error:
-            return Failure("protected", "the session made a sign unreadable", str(error))
-        return None
+        return unusable_signs(self._workspace.path, files)
 
     def _pre_commit(self) -> Failure | None:
         """A hook that reformats a file may also fail, so as to have the commit made again."""
@@ -123,21 +129,14 @@ class _Verification:
             if (tree := self._workspace.snapshot(new_files=False)) == self.change.tree:
                 break
             self._settle(tree)
-        if failure and failure.reason.endswith(_COMMAND_NOT_FOUND):
-            raise NeedsPerson(
-                f"Your pre-commit hook needs a command that the workspace lacks:\n\n{failure.detail}\n\n"
-                "Have `setup`, `copy` or `sandbox.read` in ralphkit.yaml bring it, then run this again."
-            )
+        if failure and failure.kind == Kind.INFRASTRUCTURE:  # No agent can mend that.
+            raise NeedsPerson(f"Your pre-commit hook cannot run in the workspace:\n\n{failure.detail}\n\n{HOOK_REMEDY}")
         return failure
 
     def _commit_msg(self) -> Failure | None:
-        def try_message(prefix: str = "") -> Failure | None:
-            message = prefix + commit_message(self._project, self._item)
-            write_atomically(self._workspace.file(_MESSAGE_FILE), message)
-            return self._commands.hook("commit-msg", [_MESSAGE_FILE])
-
-        failure = try_message()
-        if failure and not try_message("feat: "):  # No agent can mend that.
+        message = commit_message(self._project, self._item)
+        failure = self._commands.commit_msg(message)
+        if failure and not self._commands.commit_msg(f"feat: {message}"):  # No agent can mend that.
             raise NeedsPerson(
                 f"Your commit-msg hook rejects the title of {self._item.id}:\n\n{failure.detail}\n\n"
                 f"Titles are commit subjects, so give those in {self._project.plan.path} a prefix such as `feat: `."

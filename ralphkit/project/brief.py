@@ -46,7 +46,12 @@ class Brief:
         return self._compose([Part("instructions", request, stable=True)], signs, [_change(diff, "diff HEAD")])
 
     def _for_building(self) -> list[Part]:
-        rules = render_packaged("briefs/build.md", settings=self.project.settings, is_built_in=self.is_built_in)
+        rules = render_packaged(
+            "briefs/build.md",
+            settings=self.project.settings,
+            keys=self.project.story_keys,
+            is_built_in=self.is_built_in,
+        )
         return [
             Part("instructions", self.project.build_instructions(self.item), stable=True),
             Part("runner's rules", rules, stable=True),
@@ -61,7 +66,7 @@ class Brief:
         parts = [
             *opening,
             *(sign_part(sign, _SIGNS if sign in near else _STRAY_SIGNS) for sign in signs),
-            _index(project),
+            index_part(project),
             *_spec_parts(project.specs.cited(plan.inherited(item, "spec"))),
             Part("item", render_packaged("briefs/item.md", item=item, parents=list(plan.ancestors(item)))),
             Part("history", history and f"# Related commits\n{history}", _HISTORY),
@@ -105,7 +110,7 @@ def _spec_parts(sections: Iterable[Section]) -> Iterable[Part]:
         yield Part(file, f'<spec path="{file}">\n{text}\n</spec>', _SPEC, source=file)
 
 
-def _index(project: Project) -> Part:
+def index_part(project: Project) -> Part:
     entries = [f"{sign.path}: the sign for {sign.folder}/" for sign in project.signs if sign.depth]
     entries += [f"{spec.path}: {spec.title}".removesuffix(": ") for spec in project.specs.files]
     text = "".join(f"\n- {entry}" for entry in entries)

@@ -1,7 +1,7 @@
 """Reading the user's files, and the templates that ship with ralphkit."""
 
 import re
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Iterable
 from pathlib import Path
 
 from ralphkit.errors import InputError
@@ -10,6 +10,7 @@ from ralphkit.text import MEGABYTE
 BYTE_ORDER_MARK = "\ufeff"
 # Of a plan, a spec, a sign or any other file that people type.
 MOST_BYTES = 2 * MEGABYTE
+_NOT_UTF_8 = "this is not UTF-8 text. Save the file as UTF-8."
 
 # The wheel carries the templates inside the package; a checkout has them beside it.
 _PACKAGE = Path(__file__).parent.parent
@@ -23,10 +24,25 @@ def read_exact(root: Path, name: str, most: int = MOST_BYTES) -> str:
         raise InputError(name, None, f"{problem} Split it, or take out what is no longer needed.")
     data = (root / name).read_bytes()
     try:
-        return data.decode()
+        text = data.decode()
     except UnicodeDecodeError as error:
-        line = data.count(b"\n", 0, error.start) + 1
-        raise InputError(name, line, "this is not UTF-8 text. Save the file as UTF-8.") from None
+        raise InputError(name, data.count(b"\n", 0, error.start) + 1, _NOT_UTF_8) from None
+    if "\0" in text:  # UTF-16 with no mark is valid UTF-8.
+        raise InputError(name, text.count("\n", 0, text.index("\0")) + 1, _NOT_UTF_8)
+    return text
+
+
+def as_spelled(root: Path, name: str) -> str:
+    """In the letter case that the project has it in, so far as it exists."""
+    path = root
+    for part in Path(name).parts:
+        present = sorted(entry.name for entry in path.iterdir()) if path.is_dir() else []
+        path /= part if part in present else next((each for each in present if each.lower() == part.lower()), part)
+    return path.relative_to(root).as_posix()
+
+
+def first_file(root: Path, names: Iterable[str]) -> str | None:
+    return next((found for name in names if (root / (found := as_spelled(root, name))).is_file()), None)
 
 
 def read_text(root: Path, name: str) -> str:

@@ -105,8 +105,9 @@ class _Versioned(msgspec.Struct):
 
 
 def split_label(label: str) -> tuple[str, int]:
-    *_, number = re.finditer(r"\d+", label)
-    return label[: number.start()], int(number[0])
+    """A PRD's may have no number."""
+    numbers = list(re.finditer(r"\d+", label))
+    return (label[: numbers[-1].start()], int(numbers[-1][0])) if numbers else (label, 0)
 
 
 def digest(item: Item, ignoring: Collection[str] = ()) -> str:
@@ -115,4 +116,4 @@ def digest(item: Item, ignoring: Collection[str] = ()) -> str:
     for each in item.walk():
         fields = (f"{field.name}: {field.value}" for field in each.fields if field.name not in ("blocked", *ignoring))
         words += " ".join([each.title, *fields, *each.notes]).split()
-    return hashlib.sha256(" ".join(words).encode()).hexdigest()[:12]
+    return hashlib.sha256(" ".join(words).encode(errors="replace")).hexdigest()[:12]

@@ -1,6 +1,7 @@
 """Where the blocks of a Markdown file are, by line."""
 
 import re
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 from markdown_it import MarkdownIt
@@ -61,3 +62,15 @@ def plain_text(inline: str) -> str:
     """What a reader sees of a heading: no emphasis marks, tags or link targets."""
     pieces = _INLINE.parseInline(inline)[0].children or []
     return "".join(piece.content for piece in pieces if piece.type in ("text", "code_inline"))
+
+
+def links_in(document: Document) -> Iterator[tuple[int, str]]:
+    """The targets of links, images and their definitions, each with its line, counted from 1."""
+    for token in document.tokens:
+        line = span(token).start + 1
+        if token.type == "definition":
+            yield line, token.meta["url"]
+        for piece in _INLINE.parseInline(token.content)[0].children or () if token.type == "inline" else ():
+            line += piece.type in ("softbreak", "hardbreak")
+            if target := piece.attrs.get("href") or piece.attrs.get("src"):
+                yield line, str(target)

@@ -1,6 +1,7 @@
-"""Edits to a plan. Each splices the file's text, so that all other bytes stay."""
+"""Edits to a Markdown plan. Each splices the file's text, so that all other bytes stay."""
 
-from collections.abc import Iterable, Sequence
+import re
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 
 from ralphkit.project.files import BYTE_ORDER_MARK, line_end_of
@@ -53,7 +54,6 @@ def block(plan: Plan, item: Item, reason: str) -> Plan:
 
 
 def reopen(plan: Plan, item: Item, notes: Sequence[str] = ()) -> Plan:
-    """With the parents and the checklist that were ticked with it."""
     lines = split_lines(plan.text)
     checklist = [each for each in item.children if not each.label and item.state == State.DONE]
     closed_with_it = [each for each in (*plan.ancestors(item), *checklist) if each.state == State.DONE]
@@ -69,7 +69,6 @@ def reopen(plan: Plan, item: Item, notes: Sequence[str] = ()) -> Plan:
 
 
 def add(plan: Plan, items: Sequence[Item], first: bool = False) -> Plan:
-    """After the last item, or with `first` ahead of them all."""
     prefix, gap = "- ", []
     if not plan.roots:
         line, gap = len(split_lines(plan.text)), [""]
@@ -81,21 +80,33 @@ def add(plan: Plan, items: Sequence[Item], first: bool = False) -> Plan:
     return apply(plan, [insert_at(line, gap + new)] if items else [])
 
 
-def prunable(plan: Plan) -> list[Item]:
-    """Done items, less those in a family with work left: they may hold its fields or its checklist."""
-
-    def family(item: Item) -> str:
-        return [item, *plan.ancestors(item)][-1].id
-
-    unfinished = {family(item) for item in plan.items if item.state != State.DONE}
-    return [root for root in plan.roots if family(root) not in unfinished]
-
-
 def remove(plan: Plan, roots: Iterable[Item]) -> Plan:
     """To Markdown, a line at the margin right below an item belongs to it. To its writer it is prose."""
     lines = [line.rstrip("\r\n") for line in split_lines(plan.text)]
     below = ((root, lines[root.lines.start + 1 : root.lines.stop]) for root in roots)
     return apply(plan, [Splice(root.lines, [s for s in rest if s[:1].strip(" \t>")]) for root, rest in below])
+
+
+def rewrite(plan: Plan, changes: Iterable[tuple[Item, Item | None]]) -> Plan:
+    return apply(
+        plan, [Splice(old.lines, new.to_markdown(old.prefix).split("\n") if new else ()) for old, new in changes]
+    )
+
+
+def cite(plan: Plan, renamed: Mapping[str, Mapping[str, str]], added: Mapping[str, Sequence[str]]) -> Plan:
+    lines, splices = split_lines(plan.text), []
+    for item in (item for item in plan.items if item.id in renamed or item.id in added):
+        numbers = [n for field in item.fields if field.name == "spec" for n in field.lines]
+        new = {n: _replaced(lines[n].rstrip("\r\n"), renamed.get(item.id, {})) for n in numbers}
+        if more := added.get(item.id):
+            new[numbers[-1]] = ", ".join([new[numbers[-1]].rstrip(), *more])
+        splices += [Splice(range(n, n + 1), [line]) for n, line in new.items()]
+    return apply(plan, splices)
+
+
+def _replaced(line: str, new: Mapping[str, str]) -> str:
+    names = "|".join(map(re.escape, new))
+    return re.sub(rf"(?<![\w/.#-])({names})(?![\w/.#-])", lambda old: new[old[0]], line) if new else line
 
 
 def _indent_below(lines: list[str], item: Item) -> str:

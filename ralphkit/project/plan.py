@@ -1,11 +1,14 @@
 """The plan as a value: its items, how they nest, and which can be worked on."""
 
+import dataclasses
+import hashlib
 import re
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
 from enum import StrEnum
 from functools import cached_property
+from typing import Any
 
 from ralphkit.events import Counts
 
@@ -40,6 +43,10 @@ class Item:
     lines: range = range(0)
     title_end: int = 0
     prefix: str = "- "
+    # What tells it from the others in its file: its first line or, in a PRD, its index.
+    place: int = 0
+    # What a PRD has for it.
+    story: Mapping[str, Any] = dataclasses.field(default_factory=dict, hash=False)
 
     @property
     def line(self) -> int:
@@ -77,6 +84,21 @@ class Item:
         return "\n".join([*lines, *(child.to_markdown(f"{indent}- ") for child in self.children)])
 
 
+class Ids:
+    """An item's id is its label, unless another has that too. Then it comes from its words."""
+
+    def __init__(self, labels: Iterable[str | None]) -> None:
+        self._labels = Counter(labels)
+        self._derived: Counter[str] = Counter()
+
+    def next(self, label: str | None, words: str) -> str:
+        if label and self._labels[label] == 1:
+            return label
+        stem = "i-" + hashlib.sha256(words.encode(errors="replace")).hexdigest()[:6]
+        self._derived[stem] += 1
+        return stem if self._derived[stem] == 1 else f"{stem}-{self._derived[stem]}"
+
+
 def indent_under(prefix: str) -> str:
     return re.sub(r"[^>\s]", " ", prefix)
 
@@ -95,6 +117,8 @@ class Plan:
     roots: tuple[Item, ...]
     # By line: what was probably meant as an item or a field, and is read as neither.
     doubts: tuple[tuple[int, str], ...] = ()
+    # Why an agent's copy of it cannot be read.
+    fault: str = ""
 
     @cached_property
     def items(self) -> list[Item]:
@@ -152,7 +176,7 @@ class Plan:
         # Kiro writes 2.1 beside 2, not indented under it.
         for root in self.roots:
             stem = (root.label or "").rpartition(".")[0]
-            if stem in self.by_id and self.by_id[stem].line < root.line:
+            if stem in self.by_id and self.by_id[stem].place < root.place:
                 parents[root.id] = self.by_id[stem]
         return parents
 

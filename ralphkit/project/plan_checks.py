@@ -5,14 +5,18 @@ from graphlib import CycleError, TopologicalSorter
 
 from ralphkit.errors import InputError, NoItems, suggest
 from ralphkit.project.plan import UNCLEAR_CHECK, Item, Plan, State, field_values
+from ralphkit.project.prd import is_prd
 from ralphkit.project.project import Project
 
 
 def require_items(plan: Plan) -> None:
     if not plan.items:
         line = plan.doubts[0][0] if plan.doubts else None
-        remedy = "Run `ralphkit plan`, or write items as task boxes: `- [ ] Do this`."
-        raise NoItems(plan.path, line, f"the plan has no items. {remedy}")
+        remedy = "Run `ralphkit plan`, or write each item as `- [ ] Do this`."
+        if is_prd(plan.path):
+            remedy = "Run `ralphkit plan`, or list stories under `userStories`, each with `title` and `passes`."
+        lack = "stories" if is_prd(plan.path) else "task boxes"
+        raise NoItems(plan.path, line, f"the plan has no items, since it has no {lack}. {remedy}")
 
 
 def plan_warnings(plan: Plan) -> list[str]:

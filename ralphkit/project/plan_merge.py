@@ -6,13 +6,14 @@ from dataclasses import dataclass, replace
 from difflib import SequenceMatcher
 from functools import partial
 
-from ralphkit.project import plan_edits
+from ralphkit.project import markdown_edits, plan_edits
 from ralphkit.project.lock import Lock
 from ralphkit.project.mandate import Mandate, planners_items
 from ralphkit.project.markdown import Document
+from ralphkit.project.markdown_edits import Splice, insert_at
 from ralphkit.project.plan import Item, Plan, State
-from ralphkit.project.plan_edits import Splice, insert_at
 from ralphkit.project.plan_intake import Labeller, Twins
+from ralphkit.project.prd import is_prd
 
 _HEADING = re.compile(r"#{1,6}\s")
 
@@ -41,6 +42,14 @@ def merge_draft(shown: Plan, draft: Plan, current: Plan, lock: Lock, mandate: Ma
     staying = (item for root in current.roots if root.id not in droppable for item in root.walk())
     needed = {id for item in staying for id in item.values("after")}
     removable = {*written, *(id for id in droppable if needed.isdisjoint(each.id for each in editable[id].walk()))}
+    if is_prd(current.path):  # Priorities make its order, and it has no prose.
+        by_id = {item.id: item for item in taken.values()}
+        rewritten = plan_edits.rewrite(
+            current, [(root, by_id.get(root.id)) for root in current.roots if root.id in removable]
+        )
+        return Merged(
+            plan_edits.add(rewritten, [item for item in taken.values() if item.id not in current.by_id]), written
+        )
 
     old = list(_blocks(current))
     stand_ins = {**untouchable, **taken}
@@ -65,13 +74,13 @@ def merge_draft(shown: Plan, draft: Plan, current: Plan, lock: Lock, mandate: Ma
             splices += [Splice(block.lines) for block in gone]
             if arriving := list(filter(is_welcome, new[new_start:new_stop])):
                 splices.append(_insertion(old, old_stop, arriving))
-    return Merged(plan_edits.apply(current, splices), written)
+    return Merged(markdown_edits.apply(current, splices), written)
 
 
 def _take_items(
     shown: Plan, draft: Plan, current: Plan, lock: Lock, editable: Mapping[str, Item], mandate: Mandate
 ) -> tuple[dict[int, Item], dict[int, Item]]:
-    """By line of the draft: the items to take from it, and those that it may only point at."""
+    """By place in the draft: the items to take from it, and those that it may only point at."""
     twins = Twins([*current.items, *shown.items])
     labeller = Labeller(lock.after(shown).after(current), draft.roots)
     unclaimed = dict(editable)
@@ -86,14 +95,14 @@ def _take_items(
         elif twin:
             labeller.alias(root, twin.id)
             if twin.id in current.by_id and twin.id not in editable:
-                untouchable[root.lines.start] = twin
+                untouchable[root.place] = twin
             continue
         elif root.state == State.DONE or not root.title:
             continue
         else:
             item = mandate.settle_new(labeller.admit(root))
         twins.add(item)
-        taken[root.lines.start] = item
+        taken[root.place] = item
     return {line: labeller.relink(item) for line, item in taken.items()}, untouchable
 
 

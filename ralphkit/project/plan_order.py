@@ -3,10 +3,10 @@
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from itertools import zip_longest
 
 from ralphkit.project import plan_edits
 from ralphkit.project.plan import FIELDS, Item, Plan
-from ralphkit.project.plan_edits import Splice
 
 _ID = r"\w+(?:[.-]\w+)*"
 
@@ -31,12 +31,7 @@ def put_in_order(plan: Plan, items: Sequence[Item], order: Sequence[str], same: 
         kept[into] = _joined(kept[into], kept.pop(id))
     rank = {id: n for n, id in enumerate(order)}
     ranked = (_relinked(kept[id], folded) for id in sorted(kept, key=lambda id: rank.get(id, len(rank))))
-    splices = []
-    for place in items:
-        item = next(ranked, None)
-        if item != place:
-            splices.append(Splice(place.lines, item.to_markdown(place.prefix).split("\n") if item else ()))
-    return plan_edits.apply(plan, splices)
+    return plan_edits.rewrite(plan, [(place, item) for place, item in zip_longest(items, ranked) if item != place])
 
 
 def _folds(plan: Plan, items: Sequence[Item], same: Mapping[str, str]) -> dict[str, str]:

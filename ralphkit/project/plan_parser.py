@@ -1,8 +1,6 @@
 """Finding the items in a Markdown plan."""
 
-import hashlib
 import re
-from collections import Counter
 from dataclasses import dataclass, field, replace
 from functools import lru_cache
 from itertools import chain, pairwise
@@ -11,8 +9,9 @@ from textwrap import dedent
 from markdown_it.token import Token
 
 from ralphkit.project.markdown import Document, span
-from ralphkit.project.plan import FIELDS, UNCLEAR_CHECK, Field, Item, Plan, State
+from ralphkit.project.plan import FIELDS, UNCLEAR_CHECK, Field, Ids, Item, Plan, State
 from ralphkit.project.plan_doubts import NEARLY_A_BOX, find_doubts
+from ralphkit.project.prd import is_prd, parse_prd
 
 _BULLET = r"(?:[-*+]|\d{1,9}[.)])"
 _BOX = re.compile(rf"(?P<prefix>[ \t>]*(?:{_BULLET}[ \t]+)+)\[(?P<mark>[^\]\r\n])\]\*?(?:\s+|$)")
@@ -42,7 +41,7 @@ class _Box:
 
 @lru_cache(maxsize=8)
 def parse_plan(path: str, text: str) -> Plan:
-    return _Parser(Document.parse(text)).plan(path, text)
+    return parse_prd(path, text) if is_prd(path) else _Parser(Document.parse(text)).plan(path, text)
 
 
 class _Parser:
@@ -51,8 +50,7 @@ class _Parser:
         self.verbatim = document.verbatim_lines()
         self.document = document
         self.boxes = {box.lines.start: box for box in self._find_boxes(document.tokens)}
-        self.labels = Counter(_split_label(self._title(box)[0])[0] for box in self.boxes.values())
-        self.derived: Counter[str] = Counter()
+        self.ids = Ids(_split_label(self._title(box)[0])[0] for box in self.boxes.values())
 
     def plan(self, path: str, text: str) -> Plan:
         roots: list[_Box] = []
@@ -105,7 +103,7 @@ class _Parser:
         fields, notes = self._body([n for n in range(title_end, box.lines.stop) if n not in nested])
         return Item(
             title=title,
-            id=label if label and self.labels[label] == 1 else self._derive_id(heading),
+            id=self.ids.next(label, heading),
             label=label,
             state=_STATES.get(box.match["mark"].strip(), State.BLOCKED),
             fields=fields,
@@ -113,6 +111,7 @@ class _Parser:
             children=tuple(map(self._item, box.children)),
             lines=box.lines,
             title_end=title_end,
+            place=box.lines.start,
             prefix=box.match["prefix"],
         )
 
@@ -131,11 +130,6 @@ class _Parser:
             else:
                 notes.append(" " * _depth(self.lines[n]) + content)
         return tuple(fields), tuple(dedent("\n".join(notes)).strip("\n").splitlines())
-
-    def _derive_id(self, heading: str) -> str:
-        stem = "i-" + hashlib.sha256(heading.encode()).hexdigest()[:6]
-        self.derived[stem] += 1
-        return stem if self.derived[stem] == 1 else f"{stem}-{self.derived[stem]}"
 
 
 def _field_name(typed: str, value: str) -> str:

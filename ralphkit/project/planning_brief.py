@@ -52,6 +52,7 @@ def _parts(project: Project, scope: Scope, problems: Sequence[str]) -> list[Part
     listed = "".join(f"\n{item.to_markdown()}" for item in items.values() if item.id not in nested)
     variables = {
         "settings": project.settings,
+        "keys": project.story_keys,
         "scope": scope,
         "kinds": {kind for topic in scope.topics for kind in topic.kinds},
         "mandate": Mandate(project.links, scope),

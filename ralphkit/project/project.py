@@ -6,6 +6,7 @@ from functools import cached_property
 from pathlib import Path, PurePosixPath
 
 from ralphkit.keys import learn_keys
+from ralphkit.project import prd
 from ralphkit.project.files import MOST_BYTES, packaged, read_exact
 from ralphkit.project.links import Links
 from ralphkit.project.lock import LOCK_FILE, Lock
@@ -14,13 +15,13 @@ from ralphkit.project.moves import follow_moves
 from ralphkit.project.patterns import matches
 from ralphkit.project.plan import Item, Plan
 from ralphkit.project.plan_parser import parse_plan
-from ralphkit.project.prompts import BUILD_PROMPT, PLAN_PROMPT, PromptFile
+from ralphkit.project.prompts import BUILD_PROMPT, CLASSIC_PROMPTS, PLAN_PROMPT, PromptFile
 from ralphkit.project.settings import SETTINGS_FILE, Overrides, Settings, load_settings
 from ralphkit.project.signs import Sign, find_sign_files, is_sign, load_signs
 from ralphkit.project.specs import Specs, markdown_files
 from ralphkit.system.repository import Repository
 
-_RUNNERS_FILES = (SETTINGS_FILE, LOCK_FILE, PLAN_PROMPT, BUILD_PROMPT)
+_RUNNERS_FILES = {name.lower() for name in (SETTINGS_FILE, LOCK_FILE, PLAN_PROMPT, BUILD_PROMPT, *CLASSIC_PROMPTS)}
 
 
 @dataclass(frozen=True)
@@ -39,17 +40,21 @@ class Project:
     is_unplanned: bool
     # Where sections have moved to. `plan` and `lock` have followed them, and their files have yet to.
     moves: Mapping[str, str]
+    loop_files: tuple[str, ...] = ()
 
     @classmethod
     def load(cls, repository: Repository, overrides: Overrides) -> "Project":
         root = repository.root
-        settings = overrides.applied_to(load_settings(root))
+        settings = overrides.applied_to(load_settings(root, overrides.usual_plan))
         _learn_copied_keys(root, settings)
         sign_files = find_sign_files(repository)
-        shown = [*sign_files, *markdown_files(root, settings.specs), settings.plan]
-        specs = Specs.load(root, settings.specs)
-        plan, lock, moves = follow_moves(specs, _load_plan(root, settings.plan), Lock.load(root))
-        has_lock, is_blank = (root / LOCK_FILE).exists(), plan.text.split() == packaged("fix_plan.md").split()
+        shown = [*sign_files, *markdown_files(root, settings.specs), settings.plan, *overrides.loop_files]
+        specs, lock = Specs.load(root, settings.specs, settings.plan), Lock.load(root)
+        if overrides.loop_files:
+            plan, moves = Plan(settings.plan, "", ()), dict[str, str]()
+        else:
+            plan, lock, moves = follow_moves(specs, _load_plan(root, settings.plan), lock)
+        has_lock, is_blank = (root / LOCK_FILE).exists(), plan.text.split() == blank_plan(plan.path).split()
         project = cls(
             settings=settings,
             specs=specs,
@@ -57,11 +62,12 @@ class Project:
             lock=lock,
             signs=load_signs(root, sign_files),
             plan_prompt=PromptFile.load(root, PLAN_PROMPT),
-            build_prompt=PromptFile.load(root, BUILD_PROMPT),
+            build_prompt=PromptFile.load(root, BUILD_PROMPT, CLASSIC_PROMPTS),
             extras=tuple(name for name in repository.ignored_among(shown) if (root / name).exists()),
             has_lock=has_lock,
             is_unplanned=is_blank and not (has_lock and (root / settings.plan).exists()),
             moves=moves,
+            loop_files=overrides.loop_files,
         )
         # A fault in a template should show now, and not when its session is due.
         project.plan_instructions()
@@ -75,6 +81,15 @@ class Project:
     def with_plan(self, plan: Plan, lock: Lock) -> "Project":
         return replace(self, plan=plan, lock=lock, has_lock=True, is_unplanned=False, moves={})
 
+    @cached_property
+    def story_keys(self) -> dict[str, str] | None:
+        """What a PRD calls things, for prompts."""
+        if not prd.is_prd(self.plan.path):
+            return None
+        found = prd.Stories.find(self.plan.text) or prd.Stories(0, 0, (), ())
+        names = {"title": prd.TITLES, "done": prd.DONE, "after": prd.AFTER, "criteria": prd.CRITERIA}
+        return {key: found.usual(each) for key, each in names.items()}
+
     def plan_instructions(self) -> str:
         return self.plan_prompt.render(**self._variables())
 
@@ -83,24 +98,26 @@ class Project:
 
     def is_spec(self, path: str) -> bool:
         file = PurePosixPath(path)
-        return self._in_specs(path) and file.suffix.lower() == ".md" and not file.name.startswith(".")
+        is_markdown = file.suffix.lower() == ".md" and not file.name.startswith(".")
+        return self._in_specs(path) and is_markdown
 
     def is_steering(self, path: str) -> bool:
-        return self.is_spec(path) or path in (*_RUNNERS_FILES, self.settings.plan) or is_sign(path)
+        is_named = path.lower() in _RUNNERS_FILES or path in (self.settings.plan, *self.loop_files)
+        return is_named or self.is_spec(path) or is_sign(path)
 
     def forbidden(self, paths: Iterable[str]) -> list[str]:
         """Those of `paths` that a build session may not change."""
         protect, allow = self.settings.protect, self.settings.allow
 
         def is_forbidden(path: str) -> bool:
-            if path in _RUNNERS_FILES or matches(protect, [path]):
+            if path.lower() in _RUNNERS_FILES or matches(protect, [path]):
                 return True
             return not is_sign(path) and (self._in_specs(path) or bool(allow and not matches(allow, [path])))
 
         return list(filter(is_forbidden, paths))
 
     def _in_specs(self, path: str) -> bool:
-        return PurePosixPath(path).is_relative_to(self.settings.specs)
+        return PurePosixPath(path).is_relative_to(self.settings.specs) and path != self.settings.plan
 
     def _variables(self) -> dict[str, object]:
         settings = self.settings
@@ -114,6 +131,10 @@ def _learn_copied_keys(root: Path, settings: Settings) -> None:
             learn_keys(file.read_text("utf-8-sig", "replace"))
 
 
+def blank_plan(name: str) -> str:
+    return prd.EMPTY if prd.is_prd(name) else packaged("fix_plan.md")
+
+
 def _load_plan(root: Path, name: str) -> Plan:
-    text = read_exact(root, name) if (root / name).exists() else packaged("fix_plan.md")
+    text = read_exact(root, name) if (root / name).exists() else blank_plan(name)
     return parse_plan(name, without_conflict(name, text))

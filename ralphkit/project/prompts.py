@@ -1,6 +1,8 @@
 """PROMPT_plan.md and PROMPT_build.md: a mode's instructions, as sandboxed Jinja."""
 
+import re
 import traceback
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
@@ -9,10 +11,18 @@ from jinja2 import StrictUndefined, Template, TemplateSyntaxError
 from jinja2.sandbox import ImmutableSandboxedEnvironment
 
 from ralphkit.errors import InputError
-from ralphkit.project.files import packaged, read_text
+from ralphkit.project.files import first_file, packaged, read_text
 
 PLAN_PROMPT = "PROMPT_plan.md"
 BUILD_PROMPT = "PROMPT_build.md"
+# That of the classic loop, and of other runners. It is never a template.
+CLASSIC_PROMPTS = ("PROMPT.md", ".ralph/PROMPT.md")
+
+_CODE = re.compile(r"^ *(```|~~~).*?^ *\1|`[^`\n]*`", re.DOTALL | re.MULTILINE)
+_OUR_VARIABLE = re.compile(r"(?<!\$)\{\{-?\s*(plan|specs|gates|item\.(id|title))\s*(-?\}\}|\|)")
+_A_TAG = re.compile(
+    r"(?<![$=])\{\{-?\s*[a-z_][\w.]*\s*(-?\}\}|[|(\[]|$)|\{%-?\s*(if|for|set|raw|end\w+)\b", re.MULTILINE
+)
 
 _JINJA = ImmutableSandboxedEnvironment(
     undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True, keep_trailing_newline=True
@@ -25,10 +35,19 @@ class PromptFile:
     source: str
 
     @classmethod
-    def load(cls, root: Path, name: str) -> "PromptFile":
-        return cls(name, read_text(root, name) if (root / name).exists() else packaged(name))
+    def load(cls, root: Path, name: str, others: Sequence[str] = ()) -> "PromptFile":
+        found = first_file(root, [name, *others])
+        return cls(found, read_text(root, found)) if found else cls(name, packaged(name))
+
+    @property
+    def is_template(self) -> bool:
+        """Plain text has braces too, as in `{{FEATURE}}`, `${{ secrets.KEY }}` and examples of code."""
+        has_tags = _OUR_VARIABLE.search(self.source) or _A_TAG.search(_CODE.sub("", self.source))
+        return bool(has_tags) and not self.name.lower().endswith("prompt.md")
 
     def render(self, **variables: object) -> str:
+        if not self.is_template:
+            return self.source
         literal = "Put literal braces between {% raw %} and {% endraw %}."
         try:
             return _compile(self.source).render(variables)

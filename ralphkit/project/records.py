@@ -76,6 +76,18 @@ def as_built(project: Project, item: Item, shown: Sequence[Section], edits: Sequ
     return project.lock.with_records(records)
 
 
+def as_described(repository: Repository, project: Project, files: Mapping[str, Mapping[str, str]]) -> Lock:
+    """Each of these sections was written from its files, so it counts as planned, built and audited."""
+    lock = as_planned(repository, project, project.specs, files, {})
+    records = ((ref, lock.sections[ref]) for ref in files)
+    return lock.with_records(
+        {
+            ref: _with_paths(project, replace(it, built=it.planned, audited=it.planned), files[ref])
+            for ref, it in records
+        }
+    )
+
+
 def as_reverted(project: Project, item: Item, edits: Sequence[Edit]) -> Lock:
     """`edits` undo the landing of `item`."""
 

@@ -10,7 +10,8 @@ import msgspec
 from msgspec.structs import replace
 
 from ralphkit.errors import InputError
-from ralphkit.project.files import read_text
+from ralphkit.project.files import as_spelled, read_text
+from ralphkit.project.layout import find_plan, find_specs
 from ralphkit.project.patterns import matches
 from ralphkit.project.typed_yaml import line_of, load_typed
 from ralphkit.text import one_line
@@ -93,6 +94,7 @@ class Limits(_Keys, frozen=True):
     context: Count = 160_000
     subagents: Annotated[int, msgspec.Meta(ge=1, le=100)] = 4
     signs: Count = 4_000
+    progress: Count = 4_000
     change_files: Count = 1_000
     change_mb: Annotated[float, msgspec.Meta(gt=0, le=1e6)] = 10.0
 
@@ -154,8 +156,10 @@ class Settings(_Keys, frozen=True):
     models: Models = Models()
     effort: Literal["low", "medium", "high", "xhigh", "max", "none"] | None = None
     prices: dict[str, Price] = msgspec.field(default_factory=dict)
-    specs: Text = "specs"
-    plan: Text = "fix_plan.md"
+    # Where these are not given, `load_settings` finds them.
+    specs: Text = ""
+    plan: Text = ""
+    promise: Text = "COMPLETE"
     setup: tuple[Text, ...] = ()
     copy: tuple[Text, ...] = ()
     fix: tuple[Text, ...] = ()
@@ -172,7 +176,7 @@ class Settings(_Keys, frozen=True):
 
     def model_for(self, mode: str) -> str | None:
         """None leaves it to the agent."""
-        return getattr(self.models, mode, None) or self.model
+        return getattr(self.models, {"loop": "build", "spec": "plan"}.get(mode, mode), None) or self.model
 
     def models_in_use(self) -> list[str | None]:
         return list(dict.fromkeys(map(self.model_for, ("build", *Models.__struct_fields__))))
@@ -196,12 +200,20 @@ class Overrides:
     no_gates: bool = False
     replay: Path | None = None
     record: Path | None = None
+    command: str | None = None
+    promise: str | None = None
+    # Where the settings name no plan.
+    usual_plan: str = ""
+    # For `loop`, where the plan is the agent's own affair: its files that people edit too.
+    loop_files: tuple[str, ...] = ()
 
     def applied_to(self, settings: Settings) -> Settings:
         limits = {"iterations": self.iterations, "cost": self.cost, "time": self.time, "tokens": self.tokens}
         return replace(
             settings,
-            agent="replay" if self.replay else self.agent or settings.agent,
+            agent="replay" if self.replay else self.agent or ("command" if self.command else settings.agent),
+            command=self.command or settings.command,
+            promise=self.promise or settings.promise,
             replay=str(self.replay) if self.replay else settings.replay,
             model=self.model or settings.model,
             models=Models() if self.model else settings.models,
@@ -210,14 +222,16 @@ class Overrides:
         )
 
 
-def load_settings(root: Path) -> Settings:
-    if not (root / SETTINGS_FILE).exists() and (root / "ralphkit.yml").exists():
+def load_settings(root: Path, usual_plan: str = "") -> Settings:
+    """`usual_plan` spares the search for one."""
+    if not (root / as_spelled(root, SETTINGS_FILE)).exists() and (root / "ralphkit.yml").exists():
         raise InputError("ralphkit.yml", None, f"ralphkit does not read this name. Rename it to {SETTINGS_FILE}.")
     settings = load_typed(SETTINGS_FILE, _text(root), Settings, _expand_shorthands)
     for pattern in settings.copy:
         if Path(pattern).is_absolute() or ".." in Path(pattern).parts or not Path(pattern).parts:
             raise settings_error(root, "copy", f"`{pattern}` is not inside the project. Give a path from its root.")
-    return replace(settings, specs=_inside(root, "specs", settings.specs), plan=_inside(root, "plan", settings.plan))
+    plan = _inside(root, "plan", settings.plan) if settings.plan else usual_plan or find_plan(root, SETTINGS_FILE)
+    return replace(settings, plan=plan, specs=_inside(root, "specs", settings.specs or find_specs(root, plan)))
 
 
 def settings_error(root: Path, key: str, problem: str) -> InputError:
@@ -225,14 +239,15 @@ def settings_error(root: Path, key: str, problem: str) -> InputError:
 
 
 def _text(root: Path) -> str:
-    return read_text(root, SETTINGS_FILE) if (root / SETTINGS_FILE).exists() else ""
+    name = as_spelled(root, SETTINGS_FILE)
+    return read_text(root, name) if (root / name).exists() else ""
 
 
 def _inside(root: Path, key: str, name: str) -> str:
     path = (root / name).resolve()
     if root.resolve() not in path.parents:
         raise settings_error(root, key, f"`{key}: {name}` is not inside the project. Give a path below its root.")
-    return path.relative_to(root.resolve()).as_posix()
+    return as_spelled(root, path.relative_to(root.resolve()).as_posix())
 
 
 def _expand_shorthands(data: dict[str, Any]) -> dict[str, Any]:

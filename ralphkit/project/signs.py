@@ -10,7 +10,11 @@ from ralphkit.system.repository import Repository
 from ralphkit.system.workspace import LITTER
 
 SIGN_NAMES = ("AGENT.md", "AGENTS.md", "CLAUDE.md")
-_LOWER_CASE_NAMES = [name.lower() for name in SIGN_NAMES]
+_LOWER_CASE_NAMES = [name.lower() for name in (*SIGN_NAMES, "@AGENT.md")]
+# In these, agents.md is far more likely a page about agents.
+_FOLDERS_OF_PAGES = {"doc", "docs", "spec", "specs", "content", "pages", "wiki"}
+# Another runner keeps the root's sign here.
+_RALPH_FOLDER = PurePosixPath(".ralph")
 _IMPORT_OF_A_SIGN = re.compile(r"^@(?:\./)?(?:AGENTS?|CLAUDE)\.md[ \t]*$", re.MULTILINE | re.IGNORECASE)
 
 
@@ -21,7 +25,8 @@ class Sign:
 
     @property
     def folder(self) -> PurePosixPath:
-        return PurePosixPath(self.path).parent
+        folder = PurePosixPath(self.path).parent
+        return folder.parent if folder == _RALPH_FOLDER else folder
 
     @property
     def depth(self) -> int:
@@ -38,13 +43,13 @@ def is_sign(path: str) -> bool:
     file = PurePosixPath(path)
     if any(part in LITTER for part in file.parts):
         return False
-    # Below the root, agents.md is far more likely a page or a spec about agents.
-    return file.name in SIGN_NAMES or path.lower() in _LOWER_CASE_NAMES
+    is_among_pages = not _FOLDERS_OF_PAGES.isdisjoint(map(str.lower, file.parts))
+    return file.name in SIGN_NAMES or (file.name.lower() in _LOWER_CASE_NAMES and not is_among_pages)
 
 
 def find_sign_files(repository: Repository) -> list[str]:
     """From the root down."""
-    patterns = [f":(glob,icase)**/{name}" for name in SIGN_NAMES]
+    patterns = [f":(glob,icase)**/{name}" for name in _LOWER_CASE_NAMES]
     found = {*repository.files(*patterns), *repository.ignored_files(*patterns)}
     files = (path for path in found if is_sign(path) and (repository.root / path).is_file())
     return sorted(files, key=lambda path: (path.count("/"), path))

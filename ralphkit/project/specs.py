@@ -12,10 +12,11 @@ from pathlib import Path
 from urllib.parse import unquote
 
 from ralphkit.errors import InputError, suggest
-from ralphkit.project.files import plain, read_exact
+from ralphkit.project.files import as_spelled, plain, read_exact
 from ralphkit.project.fingerprint import fingerprint, heading_of
+from ralphkit.project.layout import TASKS
 from ralphkit.project.markdown import Document, plain_text, span, without_conflict
-from ralphkit.project.signs import SIGN_NAMES
+from ralphkit.project.signs import is_sign
 
 # A file's name can hold a `#` too, as in c#.md.
 _FILE_AND_ANCHOR = re.compile(r"^(.*\.md(?=#|$)|[^#]*)#?(.*)", re.IGNORECASE)
@@ -58,12 +59,18 @@ class Spec:
 class Specs:
     folder: str
     files: tuple[Spec, ...]
+    # Their lookup table, which is no spec itself.
+    readme: Spec = Spec("", "")
 
     @classmethod
-    def load(cls, root: Path, folder: str) -> "Specs":
-        names = [name for name in markdown_files(root, folder) if not _is_aside(folder, name)]
+    def load(cls, root: Path, folder: str, plan: str = "") -> "Specs":
+        readme = as_spelled(root, f"{folder}/README.md")
+        names = [
+            name for name in markdown_files(root, folder) if name not in (readme, plan) and not _is_aside(name, plan)
+        ]
         specs = (Spec(name, without_conflict(name, read_exact(root, name))) for name in names)
-        return cls(folder, tuple(spec for spec in specs if plain(spec.text).strip()))
+        table = Spec(readme, read_exact(root, readme) if (root / readme).is_file() else "")
+        return cls(folder, tuple(spec for spec in specs if plain(spec.text).strip()), table)
 
     @cached_property
     def sections(self) -> dict[str, Section]:
@@ -106,7 +113,8 @@ class Specs:
 
     def _locate(self, ref: str) -> tuple[Spec | None, str]:
         paths, slug = self._parts(ref)
-        return next(filter(None, map(self._by_path.get, paths)), None), slug
+        found = [*map(self._by_path.get, paths), *(self._by_lower_case.get(path.lower()) for path in paths)]
+        return next(filter(None, found), None), slug
 
     def _parts(self, ref: str) -> tuple[list[str], str]:
         file, anchor = _FILE_AND_ANCHOR.findall(_composed(unquote(ref)))[0]
@@ -115,6 +123,10 @@ class Specs:
     @cached_property
     def _by_path(self) -> dict[str, Spec]:
         return {_composed(spec.path): spec for spec in self.files}
+
+    @cached_property
+    def _by_lower_case(self) -> dict[str, Spec]:
+        return {path.lower(): spec for path, spec in self._by_path.items()}
 
 
 def file_of(ref: str) -> str:
@@ -137,8 +149,9 @@ def _composed(text: str) -> str:
     return unicodedata.normalize("NFC", text)
 
 
-def _is_aside(folder: str, name: str) -> bool:
-    return name.lower() == f"{folder}/readme.md".lower() or posixpath.basename(name) in SIGN_NAMES
+def _is_aside(name: str, plan: str) -> bool:
+    """A sign, or another feature's tasks."""
+    return is_sign(name) or posixpath.basename(name) == posixpath.basename(plan) == TASKS
 
 
 @lru_cache(maxsize=4096)

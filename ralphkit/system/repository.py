@@ -142,6 +142,11 @@ class Repository:
         entries = (entry.partition("\t") for entry in self.git.paths("ls-tree", "-r", tree)) if tree else ()
         return {path: details.rpartition(" ")[2] for details, _, path in entries}
 
+    def sizes(self, tree: str) -> dict[str, int]:
+        """Of its plain files."""
+        entries = (entry.partition("\t") for entry in self.git.paths("ls-tree", "-r", "--long", tree))
+        return {path: int(details.split()[-1]) for details, _, path in entries if details.startswith("100")}
+
     def work_tree_blobs(self) -> dict[str, str]:
         """Without a write to the repository."""
         blobs, edited = self.blobs(self.head()), self.uncommitted()

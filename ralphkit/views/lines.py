@@ -21,7 +21,7 @@ def lines_for(event: events.Event) -> Iterator[Text]:
             yield styled("\n", (text, "bold"))
         case events.AttemptStarted(item=item, title=title, attempt=attempt, counts=counts):
             again = f", attempt {attempt}" if attempt > 1 else ""
-            position = f"  {counts.done}/{counts.total} done{again}"
+            position = f"  {counts.done}/{counts.total} done{again}" if counts.total else ""
             yield styled("\n", (f"{item} ", "bold cyan"), (one_line(title, 200), "bold"), (position, "dim"))
         case events.AgentSaid(text=text) | events.AgentOutput(text=text):
             yield styled((f"  │ {text}", "italic dim"))
@@ -80,7 +80,11 @@ def _opening(event: events.RunStarted) -> Iterator[Text]:
         forms = {"item_cost": "${:.2f}".format, "item_tokens": "{:,} tokens".format, "item_time": duration}
         rows["limits"] += "".join(f", {form(limits[name])} an item" for name, form in forms.items() if name in limits)
         rows["gates"] = ", ".join(event.gates) or "none"
-    yield styled("\n", (f"ralphkit {event.command}", "bold"), f" on {event.branch or 'HEAD'}: {tally(event.counts)}")
+    elif event.command == "loop":
+        rows["limits"] += f", {plural(int(limits['iterations']), 'iteration')}"
+        rows["gates"] = ", ".join(event.gates) or "none"
+    standing = f": {tally(event.counts)}" if event.command not in ("loop", "spec") else ""
+    yield styled("\n", (f"ralphkit {event.command}", "bold"), f" on {event.branch or 'HEAD'}{standing}")
     yield from (styled((f"  {name:8}", "dim"), value) for name, value in rows.items())
 
 
@@ -91,7 +95,7 @@ def _closing(event: events.RunFinished) -> Iterator[Text]:
         dollars(event.cost_usd),
         duration(event.seconds),
     ]
-    yield styled("\n", (tally(event.counts), "bold"), (f"  {' · '.join(used)}", "dim"))
+    yield styled("\n", (f"{tally(event.counts)}  " if event.counts.total else "", "bold"), (" · ".join(used), "dim"))
     yield from (styled(("  ! ", "yellow"), remark) for remark in event.remarks[:_MOST_FINDINGS])
     if event.remarks[_MOST_FINDINGS:]:
         yield styled(("  `ralphkit status` has more to look over.", "dim"))

@@ -75,7 +75,7 @@ class LiveView:
         if self._resumes_at:
             activity = f"waiting {duration(int(self._resumes_at - now))}" if self._resumes_at > now else "waiting"
         figures = [
-            f"{counts.done}/{counts.total} done",
+            *([f"{counts.done}/{counts.total} done"] if counts.total else []),
             *([f"{counts.blocked} blocked"] if counts.blocked else []),
             *([f"{self._tokens:,} tokens"] if self._tokens else []),
             dollars(self._cost),

@@ -12,10 +12,10 @@ from ralphkit.views.terminal import console
 
 
 @contextmanager
-def run_view(as_json: bool, stderr: bool = False) -> Iterator[Emit]:
+def run_view(as_json: bool, stderr: bool = False, plain: bool = False) -> Iterator[Emit]:
     terminal = console(stderr)
     stream = terminal.file
-    live = LiveView(terminal) if stream.isatty() and not (as_json or terminal.is_dumb_terminal) else None
+    live = LiveView(terminal) if stream.isatty() and not (as_json or plain or terminal.is_dumb_terminal) else None
 
     def show(event: Event) -> None:
         with _whoever_is_reading(stream):

@@ -8,8 +8,8 @@ from ralphkit.project.gate_files import RUNNER_FILES, named_by
 from ralphkit.project.junit import Outcome
 from ralphkit.project.patterns import matches
 from ralphkit.project.settings import Gate, Settings
+from ralphkit.project.sources import is_source
 
-_SOURCES = [f"*.{end}" for end in "py js jsx mjs cjs ts tsx rs go rb java kt c cc cpp cs swift php ex sh".split()]  # noqa: SIM905
 # A gate would fail on these before it came to any code.
 _BUILD_SCRIPTS = ("setup.py", "manage.py", "build.rs", "*.config.*", ".*")
 _IN_NO_LANGUAGE = ")]} broken by ralphkit doctor\n"
@@ -18,7 +18,7 @@ _IN_NO_LANGUAGE = ")]} broken by ralphkit doctor\n"
 def sources_among(paths: Iterable[str], settings: Settings) -> list[str]:
     spared = [*settings.tests, *RUNNER_FILES, *_BUILD_SCRIPTS]
     named = {path for gate in settings.gates for path in named_by(gate)}
-    return [path for path in paths if matches(_SOURCES, [path]) and not matches(spared, [path]) and path not in named]
+    return [path for path in paths if is_source(path) and not matches(spared, [path]) and path not in named]
 
 
 def survivors_of_breaking(commands: Commands, sources: Sequence[str], runs: Sequence[GateRun]) -> Iterator[Gate]:

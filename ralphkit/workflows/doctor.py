@@ -8,6 +8,7 @@ from pathlib import Path
 
 from ralphkit.agents.clis import installed_clis
 from ralphkit.agents.clis.agent import CliAgent
+from ralphkit.agents.command import CommandAgent
 from ralphkit.agents.registry import create_agent
 from ralphkit.errors import RalphkitError
 from ralphkit.loop.baseline import Baseline
@@ -15,6 +16,7 @@ from ralphkit.loop.commands import Commands
 from ralphkit.loop.failure import Failure
 from ralphkit.loop.gates import GateRun
 from ralphkit.loop.steering import current_branch
+from ralphkit.loop.verify import HOOK_REMEDY
 from ralphkit.project.confinement import describe_sandbox, gaps_of, sandbox_for
 from ralphkit.project.gate_files import runs_tests
 from ralphkit.project.plan_checks import find_problems
@@ -115,6 +117,9 @@ class _Doctor:
             agent = create_agent(settings, self._repository.root)
         except RalphkitError as error:
             raise RalphkitError(f"{error} {choice}".strip()) from None
+        if isinstance(agent, CommandAgent) and (program := agent.missing_program()):
+            remedy = f"Correct `command` in {SETTINGS_FILE}, or list where it is under `sandbox.read`."
+            raise RalphkitError(f"A session would not find `{program}`. {remedy} {choice}".strip())
         yield State.OK, f"{settings.agent}: {agent.describe()}. {choice}".strip()
         if isinstance(agent, CliAgent) and not agent.has_credential():
             yield State.WARNING, f"No login or key of {agent.program}'s was found. {agent.how_to_log_in}"
@@ -130,8 +135,9 @@ class _Doctor:
         commands.workspace.wipe()
         self._runs = Baseline().measure(commands, project, head := self._repository.head(), gates)
         commands.workspace.restore(Change(head, head))
-        faults = [run.failure for run in self._runs if not run.failing]
-        if red := list(filter(None, [*faults, commands.hook("pre-commit")])):
+        if hook := commands.hook("pre-commit"):
+            yield State.FAILED, f"In a fresh workspace {hook.reason}:\n{clip(hook.detail, 1000)}\n{HOOK_REMEDY}"
+        if red := list(filter(None, (run.failure for run in self._runs if not run.failing))):
             failure = Failure.of_all(red)
             raise RalphkitError(
                 f"In a fresh workspace {failure.reason}:\n{clip(failure.detail, 2000)}\n{_WORKSPACE_LACKS}"

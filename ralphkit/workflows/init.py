@@ -11,10 +11,12 @@ from pathlib import Path
 import yaml
 
 from ralphkit.agents.clis import installed_clis
-from ralphkit.project.files import packaged
-from ralphkit.project.prompts import BUILD_PROMPT, PLAN_PROMPT, render_packaged
+from ralphkit.project.files import as_spelled, first_file, packaged
+from ralphkit.project.layout import OWN_PLAN, SeveralPlans
+from ralphkit.project.project import blank_plan
+from ralphkit.project.prompts import BUILD_PROMPT, CLASSIC_PROMPTS, PLAN_PROMPT, render_packaged
 from ralphkit.project.settings import SETTINGS_FILE, Settings, load_settings
-from ralphkit.project.signs import SIGN_NAMES
+from ralphkit.project.signs import SIGN_NAMES, Sign, is_sign
 from ralphkit.project.specs import Specs
 from ralphkit.system.repository import Repository
 from ralphkit.workflows.scaffold import Written, render_folder, write_missing
@@ -22,7 +24,19 @@ from ralphkit.workflows.stacks import detect, toolchain_for
 from ralphkit.workflows.stacks.survey import Survey, Toolchain
 
 # A folder with nothing but these has no code yet.
-_NO_CODE = ("*.md", "*.rst", "*.txt", ".*", "COPYING*", "LICEN[CS]E*", "docs/*", "specs/*", "ralphkit.*")
+_NO_CODE = (
+    "*.md",
+    "*.rst",
+    "*.txt",
+    ".*",
+    "COPYING*",
+    "LICEN[CS]E*",
+    "docs/*",
+    "[sS]pecs/*",
+    "openspec/*",
+    "*prd.json",
+    "ralphkit.*",
+)
 
 
 @dataclass(frozen=True)
@@ -41,7 +55,7 @@ class Initialised:
 def initialise(folder: Path, stack: str | None) -> Initialised:
     repository = _repository_for(folder)
     root = repository.root
-    settings, survey = load_settings(root), _survey(repository)
+    (settings, choice), survey = _settings_so_far(root), _survey(repository)
     found = detect(survey)
     is_new = not found and survey.find(*_NO_CODE) == survey.files
     stacks = [stack] if stack else found or ["python"] * is_new
@@ -53,7 +67,7 @@ def initialise(folder: Path, stack: str | None) -> Initialised:
     toolchain = toolchain_for(survey, stacks)
     if survey.find(".pre-commit-config.yaml") and (repository.hooks_folder / "pre-commit").exists():
         toolchain.setup.append("pre-commit install-hooks")  # The hook itself has no network.
-    files |= write_missing(root, _steering_files(survey, settings, toolchain))
+    files |= write_missing(root, _steering_files(survey, settings, toolchain, is_undecided=bool(choice)))
     created = [path for path, written in files.items() if written == Written.CREATED]
     if is_new and (to_commit := sorted(set(created) - set(repository.ignored_among(created)))):
         repository.commit_files(to_commit, f"Start a {stacks[0].title()} project for ralphkit")
@@ -61,7 +75,8 @@ def initialise(folder: Path, stack: str | None) -> Initialised:
     notes = toolchain.notes if SETTINGS_FILE in created else []
     if files.get(".gitignore") == Written.KEPT:
         notes.append(f"See that .gitignore lists {' '.join(starter['.gitignore'].split())}")
-    settings = load_settings(root)
+    settings = load_settings(root, settings.plan)
+    notes += filter(None, [choice])
     if toolchain.gates and not settings.gates:
         notes.append(f"{SETTINGS_FILE} has no gates. To have them written, move it away and run `ralphkit init` again.")
     return Initialised(
@@ -71,10 +86,18 @@ def initialise(folder: Path, stack: str | None) -> Initialised:
         settings=settings,
         notes=notes,
         needs_commit=not is_new and bool(starter or not repository.head()),
-        needs_specs=not Specs.load(root, settings.specs).files,
+        needs_specs=not Specs.load(root, settings.specs, settings.plan).files,
         needs_key=settings.agent == "anthropic" and not _has_key(),
         other_agents=[name for name in installed_clis() if name != settings.agent],
     )
+
+
+def _settings_so_far(root: Path) -> tuple[Settings, str | None]:
+    """Also returns the choice that the user has yet to make, which need not hold up the rest."""
+    try:
+        return load_settings(root), None
+    except SeveralPlans as several:
+        return load_settings(root, OWN_PLAN), str(several)
 
 
 def _has_key() -> bool:
@@ -100,19 +123,25 @@ def _survey(repository: Repository) -> Survey:
     return Survey(repository.root, sorted(name for name in repository.files() if (repository.root / name).is_file()))
 
 
-def _steering_files(survey: Survey, settings: Settings, toolchain: Toolchain) -> dict[str, str]:
-    sign = next(iter(survey.find(*SIGN_NAMES)), SIGN_NAMES[0])
+def _steering_files(survey: Survey, settings: Settings, toolchain: Toolchain, is_undecided: bool) -> dict[str, str]:
+    """Under the names that the project has for them, if it has them."""
+    root = survey.root
+    sign = next((name for name in survey.files if is_sign(name) and not Sign(name, "").depth), SIGN_NAMES[0])
     folders = sorted({name.partition("/")[0] for name in survey.files if "/" in name})
-    return {
-        f"{settings.specs}/README.md": packaged("specs/README.md"),
+    variables = {"agent": _agent_at_hand(), "plan": settings.plan if settings.plan != OWN_PLAN else None}
+    files = {
+        as_spelled(root, f"{settings.specs}/README.md"): packaged("specs/README.md"),
         sign: render_packaged("AGENT.md", toolchain=toolchain, folders=folders, specs=settings.specs),
-        PLAN_PROMPT: packaged(PLAN_PROMPT),
-        BUILD_PROMPT: packaged(BUILD_PROMPT),
-        settings.plan: packaged("fix_plan.md"),
-        SETTINGS_FILE: render_packaged(
-            "ralphkit.yaml.jinja", agent=_agent_at_hand(), toolchain=toolchain, quoted=_yaml_scalar
+        as_spelled(root, PLAN_PROMPT): packaged(PLAN_PROMPT),
+        first_file(root, [BUILD_PROMPT, *CLASSIC_PROMPTS]) or BUILD_PROMPT: packaged(BUILD_PROMPT),
+        settings.plan: blank_plan(settings.plan),
+        as_spelled(root, SETTINGS_FILE): render_packaged(
+            "ralphkit.yaml.jinja", **variables, toolchain=toolchain, quoted=_yaml_scalar
         ),
     }
+    # A feature's folder is another tool's to keep.
+    unwanted = [*files][:1] if is_undecided or settings.plan.startswith(f"{settings.specs}/") else []
+    return {name: text for name, text in files.items() if name not in (*unwanted, settings.plan * is_undecided)}
 
 
 def _yaml_scalar(text: str) -> str:

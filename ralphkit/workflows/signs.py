@@ -4,6 +4,7 @@ from pathlib import Path
 
 from ralphkit.errors import RalphkitError
 from ralphkit.project.files import line_end_of, read_exact
+from ralphkit.project.layout import OWN_PLAN
 from ralphkit.project.settings import load_settings
 from ralphkit.project.sign_checks import SignWarning, check_signs
 from ralphkit.project.signs import SIGN_NAMES, Sign, find_sign_files, load_signs, signs_over
@@ -13,7 +14,7 @@ from ralphkit.text import one_line
 
 def survey_signs(repository: Repository, path: Path | None) -> tuple[list[Sign], list[SignWarning], int]:
     """All signs or those over `path`, what looks stale in them, and their budget in tokens."""
-    settings = load_settings(repository.root)
+    settings = load_settings(repository.root, OWN_PLAN)
     signs = list(load_signs(repository.root, find_sign_files(repository)))
     if path:
         signs = signs_over(signs, [_from_root(repository, path).as_posix()])

@@ -1,9 +1,12 @@
+import re
+
 from hypothesis import given
+from hypothesis import strategies as st
 
 from ralphkit.project import plan_edits
 from ralphkit.project.plan import Item
 from ralphkit.project.plan_parser import parse_plan
-from support.plans import plans
+from support.plans import plans, prds
 
 
 def outline(plan):
@@ -42,3 +45,39 @@ def test_adding_leaves_every_other_line_and_item(text):
         added = plan_edits.add(plan, [Item("New", label="R99")], first)
         assert outline(added) == expected
         assert holds_in_order(added.text, text)
+
+
+def is_within(old, new):
+    characters = iter(new)
+    return all(character in characters for character in old)
+
+
+FILES = st.tuples(st.just("plan.md"), plans()) | st.tuples(st.just("prd.json"), prds())
+STEPS = st.lists(st.tuples(st.sampled_from(["tick", "block", "add", "add first"]), st.integers(0, 99)), max_size=8)
+
+
+@given(FILES, STEPS)
+def test_any_sequence_of_edits_changes_only_what_it_should_and_parses_back(file, steps):
+    plan = parse_plan(*file)
+    expected = {item.id: [item.title, item.state, item.notes, item.values("blocked")] for item in plan.items}
+    for number, (step, choice) in enumerate(steps, 100):
+        before, ready = plan.text, list(plan.ready())
+        item = ready[choice % len(ready)] if ready else None
+        if step.startswith("add"):
+            plan = plan_edits.add(plan, [Item(f"New {number} é", label=f"R{number}")], first=step != "add")
+            expected[f"R{number}"] = [f"New {number} é", "open", (), []]
+            assert plan.roots[-1 if step == "add" else 0].id == f"R{number}"
+            assert is_within(before, plan.text)
+        elif item and step == "tick":
+            plan = plan_edits.tick(plan, [item])
+            expected[item.id][1] = "done"
+            assert re.sub(r"\[[ x]\]|true|false", "", plan.text) == re.sub(r"\[[ x]\]|true|false", "", before)
+        elif item:
+            plan = plan_edits.block(plan, item, 'Why "so"?')
+            expected[item.id][1::2] = "blocked", ['Why "so"?']
+            assert is_within(before.replace("[ ]", ""), plan.text)
+        read = parse_plan(f"copy of {plan.path}", plan.text)
+        assert {
+            each.id: [each.title, each.state, each.notes, each.values("blocked")] for each in read.items
+        } == expected
+        assert "\r\n" not in before or "\n" not in plan.text.replace("\r\n", "")

@@ -127,12 +127,17 @@ class Checkout:
     def prompts(self):
         return [file.read_text() for file in sorted((self.outside / "prompts").iterdir(), key=lambda f: int(f.name))]
 
-    def start(self, *args, cwd=".", env=None):
+    def start(self, *args, cwd=".", env=None, stdin=""):
+        (self.outside / "stdin").write_text(stdin)
+        with (self.outside / "stdin").open() as source:
+            return self._start(args, cwd, env, source)
+
+    def _start(self, args, cwd, env, source):
         return subprocess.Popen(
             [*RALPHKIT, *args],
             cwd=self.root / cwd,
             env={**os.environ, **(env or {})},
-            stdin=subprocess.DEVNULL,
+            stdin=source,
             stdout=subprocess.PIPE,
             stderr=subprocess.PIPE,
             text=True,

@@ -1,5 +1,6 @@
 import os
 import shlex
+import shutil
 import signal
 import subprocess
 from pathlib import Path
@@ -7,7 +8,7 @@ from pathlib import Path
 import psutil
 import pytest
 
-from support.checkout import finish, wait_until
+from support.checkout import COMPLETE, finish, wait_until
 from support.images import containers_of
 
 WORK = "echo one > one.txt"
@@ -58,7 +59,7 @@ def test_every_kind_of_command_is_held_and_only_set_up_and_a_gate_that_asks_have
     out = repo.run("build").out
     assert (repo.read("by-tool"), repo.read("by-fix"), escapes(repo)) == ("reaches\n", "reaches\n", [])
     assert {event["stage"] for event in repo.events("command_finished")} == {"setup", "fix", "gate", "check", "hook"}
-    assert "network for `setup`, the gate" in out
+    assert "no network but for `setup`, the gate" in out
 
 
 def test_settings_let_in_just_what_they_name(repo, sandbox, reach):
@@ -154,6 +155,7 @@ def test_toolchains_under_the_home_folder_work_and_logins_beside_them_are_hidden
         ".local/share/pipx/venvs/tool/lib/data": "link ",
         ".cargo/bin/by-home": "#!/bin/sh\ncat ~/.rustup/data",
         ".rustup/data": "home",
+        **dict.fromkeys(("project/bin/x", "project/lib/x", "project/.env"), "!"),
         **dict.fromkeys(
             (".cargo/credentials.toml", ".local/share/keys", ".local/lib/x", "lib/x", "bin/x", "keys"), "!"
         ),
@@ -164,12 +166,12 @@ def test_toolchains_under_the_home_folder_work_and_logins_beside_them_are_hidden
         (home / name).chmod(0o755)
     (home / ".local/bin").mkdir()
     (home / ".local/bin/by-link").symlink_to("../share/pipx/venvs/tool/bin/by-link")
-    folders = [str(home / name) for name in (".nvm/versions/node/v1/bin", ".local/bin", ".cargo/bin", "bin", "")]
+    folders = [
+        str(home / name) for name in (".nvm/versions/node/v1/bin", ".local/bin", ".cargo/bin", "project/bin", "bin", "")
+    ]
     monkeypatch.setenv("PATH", os.pathsep.join([*folders, os.environ["PATH"]]))
-    looks = (
-        "by-path; by-link; by-home; cat ~/.cargo/credentials.toml ~/.local/share/keys ~/keys; touch ~/.rustup/escaped"
-    )
-    repo.plays(f"({looks}) > seen", sandbox=sandbox)
+    pries = "cat ~/.cargo/credentials.toml ~/.local/share/keys ~/keys ~/*/.env; touch ~/.rustup/escaped"
+    repo.plays(f"(by-path; by-link; by-home; {pries}) > seen", sandbox=sandbox)
     repo.run("build")
     assert (repo.read("seen"), (home / ".rustup/escaped").exists()) == ("path link home", False)
 
@@ -269,3 +271,57 @@ def test_on_macos_the_notice_says_how_to_get_a_container(repo):
     repo.configure(sandbox="auto")
     out = repo.run("build", "--dry-run", env={"PYTHONPATH": str(repo.outside)}).out
     assert (out.count("Commands run unconfined"), out.count("`sandbox: {image: NAME}`")) == (1, 1)
+
+
+def test_a_bash_in_the_home_folder_does_not_turn_the_sandbox_off(repo, sandbox, reach, monkeypatch):
+    (Path.home() / "bin").mkdir()
+    shutil.copy(shutil.which("bash"), Path.home() / "bin")
+    monkeypatch.setenv("PATH", f"{Path.home()}/bin{os.pathsep}{os.environ['PATH']}")
+    repo.plays(f"{reach} > seen", sandbox=sandbox)
+    repo.run("build")
+    assert repo.read("seen") == "reaches\n"
+
+
+def test_a_hook_that_is_a_link_finds_the_files_beside_its_script(repo, sandbox):
+    repo.commit({"scripts/hook": '#!/bin/sh\n. "${0%/*}/../../scripts/lib.sh"', "scripts/lib.sh": "true"})
+    (repo.root / "scripts/hook").chmod(0o755)
+    (repo.root / ".git/hooks/pre-commit").symlink_to("../../scripts/hook")
+    repo.plays(WORK, sandbox=sandbox)
+    repo.run("build")
+    assert repo.events("attempt_failed") == []
+
+
+def test_a_reviewer_reads_what_set_up_has_fetched_and_leaves_nothing_at_home(repo, sandbox):
+    review = f"touch ~/left ~/.cargo/registry/left; cat ~/.cargo/registry/crate && {COMPLETE}"
+    command = f"if [ $RALPHKIT_MODE = review ]; then {review}; else touch $RALPHKIT_ITEM; fi"
+    setup, gate = "mkdir -p ~/.cargo/registry; touch ~/.cargo/registry/crate", "! ls -R ~/ ~/.cargo | grep -x left"
+    repo.configure(command=command, sandbox=sandbox, setup=setup, gates=[gate], review=True)
+    repo.write({"fix_plan.md": "- [ ] R1: One\n- [ ] R2: Two\n"})
+    repo.run("build")
+    assert repo.events("attempt_failed") == []
+
+
+@pytest.mark.parametrize("target", ['"$PWD/one.txt"', '"../${PWD##*/}/one.txt"'])
+def test_a_link_that_works_only_in_the_workspace_does_not_land(repo, target):
+    repo.agent(f"{WORK}; ln -s {target} link")
+    repo.run("build", "-n", "1", code=3)
+    assert "a link that leads out" in repo.events("attempt_failed")[0]["reason"]
+
+
+def test_the_folders_around_the_workspace_in_the_home_folder_can_be_written_at_once(repo, sandbox):
+    repo.plays(WORK, sandbox=sandbox, setup="mkdir ~/.cache/tool")
+    repo.run("build")
+    assert repo.landed() == ["R1"]
+
+
+@pytest.mark.slow
+def test_with_another_image_the_workspace_is_set_up_anew(repo, image):
+    repo.commit({".gitignore": "made\n", "fix_plan.md": "- [ ] R1: One\n- [ ] R2: Two\n"})
+    settings = {"setup": "mkdir made", "command": "touch $RALPHKIT_ITEM"}
+    repo.configure(**settings)
+    repo.run("build", "-n", "1", code=3)
+    repo.configure(**settings, sandbox={"image": image})
+    repo.run("build", "-n", "1")
+    assert [event["stage"] for event in repo.events("command_finished")].count("setup") == 3
+    repo.configure(setup="npm install", sandbox={"image": image})
+    assert "The image lacks that program" in repo.run("build", code=4).err

@@ -47,7 +47,7 @@ def test_a_gate_that_needs_an_ignored_file_fails_with_its_output_and_the_remedy(
 
 def test_a_hook_that_cannot_run_in_a_workspace_is_found(app):
     app.hook("pre-commit", "no-such-linter")
-    assert "the hook `pre-commit` exited with 127" in checks(app)["gates"]
+    assert "the hook `pre-commit` exited with 127" in app.run("doctor", code=1).out
 
 
 @pytest.mark.parametrize(
@@ -56,6 +56,7 @@ def test_a_hook_that_cannot_run_in_a_workspace_is_found(app):
         ({"gate": "x"}, "settings", "Did you mean `gates`"),
         ({"sandbox": "docker"}, "sandbox", "needs an image"),
         ({"agent": "codex"}, "agent", "npm install -g @openai/codex"),
+        ({"command": "myagnet --yes"}, "agent", "would not find `myagnet`"),
         ({"gates": []}, "gates", "Put your test command"),
     ],
 )

@@ -1,0 +1,71 @@
+"""What is kept of a session that writes specs, and committing that with the lookup table."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+
+from ralphkit.errors import InputError, RalphkitError
+from ralphkit.events import Notice
+from ralphkit.loop.run import Run
+from ralphkit.project.project import Project
+from ralphkit.project.prompt_parts import Prompt
+from ralphkit.project.spec_table import Cells, current_table, rows_of
+from ralphkit.project.specs import Spec, Specs
+from ralphkit.system.repository import Change, Repository
+from ralphkit.text import listing, one_line
+
+
+@dataclass(frozen=True)
+class SpecDraft:
+    # It has the agent's own copy of the README, of which only rows are taken.
+    change: Change
+    said: str
+
+
+def require_tracked_specs(repository: Repository, project: Project) -> None:
+    if repository.ignored_among([f"{project.specs.folder}/topic.md"]):
+        problem = "git ignores this folder, so new specs could not be committed. Take it out of .gitignore."
+        raise InputError(f"{project.specs.folder}/", None, problem)
+
+
+def write_specs(run: Run, project: Project, start: Change, prompt: Prompt, turn: int = 1) -> SpecDraft:
+    run.workspace.check_out(start, project.extras)
+    ended = run.sessions.run(project, prompt, "spec", attempt=turn)
+    if ending := ended.result.cut_short or ended.result.crash:
+        raise RalphkitError(f"The session {one_line(ending, 300)}, so nothing of it is kept. Run this again.")
+    change, root = Change(start.base, ended.tree), run.workspace.path
+    files = run.repository.changed_files(change.base, change.tree)
+    if others := [path for path in files if not project.is_spec(path) or (root / path).is_symlink()]:
+        run.emit(Notice(f"Only specs are kept, and not: {listing(others)}."))
+    try:
+        Specs.load(root, project.specs.folder, project.plan.path)
+    except InputError as error:
+        raise RalphkitError(f"The agent wrote a spec that cannot be read. Run this again.\n{error}") from None
+    return SpecDraft(run.repository.without(change, others), ended.result.message.strip())
+
+
+def specs_written(repository: Repository, project: Project, change: Change) -> dict[str, str | None]:
+    """By path. None is a spec that it deletes."""
+    edits = (edit for edit in repository.edits(change, renames=False) if edit.path != project.specs.readme.path)
+    return {edit.path: repository.stored(edit.blob) if edit.blob else None for edit in edits}
+
+
+def rows_offered(repository: Repository, project: Project, change: Change) -> Mapping[str, Cells]:
+    path = project.specs.readme.path
+    blob = repository.blobs(change.tree).get(path)
+    return rows_of(Spec(path, repository.stored(blob))) if blob else {}
+
+
+def with_specs(project: Project, written: Mapping[str, str | None]) -> Project:
+    texts = {spec.path: spec.text for spec in project.specs.files} | dict(written)
+    files = tuple(Spec(path, text) for path, text in sorted(texts.items()) if text and text.strip())
+    return replace(project, specs=replace(project.specs, files=files))
+
+
+def to_commit(repository: Repository, project: Project, draft: Change) -> Change:
+    """The draft's specs, and the user's README with the table brought up to date."""
+    readme, after = project.specs.readme.path, with_specs(project, specs_written(repository, project, draft))
+    table = current_table(after.specs, project.lock, rows_offered(repository, project, draft))
+    tree = repository.without(
+        draft, [readme] if readme in repository.changed_files(draft.base, draft.tree) else []
+    ).tree
+    return Change(draft.base, repository.tree_with(tree, {readme: table} if table else {}))
