@@ -1,89 +1,59 @@
 """`ralphkit loop`: one prompt again and again, until the agent's promise and green gates."""
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from pathlib import Path
-from posixpath import dirname, join
 
 from ralphkit.agents.registry import is_built_in
-from ralphkit.errors import InputError, NeedsPerson, RalphkitError
-from ralphkit.events import AttemptFailed, AttemptStarted, Emit, ItemLanded, Notice
-from ralphkit.keys import redact
+from ralphkit.errors import NeedsPerson
+from ralphkit.events import AttemptFailed, AttemptStarted, Emit, ItemLanded, Notice, Remark
 from ralphkit.loop.branch_checks import check_in_fresh_workspace
 from ralphkit.loop.failure import Failure
 from ralphkit.loop.gates import run_gate
+from ralphkit.loop.loop_files import LoopFiles, text_of
 from ralphkit.loop.progress import Progress, forget_progress, keep, load_progress, resume, save_progress
 from ralphkit.loop.run import Run, open_run
 from ralphkit.loop.sessions import Ended
 from ralphkit.loop.setup import prepare, set_up
-from ralphkit.loop.steering import Collision, despite_edits
+from ralphkit.loop.steering import Collision, Validate, despite_edits
 from ralphkit.loop.tidy import unfit_files
 from ralphkit.loop.verify import unusable_signs
-from ralphkit.project.files import first_file, plain, read_text
-from ralphkit.project.layout import OWN_PLAN, plans_in
+from ralphkit.project.files import plain
+from ralphkit.project.gate_files import scripts_of
 from ralphkit.project.loop_brief import has_promised, loop_prompt, promise_in
 from ralphkit.project.plan import Item
 from ralphkit.project.project import Project
-from ralphkit.project.prompts import BUILD_PROMPT, CLASSIC_PROMPTS
 from ralphkit.project.settings import Overrides
 from ralphkit.system.repository import Change, Repository
 from ralphkit.text import fenced, listing, one_line
 
 _MOST_IDLE_ITERATIONS = 3
-_PROGRESS = "progress.txt"
 _ID = "loop"
 
 
-@dataclass(frozen=True)
-class _Task:
-    """A file, which is read anew for each iteration, or the text itself."""
-
-    file: str | None
-    text: str | None
-
-    def read(self, root: Path) -> str:
-        text = read_text(root, self.file) if self.file else self.text or ""
-        if not text.strip():
-            raise InputError(self.file or "--task", None, "this is empty. Say what the agent should do.")
-        return text
-
-
 def loop(repository: Repository, file: Path | None, text: str | None, overrides: Overrides, listener: Emit) -> None:
-    root = repository.root
-    task = _Task(None if text is not None else _prompt_file(root, file), text)
-    beside = (join(dirname(name), _PROGRESS) for name in (task.file or "", *plans_in(root)) if not name.startswith("/"))
-    progress = first_file(root, [*beside, _PROGRESS]) or _PROGRESS
-    inside = [task.file] if task.file and not task.file.startswith("/") else []
-    overrides = replace(overrides, usual_plan=OWN_PLAN, loop_files=(progress, *plans_in(root), *inside))
+    files = LoopFiles.find(repository, file, text)
+    overrides = replace(overrides, usual_plan=files.plans[0], loop_files=files.names)
 
-    def validate(_: Project) -> None:
-        task.read(root)
+    def validate(project: Project) -> None:
+        files.prompt(project)
 
     with open_run("loop", repository, overrides, listener, validate) as run:
-        _Loop(run, task, progress).run()
-
-
-def _prompt_file(root: Path, given: Path | None) -> str:
-    if given:
-        path = given.resolve()
-        return path.relative_to(root).as_posix() if path.is_relative_to(root) else str(path)
-    if found := first_file(root, CLASSIC_PROMPTS):
-        return found
-    raise RalphkitError(f"There is no PROMPT.md. Write one, name a file such as {BUILD_PROMPT}, or pass --task TEXT.")
+        _Loop(run, files).run(validate)
 
 
 class _Loop:
-    def __init__(self, run: Run, task: _Task, progress_file: str) -> None:
-        self._run, self._task, self._progress_file = run, task, progress_file
+    def __init__(self, run: Run, files: LoopFiles) -> None:
+        self._run, self._files = run, files
         self._repository, self._workspace = run.repository, run.workspace
         # It stands in for an item, so that work which is not committed is kept in the same way.
-        self._item = Item(one_line(task.file or task.text or "", 100), _ID)
+        self._item = Item(one_line(files.file or files.text, 100), _ID)
         self._feedback: list[str] = []
         self._idle = 0
 
-    def run(self) -> None:
+    def run(self, validate: Validate) -> None:
         run = self._run
         while True:
-            project = run.steering.sync(lambda _: self._validate())
+            project = run.steering.sync(validate)
             run.budget.check_iterations()
             run.budget.check()
             if self._iterate(project) and self._holds_in_a_fresh_workspace():
@@ -96,27 +66,24 @@ class _Loop:
                     f"green gates. `ralphkit log {_ID}` has their transcripts.\n\n{chr(10).join(self._feedback)}"
                 )
 
-    def _validate(self) -> None:
-        self._task.read(self._repository.root)
-
     def _iterate(self, project: Project) -> bool:
         """Returns whether the agent has promised, and nothing speaks against that."""
         run, base = self._run, self._run.steering.head
         run.budget.iterations += 1
         number = run.budget.iterations
         run.emit(AttemptStarted(_ID, f"Iteration {number}", number, project.plan.counts))
-        start = resume(self._repository, load_progress(self._repository, self._item), base) or Change(base, base)
-        project = self._with_ignored_progress(project)
+        start = self._kept_work(base)
         prepare(run.commands(project), project, start)
         try:
-            ended = self._session(project, number)
-            change, message = Change(base, ended.tree), self._message(project, ended, number)
-            self._idle = 0 if self._code_in(Change(start.tree, ended.tree)) else self._idle + 1
-            change, objection = self._ready_to_commit(project, change)
+            with self._files.bringing_back_ignored(project, self._workspace) as changed:
+                ended = self._session(project, number)
+            change, objection = self._ready_to_commit(project, Change(base, ended.tree))
         except BaseException:  # A limit, a fault or Ctrl-C: the work so far has been paid for.
-            self._keep(self._permitted(project, Change(base, self._workspace.snapshot())))
+            self._keep(self._files.permitted(project, Change(base, self._workspace.snapshot())))
             raise
-        objection = objection or self._commit(project, change, message)
+        changed += self._repository.changed_files(start.tree, change.tree)
+        self._idle = 0 if set(changed) - {self._files.progress} else self._idle + 1
+        objection = objection or self._commit(project, change, self._message(project, ended, number))
         ref = self._keep(change) if objection else None
         failure = objection or self._red_gates(project)
         if failure:
@@ -124,11 +91,17 @@ class _Loop:
             run.emit(AttemptFailed(_ID, number, failure.stage, failure.kind, failure.reason, failure.detail, ref))
         return has_promised(project, ended.result.message) and not self._feedback
 
+    def _kept_work(self, base: str) -> Change:
+        progress = load_progress(self._repository, self._item)
+        kept = resume(self._repository, progress, base)
+        if progress.ref and not kept:
+            self._set_aside(progress.ref)
+        return kept or Change(base, base)
+
     def _session(self, project: Project, number: int) -> Ended:
-        file = self._workspace.file(self._progress_file)
-        notes = plain(file.read_bytes().decode(errors="replace")) if file.is_file() else ""
-        task, feedback = self._task.read(self._repository.root), "\n\n".join(self._feedback)
-        prompt = loop_prompt(project, task, (self._progress_file, notes), feedback, not is_built_in(project.settings))
+        name, feedback = self._files.progress, "\n\n".join(self._feedback)
+        notes = name, plain(text_of(self._workspace.file(name)))
+        prompt = loop_prompt(project, self._files.prompt(project), notes, feedback, not is_built_in(project.settings))
         ended = self._run.sessions.run(project, prompt, "loop", _ID, number)
         self._feedback = []
         for mishap in filter(None, [ended.result.cut_short, *ended.refusals]):
@@ -138,9 +111,9 @@ class _Loop:
     def _ready_to_commit(self, project: Project, change: Change) -> tuple[Change, Failure | None]:
         """With what `fix` and the pre-commit hook make of it, and what stands in its way."""
         commands, workspace = self._run.commands(project), self._workspace
-        if forbidden := self._forbidden(project, change):
+        if forbidden := self._files.forbidden(project, change):
             self._tell(f"These may not change, and were put back: {listing(forbidden)}.")
-        workspace.restore(change := self._permitted(project, change))
+        workspace.restore(change := self._files.permitted(project, change))
         if not (files := self._repository.changed_files(change.base, change.tree)):
             return change, None
         if failure := unusable_signs(workspace.path, files) or set_up(commands):
@@ -148,22 +121,23 @@ class _Loop:
         commands.fix()
         unfit_files(workspace, project.settings.limits)
         for _ in range(2):  # A hook that reformats a file may fail just to have the commit made again.
-            workspace.restore(change := self._permitted(project, Change(change.base, workspace.snapshot(not failure))))
+            workspace.restore(
+                change := self._files.permitted(project, Change(change.base, workspace.snapshot(not failure)))
+            )
             if not (failure := commands.hook("pre-commit")):
                 break
-        return self._permitted(project, Change(change.base, workspace.snapshot(new_files=False))), failure
+        return self._files.permitted(project, Change(change.base, workspace.snapshot(new_files=False))), failure
 
     def _commit(self, project: Project, change: Change, message: str) -> Failure | None:
         run, commands = self._run, self._run.commands(project)
         files = self._repository.changed_files(change.base, change.tree)
         if files and commands.commit_msg(message) and (failure := commands.commit_msg(message := f"chore: {message}")):
             return failure
-        ignored = self._ignored_files_written(project)
 
         def move() -> bool:
             run.steering.sync()
             if replayed := self._repository.replay(change, run.steering.head):
-                run.steering.commit(replayed.tree, message, ignored)
+                run.steering.commit(replayed.tree, message, {})
             return replayed is not None
 
         try:
@@ -175,12 +149,14 @@ class _Loop:
                     f"An iteration's change is kept, since {error}. Commit or stash that, and go on."
                 ) from None
             raise
-        forget_progress(self._repository, self._item)
         if not has_moved:
-            ref = keep(self._repository, self._item, change)
-            self._tell(f"The change conflicts with newer commits, and was set aside as {ref}.")
-        elif files:
+            self._set_aside(keep(self._repository, self._item, change))
+            return None
+        forget_progress(self._repository, self._item)
+        if files:
             run.emit(ItemLanded(_ID, message.partition("\n")[0], run.steering.head, files, project.plan.counts))
+        if scripts := [path for gate in project.settings.gates for path in scripts_of(gate.run) if path in files]:
+            run.emit(Remark("rewritten", _ID, f"Changed {listing(scripts)}, which a gate runs"))
         return None
 
     def _red_gates(self, project: Project) -> Failure | None:
@@ -199,37 +175,9 @@ class _Loop:
         lines = (line.strip("#* \t") for line in ended.result.message.splitlines() if not has_promised(project, line))
         return f"{one_line(next(filter(None, lines), f'Iteration {number}'), 72)}\n\nRalph-Iteration: {number}\n"
 
-    def _with_ignored_progress(self, project: Project) -> Project:
-        """A new file that git ignores would be removed after the session."""
-        name = self._progress_file
-        if name in project.extras or not self._repository.ignored_among([name]):
-            return project
-        (self._repository.root / name).touch()
-        return self._run.steering.sync()
-
-    def _ignored_files_written(self, project: Project) -> dict[str, str]:
-        """The agent's plan and notes are kept even if git ignores them."""
-        names = [name for name in project.extras if self._is_the_agents(project, name)]
-        files = {name: self._workspace.file(name) for name in names}
-        return {
-            name: redact(file.read_bytes().decode(errors="replace")) for name, file in files.items() if file.is_file()
-        }
-
-    def _is_the_agents(self, project: Project, path: str) -> bool:
-        return path in (project.plan.path, *project.loop_files) and path != self._task.file
-
-    def _code_in(self, change: Change) -> list[str]:
-        return [
-            path for path in self._repository.changed_files(change.base, change.tree) if path != self._progress_file
-        ]
-
-    def _forbidden(self, project: Project, change: Change) -> list[str]:
-        files = self._repository.changed_files(change.base, change.tree)
-        others = (path for path in files if not self._is_the_agents(project, path))
-        return sorted({*project.forbidden(others), *{self._task.file or ""}.intersection(files)})
-
-    def _permitted(self, project: Project, change: Change) -> Change:
-        return self._repository.without(change, self._forbidden(project, change))
+    def _set_aside(self, ref: str | None) -> None:
+        forget_progress(self._repository, self._item)
+        self._tell(f"Work that was not committed conflicts with newer commits, and is set aside as {ref}.")
 
     def _keep(self, change: Change) -> str | None:
         """For the next iteration to start from, in any run."""

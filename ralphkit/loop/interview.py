@@ -1,5 +1,6 @@
 """`ralphkit spec IDEA`: a conversation with a fresh session for each turn, so that it works with any agent."""
 
+from collections.abc import Collection, Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import Protocol
@@ -12,27 +13,35 @@ from ralphkit.events import Emit, Notice, PhaseStarted
 from ralphkit.keys import redact
 from ralphkit.loop.drift import take_baseline
 from ralphkit.loop.run import Run, open_run
-from ralphkit.loop.spec_drafts import require_tracked_specs, specs_written, to_commit, write_specs
+from ralphkit.loop.spec_drafts import (
+    require_tracked_specs,
+    specs_written,
+    to_commit,
+    with_specs,
+    without_readme,
+    write_specs,
+)
 from ralphkit.loop.steering import HOUSEKEEPING, despite_edits
 from ralphkit.project.project import Project
 from ralphkit.project.settings import Overrides
 from ralphkit.project.spec_brief import interview_prompt
+from ralphkit.project.spec_checks import SpecFault, check_specs
 from ralphkit.system.files import write_atomically
 from ralphkit.system.repository import Change, Repository
 from ralphkit.system.state import StateFolder
 from ralphkit.text import listing, one_line
 
 _DRAFT = "refs/ralphkit/spec/draft"
-_YES = ("y", "yes", "accept", "a", "ok")
+_YES = ("y", "yes", "accept", "ok")
 _NO, _QUIT = ("n", "no"), ("q", "quit", "exit")
 _OVERTAKEN = "The specs have been edited in the meantime, and your draft no longer fits them. Write it again."
 
 
 class User(Protocol):
-    def hear(self, said: str, diff: str) -> None: ...
+    def hear(self, said: str, diff: str, faults: Sequence[SpecFault]) -> None: ...
 
-    def answer(self, question: str) -> str | None:
-        """None if there are no more answers."""
+    def answer(self, question: str, single_words: Collection[str]) -> str | None:
+        """None if there are no more answers. `single_words` are whole answers."""
 
 
 class _Interview(msgspec.Struct, frozen=True):
@@ -49,12 +58,17 @@ class _Interview(msgspec.Struct, frozen=True):
 def interview(
     repository: Repository, idea: str, user: User, overrides: Overrides, listener: Emit, restart: bool = False
 ) -> None:
-    idea, earlier = redact(idea.strip()), None if restart else _unfinished(repository)
+    if restart:
+        _forget(repository)
+    idea, earlier = redact(idea.strip()), _unfinished(repository)
     if earlier and idea not in ("", earlier.idea):
         raise RalphkitError(
             f"The interview about `{one_line(earlier.idea, 60)}` is unfinished. `ralphkit spec` goes on with it, and "
             "--restart drops it."
         )
+    if restart and not idea:
+        listener(Notice("There is no unfinished interview any more."))
+        return
     if not (earlier or idea):
         raise RalphkitError("Say what you want, as in `ralphkit spec 'add product analytics'`.")
 
@@ -66,6 +80,11 @@ def interview(
 
 def _file(repository: Repository) -> Path:
     return StateFolder(repository.root).path / "interview.json"
+
+
+def _forget(repository: Repository) -> None:
+    _file(repository).unlink(missing_ok=True)
+    repository.delete_refs([_DRAFT])
 
 
 def _unfinished(repository: Repository) -> _Interview | None:
@@ -85,9 +104,13 @@ class _Conversation:
             if self._state.said is None:
                 self._take_a_turn(project, draft)
                 continue
-            has_specs = bool(specs_written(self._repository, project, draft))
+            written = specs_written(self._repository, project, draft)
+            has_specs, specs = bool(written), with_specs(project, written).specs
+            faults = check_specs(self._repository.root, specs, project.settings.limits.prompt) if written else ()
             diff = self._repository.diff(to_commit(self._repository, project, draft)) if has_specs else ""
-            self._user.hear(self._state.said, diff)
+            self._user.hear(
+                self._state.said, diff, [it for it in faults if it.path in written and it.kind != "unlisted"]
+            )
             if (answer := self._ask(has_specs)) is not None:
                 self._save(talk=(*self._state.talk, (self._state.said, redact(answer))), said=None)
             elif despite_edits(self._accept):
@@ -108,7 +131,7 @@ class _Conversation:
         """The agent's README is no part of a commit, so it is carried over whole."""
         repository, readme = self._repository, project.specs.readme.path
         blob = next((edit.blob for edit in repository.edits(draft, renames=False) if edit.path == readme), None)
-        if not (replayed := repository.replay(repository.without(draft, [readme] if blob else []), head)):
+        if not (replayed := repository.replay(without_readme(repository, project, draft), head)):
             return None
         return Change(head, repository.tree_with(replayed.tree, {readme: repository.stored(blob)} if blob else {}))
 
@@ -125,7 +148,8 @@ class _Conversation:
     def _ask(self, has_specs: bool) -> str | None:
         """None accepts the draft."""
         question = "Accept? Type yes, or what to change" if has_specs else "Your answer"
-        while (answer := self._user.answer(question)) is not None and answer.lower() not in _QUIT:
+        commands = (*_QUIT, *_YES, *_NO) if has_specs else _QUIT
+        while (answer := self._user.answer(question, commands)) is not None and answer.lower() not in _QUIT:
             word = answer.lower().rstrip(".!")
             if has_specs and word in _YES:
                 return None
@@ -143,8 +167,7 @@ class _Conversation:
             return False
         subject = f"{HOUSEKEEPING}specify {one_line(self._state.idea, 100)}\n"
         run.steering.commit(to_commit(repository, project, draft).tree, subject, {})
-        _file(repository).unlink()
-        repository.delete_refs([_DRAFT])
+        _forget(repository)
         run.closing_words = (
             f"Committed {listing(written)}. Run `ralphkit build`, or `ralphkit plan` to see the plan first."
         )

@@ -107,7 +107,7 @@ class Sessions:
         raise AgentFault(f"The agent failed {_MOST_FAULTS} times in a row. It {result.crash}\n{self._remedy()}")
 
     def _work(self, task: _Task) -> tuple[Result, Tidying]:
-        tidying = Tidying(self._workspace, self._settings.limits)
+        tidying = Tidying(self._workspace, self._settings.limits, task.project.loop_files)
         is_building = task.mode in BUILDING_MODES
         catches_up = is_building and is_built_in(self._settings)
         catch_up = CatchingUp(Commands(self._workspace, self._settings, self._emit), tidying) if catches_up else str

@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from ralphkit.errors import InputError, RalphkitError
 from ralphkit.events import Notice
 from ralphkit.loop.run import Run
+from ralphkit.project.lock import Lock
 from ralphkit.project.project import Project
 from ralphkit.project.prompt_parts import Prompt
 from ralphkit.project.spec_table import Cells, current_table, rows_of
@@ -61,11 +62,20 @@ def with_specs(project: Project, written: Mapping[str, str | None]) -> Project:
     return replace(project, specs=replace(project.specs, files=files))
 
 
+def table_for(project: Project, lock: Lock, offered: Mapping[str, Cells]) -> dict[str, str]:
+    """The README by its path, if a commit can bring it up to date."""
+    specs = project.specs
+    table = current_table(specs, lock, offered) if specs.can_commit_readme else specs.readme.text
+    return {specs.readme.path: table} if table != specs.readme.text else {}
+
+
+def without_readme(repository: Repository, project: Project, draft: Change) -> Change:
+    changed = repository.changed_files(draft.base, draft.tree)
+    return repository.without(draft, [path for path in changed if path == project.specs.readme.path])
+
+
 def to_commit(repository: Repository, project: Project, draft: Change) -> Change:
     """The draft's specs, and the user's README with the table brought up to date."""
-    readme, after = project.specs.readme.path, with_specs(project, specs_written(repository, project, draft))
-    table = current_table(after.specs, project.lock, rows_offered(repository, project, draft))
-    tree = repository.without(
-        draft, [readme] if readme in repository.changed_files(draft.base, draft.tree) else []
-    ).tree
-    return Change(draft.base, repository.tree_with(tree, {readme: table} if table else {}))
+    after = with_specs(project, specs_written(repository, project, draft))
+    table = table_for(after, project.lock, rows_offered(repository, project, draft))
+    return Change(draft.base, repository.tree_with(without_readme(repository, project, draft).tree, table))

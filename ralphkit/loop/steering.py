@@ -132,7 +132,7 @@ class Steering:
         """Move the branch to one new commit of `tree`, the plan, the lock and `files`. `written` are agents' items."""
         before, readme = self.project, self.project.specs.readme
         lock = lock.after(before.plan).after(plan, written)
-        table = with_code_paths(readme, before.lock, lock)
+        table = with_code_paths(readme, before.lock, lock) if before.specs.can_commit_readme else readme.text
         own = {plan.path: plan.text, LOCK_FILE: lock.to_json()} | ({readme.path: table} if table != readme.text else {})
         self.commit(tree, message, {**own, **(files or {})})
         self._ticked |= {item.id: digest(item) for item in ticked}

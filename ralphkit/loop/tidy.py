@@ -20,9 +20,9 @@ _DEPENDENCIES = "added dependencies that .gitignore does not list, which were re
 class Tidying:
     """Made before a session, and run after it."""
 
-    def __init__(self, workspace: Workspace, limits: Limits) -> None:
+    def __init__(self, workspace: Workspace, limits: Limits, spared: Sequence[str] = ()) -> None:
         self._workspace, self._limits = workspace, limits
-        self._ignored = workspace.ignored()
+        self._ignored = [*workspace.ignored(), *spared]
         self._started = clock_of(workspace.home)
         # Each completes a sentence about the session.
         self.refusals: list[str] = []

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from itertools import groupby
 
 from ralphkit.project.plan import Item
+from ralphkit.project.prd import description_of
 from ralphkit.project.project import Project
 from ralphkit.project.prompt_parts import Part, Prompt, fit
 from ralphkit.project.prompts import render_packaged
@@ -63,11 +64,13 @@ class Brief:
         near = {*signs_over(project.signs, [".", *paths]), *missed}
         signs = [sign for sign in project.signs if sign in near or not (paths or self.is_built_in)]
         history = "".join(f"\n- {commit}" for commit in self.commits)
+        notes, whole = [note for each in (item, *plan.ancestors(item)) for note in each.notes], description_of(plan)
         parts = [
             *opening,
+            Part("description", whole and f"# What {plan.path} is about\n\n{whole}", _SPEC, stable=True),
             *(sign_part(sign, _SIGNS if sign in near else _STRAY_SIGNS) for sign in signs),
             index_part(project),
-            *_spec_parts(project.specs.cited(plan.inherited(item, "spec"))),
+            *_spec_parts(project.specs.cited([*plan.inherited(item, "spec"), *project.specs.requirements_in(notes)])),
             Part("item", render_packaged("briefs/item.md", item=item, parents=list(plan.ancestors(item)))),
             Part("history", history and f"# Related commits\n{history}", _HISTORY),
             *closing,

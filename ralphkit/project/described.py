@@ -5,6 +5,7 @@ import re
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from itertools import groupby
 
+from ralphkit.project.files import line_end_of
 from ralphkit.project.patterns import matches
 from ralphkit.project.project import Project
 from ralphkit.project.sources import is_source
@@ -43,6 +44,15 @@ def in_parts(sizes: Mapping[str, int], prompt_tokens: int) -> list[dict[str, int
 
 def without_markers(text: str) -> str:
     return _FILES.sub("", text)
+
+
+def extended(present: Spec | None, draft: Spec) -> str | None:
+    """What people have asked for is never rewritten to match the code: it only gains the draft's new sections."""
+    if not present:
+        return draft.text
+    known, end = {section.ref for section in present.sections}, line_end_of(present.text)
+    new = "".join(f"\n{section.text}\n" for section in draft.sections if section.slug and section.ref not in known)
+    return present.text + end * (not present.text.endswith("\n")) + new.replace("\n", end) if new else None
 
 
 def files_by_section(

@@ -38,17 +38,17 @@ def members(text: str, opening: int = 0) -> list[Member]:
 def with_values(text: str, values: Mapping[str, object], style: "Style") -> str:
     """`text` is an object. A key that it lacks goes last."""
     old = members(text)
+    last = {each.key: each.value for each in old}  # Of a key that is repeated, that one counts.
     margin = _gap(text, old).rpartition("\n")[2]
     entries = [
         text[each.start : each.end]
-        if _same(each.value, values[each.key])
+        if _same(last[each.key], values[each.key])
         else text[each.start : each.value_start] + style.dump(values[each.key], margin)
         for each in old
         if each.key in values
     ]
     colon = _PUNCTUATION.findall(text[old[0].start : old[0].value_start].rpartition('"')[2])[0] if old else ": "
-    known = {each.key for each in old}
-    entries += [style.dump(key) + colon + style.dump(values[key], margin) for key in values if key not in known]
+    entries += [style.dump(key) + colon + style.dump(values[key], margin) for key in values if key not in last]
     return with_entries(text, entries, style)
 
 

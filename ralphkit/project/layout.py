@@ -5,12 +5,12 @@ from pathlib import Path
 
 from ralphkit.errors import InputError
 from ralphkit.project.files import as_spelled, packaged
-from ralphkit.project.lock import LOCK_FILE
+from ralphkit.project.lock import LOCK_FILE, Lock
 from ralphkit.text import listing
 
 OWN_PLAN = "fix_plan.md"
-_PLANS = (OWN_PLAN, "@fix_plan.md", ".ralph/fix_plan.md", ".ralph/@fix_plan.md", "IMPLEMENTATION_PLAN.md", "prd.json",
-    "plans/prd.json", "scripts/ralph/prd.json")  # fmt: skip
+USUAL_PLANS = (OWN_PLAN, "@fix_plan.md", ".ralph/fix_plan.md", ".ralph/@fix_plan.md", "IMPLEMENTATION_PLAN.md",
+    "prd.json", "plans/prd.json", "scripts/ralph/prd.json")  # fmt: skip
 # Those of spec-kit, Kiro and OpenSpec have a folder for each feature.
 _FOLDERS_OF_FEATURES = ("specs", ".kiro/specs", "openspec/changes")
 TASKS = "tasks.md"
@@ -26,16 +26,17 @@ def plans_in(root: Path) -> list[str]:
         for parent in _FOLDERS_OF_FEATURES
         for folder in sorted((root / as_spelled(root, parent)).glob("*/"))
     )
-    names = (as_spelled(root, name) for name in (*_PLANS, *(f"{feature}/{TASKS}" for feature in features)))
+    names = (as_spelled(root, name) for name in (*USUAL_PLANS, *(f"{feature}/{TASKS}" for feature in features)))
     return [name for name in names if (root / name).is_file()]
 
 
 def find_plan(root: Path, settings_file: str) -> str:
     own = as_spelled(root, OWN_PLAN)
-    found = plans_in(root)
-    if own in found and (root / LOCK_FILE).exists():  # It has been in use.
+    blank = packaged(OWN_PLAN).encode().split()
+    found = [name for name in plans_in(root) if (root / name).read_bytes().split() != blank]
+    # It has been in use, though all of its items may have been pruned.
+    if (root / own).exists() and (root / LOCK_FILE).exists() and (own in found or Lock.load(root).pruned):
         return own
-    found = [name for name in found if (root / name).read_bytes().split() != packaged(OWN_PLAN).encode().split()]
     if found[1:]:
         problem = (
             f"there are several plans: {listing(found, 12)}. Choose one here, with a line such as `plan: {found[0]}`."
@@ -44,10 +45,15 @@ def find_plan(root: Path, settings_file: str) -> str:
     return next(iter(found), own)
 
 
+def is_a_features(plan: str) -> bool:
+    folder, name = posixpath.split(plan.lower())
+    return name == TASKS and posixpath.dirname(folder) in _FOLDERS_OF_FEATURES
+
+
 def find_specs(root: Path, plan: str) -> str:
     """Beside the plan, if there are any."""
-    folder, name = posixpath.split(plan)
-    if folder and name.lower() == TASKS:
+    folder = posixpath.dirname(plan)
+    if is_a_features(plan):
         return folder
     beside = as_spelled(root, posixpath.join(folder, "specs"))
     return beside if (root / beside).is_dir() else as_spelled(root, "specs")

@@ -13,7 +13,7 @@ class Links:
     def __init__(self, specs: Specs, plan: Plan, lock: Lock) -> None:
         self.specs, self.plan, self.lock = specs, plan, lock
         # The sections that were planned and are gone.
-        self.removed = [ref for ref in lock.sections if ref not in specs.sections]
+        self.removed = [ref for ref in lock.sections if ref not in specs.sections and specs.concern(ref)]
 
     def record(self, ref: str) -> Record:
         return self.lock.sections.get(ref) or Record()

@@ -17,7 +17,7 @@ def promise_in(project: Project) -> str:
 def has_promised(project: Project, message: str) -> bool:
     """A promise of the user's own counts without its tags too, as their prompt may ask for it so."""
     word = project.settings.promise.strip()
-    return last_line(message) in (promise_in(project), *([word] if word != "COMPLETE" else []))
+    return last_line(message).strip("*") in (promise_in(project), *([word] if word != "COMPLETE" else []))
 
 
 def loop_prompt(project: Project, task: str, progress: tuple[str, str], feedback: str, all_signs: bool) -> Prompt:

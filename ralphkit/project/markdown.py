@@ -13,7 +13,8 @@ _BLOCKS = MarkdownIt("commonmark", {"maxNesting": 100, "inline_definitions": Tru
 _INLINE = MarkdownIt("commonmark")
 _LINE = re.compile(r"[^\r\n]*(?:\r\n|\r|\n)|[^\r\n]+")
 # On many Mac keyboards `#` takes the Option key, which also turns the next space into this one.
-_HASHES_AND_NO_BREAK_SPACE = re.compile(r"^(#{1,6})\xa0", re.MULTILINE)
+# Text that is pasted from a page has one after its bullets too.
+_MARK_AND_NO_BREAK_SPACE = re.compile(r"^(#{1,6}|[ \t]*(?:[-*+]|\d+[.)])(?=\xa0\[))\xa0", re.MULTILINE)
 _FRONT_MATTER = re.compile(r"---[ \t]*\r?\n(?:#[^\n]*\n|\r?\n)*[\w-]+:.*?\n---[ \t]*(?=\r?\n|\Z)", re.DOTALL)
 
 
@@ -28,7 +29,7 @@ class Document:
     def parse(cls, text: str) -> "Document":
         text = text.removeprefix(BYTE_ORDER_MARK)
         lines = split_lines(text)
-        text = _HASHES_AND_NO_BREAK_SPACE.sub(r"\1 ", text)
+        text = _MARK_AND_NO_BREAK_SPACE.sub(r"\1 ", text)
         # To Markdown, front matter is a rule and a heading.
         if front := _FRONT_MATTER.match(text):
             breaks = front[0].count("\n")

@@ -100,7 +100,7 @@ class Ids:
 
 
 def indent_under(prefix: str) -> str:
-    return re.sub(r"[^>\s]", " ", prefix)
+    return re.sub(r"[^>\t]", " ", prefix)
 
 
 def field_values(field: Field) -> list[str]:
@@ -174,7 +174,7 @@ class Plan:
     def _parents(self) -> dict[str, Item]:
         parents = {child.id: item for item in self.items for child in item.children}
         # Kiro writes 2.1 beside 2, not indented under it.
-        for root in self.roots:
+        for root in (root for root in self.roots if not root.story):
             stem = (root.label or "").rpartition(".")[0]
             if stem in self.by_id and self.by_id[stem].place < root.place:
                 parents[root.id] = self.by_id[stem]

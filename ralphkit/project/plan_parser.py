@@ -14,7 +14,7 @@ from ralphkit.project.plan_doubts import NEARLY_A_BOX, find_doubts
 from ralphkit.project.prd import is_prd, parse_prd
 
 _BULLET = r"(?:[-*+]|\d{1,9}[.)])"
-_BOX = re.compile(rf"(?P<prefix>[ \t>]*(?:{_BULLET}[ \t]+)+)\[(?P<mark>[^\]\r\n])\]\*?(?:\s+|$)")
+_BOX = re.compile(rf"(?P<prefix>[ \t>]*(?:{_BULLET}[ \t\xa0]+)+)\[(?P<mark>[^\]\r\n])\]\*?(?:\s+|$)")
 _TAG = re.compile(r"[^\WxX_]")
 _FIELD = re.compile(
     rf"(?:[-*+]\s+)?(?P<bold>\*\*)?(?P<name>{'|'.join(FIELDS)})(?(bold)(?::\*\*|\*\*:)|\s*:(?!//))\s*(?P<value>.*)",

@@ -19,9 +19,11 @@ EMPTY = '{\n  "userStories": []\n}\n'
 LISTS = ("userStories", "stories", "user_stories", "tasks", "features")
 TITLES = ("title", "name", "description")
 DONE = ("passes", "complete", "completed", "tested", "done", "status")
-AFTER = ("dependsOn", "dependencies", "depends_on", "after")
+AFTER = ("dependsOn", "dependencies", "depends_on", "blockedBy", "after")
 CRITERIA = ("acceptanceCriteria", "acceptance_criteria", "steps")
 _MEANS_DONE = ("true", "1", "done", "complete", "completed", "passed")
+_MEANS_HELD = ("blocked", "cancelled", "canceled", "skipped", "deferred")
+_JSON_RULES = "JSON has no comments, no code fence and no comma after the last entry, and cannot be empty."
 _RANKS = {"critical": 0, "must": 1, "high": 1, "should": 2, "medium": 2, "could": 3, "low": 3}
 
 Story = Mapping[str, Any]
@@ -62,7 +64,7 @@ def parse_prd(path: str, text: str) -> Plan:
     try:
         data = json.loads(text.removeprefix(BYTE_ORDER_MARK))
     except json.JSONDecodeError as error:
-        raise InputError(path, error.lineno, f"this is not valid JSON: {error.msg}. Correct it.") from None
+        raise InputError(path, error.lineno, f"this is not valid JSON: {error.msg}. {_JSON_RULES}") from None
     except (RecursionError, ValueError):
         raise InputError(path, None, "this JSON is nested too deeply, or has too long a number.") from None
     if not (isinstance(data, dict | list) and (found := Stories.find(text))):
@@ -81,12 +83,18 @@ def parse_prd(path: str, text: str) -> Plan:
     return Plan(path, text, _nested(items))
 
 
+def description_of(plan: Plan) -> str:
+    """What a PRD says of the whole."""
+    data = json.loads(plan.text.removeprefix(BYTE_ORDER_MARK)) if is_prd(plan.path) else None
+    return _as_text(data.get("description") or "") if isinstance(data, dict) else ""
+
+
 def read_story(story: Story, lines: range = range(0)) -> Item:
     title_key = key_in(story, TITLES, filled=True)
     fields = [Field(name, value, lines) for name in FIELDS for value in _field(story, name)]
-    mark = str(story.get(key_in(story, DONE) or "")).lower()
-    is_blocked = mark == "blocked" or any(field.name == "blocked" for field in fields)
-    known = {"id", "priority", "parent", title_key, key_in(story, DONE), *AFTER, *FIELDS}
+    mark = str(story.get(done_key(story) or "")).lower()
+    is_blocked = str(story.get("status")).lower() in _MEANS_HELD or any(field.name == "blocked" for field in fields)
+    known = {"id", "priority", "parent", title_key, done_key(story), *AFTER, *FIELDS}
     return Item(
         title=" ".join(str(story.get(title_key or "", "")).split()),
         label=label_of(story),
@@ -102,6 +110,12 @@ def label_of(story: Story) -> str | None:
     return _as_id(story["id"]) or None if story.get("id") is not None else None
 
 
+def done_key(story: Story) -> str | None:
+    """`completed` can hold a date."""
+    flags = (name for name in DONE if isinstance(story.get(name), bool))
+    return next(flags, None) or key_in(story, ["status", *DONE])
+
+
 def key_in(story: Story, names: Iterable[str], filled: bool = False) -> str | None:
     return next((name for name in names if name in story and (story[name] or not filled)), None)
 
@@ -109,7 +123,7 @@ def key_in(story: Story, names: Iterable[str], filled: bool = False) -> str | No
 def rank_of(story: Story) -> float:
     """A lower number is more important. A story with no priority comes last."""
     priority = str(story.get("priority")).strip().lower()
-    return float(number[1]) if (number := re.fullmatch(r"p?(-?\d+(?:\.\d+)?)", priority)) else _RANKS.get(priority, inf)
+    return float(number[1]) if (number := re.match(r"p?(-?\d+(?:\.\d+)?)", priority)) else _RANKS.get(priority, inf)
 
 
 def _as_id(value: object) -> str:
@@ -121,7 +135,8 @@ def _field(story: Story, name: str) -> list[str]:
     value = story.get(key_in(story, AFTER, filled=True) or "") if name == "after" else story.get(name)
     if value is True:
         return ["it is marked as blocked"] * (name == "blocked")
-    values = [" ".join(str(each).split()) for each in (value if isinstance(value, list) else [value] * bool(value))]
+    entries = value if isinstance(value, list) else [value] * bool(value)
+    values = [_as_text(each.get("id", each) if isinstance(each, dict) else each) for each in entries]
     if name == "after":
         values = [_as_id(part.strip()) for each in values for part in each.split(",")]
     return list(filter(None, [", ".join(values)] if name in LIST_FIELDS else values))

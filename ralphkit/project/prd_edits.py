@@ -11,7 +11,19 @@ from ralphkit.errors import InputError
 from ralphkit.project import json_text
 from ralphkit.project.json_text import Style, margin_at
 from ralphkit.project.plan import FIELDS, LIST_FIELDS, Item, Plan, State
-from ralphkit.project.prd import AFTER, DONE, LISTS, TITLES, Stories, key_in, label_of, parse_prd, rank_of, read_story
+from ralphkit.project.prd import (
+    AFTER,
+    DONE,
+    LISTS,
+    TITLES,
+    Stories,
+    done_key,
+    key_in,
+    label_of,
+    parse_prd,
+    rank_of,
+    read_story,
+)
 from ralphkit.text import one_line
 
 
@@ -109,23 +121,33 @@ def _story_of(item: Item, file: Stories) -> dict[str, Any]:
     if item.title != was.title:
         story[key_in(story, TITLES, filled=True) or file.usual(TITLES)] = item.title
     if more := [note.removeprefix("- ") for note in item.notes if note not in was.notes]:
-        earlier = story.get("notes")
-        story["notes"] = (
-            [*earlier, *more] if isinstance(earlier, list) else "\n".join([str(earlier)] * bool(earlier) + more)
-        )
+        _add_notes(story, more)
     for name in FIELDS:
-        key = key_in(story, AFTER) or file.usual(AFTER) if name == "after" else name
-        if (values := item.values(name)) != was.values(name):
-            ids = {label_of(each): each["id"] for each in file.stories if name == "after" and "id" in each}
-            story[key] = (
-                [ids.get(each, each) for each in values] if name in LIST_FIELDS or values[1:] else "".join(values)
-            )
-            if not (values or name == "after"):
-                del story[key]
-    key, is_done = key_in(story, DONE) or file.usual(DONE), item.state == State.DONE
-    is_new = not item.lines
-    if key == "status" and (item.state != was.state or is_new):
-        story[key] = item.state.value
-    elif is_done != (was.state == State.DONE) or is_new:
-        story[key] = is_done
+        if item.values(name) != was.values(name):
+            _set_field(story, name, item.values(name), file)
+    if item.state != was.state or not item.lines:
+        _set_state(story, item.state, was.state, file)
     return story
+
+
+def _add_notes(story: dict[str, Any], notes: list[str]) -> None:
+    earlier = story.get("notes") or ""
+    story["notes"] = [*earlier, *notes] if isinstance(earlier, list) else "\n".join([str(earlier), *notes]).lstrip()
+
+
+def _set_field(story: dict[str, Any], name: str, values: list[str], file: Stories) -> None:
+    if name == "after":
+        as_typed = {label_of(each): each["id"] for each in file.stories if "id" in each}
+        story[key_in(story, AFTER) or file.usual(AFTER)] = [as_typed.get(id, id) for id in values]
+    elif values:
+        story[name] = values if name in LIST_FIELDS or values[1:] else values[0]
+    else:
+        del story[name]
+
+
+def _set_state(story: dict[str, Any], state: State, earlier: State, file: Stories) -> None:
+    key = done_key(story) or file.usual(DONE)
+    if key != "status":
+        story[key] = state == State.DONE
+    if key == "status" or (earlier == State.BLOCKED == read_story(story).state != state):
+        story["status"] = state.value

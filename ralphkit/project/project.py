@@ -69,9 +69,9 @@ class Project:
             moves=moves,
             loop_files=overrides.loop_files,
         )
-        # A fault in a template should show now, and not when its session is due.
-        project.plan_instructions()
-        project.build_instructions(Item("An example", id="R1"))
+        if not overrides.loop_files:  # A fault in a template should show now, and not when its session is due.
+            project.plan_instructions()
+            project.build_instructions(Item("An example", id="R1"))
         return project
 
     @cached_property

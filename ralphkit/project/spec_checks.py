@@ -13,7 +13,9 @@ from ralphkit.project.spec_table import unlisted
 from ralphkit.project.specs import Spec, Specs, slugify
 from ralphkit.text import count_tokens
 
-_UNDECIDED = re.compile(r"\b(TBD|TBC|TODO|FIXME|NEEDS CLARIFICATION)\b|(?i:\bto be (?:decided|determined)\b|\btbd\b)")
+_UNDECIDED = re.compile(
+    r"(?<![\w.])(TBD|TBC|TODO|FIXME|NEEDS CLARIFICATION)\b|(?i:\bto be (?:decided|determined)\b|\btbd\b)"
+)
 # As people, Gherkin, Kiro, OpenSpec and spec-kit write them.
 _CRITERIA = re.compile(
     r"(?i:acceptance|success criteria|done when|^#+ +scenario\b|^\W*given\b(?s:.{1,500}?)\bthen\b)"
@@ -31,15 +33,19 @@ class SpecFault:
     line: int | None
     message: str
 
+    def __str__(self) -> str:
+        return f"{self.path}:{self.line}: {self.message}" if self.line else f"{self.path}: {self.message}"
+
 
 def check_specs(root: Path, specs: Specs, prompt_tokens: int) -> Iterator[SpecFault]:
-    missing, readme = set(unlisted(specs)), specs.readme
+    missing, readme = set(() if specs.is_a_features else unlisted(specs)), specs.readme
     yield from _dead_links(root, specs, readme, Document.parse(plain(readme.text)))
     for spec in specs.files:
         document = Document.parse(plain(spec.text))
         faults = [*_dead_links(root, specs, spec, document), *_in_sections(spec, document, prompt_tokens // 2)]
         yield from sorted([*faults, *_undecided(spec, document)], key=lambda fault: fault.line or 0)
-        if not _CRITERIA.search(plain(spec.text)):
+        is_a_design = specs.is_a_features and posixpath.basename(spec.path) not in ("spec.md", "requirements.md")
+        if not (is_a_design or _CRITERIA.search(plain(spec.text))):
             message = "it has no acceptance criteria. Say under `Acceptance:` what a test could check."
             yield SpecFault("no_criteria", spec.path, None, message)
         if spec in missing:
@@ -56,14 +62,14 @@ def _dead_links(root: Path, specs: Specs, spec: Spec, document: Document) -> Ite
         file, _, anchor = map(unquote, target.partition("#"))
         joined = posixpath.join(posixpath.dirname(spec.path), file.partition("?")[0]) if file else spec.path
         path = posixpath.normpath(joined).lstrip("/")
-        if not posixpath.lexists(root / path.replace("\0", "")):
+        if path not in by_path and not posixpath.lexists(root / path.replace("\0", "")):
             yield SpecFault("dead_link", spec.path, line, f"the link `{file}` leads to no file. Correct or remove it.")
         elif anchor and path in by_path and slugify(anchor) not in _anchors(by_path[path]):
             yield SpecFault("dead_link", spec.path, line, f"{path} has no heading `#{anchor}`. Correct the link.")
 
 
 def _anchors(spec: Spec) -> set[str]:
-    return {*(section.slug for section in spec.sections), *map(slugify, _HTML_ANCHOR.findall(spec.text))}
+    return {"top", *(section.slug for section in spec.sections), *map(slugify, _HTML_ANCHOR.findall(spec.text))}
 
 
 def _in_sections(spec: Spec, document: Document, most_tokens: int) -> Iterator[SpecFault]:
@@ -71,7 +77,9 @@ def _in_sections(spec: Spec, document: Document, most_tokens: int) -> Iterator[S
     first: dict[str, int] = {}
     for section in spec.sections:
         line = next(lines) if section.slug else 1
-        if (earlier := first.setdefault(slugify(section.title), line)) != line and section.title:
+        if (
+            earlier := first.setdefault(slugify(section.title) or section.title, line)
+        ) != line and not _CRITERIA.search(f"# {section.title}"):
             message = f"line {earlier} has the heading `{section.title}` too, so citations depend on their order."
             yield SpecFault("repeated_heading", spec.path, line, f"{message} Rename one.")
         if (tokens := count_tokens(section.text)) > most_tokens:

@@ -6,6 +6,7 @@ from collections.abc import Collection, Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from urllib.parse import quote, unquote
 
+from ralphkit.errors import InputError
 from ralphkit.project.files import BYTE_ORDER_MARK, line_end_of
 from ralphkit.project.lock import Lock
 from ralphkit.project.markdown import Document, split_lines
@@ -14,9 +15,10 @@ from ralphkit.text import one_line
 
 TOPIC, WORDS, CODE = "topic", "also called", "code"
 _HEADER = "| Spec | Topic | Also called | Code |"
-_OTHER_NAMES = {"purpose": TOPIC, "description": TOPIC, "keywords": WORDS, "search words": WORDS, "file": "spec"}
+_OTHER_NAMES = {"purpose": TOPIC, "description": TOPIC, "keywords": WORDS, "search words": WORDS}
 _RULE = re.compile(r"[\s|:]*-[\s|:-]*")
 _A_SPECS_NAME = re.compile(r"\]\(<([^>#]+\.md)|\]\(([^)#\s]+\.md)|([^\s|`\[\]()<>*]+\.md)\b", re.IGNORECASE)
+_SAYS_SOMETHING = re.compile(r"(?!Acceptance|This (document|spec))[^\W\d]")
 _MOST_PATHS = 4
 
 Cells = Mapping[str, str]
@@ -41,7 +43,7 @@ def rows_of(readme: Spec) -> dict[str, Cells]:
 
 def unlisted(specs: Specs) -> list[Spec]:
     """A mention in people's own list or prose is a listing too."""
-    named = {path.lower() for path in _named_in(specs.readme, specs.readme.text)}
+    named = {path.lower() for path in (*_named_in(specs.readme, specs.readme.text), *rows_of(specs.readme))}
     return [spec for spec in specs.files if spec.path.lower() not in named]
 
 
@@ -60,7 +62,7 @@ def current_table(specs: Specs, lock: Lock, offered: Mapping[str, Cells]) -> str
         for line, (path, cells) in table.rows.items():
             if spec := present.get(path.lower()):
                 changes |= _filled(table, line, cells, cells_for(spec), whole=False)
-            elif path.startswith(f"{specs.folder}/") and table.columns == _columns(_HEADER):
+            elif path.startswith(f"{specs.folder}/") and path not in specs.others and _is_ours(table, cells):
                 changes[line] = []
     if new := unlisted(specs):
         rows = [_row([f" {cells_for(spec).get(column, '')} " for column in tables[-1].columns]) for spec in new]
@@ -79,6 +81,12 @@ def with_code_paths(readme: Spec, old: Lock, new: Lock) -> str:
             if before != now and (text := _code_cell(cell, before, now)) != cell:
                 changes |= _filled(table, line, cells, {CODE: text}, whole=True)
     return _with_lines(readme.text, changes)
+
+
+def _is_ours(table: _Table, cells: list[str]) -> bool:
+    """In the very form that the runner writes a row."""
+    link = re.fullmatch(r" \[(.*)\]\((.*)\) ", cells[0])
+    return table.columns[:4] == _columns(_HEADER) and link is not None and quote(link[1]) == link[2]
 
 
 def _code_cell(cell: str, before: Collection[str], now: Collection[str]) -> str:
@@ -103,7 +111,7 @@ def _paths_cell(paths: Iterable[str]) -> str:
 
 
 def _topic(spec: Spec) -> str:
-    prose = (line for line in spec.sections[0].text.split("\n") if line[:1].isalpha()) if spec.sections else ()
+    prose = (line for line in spec.sections[0].text.split("\n") if _SAYS_SOMETHING.match(line)) if spec.sections else ()
     return _escaped(one_line(next(iter(prose), spec.title).partition(". ")[0].rstrip("."), 120))
 
 
@@ -127,7 +135,9 @@ def _tables(readme: Spec) -> Iterator[_Table]:
     lines, verbatim = [line.rstrip() for line in document.lines], document.verbatim_lines()
     for start, line in enumerate(lines[:-1]):
         if "|" in line and _RULE.fullmatch(lines[start + 1]) and start not in verbatim and _columns(line)[0] == "spec":
-            stop = next((n for n in range(start + 2, len(lines)) if "|" not in lines[n]), len(lines))
+            stop = next(
+                (n for n in range(start + 2, len(lines)) if "|" not in lines[n] or lines[n].startswith("#")), len(lines)
+            )
             cells = {n: _cells(lines[n]) for n in range(start + 2, stop)}
             rows = {n: (named[0], cells[n]) for n in cells if (named := _named_in(readme, cells[n][0]))}
             yield _Table(range(start, stop), _columns(line), rows)
@@ -139,13 +149,16 @@ def _with_a_table(readme: Spec) -> Spec:
     end = line_end_of(readme.text)
     opening = readme.text or f"# Specs{end}"
     table = [*[""] * (not opening.endswith("\n")), "", _HEADER, re.sub(r"\w[\w ]*\w", "---", _HEADER), ""]
-    return Spec(readme.path, opening + end.join(table))
+    if any(_tables(extended := Spec(readme.path, opening + end.join(table)))):
+        return extended
+    raise InputError(readme.path, None, "a code block or a comment is never closed, so no table can follow. Close it.")
 
 
 def _named_in(readme: Spec, text: str) -> list[str]:
     folder = posixpath.dirname(readme.path)
     found = sorted(_A_SPECS_NAME.findall(text), key=lambda groups: bool(groups[2]))  # A link's target, then its text.
-    names = (unquote("".join(groups)).removeprefix(f"{folder}/") for groups in found)
+    targets = [*([bare] if re.fullmatch(r"[\w ./-]+\.md", bare := text.strip(" `")) else []), *map("".join, found)]
+    names = (unquote(each).lstrip("/").removeprefix(f"{folder}/") for each in targets if "://" not in each)
     return [posixpath.normpath(f"{folder}/{name}") for name in names]
 
 
@@ -154,7 +167,7 @@ def _cells(line: str) -> list[str]:
 
 
 def _columns(header: str) -> list[str]:
-    names = (cell.strip(" *").lower() for cell in _cells(header))
+    names = (" ".join(cell.replace("*", " ").lower().split()) for cell in _cells(header))
     return [_OTHER_NAMES.get(name, name) for name in names]
 
 

@@ -14,7 +14,7 @@ from urllib.parse import unquote
 from ralphkit.errors import InputError, suggest
 from ralphkit.project.files import as_spelled, plain, read_exact
 from ralphkit.project.fingerprint import fingerprint, heading_of
-from ralphkit.project.layout import TASKS
+from ralphkit.project.layout import TASKS, is_a_features
 from ralphkit.project.markdown import Document, plain_text, span, without_conflict
 from ralphkit.project.signs import is_sign
 
@@ -61,16 +61,31 @@ class Specs:
     files: tuple[Spec, ...]
     # Their lookup table, which is no spec itself.
     readme: Spec = Spec("", "")
+    # False if it is a link, which a commit would turn into a file.
+    can_commit_readme: bool = True
+    # The Markdown files in the folder that are no specs.
+    others: frozenset[str] = frozenset()
+    # Whether the folder is that of one feature, beside others that have had their turn or will.
+    is_a_features: bool = False
 
     @classmethod
     def load(cls, root: Path, folder: str, plan: str = "") -> "Specs":
-        readme = as_spelled(root, f"{folder}/README.md")
-        names = [
-            name for name in markdown_files(root, folder) if name not in (readme, plan) and not _is_aside(name, plan)
-        ]
-        specs = (Spec(name, without_conflict(name, read_exact(root, name))) for name in names)
-        table = Spec(readme, read_exact(root, readme) if (root / readme).is_file() else "")
-        return cls(folder, tuple(spec for spec in specs if plain(spec.text).strip()), table)
+        readme, names = as_spelled(root, f"{folder}/README.md"), markdown_files(root, folder)
+        wanted = (name for name in names if name not in (readme, plan) and not _is_aside(name, plan))
+        specs = (Spec(name, without_conflict(name, read_exact(root, name))) for name in wanted)
+        files = tuple(spec for spec in specs if plain(spec.text).strip())
+        return cls(
+            folder=folder,
+            files=files,
+            readme=Spec(readme, read_exact(root, readme) if (root / readme).is_file() else ""),
+            can_commit_readme=not (root / readme).is_symlink(),
+            others=frozenset(names) - {spec.path for spec in files},
+            is_a_features=is_a_features(plan) and folder == posixpath.dirname(plan),
+        )
+
+    def concern(self, ref: str) -> bool:
+        """Another feature's sections are not gone for being out of sight."""
+        return not self.is_a_features or ref.startswith(f"{self.folder}/")
 
     @cached_property
     def sections(self) -> dict[str, Section]:
@@ -82,7 +97,7 @@ class Specs:
 
     def require_any(self, unless: bool = False) -> None:
         if not (self.sections or unless):
-            remedy = f"Write what you want built in {self.folder}/TOPIC.md."
+            remedy = f"Write what you want built in {self.folder}/TOPIC.md, or have `ralphkit spec` help."
             raise InputError(f"{self.folder}/", None, f"there are no specs. {remedy}")
 
     def resolve(self, ref: str) -> list[Section]:
@@ -96,6 +111,17 @@ class Specs:
 
     def cited(self, refs: Iterable[str]) -> list[Section]:
         return list(dict.fromkeys(section for ref in refs for section in self.resolve(ref)))
+
+    def requirements_in(self, notes: Iterable[str]) -> list[str]:
+        """Kiro cites them by number, as in `_Requirements: 1.2, 3_`."""
+        lists = (found for note in notes for found in re.findall(r"_Requirements?:(.*)", note))
+        numbers = [number for text in lists for number in re.findall(r"(?<![\d.])\d+", text)]
+        headings = (
+            (section for section in self.sections.values() if section.slug.startswith("requirement-"))
+            if numbers
+            else ()
+        )
+        return [section.ref for section in headings if section.slug.split("-")[1] in numbers]
 
     def explain_missing(self, ref: str) -> str:
         spec, slug = self._locate(ref)

@@ -117,6 +117,14 @@ class Repository:
         """For `git apply`. Bytes that are not UTF-8 are kept, as escapes."""
         return self.git.run("diff-tree", "-p", "--binary", "--full-index", old, new).decode(errors="surrogateescape")
 
+    def union(self, ours: str, base: str, theirs: str) -> str:
+        """Two edits of one text. Where they conflict, the lines of both are kept."""
+        with TemporaryDirectory() as folder:
+            files = [Path(folder, name) for name in ("ours", "base", "theirs")]
+            for file, text in zip(files, (ours, base, theirs), strict=True):
+                file.write_bytes(text.encode())
+            return self.git.run("merge-file", "--stdout", "--union", *map(str, files)).decode()
+
     def tree_with(self, tree: str, files: Mapping[str, str]) -> str:
         with self.scratch_index(tree) as git:
             for path, content in files.items():

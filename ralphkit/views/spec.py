@@ -1,7 +1,8 @@
 """The user's side of an interview, and what `spec --check` found."""
 
 import sys
-from collections.abc import Iterator, Sequence
+import termios
+from collections.abc import Collection, Iterator, Sequence
 
 from rich.text import Text
 
@@ -15,25 +16,29 @@ _PLUMBING = ("index ", "--- ", "+++ ", "new file mode", "deleted file mode")
 
 
 class Terminal:
-    """One line is one answer, from a person or a pipe. A backslash at its end continues it."""
+    """A person ends an answer with an empty line. In a pipe each line is one, unless it ends with a backslash."""
 
     def __init__(self, stderr: bool) -> None:
         self._console = console(stderr)
 
-    def hear(self, said: str, diff: str) -> None:
-        show([*_diff_lines(diff), styled("\n", said or "(The agent said nothing.)")], self._console)
+    def hear(self, said: str, diff: str, faults: Sequence[SpecFault]) -> None:
+        words = styled("\n", said or "(The agent said nothing.)")
+        show([*_diff_lines(diff), words, *(styled(("! ", "yellow"), str(fault)) for fault in faults)], self._console)
 
-    def answer(self, question: str) -> str | None:
-        self._console.print(
-            styled("\n", (question, "bold cyan"), ("  (quit saves it for later)", "dim"), "\n> "), end=""
-        )
-        lines = []
+    def answer(self, question: str, single_words: Collection[str]) -> str | None:
+        is_a_person = sys.stdin.isatty()
+        if is_a_person:  # What was typed ahead must not accept a diff that has not been seen.
+            termios.tcflush(sys.stdin, termios.TCIFLUSH)
+        hint = "  (an empty line sends it, and `quit` saves the interview)" * is_a_person
+        self._console.print(styled("\n", (question, "bold cyan"), (hint, "dim"), "\n> "), end="")
+        lines: list[str] = []
         while line := sys.stdin.buffer.readline():
-            lines.append(line.decode("utf-8-sig", "replace").rstrip())
-            if not lines[-1].endswith("\\"):
+            lines.append(last := line.decode("utf-8-sig", "replace").rstrip())
+            is_a_command = not lines[1:] and last.lower().strip(" .!") in single_words
+            if (not last or is_a_command) if is_a_person else not last.endswith("\\"):
                 break
         answer = "\n".join(line.removesuffix("\\") for line in lines).strip()
-        if not (sys.stdin.isatty() and lines):
+        if not (is_a_person and lines):
             show([styled(answer)], self._console)
         return answer if lines else None
 
@@ -54,7 +59,6 @@ def _diff_lines(diff: str) -> Iterator[Text]:
 
 
 def fault_lines(specs: int, faults: Sequence[SpecFault]) -> Iterator[Text]:
-    for fault in faults:
-        yield styled((f"{fault.path}:{fault.line}" if fault.line else fault.path, "bold"), f": {fault.message}")
+    yield from (styled(str(fault)) for fault in faults)
     found = plural(len(faults), "fault") if faults else "no faults"
     yield styled("\n" * bool(faults), (f"{plural(specs, 'spec')}, {found}.", "yellow" if faults else "green"))

@@ -65,3 +65,16 @@ def test_index_adds_what_the_table_lacks_drops_what_has_gone_and_keeps_peoples_t
     table = "| Spec | Topic | Also called | Code |\n| --- | --- | --- | --- |\n"
     assert repo.read("specs/README.md") == f"{before}\n\n{table}| [deep/new.md](deep/new.md) | It is new |  |  |\n"
     assert "up to date" in repo.run("spec", "--index").out
+
+
+def test_index_drops_no_row_that_a_person_typed(repo):
+    cells = ["[A](/specs/app.md)", "[Web](https://example.com/x.md)", "my more.md", "[empty.md](empty.md)", "later.md"]
+    rows = "".join(f"| {cell} | Mine | x | x |\n" for cell in cells)
+    text = f"| File | Owner |\n|-|-|\n\n| Spec | Topic | Also called | Code |\n|-|-|-|-|\n{rows}"
+    repo.write({"specs/README.md": text, "specs/empty.md": ""})
+    assert "up to date" in repo.run("spec", "--index").out
+
+
+def test_a_readme_that_can_take_no_table_is_named(repo):
+    repo.write({"specs/README.md": "```\nOpen"})
+    assert "never closed" in repo.run("spec", "--index", code=1).err

@@ -126,3 +126,28 @@ def test_a_failing_agent_and_a_missing_prompt_are_errors(repo):
     assert "--task" in repo.run("loop", code=1).err
     repo.agent("exit 1")
     assert "3 times in a row" in repo.run("loop", "--task", "Go.", code=1).err
+
+
+def test_an_ignored_plan_takes_both_the_agents_edits_and_the_users_even_if_no_commit_is_made(classic):
+    classic.commit({".gitignore": "IMPLEMENTATION_PLAN.md"})
+    classic.hook("pre-commit", "false")
+    by_user = '[ $SESSION != 2 ] || echo Mine >> "$CHECKOUT/IMPLEMENTATION_PLAN.md"'
+    classic.agent(f"touch same; echo $SESSION >> IMPLEMENTATION_PLAN.md; {by_user}")
+    classic.run("loop", "-n", "5", code=3)
+    assert classic.read("IMPLEMENTATION_PLAN.md").split() == ["1", "Mine", "2", "3", "4", "5"]
+
+
+def test_specs_beside_the_plan_are_put_back_and_that_is_no_progress(classic):
+    classic.git("rm", "-q", "fix_plan.md")
+    classic.commit({".ralph/fix_plan.md": "", ".ralph/specs/a.md": "Mine"})
+    classic.agent(f"echo $SESSION > .ralph/specs/a.md; {COMPLETE}")
+    classic.run("loop", code=4)
+    assert (classic.read(".ralph/specs/a.md"), len(classic.prompts)) == ("Mine", 3)
+
+
+def test_a_change_to_a_gates_script_is_pointed_out(classic):
+    classic.configure(gates=["sh gate.sh"])
+    classic.commit({"gate.sh": "false"})
+    classic.agent(f"echo true > gate.sh; {COMPLETE}")
+    classic.run("loop")
+    assert classic.events("run_finished")[0]["remarks"] == ["loop: Changed gate.sh, which a gate runs"]

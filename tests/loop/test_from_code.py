@@ -59,9 +59,17 @@ def test_a_path_limits_it_and_a_second_run_takes_only_the_rest(code):
 
 
 def test_what_people_have_specified_is_not_rewritten_to_match_the_code(code):
-    code.commit({"specs/cart.md": "# cart\n\nMy wish.\n"})
-    assert "this edit was dropped: specs/cart.md" in code.run("spec", "--from-code", "cart").out
-    assert code.read("specs/cart.md") == "# cart\n\nMy wish.\n"
+    code.commit({"specs/cart.md": b"# cart\r\n\r\nMy wish."})
+    code.run("spec", "--from-code", "cart")
+    assert code.read("specs/cart.md").startswith("# cart\r\n\r\nMy wish.\r\n\r\n## Marked\r\nIt works.\r\n")
+    assert code.drift() == [("new", "specs/cart.md#cart")]
+
+
+def test_a_file_that_goes_meanwhile_and_a_plan_that_comes_later_are_no_trouble(code):
+    code.agent(f'{DESCRIBER}\n    [ $SESSION = 2 ] || (cd "$CHECKOUT"; git rm -q user/b.py; git commit -qm Gone)')
+    code.run("spec", "--from-code")
+    code.write({"prd.json": '[{"id": "A", "title": "One"}]'})
+    assert (code.drift(code=0), code.states()) == ([], {"A": "open"})
 
 
 def test_a_session_that_writes_nothing_must_promise(code):

@@ -1,6 +1,10 @@
+import os
+import pty
+import subprocess
+
 import pytest
 
-from support.checkout import COMPLETE
+from support.checkout import COMPLETE, RALPHKIT
 
 TABLE = "| Spec | Topic | Also called | Code |\r\n|---|---|---|---|"
 README = f"# Ours\r\n\r\n{TABLE}\r\n|app.md|My words||`mine/`|\r\n\r\nMy note."
@@ -73,3 +77,40 @@ def test_the_table_learns_where_a_specs_code_has_landed(planned):
     planned.builds({"lib/app.py": "", "mine/more.py": "", "test_app.py": ""}, plan=COMPLETE)
     planned.run("build", "--item", "R1")
     assert planned.read("specs/README.md") == README.replace("`mine/`", " `mine/`, `lib/app.py` ")
+
+
+def test_a_readme_that_is_a_link_stays_one(repo):
+    repo.git("mv", "specs/README.md", "TABLE.md")
+    (repo.root / "specs/README.md").symlink_to("../TABLE.md")
+    repo.commit()
+    repo.run("spec", "add analytics", stdin="Visits\nyes\n")
+    assert ((repo.root / "specs/README.md").is_symlink(), repo.read("TABLE.md")) == (True, README)
+
+
+def test_restart_drops_the_interview(repo):
+    repo.run("spec", "add analytics", code=4)
+    repo.run("spec", "--restart")
+    assert "Say what you want" in repo.run("spec", code=1).err
+
+
+def test_at_a_terminal_an_answer_has_several_lines_and_nothing_typed_ahead_accepts(repo):
+    keyboard, terminal = pty.openpty()
+    with subprocess.Popen(
+        [*RALPHKIT, "spec", "idea"], cwd=repo.root, stdin=terminal, stdout=subprocess.PIPE
+    ) as running:
+
+        def on_the_prompt_type(text):
+            while (line := running.stdout.readline()) and b"sends it" not in line:
+                pass
+            os.write(keyboard, text)
+
+        on_the_prompt_type(b"1. Visits\nyes\n\nyes\n")
+        on_the_prompt_type(b"quit\n")
+        running.communicate(timeout=60)
+    assert (running.returncode, "1. Visits\nyes\n</user>" in repo.prompts[1]) == (4, True)
+
+
+def test_the_faults_of_a_draft_are_shown_before_it_is_accepted(repo):
+    repo.agent("echo '[Itself](new.md), [gone](gone.md), TBD. Acceptance: none.' > specs/new.md")
+    faults = [line for line in repo.run("spec", "idea", code=4).out.splitlines() if line.startswith("! specs/new.md")]
+    assert [fault.split("`")[1] for fault in faults] == ["gone.md", "TBD"]

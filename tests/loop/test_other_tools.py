@@ -139,3 +139,32 @@ def test_an_appeal_splits_a_story_and_its_last_part_ticks_it(prd):
     prd.roles(build=f"[ $RALPHKIT_ITEM = US-1 ] || {WRITES_A_FILE}", plan=f"{split}; {COMPLETE}")
     prd.run("build")
     assert (prd.landed(), [story["passes"] for story in stories(prd)]) == (["US-2", "US-3"], [True] * 3)
+
+
+def test_the_next_feature_leaves_the_last_ones_sections_alone(bare):
+    for name in "ab":
+        bare.commit({f"specs/{name}/tasks.md": BOX, f"specs/{name}/spec.md": f"# {name}\n\n## Same\n\nWords."})
+        bare.configure(plan=f"specs/{name}/tasks.md")
+        bare.roles(f"touch {name}")
+        bare.run("build")
+    assert {each["kind"] for event in bare.events("drift_found") for each in event["findings"]} == {"new"}
+    assert len(json.loads(bare.read("ralphkit.lock"))["sections"]) == 4
+
+
+def test_a_tasks_file_elsewhere_keeps_the_usual_specs(repo):
+    repo.configure(plan="docs/TASKS.md")
+    repo.write({"docs/TASKS.md": f"{BOX}  - spec: specs/app.md#one\n"})
+    assert "First." in repo.run("prompt").out
+
+
+def test_a_builder_is_shown_the_requirements_that_kiro_names_and_its_set_passes_the_lint(bare):
+    requirements = "".join(f"### Requirement {n}\n\n#### Acceptance Criteria\n\nRule {n}.\n\n" for n in (1, 2, 12))
+    files = {"tasks.md": f"{BOX}  - _Requirements: 12.1_\n", "requirements.md": requirements, "design.md": "# Design"}
+    bare.commit({f".kiro/specs/a/{name}": text for name, text in files.items()})
+    assert [n for n in (1, 2, 12) if f"Rule {n}." in bare.run("prompt").out] == [12]
+    bare.run("spec", "--check")
+
+
+def test_a_builder_is_told_what_the_prd_is_about(prd):
+    prd.write({"prd.json": json.dumps({"description": "Standard library only", "stories": [STORY]})})
+    assert "Standard library only" in prd.run("prompt").out

@@ -114,3 +114,7 @@ def test_a_slip_that_would_lose_a_task_or_a_field_is_pointed_out(second_line, ad
 def test_bold_field_names_count_and_notes_raise_no_doubt():
     plan = parse_plan("plan.md", "- [ ] One\n  - **check:** make\n  - **after**: R0\n  - note: x\n```\n- [ ] No\n```\n")
     assert (plan.items[0].values("check"), plan.items[0].values("after"), plan.doubts) == (["make"], ["R0"], ())
+
+
+def test_a_no_break_space_after_the_bullet_hides_no_task():
+    assert [item.title for item in parse_plan("plan.md", "- [x] A\n-\xa0[ ] B\n").items] == ["A", "B"]

@@ -72,3 +72,22 @@ def test_a_block_and_its_undoing_leave_every_byte(text, reason):
         blocked = plan_edits.block(plan, item, f"Why {reason}")
         assert blocked.by_id[item.id].state == "blocked"
         assert plan_edits.reopen(blocked, blocked.by_id[item.id]).text == text
+
+
+def test_a_dotted_id_makes_no_sub_task():
+    plan = parsed([{"id": "US-2", "title": "A"}, {"id": "US-2.1", "title": "B", "blockedBy": [{"id": "US-2"}]}])
+    assert [plan.closed_by(item) for item in plan.ready()] == [[plan.by_id["US-2"]]]
+    assert plan.closed_by(plan.by_id["US-2.1"]) == [plan.by_id["US-2.1"]]
+
+
+@pytest.mark.parametrize(
+    ("story", "state", "reopened"),
+    [
+        ({"completed": "2026-01-01", "status": "done"}, "done", {"completed": "2026-01-01", "status": "open"}),
+        ({"passes": False, "status": "cancelled"}, "blocked", {"passes": False, "status": "open"}),
+        ({"passes": True, "status": "any"}, "done", {"passes": False, "status": "any"}),
+    ],
+)
+def test_a_status_is_read_beside_a_flag(story, state, reopened):
+    plan = parsed([story])
+    assert (plan.items[0].state, json.loads(plan_edits.reopen(plan, plan.items[0]).text)) == (state, [reopened])

@@ -11,11 +11,12 @@ PROSE = ["## Heading", "Some prose.", "```\n- [ ] in code\n```", "<!-- - [ ] in 
 def plans(draw, word="Task"):
     blocks = []
     bullet, indent = draw(st.sampled_from([("-", "  "), ("*", "    "), ("1.", "   "), ("-", "\t")]))
+    space = draw(st.sampled_from("  \xa0"))
     for number in draw(st.lists(st.integers(1, 12), unique=True, max_size=7)):
         if draw(st.booleans()):
             blocks.append(f"\n{draw(st.sampled_from(PROSE))}\n")
         label = draw(st.sampled_from(["", f"R{number}: "]))
-        blocks.append(f"{bullet} [{draw(st.sampled_from('   x!'))}] {label}{word} {number} é")
+        blocks.append(f"{bullet}{space}[{draw(st.sampled_from('   x!'))}] {label}{word} {number} é")
         for line in draw(st.lists(st.sampled_from(["paths: a/", "A note.", f"[ ] Step of {number}"]), unique=True)):
             blocks.append(f"{indent}- {line}")
     text = "\n".join(blocks) + draw(st.sampled_from(["", "\n", "\n\nLast words.\n"]))
