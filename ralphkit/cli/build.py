@@ -7,18 +7,13 @@ from ralphkit.cli import options
 
 @click.command()
 @options.max_iterations
-@options.max_cost
-@options.max_time
-@options.max_tokens
 @click.option("--item", "only", multiple=True, metavar="ID", help="Build only this item. Can be repeated.")
 @click.option("--pick", type=click.Choice(["first", "agent"]), default="first", help="Which ready item is next.")
 @click.option("--watch", is_flag=True, help="When all is done, wait for a spec, a sign or the plan to be saved.")
 @click.option("--repair", is_flag=True, help="If a gate is red to begin with, mend that first.")
 @click.option("--no-gates", is_flag=True, help="Land changes without running any gate.")
 @click.option("--dry-run", is_flag=True, help="Show what would be built, and change nothing.")
-@options.agent
-@options.command
-@options.model
+@options.agent_and_limits
 @options.record
 @options.replay
 @options.as_json

@@ -13,12 +13,7 @@ from ralphkit.errors import Exit
 @click.option(
     "--accept", multiple=True, metavar="REF", help="Take a section, file or folder as planned. Can be repeated."
 )
-@options.agent
-@options.command
-@options.model
-@options.max_cost
-@options.max_time
-@options.max_tokens
+@options.agent_and_limits
 @options.as_json
 def drift(deep: bool, strict: bool, accept: tuple[str, ...], as_json: bool, **flags: Any) -> None:
     """Show where specs, plan and code have parted.

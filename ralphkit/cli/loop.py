@@ -11,13 +11,8 @@ from ralphkit.cli import options
 @click.option("--task", metavar="TEXT", help="The prompt itself, in place of a file.")
 @click.option("--promise", metavar="TEXT", help="The agent's last line when all is done, in place of COMPLETE.")
 @options.max_iterations
-@options.max_cost
-@options.max_time
-@options.max_tokens
 @click.option("--no-gates", is_flag=True, help="Run no gate.")
-@options.agent
-@options.command
-@options.model
+@options.agent_and_limits
 @options.record
 @options.replay
 @options.as_json

@@ -1,13 +1,16 @@
 """Options that several commands share."""
 
+from collections.abc import Callable
 from math import inf
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any, TypeVar
 
 import click
 
 if TYPE_CHECKING:
     from ralphkit.project.settings import Duration
+
+F = TypeVar("F", bound=Callable[..., Any])
 
 
 def _duration(text: str) -> "Duration":
@@ -48,3 +51,10 @@ replay = click.option(
     help="Play saved sessions, with no model.",
 )
 as_json = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
+
+
+def agent_and_limits(function: F) -> F:
+    """For every command that runs sessions."""
+    for option in (max_tokens, max_time, max_cost, model, command, agent):
+        function = option(function)
+    return function

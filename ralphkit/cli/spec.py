@@ -14,12 +14,7 @@ from ralphkit.errors import Exit
 @click.option("--check", is_flag=True, help="Lint the specs. It needs no model, and exits with 1 on a fault.")
 @click.option("--index", is_flag=True, help="Bring the table in the specs' README up to date. It needs no model.")
 @click.option("--restart", is_flag=True, help="Drop an unfinished interview.")
-@options.agent
-@options.command
-@options.model
-@options.max_cost
-@options.max_time
-@options.max_tokens
+@options.agent_and_limits
 @options.as_json
 def spec(
     words: tuple[str, ...], from_code: bool, check: bool, index: bool, restart: bool, as_json: bool, **flags: Any

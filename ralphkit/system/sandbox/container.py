@@ -26,13 +26,14 @@ _USUAL_PATH = "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin"
 _NOTE = "container"
 _ISOLATION = (
     "--rm --interactive --init --read-only --pull=never --log-driver=none --cap-drop=ALL "
-    f"--security-opt=no-new-privileges --security-opt=label=disable --pids-limit={_MOST_PROCESSES} --entrypoint=sh"
+    "--security-opt=no-new-privileges --security-opt=label=disable --entrypoint=sh"
 )
 _IN_BASH_IF_THERE = 'exec "$(command -v bash || echo sh)" -c "$0"'
 
 
 class Container(Sandbox):
     shares_programs = False
+    _holds_limits = True
 
     def __init__(self, engine: str, image: str, memory: str, cpus: float | None) -> None:
         if not shutil.which(engine):
@@ -43,11 +44,14 @@ class Container(Sandbox):
         self._image_env = self._inspect_image()
         warnings = try_out(self, {}, "The image needs `sh`, and the engine must be able to share your cache folder.")
         self.gaps = [
-            f"{engine} holds not all limits: {one_line(line)}" for line in warnings.splitlines() if "limit" in line
+            f"{engine} cannot hold every limit: {one_line(line)}" for line in warnings.splitlines() if "limit" in line
         ]
+        # Rootless on cgroups v1. Asked for them anyway, it would say so in the output of every command.
+        self._holds_limits = "limits are not supported" not in warnings
 
     def describe(self) -> str:
-        return f"{self._engine} with {self._image}, at most {self._memory} of memory and {self._cpus:g} CPUs"
+        limits = f", at most {self._memory} of memory and {self._cpus:g} CPUs" if self._holds_limits else ""
+        return f"{self._engine} with {self._image}{limits}"
 
     def launch(self, command: str, policy: Policy) -> Launch:
         name, mounts, note = f"ralphkit-{uuid4().hex}", policy.mounts(), policy.scratch / _NOTE
@@ -79,7 +83,9 @@ class Container(Sandbox):
         raise Unavailable(f"lacks the image {self._image}. Build it, or run `{self._engine} pull {self._image}`.")
 
     def _limits(self) -> Iterator[str]:
-        yield from (f"--memory={self._memory}", f"--memory-swap={self._memory}", f"--cpus={self._cpus:g}")
+        if self._holds_limits:
+            yield from (f"--memory={self._memory}", f"--memory-swap={self._memory}")
+            yield from (f"--cpus={self._cpus:g}", f"--pids-limit={_MOST_PROCESSES}")
         # An engine's own choice can be more than it may set.
         for name, kind in (("nofile", resource.RLIMIT_NOFILE), ("nproc", resource.RLIMIT_NPROC)):
             most = min(resource.getrlimit(kind)[1] % 2**63, _HIGHEST_ULIMIT)
