@@ -28,7 +28,7 @@ def build(
     from ralphkit.loop import build as loop
     from ralphkit.loop import preview
     from ralphkit.loop.build_options import BuildOptions
-    from ralphkit.project.settings import Overrides
+    from ralphkit.project.overrides import Overrides
     from ralphkit.system.repository import Repository
     from ralphkit.views.run import run_view
 

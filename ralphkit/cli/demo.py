@@ -16,7 +16,7 @@ def demo(folder: Path | None, agent: str | None, model: str | None, command: str
 
     The model's turns are scripted, unless --agent names a real one. The tools, gates and git are real.
     """
-    from ralphkit.project.settings import Overrides
+    from ralphkit.project.overrides import Overrides
     from ralphkit.views.demo import demo_lines
     from ralphkit.views.drift import drift_lines
     from ralphkit.views.run import run_view

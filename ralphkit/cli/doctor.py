@@ -19,7 +19,7 @@ def doctor(as_json: bool, **flags: Any) -> None:
     """
     import json
 
-    from ralphkit.project.settings import Overrides
+    from ralphkit.project.overrides import Overrides
     from ralphkit.views.doctor import check_lines, verdict_line
     from ralphkit.views.terminal import show
     from ralphkit.workflows.doctor import State, examine

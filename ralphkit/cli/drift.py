@@ -22,7 +22,7 @@ def drift(deep: bool, strict: bool, accept: tuple[str, ...], as_json: bool, **fl
     """
     import json
 
-    from ralphkit.project.settings import Overrides
+    from ralphkit.project.overrides import Overrides
     from ralphkit.system.repository import Repository
     from ralphkit.views.drift import drift_data, drift_lines
     from ralphkit.views.terminal import show

@@ -23,7 +23,7 @@ def loop(file: Path | None, task: str | None, as_json: bool, **flags: Any) -> No
     and 4 when iterations stop changing anything.
     """
     from ralphkit.loop.classic import loop as run_loop
-    from ralphkit.project.settings import Overrides
+    from ralphkit.project.overrides import Overrides
     from ralphkit.system.repository import Repository
     from ralphkit.views.run import run_view
 

@@ -8,13 +8,13 @@ from typing import TYPE_CHECKING, Any, TypeVar
 import click
 
 if TYPE_CHECKING:
-    from ralphkit.project.settings import Duration
+    from ralphkit.project.setting_values import Duration
 
 F = TypeVar("F", bound=Callable[..., Any])
 
 
 def _duration(text: str) -> "Duration":
-    from ralphkit.project.settings import Duration
+    from ralphkit.project.setting_values import Duration
 
     return Duration(text)
 

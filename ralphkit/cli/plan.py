@@ -18,7 +18,7 @@ def plan(changed: bool, prune: bool, as_json: bool, **flags: Any) -> None:
     Ticks, your own items and your prose are kept.
     """
     from ralphkit.loop.plan import plan as run_plan
-    from ralphkit.project.settings import Overrides
+    from ralphkit.project.overrides import Overrides
     from ralphkit.system.repository import Repository
     from ralphkit.views.run import run_view
 

@@ -16,7 +16,7 @@ def prompt(item: str | None, planning: bool, agent: str | None, as_json: bool) -
     import json
 
     from ralphkit.loop.preview import next_prompt
-    from ralphkit.project.settings import Overrides
+    from ralphkit.project.overrides import Overrides
     from ralphkit.system.repository import Repository
     from ralphkit.views.prompt import prompt_data, show_prompt
 

@@ -24,7 +24,7 @@ def spec(
     With IDEA, the agent asks questions and writes specs, and you accept their diff. With nothing, an unfinished
     interview goes on.
     """
-    from ralphkit.project.settings import Overrides
+    from ralphkit.project.overrides import Overrides
     from ralphkit.system.repository import Repository
     from ralphkit.views.run import run_view
 

@@ -7,9 +7,10 @@ from ralphkit.loop.pick import item_named
 from ralphkit.loop.planning import first_planning_prompt
 from ralphkit.project.drift import drift_at, refuse_lost_lock
 from ralphkit.project.mandate import planners_items
+from ralphkit.project.overrides import Overrides
 from ralphkit.project.plan_checks import find_problems, require_items
 from ralphkit.project.project import Project
-from ralphkit.project.settings import SETTINGS_FILE, Overrides
+from ralphkit.project.settings import SETTINGS_FILE
 from ralphkit.system.repository import Repository
 
 

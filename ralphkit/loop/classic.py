@@ -20,9 +20,9 @@ from ralphkit.loop.verify import unusable_signs
 from ralphkit.project.files import plain
 from ralphkit.project.gate_files import scripts_of
 from ralphkit.project.loop_brief import has_promised, loop_prompt, promise_in
+from ralphkit.project.overrides import Overrides
 from ralphkit.project.plan import Item
 from ralphkit.project.project import Project
-from ralphkit.project.settings import Overrides
 from ralphkit.system.repository import Change, Repository
 from ralphkit.text import fenced, listing, one_line
 
@@ -121,9 +121,8 @@ class _Loop:
         commands.fix()
         unfit_files(workspace, project.settings.limits)
         for _ in range(2):  # A hook that reformats a file may fail just to have the commit made again.
-            workspace.restore(
-                change := self._files.permitted(project, Change(change.base, workspace.snapshot(not failure)))
-            )
+            change = self._files.permitted(project, Change(change.base, workspace.snapshot(new_files=not failure)))
+            workspace.restore(change)
             if not (failure := commands.hook("pre-commit")):
                 break
         return self._files.permitted(project, Change(change.base, workspace.snapshot(new_files=False))), failure

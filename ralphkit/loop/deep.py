@@ -5,10 +5,10 @@ from ralphkit.loop.drafting import Draft, draft
 from ralphkit.loop.planning import sessions_for
 from ralphkit.loop.run import open_run
 from ralphkit.project.drift import Finding, Kind, findings
+from ralphkit.project.overrides import Overrides
 from ralphkit.project.plan import Item
 from ralphkit.project.project import Project
 from ralphkit.project.scope import Goal
-from ralphkit.project.settings import Overrides
 from ralphkit.system.repository import Repository
 from ralphkit.text import plural
 

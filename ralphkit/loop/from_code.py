@@ -18,9 +18,9 @@ from ralphkit.loop.spec_drafts import (
 from ralphkit.loop.steering import HOUSEKEEPING, despite_edits
 from ralphkit.project.described import extended, files_by_section, in_parts, undescribed, without_markers
 from ralphkit.project.lock import Lock
+from ralphkit.project.overrides import Overrides
 from ralphkit.project.planning_brief import PROMISE
 from ralphkit.project.records import as_described
-from ralphkit.project.settings import Overrides
 from ralphkit.project.spec_brief import describing_prompt
 from ralphkit.project.spec_table import CODE
 from ralphkit.project.specs import Spec

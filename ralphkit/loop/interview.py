@@ -22,8 +22,8 @@ from ralphkit.loop.spec_drafts import (
     write_specs,
 )
 from ralphkit.loop.steering import HOUSEKEEPING, despite_edits
+from ralphkit.project.overrides import Overrides
 from ralphkit.project.project import Project
-from ralphkit.project.settings import Overrides
 from ralphkit.project.spec_brief import interview_prompt
 from ralphkit.project.spec_checks import SpecFault, check_specs
 from ralphkit.system.files import write_atomically

@@ -9,9 +9,9 @@ from ralphkit.loop.run import Run, open_run
 from ralphkit.loop.steering import despite_edits
 from ralphkit.project import plan_edits
 from ralphkit.project.drift import refuse_lost_lock, require_lock
+from ralphkit.project.overrides import Overrides
 from ralphkit.project.project import Project
 from ralphkit.project.records import as_pruned
-from ralphkit.project.settings import Overrides
 from ralphkit.system.repository import Repository
 
 

@@ -12,10 +12,10 @@ from ralphkit.loop.run import announce
 from ralphkit.loop.steering import current_branch
 from ralphkit.project import plan_edits
 from ralphkit.project.drift import drift_at
+from ralphkit.project.overrides import Overrides
 from ralphkit.project.plan_checks import find_problems, require_items
 from ralphkit.project.project import Project
 from ralphkit.project.prompt_parts import Prompt
-from ralphkit.project.settings import Overrides
 from ralphkit.system.repository import Repository
 
 

@@ -7,8 +7,8 @@ from ralphkit.errors import RalphkitError
 from ralphkit.loop.progress import keep
 from ralphkit.loop.tidy import unfit_files
 from ralphkit.loop.verify import without_forbidden
+from ralphkit.project.overrides import Overrides
 from ralphkit.project.project import Project
-from ralphkit.project.settings import Overrides
 from ralphkit.system.checkout_move import record_of, settle_interrupted
 from ralphkit.system.repository import Change, Repository
 from ralphkit.system.sandbox.container import end_containers_in

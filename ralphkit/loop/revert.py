@@ -11,10 +11,10 @@ from ralphkit.loop.steering import HOUSEKEEPING, Collision, despite_edits
 from ralphkit.loop.verify import SUBJECT_WIDTH
 from ralphkit.project import plan_edits
 from ralphkit.project.lock import LOCK_FILE
+from ralphkit.project.overrides import Overrides
 from ralphkit.project.plan import State
 from ralphkit.project.project import Project
 from ralphkit.project.records import as_reverted
-from ralphkit.project.settings import Overrides
 from ralphkit.system.repository import Change, Repository
 from ralphkit.text import listing, one_line
 

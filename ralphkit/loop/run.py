@@ -17,9 +17,9 @@ from ralphkit.loop.recovery import recover
 from ralphkit.loop.sessions import Sessions
 from ralphkit.loop.steering import Steering, Validate, current_branch
 from ralphkit.project.confinement import describe_sandbox, gaps_of, sandbox_for
+from ralphkit.project.overrides import Overrides
 from ralphkit.project.plan_checks import plan_warnings
 from ralphkit.project.project import Project
-from ralphkit.project.settings import Overrides
 from ralphkit.system.repository import Repository
 from ralphkit.system.state import StateFolder
 from ralphkit.system.workspace import Workspace
@@ -119,6 +119,8 @@ def announce(
 
 def _warnings(command: str, repository: Repository, project: Project) -> Iterator[str]:
     settings = project.settings
+    if settings.review and command == "loop":
+        yield "`review` holds for `build` alone, since here there is no item to judge a change by."
     if settings.hooks:
         yield "`hooks` has no effect in this version."
     if settings.command and settings.agent == "anthropic":

@@ -14,10 +14,10 @@ from ralphkit.loop.budget import Budget
 from ralphkit.project import plan_edits
 from ralphkit.project.confinement import sandbox_for
 from ralphkit.project.lock import LOCK_FILE, Lock, digest
+from ralphkit.project.overrides import Overrides
 from ralphkit.project.plan import Item, Plan, State
 from ralphkit.project.plan_checks import require_items
 from ralphkit.project.project import Project
-from ralphkit.project.settings import Overrides
 from ralphkit.project.spec_table import with_code_paths
 from ralphkit.system.checkout_move import Move, recorded
 from ralphkit.system.git import GitError

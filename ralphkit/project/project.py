@@ -12,11 +12,12 @@ from ralphkit.project.links import Links
 from ralphkit.project.lock import LOCK_FILE, Lock
 from ralphkit.project.markdown import without_conflict
 from ralphkit.project.moves import follow_moves
+from ralphkit.project.overrides import Overrides
 from ralphkit.project.patterns import matches
 from ralphkit.project.plan import Item, Plan
 from ralphkit.project.plan_parser import parse_plan
 from ralphkit.project.prompts import BUILD_PROMPT, CLASSIC_PROMPTS, PLAN_PROMPT, PromptFile
-from ralphkit.project.settings import SETTINGS_FILE, Overrides, Settings, load_settings
+from ralphkit.project.settings import SETTINGS_FILE, Settings, load_settings
 from ralphkit.project.signs import Sign, find_sign_files, is_sign, load_signs
 from ralphkit.project.specs import Specs, markdown_files
 from ralphkit.system.repository import Repository

@@ -1,7 +1,5 @@
 """ralphkit.yaml. docs/settings.md explains each key."""
 
-import re
-from dataclasses import dataclass
 from glob import glob
 from pathlib import Path
 from typing import Annotated, Any, Literal
@@ -12,7 +10,7 @@ from msgspec.structs import replace
 from ralphkit.errors import InputError
 from ralphkit.project.files import as_spelled, read_text
 from ralphkit.project.layout import find_plan, find_specs
-from ralphkit.project.patterns import matches
+from ralphkit.project.setting_values import Audit, Duration, Memory, Pattern, Variable
 from ralphkit.project.typed_yaml import line_of, load_typed
 from ralphkit.text import one_line
 
@@ -26,40 +24,6 @@ Count = Annotated[int, msgspec.Meta(ge=1)]
 Dollars = Annotated[float, msgspec.Meta(ge=0)]
 BudgetInDollars = Annotated[float, msgspec.Meta(gt=0, le=1e9)]
 Text = Annotated[str, msgspec.Meta(min_length=1)]
-
-
-class Duration(float):
-    """Seconds, written with a unit."""
-
-    def __new__(cls, text: str) -> "Duration":
-        part = r"(\d+(?:\.\d+)?) *([smhd]) *"
-        if not re.fullmatch(f"(?:{part})+", str(text)) or not re.search("[1-9]", text):
-            raise ValueError(f"`{text}` is not a time above 0 with its unit. Write it like 90s, 30m or 1h30m")
-        units = {"s": 1, "m": 60, "h": 3600, "d": 86400}
-        return super().__new__(cls, sum(float(n) * units[unit] for n, unit in re.findall(part, text)))
-
-
-class Pattern(str):
-    """Of paths, as in .gitignore."""
-
-    def __new__(cls, text: str) -> "Pattern":
-        if ", " in str(text):
-            raise ValueError(f"`{text}` would be one pattern. Put a list between brackets: [{text}]")
-        try:
-            matches([text], [])
-        except (AttributeError, ValueError, re.error):
-            raise ValueError(f"`{text}` is not a pattern. Write it as in .gitignore, like vendor/**") from None
-        return super().__new__(cls, text)
-
-
-class Audit(str):
-    def __new__(cls, text: str) -> "Audit":
-        if not (match := re.fullmatch(r"end|never|(?:every )?([1-9]\d{0,8})(?: items?)?", str(text))):
-            raise ValueError(f"`{text}` is no time for an audit. Write end, never, or a number of items such as 5")
-        return super().__new__(cls, match[1] or text)
-
-    def is_due_after(self, items: int) -> bool:
-        return self.isdigit() and items >= int(self)
 
 
 class _Keys(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
@@ -121,20 +85,6 @@ class Drift(_Keys, frozen=True):
     audit: Audit = Audit("end")
 
 
-class Memory(str):
-    def __new__(cls, text: str) -> "Memory":
-        if not (match := re.fullmatch(r"([1-9]\d{0,5}) *([mg])i?b?", str(text), re.IGNORECASE)):
-            raise ValueError(f"`{text}` is not an amount of memory with its unit. Write it like 512m or 4g")
-        return super().__new__(cls, match[1] + match[2].lower())
-
-
-class Variable(str):
-    def __new__(cls, text: str) -> "Variable":
-        if not re.fullmatch(r"[\w*]+|\w+=[^\0]*", str(text)):
-            raise ValueError(f"`{text}` is not a variable. Write a list like [DATABASE_URL, AWS_*, DEBUG=1]")
-        return super().__new__(cls, text)
-
-
 class SandboxSettings(_Keys, frozen=True):
     kind: Literal["auto", "bwrap", "docker", "podman", "none"] = "auto"
     image: Text | None = None
@@ -185,41 +135,6 @@ class Settings(_Keys, frozen=True):
         # Before Python 3.13, Path.glob finds only folders for a pattern that ends in `**`.
         found = (glob(name, root_dir=root, recursive=True, include_hidden=True) for name in self.copy)  # noqa: PTH207
         return sorted({Path(path).as_posix() for paths in found for path in paths})
-
-
-@dataclass(frozen=True)
-class Overrides:
-    """What flags set."""
-
-    agent: str | None = None
-    model: str | None = None
-    iterations: int | None = None
-    cost: float | None = None
-    time: Duration | None = None
-    tokens: int | None = None
-    no_gates: bool = False
-    replay: Path | None = None
-    record: Path | None = None
-    command: str | None = None
-    promise: str | None = None
-    # Where the settings name no plan.
-    usual_plan: str = ""
-    # For `loop`, where the plan is the agent's own affair: its files that people edit too.
-    loop_files: tuple[str, ...] = ()
-
-    def applied_to(self, settings: Settings) -> Settings:
-        limits = {"iterations": self.iterations, "cost": self.cost, "time": self.time, "tokens": self.tokens}
-        return replace(
-            settings,
-            agent="replay" if self.replay else self.agent or ("command" if self.command else settings.agent),
-            command=self.command or settings.command,
-            promise=self.promise or settings.promise,
-            replay=str(self.replay) if self.replay else settings.replay,
-            model=self.model or settings.model,
-            models=Models() if self.model else settings.models,
-            gates=() if self.no_gates else settings.gates,
-            limits=replace(settings.limits, **{key: value for key, value in limits.items() if value is not None}),
-        )
 
 
 def load_settings(root: Path, usual_plan: str = "") -> Settings:

@@ -4,9 +4,9 @@ from dataclasses import dataclass
 
 from ralphkit.loop.progress import KEPT, progress_file
 from ralphkit.loop.recovery import recover
+from ralphkit.project.overrides import Overrides
 from ralphkit.project.plan import State
 from ralphkit.project.project import Project
-from ralphkit.project.settings import Overrides
 from ralphkit.system.repository import Repository
 from ralphkit.system.state import StateFolder
 from ralphkit.system.workspace import Workspace

@@ -17,7 +17,8 @@ from ralphkit.events import Emit, PhaseStarted
 from ralphkit.loop.build import build
 from ralphkit.loop.build_options import BuildOptions
 from ralphkit.loop.plan import plan
-from ralphkit.project.settings import SETTINGS_FILE, Overrides, Settings
+from ralphkit.project.overrides import Overrides
+from ralphkit.project.settings import SETTINGS_FILE, Settings
 from ralphkit.system.process import Launch, in_bash, run_process
 from ralphkit.system.repository import Repository
 from ralphkit.system.workspace import Workspace

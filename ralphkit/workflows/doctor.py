@@ -19,9 +19,10 @@ from ralphkit.loop.steering import current_branch
 from ralphkit.loop.verify import HOOK_REMEDY
 from ralphkit.project.confinement import describe_sandbox, gaps_of, sandbox_for
 from ralphkit.project.gate_files import runs_tests
+from ralphkit.project.overrides import Overrides
 from ralphkit.project.plan_checks import find_problems
 from ralphkit.project.project import Project
-from ralphkit.project.settings import SETTINGS_FILE, Overrides
+from ralphkit.project.settings import SETTINGS_FILE
 from ralphkit.system.git import Git
 from ralphkit.system.repository import Change, Repository
 from ralphkit.system.workspace import Workspace

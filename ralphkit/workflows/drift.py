@@ -6,11 +6,11 @@ from dataclasses import dataclass
 from ralphkit.errors import RalphkitError
 from ralphkit.project.drift import Finding, Kind, findings, require_lock
 from ralphkit.project.lock import LOCK_FILE, Record
+from ralphkit.project.overrides import Overrides
 from ralphkit.project.plan import Item
 from ralphkit.project.project import Project
 from ralphkit.project.records import as_planned
 from ralphkit.project.section_diff import Run, planned_text, word_diff
-from ralphkit.project.settings import Overrides
 from ralphkit.project.specs import file_of
 from ralphkit.system.files import write_atomically
 from ralphkit.system.repository import Repository

@@ -4,9 +4,9 @@ from dataclasses import dataclass, field, replace
 
 from ralphkit.loop.pick import item_named
 from ralphkit.loop.progress import last_kept
+from ralphkit.project.overrides import Overrides
 from ralphkit.project.plan import Item, State
 from ralphkit.project.project import Project
-from ralphkit.project.settings import Overrides
 from ralphkit.system.repository import Repository
 from ralphkit.system.state import StateFolder
 

@@ -6,10 +6,10 @@ from ralphkit.loop.progress import Progress, keep, last_kept, load_progress, sav
 from ralphkit.loop.verify import without_forbidden
 from ralphkit.project import plan_edits
 from ralphkit.project.files import read_exact
+from ralphkit.project.overrides import Overrides
 from ralphkit.project.plan import State
 from ralphkit.project.plan_parser import parse_plan
 from ralphkit.project.project import Project
-from ralphkit.project.settings import Overrides
 from ralphkit.system.files import write_atomically
 from ralphkit.system.repository import Repository
 from ralphkit.system.state import StateFolder

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 
 from ralphkit.errors import RalphkitError
 from ralphkit.project.drift import Kind, findings, refuse_lost_lock
+from ralphkit.project.overrides import Overrides
 from ralphkit.project.plan import Item, State
 from ralphkit.project.project import Project
-from ralphkit.project.settings import Overrides
 from ralphkit.project.specs import file_of
 from ralphkit.system.repository import Repository
 from ralphkit.workflows.subjects import as_from_root, is_under, sections_under

@@ -145,9 +145,9 @@ def test_specs_beside_the_plan_are_put_back_and_that_is_no_progress(classic):
     assert (classic.read(".ralph/specs/a.md"), len(classic.prompts)) == ("Mine", 3)
 
 
-def test_a_change_to_a_gates_script_is_pointed_out(classic):
-    classic.configure(gates=["sh gate.sh"])
+def test_a_change_to_a_gates_script_and_the_lack_of_a_review_are_pointed_out(classic):
+    classic.configure(gates=["sh gate.sh"], review=True)
     classic.commit({"gate.sh": "false"})
     classic.agent(f"echo true > gate.sh; {COMPLETE}")
-    classic.run("loop")
+    assert "`review` holds for `build` alone" in classic.run("loop").out
     assert classic.events("run_finished")[0]["remarks"] == ["loop: Changed gate.sh, which a gate runs"]

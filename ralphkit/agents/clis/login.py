@@ -123,7 +123,5 @@ def _renewed(old: object, new: object) -> object:
     """`old` with new values where it has text or a number. So a session can neither add to a login nor empty it."""
     if isinstance(old, dict) and isinstance(new, dict):
         return {key: _renewed(value, new.get(key)) for key, value in old.items()}
-    is_alike = all(isinstance(each, str) for each in (old, new)) or all(
-        isinstance(each, int | float) for each in (old, new)
-    )
+    is_alike = any(isinstance(old, kind) and isinstance(new, kind) for kind in (str, (int, float)))
     return new if is_alike and new else old

@@ -30,12 +30,8 @@ class Stream(ABC):
     not_worth_keeping: tuple[str, ...] = ()
 
     def __init__(self, session: Session, program: str, how_to_log_in: str, each_second: Callable[[], None]) -> None:
-        self.session, self._program, self._how_to_log_in, self._each_second = (
-            session,
-            program,
-            how_to_log_in,
-            each_second,
-        )
+        self.session, self._each_second = session, each_second
+        self._program, self._how_to_log_in = program, how_to_log_in
         self.message = ""
         self.fault: Exception | None = None
         self.cut_short: str | None = None

@@ -1,0 +1,53 @@
+"""The values in ralphkit.yaml that have a form of their own. Each error says how to write one."""
+
+import re
+
+from ralphkit.project.patterns import matches
+
+
+class Duration(float):
+    """Seconds, written with a unit."""
+
+    def __new__(cls, text: str) -> "Duration":
+        part = r"(\d+(?:\.\d+)?) *([smhd]) *"
+        if not re.fullmatch(f"(?:{part})+", str(text)) or not re.search("[1-9]", text):
+            raise ValueError(f"`{text}` is not a time above 0 with its unit. Write it like 90s, 30m or 1h30m")
+        units = {"s": 1, "m": 60, "h": 3600, "d": 86400}
+        return super().__new__(cls, sum(float(n) * units[unit] for n, unit in re.findall(part, text)))
+
+
+class Pattern(str):
+    """Of paths, as in .gitignore."""
+
+    def __new__(cls, text: str) -> "Pattern":
+        if ", " in str(text):
+            raise ValueError(f"`{text}` would be one pattern. Put a list between brackets: [{text}]")
+        try:
+            matches([text], [])
+        except (AttributeError, ValueError, re.error):
+            raise ValueError(f"`{text}` is not a pattern. Write it as in .gitignore, like vendor/**") from None
+        return super().__new__(cls, text)
+
+
+class Audit(str):
+    def __new__(cls, text: str) -> "Audit":
+        if not (match := re.fullmatch(r"end|never|(?:every )?([1-9]\d{0,8})(?: items?)?", str(text))):
+            raise ValueError(f"`{text}` is no time for an audit. Write end, never, or a number of items such as 5")
+        return super().__new__(cls, match[1] or text)
+
+    def is_due_after(self, items: int) -> bool:
+        return self.isdigit() and items >= int(self)
+
+
+class Memory(str):
+    def __new__(cls, text: str) -> "Memory":
+        if not (match := re.fullmatch(r"([1-9]\d{0,5}) *([mg])i?b?", str(text), re.IGNORECASE)):
+            raise ValueError(f"`{text}` is not an amount of memory with its unit. Write it like 512m or 4g")
+        return super().__new__(cls, match[1] + match[2].lower())
+
+
+class Variable(str):
+    def __new__(cls, text: str) -> "Variable":
+        if not re.fullmatch(r"[\w*]+|\w+=[^\0]*", str(text)):
+            raise ValueError(f"`{text}` is not a variable. Write a list like [DATABASE_URL, AWS_*, DEBUG=1]")
+        return super().__new__(cls, text)
