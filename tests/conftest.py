@@ -2,6 +2,7 @@ import os
 import re
 import shutil
 import signal
+from collections import Counter
 from pathlib import Path
 
 import pytest
@@ -25,6 +26,17 @@ PROVIDER_OR_TOOL = re.compile(
     r"ANTHROPIC|CLAUDE|OPENAI|CODEX|GEMINI|GOOGLE_|OPENCODE|OPENROUTER|AMP_|AWS_|RALPHKIT|XDG_|GIT_(?!SSL)|FORCE_COLOR"
 )
 TOOLCHAIN_HOMES = {"PYENV_ROOT": ".pyenv", "RUSTUP_HOME": ".rustup"}
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    """Of a test that runs the command, the quick suite takes the first two cases, and every recorded stream."""
+    cases = Counter()
+    for item in items:
+        cases[item.function] += 1
+        is_exempt = "recorded" in item.name or item.get_closest_marker("agents")
+        if "folder" in item.fixturenames and cases[item.function] > 2 and not is_exempt:
+            item.add_marker(pytest.mark.slow)
 
 
 @pytest.fixture(scope="session")

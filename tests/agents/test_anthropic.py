@@ -55,6 +55,7 @@ def test_cost_counts_cached_tokens_at_their_own_price(repo, model):
     assert repo.run("status", "--json").json["cost_usd"] == pytest.approx(0.003 + 2 + 10 + 0.10 + 2.5)
 
 
+@pytest.mark.slow
 def test_no_call_is_made_past_the_cost_limit_and_the_next_run_goes_on_from_the_work(repo, model):
     sixty_cents = {"input_tokens": 0, "output_tokens": 60_000}
     model.replies += [Reply(calls=WRITE.calls, usage=sixty_cents)] * 2 + [DONE]
@@ -100,6 +101,7 @@ def test_a_passing_fault_is_a_visible_wait_that_costs_no_attempt(repo, model, fa
     assert not repo.has("ran")
 
 
+@pytest.mark.slow
 def test_a_call_that_was_cut_off_never_runs(repo, model):
     model.replies += [Reply(calls=call("bash", command="touch ran").calls, stop="max_tokens"), WRITE, DONE]
     repo.run("build")
@@ -153,6 +155,7 @@ def test_the_key_reaches_neither_tools_nor_gates(repo, model):
     assert KEY not in repo.read("env.txt")
 
 
+@pytest.mark.slow
 def test_a_folders_sign_is_shown_once_and_before_any_write_there(repo, model):
     repo.write({"lib/AGENT.md": "Tabs only."})
     early = [("write", {"path": f"lib/deep/{name}", "content": "early"}) for name in "ab"]

@@ -57,6 +57,7 @@ def test_it_does_not_learn_that_ralphkit_runs_inside_another_agent(repo):
     assert repo.read("nested") == "[]\n"
 
 
+@pytest.mark.slow
 def test_the_runs_time_limit_ends_a_session_and_costs_no_attempt(repo):
     repo.agent("touch half; sleep 600")
     repo.run("build", "--max-time", "3s", code=3)

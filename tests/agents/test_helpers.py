@@ -41,6 +41,7 @@ def test_helpers_only_read_have_their_own_models_and_give_just_their_answers_at_
     assert repo.events("run_finished")[0]["cost_usd"] == 4 * 0.003 + 2 * 0.001 + 0.006
 
 
+@pytest.mark.slow
 def test_subagents_run_at_the_same_time_up_to_the_cap(repo, model):
     pair, arrivals = threading.Barrier(2, timeout=30), []
 

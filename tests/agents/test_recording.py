@@ -16,6 +16,7 @@ def record_and_replay(repo, **env):
     return file.read_text()
 
 
+@pytest.mark.slow
 def test_a_run_of_the_built_in_agent_is_played_again_turn_by_turn_and_holds_no_key(repo, model):
     repo.configure(agent="anthropic")
     repo.git("rm", "-q", "fix_plan.md")

@@ -40,6 +40,7 @@ def test_log_tells_why_an_item_is_blocked_and_how_to_take_up_its_change(asked):
 
 
 @pytest.mark.parametrize("flags", [[], ["--resume"]])
+@pytest.mark.slow
 def test_retry_brings_the_answer_to_the_next_session(asked, flags):
     asked.run("retry", "R1", "Use 2.\n- [ ] No item", *flags)
     asked.roles()

@@ -16,6 +16,7 @@ def test_a_placeholder_behind_green_gates_is_built_and_looked_at_again(planned):
 
 
 @pytest.mark.parametrize("script", ['add "Gap $SESSION" two', 'add "Gap $SESSION"', "add Gap two"])
+@pytest.mark.slow
 def test_what_the_second_round_still_finds_is_blocked(planned, script):
     planned.roles(plan=script)
     for _ in range(2):

@@ -41,6 +41,7 @@ def test_each_section_is_shown_once_within_the_budget_and_the_items_get_one_orde
 
 
 @pytest.mark.parametrize("again", [["plan"], ["plan", "--changed"]])
+@pytest.mark.slow
 def test_an_interrupted_plan_keeps_the_parts_that_it_has_paid_for(large, again):
     (large.outside / "fail-at").write_text("3")
     large.run("plan", code=1)
@@ -54,6 +55,7 @@ def test_an_interrupted_plan_keeps_the_parts_that_it_has_paid_for(large, again):
 
 
 @pytest.mark.parametrize("joint", ["\n", " ", "é"])
+@pytest.mark.slow
 def test_a_section_that_is_longer_than_a_session_is_shown_in_pieces(repo, joint):
     text = joint.join(f"w{n}" for n in range(3000))
     repo.configure(limits={"prompt": BUDGET})

@@ -113,6 +113,7 @@ def test_a_builder_of_a_story_can_add_one_and_block_its_own_but_tick_nothing(prd
     assert stories(prd)[1] == added | {"notes": "It was blocked with: Which?\nAnswer: The first"}
 
 
+@pytest.mark.slow
 def test_planning_keeps_peoples_stories_mends_broken_json_and_follows_drift(prd):
     new = "s[0]['passes'] = True; s.append({'id': 'US-2', 'title': 'Two', 'spec': 'specs/app.md#two'})"
     prd.roles(

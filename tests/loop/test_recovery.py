@@ -50,6 +50,7 @@ HALFWAY = "$GIT show $new:fix_plan.md > fix_plan.md; printf R > R1.txt"
 
 
 @pytest.mark.parametrize("done", [f"{HALFWAY}; touch .git/index.lock", "$GIT read-tree -mu $new", '$GIT "$@"'])
+@pytest.mark.slow
 def test_a_kill_inside_a_landing_leaves_no_tick_without_its_code(repo, done):
     repo.write({"mine.txt": "mine"})
     repo.run("build", code=-9, env=with_git_that_fails_in_a_landing(repo, f"{done}; kill -9 $PPID; exit"))

@@ -80,6 +80,7 @@ def test_what_a_reviewer_does_to_installed_dependencies_does_not_last(repo):
     assert repo.events("attempt_failed") == []
 
 
+@pytest.mark.slow
 def test_the_built_in_reviewer_has_its_own_model_no_tool_that_writes_and_a_counted_cost(repo, model):
     repo.configure(agent="anthropic", review=True, models={"review": "claude-opus-5-6"})
     model.replies += [call("write", path="one.txt", content=""), Reply("Done."), Reply(PROMISE)]

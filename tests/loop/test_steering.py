@@ -148,6 +148,7 @@ def test_a_file_where_the_change_needs_a_folder_is_a_collision(repo):
     assert "your uncommitted notes" in repo.run("build", code=4).err
 
 
+@pytest.mark.slow
 def test_a_safeguard_that_is_asked_for_in_mid_run_is_not_ignored(repo):
     as_user(repo, "sed -i 's/sandbox: none/sandbox: podman/' ralphkit.yaml")
     assert "needs an image" in repo.run("build", "--max-time", "4s", code=3).out

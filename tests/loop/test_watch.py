@@ -1,6 +1,8 @@
 import signal
 from contextlib import contextmanager
 
+import pytest
+
 from support.checkout import COMPLETE, finish, wait_until
 
 
@@ -44,6 +46,7 @@ def test_it_waits_for_an_answer_and_takes_in_the_plan_and_a_new_sign(repo):
     assert "Be brief." in repo.prompts[0]
 
 
+@pytest.mark.slow
 def test_its_own_writes_and_other_files_wake_nothing_and_its_time_ends_it(repo):
     process = repo.start("build", "--watch", "--max-time", "8s")
     wait_until(lambda: repo.events("waiting"))

@@ -187,6 +187,7 @@ def test_git_and_huskys_hooks_work_inside(repo, sandbox):
 
 
 @pytest.mark.parametrize("ending", [signal.SIGINT, signal.SIGKILL, None])
+@pytest.mark.slow
 def test_nothing_outlives_a_timeout_an_interrupt_or_a_kill(repo, sandbox, ending):
     nap = f"{600 + os.getpid() % 10**6}.{(ending and ending.value) or 0}"
 

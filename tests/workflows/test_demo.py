@@ -34,6 +34,7 @@ def test_it_mends_a_test_finds_a_sign_and_leaves_a_working_program(folder, model
     assert "name, email" in missing.stderr
 
 
+@pytest.mark.slow
 def test_another_agent_gets_the_same_job_without_the_script(folder, model):
     model.replies += [call("write", path="fix_plan.md", content="- [ ] All of it\n"), Reply("Planned.")]
     model.replies += [call("write", path="csv_dedup/__main__.py", content="print('mine')"), Reply("Built.")]

@@ -88,6 +88,7 @@ def test_one_that_stops_before_its_result_lands_nothing_and_its_cost_is_unknown(
     assert (repo.events("attempt_failed")[0]["stage"], repo.events("run_finished")[0]["cost_usd"]) == ("session", None)
 
 
+@pytest.mark.slow
 def test_a_flood_a_huge_line_and_escapes_stay_off_the_screen_and_the_disk(cli, repo):
     said = json.dumps({"type": "assistant", "message": {"content": [{"type": "text", "text": "\x1b[2JHello"}]}})
     flood = "head -c 50000000 /dev/zero | tr '\\0' x; echo"
