@@ -6,6 +6,7 @@ from ralphkit.errors import NeedsPerson
 from ralphkit.loop.commands import Commands
 from ralphkit.loop.failure import Failure, Kind
 from ralphkit.loop.tidy import Tidying
+from ralphkit.project.confinement import sandbox_for
 from ralphkit.project.project import Project
 from ralphkit.system.files import write_atomically
 from ralphkit.system.repository import Change
@@ -29,7 +30,8 @@ class _Stamp(msgspec.Struct):
 
 def prepare(commands: Commands, project: Project, start: Change) -> None:
     """Set-up runs on the base, so that a manifest which an attempt broke cannot stop the next."""
-    workspace, sandbox = commands.workspace, commands.shell().sandbox
+    workspace = commands.workspace
+    sandbox = sandbox_for(commands.settings, workspace.repository.root)
     # What was installed with one image's programs does not run with another's.
     note, programs = (
         workspace.home / "programs",

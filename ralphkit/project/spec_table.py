@@ -49,7 +49,8 @@ def unlisted(specs: Specs) -> list[Spec]:
 
 def current_table(specs: Specs, lock: Lock, offered: Mapping[str, Cells]) -> str:
     """With a row for every spec, and none for one that has gone. `offered` are an agent's rows."""
-    readme = _with_a_table(specs.readme) if unlisted(specs) else specs.readme
+    new = unlisted(specs)
+    readme = _with_a_table(specs.readme) if new else specs.readme
     present, changes = {spec.path.lower(): spec for spec in specs.files}, dict[int, list[str]]()
 
     def cells_for(spec: Spec) -> Cells:
@@ -64,7 +65,7 @@ def current_table(specs: Specs, lock: Lock, offered: Mapping[str, Cells]) -> str
                 changes |= _filled(table, line, cells, cells_for(spec), whole=False)
             elif path.startswith(f"{specs.folder}/") and path not in specs.others and _is_ours(table, cells):
                 changes[line] = []
-    if new := unlisted(specs):
+    if new:
         rows = [_row([f" {cells_for(spec).get(column, '')} " for column in tables[-1].columns]) for spec in new]
         last = tables[-1].lines[-1]
         changes[last] = [*changes.get(last, [split_lines(readme.text)[last].rstrip("\r\n")]), *rows]

@@ -129,8 +129,9 @@ def _steering_files(survey: Survey, settings: Settings, toolchain: Toolchain, is
     sign = next((name for name in survey.files if is_sign(name) and not Sign(name, "").depth), SIGN_NAMES[0])
     folders = sorted({name.partition("/")[0] for name in survey.files if "/" in name})
     variables = {"agent": _agent_at_hand(), "plan": settings.plan if settings.plan != OWN_PLAN else None}
+    readme = as_spelled(root, f"{settings.specs}/README.md")
     files = {
-        as_spelled(root, f"{settings.specs}/README.md"): packaged("specs/README.md"),
+        readme: packaged("specs/README.md"),
         sign: render_packaged("AGENT.md", toolchain=toolchain, folders=folders, specs=settings.specs),
         as_spelled(root, PLAN_PROMPT): packaged(PLAN_PROMPT),
         first_file(root, [BUILD_PROMPT, *CLASSIC_PROMPTS]) or BUILD_PROMPT: packaged(BUILD_PROMPT),
@@ -140,8 +141,11 @@ def _steering_files(survey: Survey, settings: Settings, toolchain: Toolchain, is
         ),
     }
     # A feature's folder is another tool's to keep.
-    unwanted = [*files][:1] if is_undecided or settings.plan.startswith(f"{settings.specs}/") else []
-    return {name: text for name, text in files.items() if name not in (*unwanted, settings.plan * is_undecided)}
+    if is_undecided or settings.plan.startswith(f"{settings.specs}/"):
+        del files[readme]
+    if is_undecided:
+        files.pop(settings.plan, None)
+    return files
 
 
 def _yaml_scalar(text: str) -> str:

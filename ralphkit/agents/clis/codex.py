@@ -8,6 +8,7 @@ from typing import Any
 from ralphkit.agents.clis.agent import OWN_LOGIN, CliAgent, first_set, flag
 from ralphkit.agents.clis.login import Login, folder_from
 from ralphkit.agents.clis.stream import Stream
+from ralphkit.agents.conversation import CONTEXT_FULL
 from ralphkit.agents.prices import priced, unknown_prices
 from ralphkit.agents.protocol import Session
 from ralphkit.events import Usage
@@ -50,7 +51,7 @@ class _Stream(Stream):
                 if "usage limit" in text or _status(text) == 429:
                     self.hits_limit(text, _seconds_until_reset(text))
                 elif "context window" in text:
-                    self.cut_short = "filled the model's context"
+                    self.cut_short = CONTEXT_FULL
                 else:
                     self.fails(_status(text), text)
 
