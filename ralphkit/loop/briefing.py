@@ -53,7 +53,7 @@ def _related_commits(repository: Repository, project: Project, item: Item, head:
     earlier = [f"--grep=^Ralph-Item: {id}$" for id in project.plan.inherited(item, "after")]
     paths = [f"./{path}" for path in project.plan.inherited(item, "paths") if ".." not in path]
     # A search for a path that is new would read all of history, for every item.
-    recent = [head, *(f"^{commit}" for commit in repository.log("-1", f"--skip={_RECENT_COMMITS}", head, form="%H"))]
+    recent = ["--ignore-missing", head, f"^{head}~{_RECENT_COMMITS}"]
     commits = [
         *(repository.log(f"-{len(earlier)}", *earlier, head, "--") if earlier else ()),
         *repository.log(most, "--invert-grep", f"--grep=^{HOUSEKEEPING}", *recent, "--", *paths),

@@ -15,7 +15,7 @@ from ralphkit.loop.run import Run, open_run
 from ralphkit.loop.sessions import Ended
 from ralphkit.loop.setup import prepare, set_up
 from ralphkit.loop.steering import Collision, Validate, despite_edits
-from ralphkit.loop.tidy import unfit_files
+from ralphkit.loop.tidy import save_fit_files
 from ralphkit.loop.verify import unusable_signs
 from ralphkit.project.files import plain
 from ralphkit.project.gate_files import scripts_of
@@ -119,13 +119,14 @@ class _Loop:
         if failure := unusable_signs(workspace.path, files) or set_up(commands):
             return change, failure
         commands.fix()
-        unfit_files(workspace, project.settings.limits)
+        save_fit_files(workspace, project.settings.limits)
         for _ in range(2):  # A hook that reformats a file may fail just to have the commit made again.
-            change = self._files.permitted(project, Change(change.base, workspace.snapshot(new_files=not failure)))
-            workspace.restore(change)
-            if not (failure := commands.hook("pre-commit")):
+            workspace.restore(self._files.permitted(project, Change(change.base, workspace.tree)))
+            failure = commands.hook("pre-commit")
+            workspace.snapshot_of_known_files()
+            if not failure:
                 break
-        return self._files.permitted(project, Change(change.base, workspace.snapshot(new_files=False))), failure
+        return self._files.permitted(project, Change(change.base, workspace.tree)), failure
 
     def _commit(self, project: Project, change: Change, message: str) -> Failure | None:
         run, commands = self._run, self._run.commands(project)

@@ -36,14 +36,19 @@ class Commands:
             yield self.run("check", one_line(check, 60), check, Kind.TEST)
 
     def commit_msg(self, message: str) -> Failure | None:
-        write_atomically(self.workspace.file(_MESSAGE_FILE), message)
+        if self.has_hook("commit-msg"):
+            write_atomically(self.workspace.file(_MESSAGE_FILE), message)
         return self.hook("commit-msg", [_MESSAGE_FILE])
+
+    def has_hook(self, name: str) -> bool:
+        script = self.workspace.repository.hooks_folder / name
+        return script.is_file() and os.access(script, os.X_OK)
 
     def hook(self, name: str, args: Sequence[str] = ()) -> Failure | None:
         """The user's copy of it, which no agent has had its hands on."""
-        script = self.workspace.repository.hooks_folder / name
-        if not (script.is_file() and os.access(script, os.X_OK)):
+        if not self.has_hook(name):
             return None
+        script = self.workspace.repository.hooks_folder / name
         # Drift is for the runner to judge: the lock learns of a change only as it lands.
         shell = self.shell().with_env({"SKIP": f"ralphkit-drift,{os.environ.get('SKIP', '')}"})
         # Husky's hooks are in `_`, and call the scripts beside that folder.

@@ -72,6 +72,7 @@ def draft(run: Run, project: Project, scope: Scope, code: Change, take: Callable
     for attempt in range(1, project.settings.limits.attempts + 1):
         run.workspace.check_out(code, project.extras)
         write_atomically(run.workspace.path / plan.path, plan.text)
+        run.workspace.snapshot()
         ended = run.sessions.run(project, planning_prompt(project, scope, problems), "plan", attempt=attempt)
         _require_an_answer(scope.goal, project.plan, ended)
         plan = ended.plan if ended.plan.text.strip() else project.plan

@@ -5,7 +5,7 @@ from contextlib import suppress
 
 from ralphkit.errors import RalphkitError
 from ralphkit.loop.progress import keep
-from ralphkit.loop.tidy import unfit_files
+from ralphkit.loop.tidy import save_fit_files
 from ralphkit.loop.verify import without_forbidden
 from ralphkit.project.overrides import Overrides
 from ralphkit.project.project import Project
@@ -46,7 +46,7 @@ def _keep_the_sessions_work(state: StateFolder, workspace: Workspace) -> str | N
     for last in deque(state.events(*_STEPS), maxlen=1):
         project = Project.load(repository, Overrides())
         if last.get("mode") == "build" and (item := project.plan.by_id.get(last["item"])):
-            unfit_files(workspace, project.settings.limits)
-            change = Change(workspace.base(), workspace.snapshot())
+            save_fit_files(workspace, project.settings.limits)
+            change = Change(workspace.base(), workspace.tree)
             return keep(repository, item, without_forbidden(repository, project, change))
     return None

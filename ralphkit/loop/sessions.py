@@ -87,11 +87,11 @@ class Sessions:
             vars(self).pop("agent", None)
         if prompt.shortened:
             self._emit(Notice(f"To fit `limits.prompt`, the prompt has less of: {listing(prompt.shortened)}."))
-        before = self._workspace.snapshot(), self._plan(project)
+        before = self._workspace.tree, self._plan(project)
         for _ in range(_MOST_FAULTS):
             task = _Task(project, prompt, mode, item, attempt, list(project.signs))
             result, tidying = self._work(task)
-            after = self._workspace.snapshot(), self._plan(project)
+            after = self._workspace.tree, self._plan(project)
             if result.refusal and mode in BUILDING_MODES and after == before:
                 raise AgentFault(result.refusal)
             if result.crash:

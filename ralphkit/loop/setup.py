@@ -40,12 +40,15 @@ def prepare(commands: Commands, project: Project, start: Change) -> None:
     if note.exists() and note.read_text() != programs:
         workspace.wipe()
     workspace.check_out(Change(start.base, start.base), project.extras)
-    write_atomically(note, programs)
-    if failure := set_up(commands):
+    if not note.exists():
+        write_atomically(note, programs)
+    was_set_up = is_set_up(commands)
+    if not was_set_up and (failure := set_up(commands)):
         raise NeedsPerson(
             f"In a fresh workspace {failure.reason}:\n\n{clip(failure.detail, 3000)}\n\n{_remedy(failure, sandbox)}"
         )
-    workspace.restore(start)
+    if start.tree != start.base or not was_set_up:
+        workspace.restore(start)
 
 
 def _remedy(failure: Failure, sandbox: Sandbox) -> str:
@@ -65,7 +68,7 @@ def _inputs(commands: Commands) -> str:
     return commands.workspace.fingerprint(_MANIFESTS, repr([settings.setup, copied]))
 
 
-def _is_set_up(commands: Commands) -> bool:
+def is_set_up(commands: Commands) -> bool:
     workspace, file = commands.workspace, commands.workspace.home / _STAMP
     if not (commands.settings.setup or commands.settings.copy):
         return True
@@ -75,7 +78,7 @@ def _is_set_up(commands: Commands) -> bool:
 
 def set_up(commands: Commands) -> Failure | None:
     """Unless that has been done for these manifests. Of its new files, only lock files can be committed."""
-    if _is_set_up(commands):
+    if is_set_up(commands):
         return None
     workspace, settings, before = commands.workspace, commands.settings, _inputs(commands)
     (file := workspace.home / _STAMP).unlink(missing_ok=True)
@@ -101,7 +104,7 @@ class CatchingUp:
 
     def __call__(self) -> str:
         commands = self._commands
-        if not commands.settings.setup or _is_set_up(commands) or _inputs(commands) == self._tried:
+        if not commands.settings.setup or is_set_up(commands) or _inputs(commands) == self._tried:
             return ""
         with self._tidying.sparing():
             failure = set_up(commands)

@@ -74,15 +74,13 @@ class Steering:
     def __init__(
         self, repository: Repository, project: Project, overrides: Overrides, budget: Budget, emit: Emit
     ) -> None:
-        self.branch = repository.branch()
-        self.project = project
-        self.head = repository.head()
+        self._status = repository.status()
+        self.project, self.head, self.branch = project, self._status.head, self._status.branch
         self._repository = repository
         # Another plan that turns up in mid-run is no cause to stop.
         self._overrides = replace(overrides, usual_plan=project.plan.path)
         self._budget = budget
         self._emit = emit
-        self._uncommitted: list[str] = []
         self._ticked: dict[str, str] = {}
 
     def sync(self, validate: Validate = lambda _: None) -> Project:
@@ -91,15 +89,14 @@ class Steering:
 
     def _sync(self, validate: Validate) -> Project:
         self._load_when_valid(validate)
-        self._require_same_branch()
-        self._uncommitted = self._repository.uncommitted()
-        if edited := list(filter(self.project.is_steering, self._uncommitted)):
+        self._require_on(self._status.branch)
+        if edited := list(filter(self.project.is_steering, self._status.uncommitted)):
             self._refuse_keys(edited)
             with recorded(self._repository, Move("", "")):  # For git's lock files, should it be killed.
                 self._repository.commit_files(edited, f"{HOUSEKEEPING}take in edits to {listing(edited, 3)}")
-            self._uncommitted = [path for path in self._uncommitted if path not in edited]
+            self._status = self._repository.status()
             self._emit(Notice(f"Committed your edits to {listing(edited)}."))
-        self.head = self._repository.head()
+        self.head = self._status.head
         if moves := self.project.moves:
             self.commit_plan(self.project.plan, f"follow {plural(len(moves), 'moved section')}")
             self._emit(Notice(f"Followed {listing([f'{old} to {new}' for old, new in moves.items()], 2)}."))
@@ -142,7 +139,7 @@ class Steering:
     def commit(self, tree: str, message: str, files: Mapping[str, str]) -> None:
         """Of `tree` with these steering files. One that git ignores is only written."""
         repository = self._repository
-        ignored = repository.ignored_among(list(files)) if files else []
+        ignored = repository.ignored_among(repository.untracked_among(files, self._status))
         change = Change(self.head, repository.tree_with(tree, {n: files[n] for n in files if n not in ignored}))
         self._move(change, message, {name: files[name] for name in ignored})
 
@@ -151,11 +148,12 @@ class Steering:
         edits = repository.edits(change, renames=False)
         commit = repository.commit(change, message) if edits else self.head
         in_the_way = [edit.path for edit in edits if not edit.old_blob and lexists(repository.root / edit.path)]
-        self._require_same_branch()
-        if repository.head() != self.head:
+        head, branch = repository.position()
+        self._require_on(branch)
+        if head != self.head:
             raise Overtaken
         try:
-            with recorded(repository, Move(self.head, commit, (*self._uncommitted, *in_the_way), ignored)):
+            with recorded(repository, Move(self.head, commit, (*self._status.uncommitted, *in_the_way), ignored)):
                 repository.fast_forward(commit)
         except GitError as error:
             if "index.lock" in str(error) and "File exists" in str(
@@ -163,9 +161,10 @@ class Steering:
             ):  # An editor's own git call holds it for a moment.
                 time.sleep(_POLL_SECONDS)
                 raise Overtaken from None
-            private = sorted({*repository.uncommitted(), *repository.ignored_files()})
+            status = repository.status()
+            private = sorted({*status.uncommitted, *(path.rstrip("/") for path in status.ignored)})
             in_the_way = [path for path in private if any(_overlap(path, edit.path) for edit in edits)]
-            if repository.head() != self.head or any(map(self.project.is_steering, in_the_way)):
+            if status.head != self.head or any(map(self.project.is_steering, in_the_way)):
                 raise Overtaken from None
             if in_the_way:
                 raise Collision(f"it would overwrite your uncommitted {listing(in_the_way)}") from None
@@ -176,7 +175,8 @@ class Steering:
         complaint = None
         while True:
             try:
-                project = Project.load(self._repository, self._overrides)
+                self._status = self._repository.status()
+                project = Project.load(self._repository, self._overrides, self._status)
                 sandbox_for(project.settings, self._repository.root)
                 if self.project.has_lock and not project.has_lock:
                     raise InputError(LOCK_FILE, None, f"this file has gone. Run `git restore {LOCK_FILE}`.")
@@ -198,10 +198,10 @@ class Steering:
             if (self._repository.root / path).is_file() and keys_in((self._repository.root / path).read_bytes()):
                 raise InputError(path, None, "this file holds a secret key, and would be committed. Take the key out.")
 
-    def _require_same_branch(self) -> None:
+    def _require_on(self, branch: str) -> None:
         if operation := self._repository.operation_under_way():
             raise NeedsPerson(f"A git {operation} began in the checkout. Finish it, then run this again.")
-        if self._repository.branch() != self.branch:
+        if branch != self.branch:
             raise NeedsPerson(f"The checkout left the branch `{self.branch}`. Switch back, then run this again.")
 
     def _stale_ticks(self) -> list[Item]:

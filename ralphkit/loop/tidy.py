@@ -18,7 +18,7 @@ _DEPENDENCIES = "added dependencies that .gitignore does not list, which were re
 
 
 class Tidying:
-    """Made before a session, and run after it."""
+    """Made before a session, and run after it, when it takes a snapshot."""
 
     def __init__(self, workspace: Workspace, limits: Limits, spared: Sequence[str] = ()) -> None:
         self._workspace, self._limits = workspace, limits
@@ -31,7 +31,7 @@ class Tidying:
 
     def run(self) -> None:
         self._workspace.path.mkdir(exist_ok=True)
-        self.refusals += [*self._ignored_files(), *unfit_files(self._workspace, self._limits)]
+        self.refusals += [*self._ignored_files(), *save_fit_files(self._workspace, self._limits)]
 
     @contextmanager
     def sparing(self) -> Iterator[None]:
@@ -64,14 +64,15 @@ class Tidying:
         return is_litter or holds_only_litter or (self._workspace.path / path / "CACHEDIR.TAG").exists()
 
 
-def unfit_files(workspace: Workspace, limits: Limits) -> list[str]:
-    """Takes them out, and says what was wrong with them."""
+def save_fit_files(workspace: Workspace, limits: Limits) -> list[str]:
+    """Takes a snapshot without the others, and says what was wrong with those."""
     refusals: list[str] = []
     unsaved = workspace.unsaved()
     for check in (_environments, _links_out, _too_many, _too_large, _keys):
         if refusal := check(workspace, limits, *unsaved):
             refusals.append(refusal)
             unsaved = workspace.unsaved()
+    workspace.snapshot(unsaved)
     return refusals
 
 

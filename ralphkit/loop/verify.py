@@ -11,8 +11,8 @@ from ralphkit.loop.commands import Commands
 from ralphkit.loop.failure import Failure, Kind
 from ralphkit.loop.gate_verdict import GateVerdict
 from ralphkit.loop.gates import GateRun
-from ralphkit.loop.setup import set_up
-from ralphkit.loop.tidy import unfit_files
+from ralphkit.loop.setup import is_set_up, set_up
+from ralphkit.loop.tidy import save_fit_files
 from ralphkit.project.plan import Item
 from ralphkit.project.project import Project
 from ralphkit.project.settings import Gate
@@ -77,13 +77,8 @@ class _Verification:
         if failure := self._no_progress() or self._trespass():
             return Verdict(self.change, failure)
         self._settle(self.change.tree)
-        if failure := set_up(self._commands):
-            return Verdict(self.change, Failure.of_all([failure]))
-        self._commands.fix()
-        refusals = unfit_files(self._workspace, self._project.settings.limits) if self._project.settings.fix else []
-        self._settle(self._workspace.snapshot())
-        if refusals:
-            return Verdict(self.change, Failure("refused", f"the commands under `fix` {', and '.join(refusals)}"))
+        if failure := self._repair():
+            return Verdict(self.change, failure)
         pre_commit = self._pre_commit()
         if failure := self._no_progress():  # The repairs may have undone it all.
             return Verdict(self.change, failure)
@@ -105,7 +100,19 @@ class _Verification:
     def _settle(self, tree: str) -> None:
         """Make the workspace hold exactly what would land. A formatter does not know what is protected."""
         self.change = without_forbidden(self._workspace.repository, self._project, Change(self.change.base, tree))
-        self._workspace.check_out(self.change, self._project.extras)
+        self._workspace.check_out(self.change, self._project.extras, self.change.tree == self._workspace.tree)
+
+    def _repair(self) -> Failure | None:
+        settings, refusals = self._project.settings, []
+        if is_set_up(self._commands) and not settings.fix:
+            return None
+        if failure := set_up(self._commands):
+            return Failure.of_all([failure])
+        self._commands.fix()
+        if settings.fix:
+            refusals = save_fit_files(self._workspace, settings.limits)
+        self._settle(self._workspace.snapshot())
+        return Failure("refused", f"the commands under `fix` {', and '.join(refusals)}") if refusals else None
 
     def _no_progress(self) -> Failure | None:
         """A note in a sign is no progress either, unless the item is about that sign."""
@@ -124,9 +131,11 @@ class _Verification:
 
     def _pre_commit(self) -> Failure | None:
         """A hook that reformats a file may also fail, so as to have the commit made again."""
+        if not self._commands.has_hook("pre-commit"):
+            return None
         for _ in range(2):
             failure = self._commands.hook("pre-commit")
-            if (tree := self._workspace.snapshot(new_files=False)) == self.change.tree:
+            if (tree := self._workspace.snapshot_of_known_files()) == self.change.tree:
                 break
             self._settle(tree)
         if failure and failure.kind == Kind.INFRASTRUCTURE:  # No agent can mend that.

@@ -8,7 +8,8 @@ from collections.abc import Iterator
 from contextlib import suppress
 from fnmatch import fnmatch
 
-from ralphkit.system.repository import Edit, Repository
+from ralphkit.system.repository import Repository
+from ralphkit.system.trees import Edit
 
 _TABLES = re.compile(r"dependenc|packages$", re.IGNORECASE)
 _MANIFESTS = ("pyproject.toml", "Cargo.toml", "Pipfile", "package.json", "go.mod", "*requirements*.txt")

@@ -35,28 +35,35 @@ class Finding:
 
 
 def findings(project: Project, blobs: Mapping[str, str]) -> Iterator[Finding]:
-    """In the order of the specs. `blobs` are the project's files."""
+    """`blobs` are the project's files."""
+    yield from _drift(project, blobs)
     links = project.links
     # Sections share files, and a landing tells only its own sections.
     known = {pair for record in project.lock.sections.values() for pair in record.paths.items()}
-    for ref, fingerprint in project.specs.fingerprints.items():
-        record = links.record(ref)
-        if record.planned != fingerprint or record.strayed:
-            yield Finding(Kind.CHANGED if record.planned else Kind.NEW, ref)
-        if gone := tuple(path for path in record.paths if path not in blobs):
-            yield Finding(Kind.BROKEN, ref, gone)
-        if touched := tuple(path for path in record.paths if path in blobs and (path, blobs[path]) not in known):
+    for ref in project.specs.sections:
+        if touched := tuple(
+            path for path in links.record(ref).paths if path in blobs and (path, blobs[path]) not in known
+        ):
             yield Finding(Kind.TOUCHED, ref, touched)
         if links.is_pending(ref):
             yield Finding(Kind.PENDING, ref)
-    yield from (Finding(Kind.REMOVED, ref) for ref in links.removed)
 
 
 def drift_at(repository: Repository, project: Project, commit: str) -> list[Finding]:
     """What has to be planned again. Without a lock there is nothing to compare with."""
-    if not project.has_lock:
-        return []
-    return [finding for finding in findings(project, repository.blobs(commit)) if finding.kind.is_drift]
+    return list(_drift(project, repository.blobs(commit))) if project.has_lock else []
+
+
+def _drift(project: Project, blobs: Mapping[str, str]) -> Iterator[Finding]:
+    """In the order of the specs."""
+    links = project.links
+    for ref, fingerprint in project.specs.fingerprints.items():
+        record = links.record(ref)
+        if record.planned != fingerprint or record.strayed:
+            yield Finding(Kind.CHANGED if record.planned else Kind.NEW, ref)
+        if (record.files or record.tests) and (gone := tuple(path for path in record.paths if path not in blobs)):
+            yield Finding(Kind.BROKEN, ref, gone)
+    yield from (Finding(Kind.REMOVED, ref) for ref in links.removed)
 
 
 def refuse_lost_lock(repository: Repository, project: Project) -> None:

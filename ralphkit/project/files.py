@@ -1,7 +1,9 @@
 """Reading the user's files, and the templates that ship with ralphkit."""
 
+import os
 import re
 from collections.abc import Callable, Collection, Iterable
+from functools import cache
 from pathlib import Path
 
 from ralphkit.errors import InputError
@@ -19,10 +21,10 @@ TEMPLATES = _PACKAGE / "templates" if (_PACKAGE / "templates").is_dir() else _PA
 
 def read_exact(root: Path, name: str, most: int = MOST_BYTES) -> str:
     """With its line ends and byte order mark, for a file that is written back."""
-    if (size := (root / name).stat().st_size) > most:
+    if (size := (file := root / name).stat().st_size) > most:
         problem = f"this file has {size / MEGABYTE:,.1f} MB, and the limit is {most // MEGABYTE} MB."
         raise InputError(name, None, f"{problem} Split it, or take out what is no longer needed.")
-    data = (root / name).read_bytes()
+    data = file.read_bytes()
     try:
         text = data.decode()
     except UnicodeDecodeError as error:
@@ -36,7 +38,7 @@ def as_spelled(root: Path, name: str) -> str:
     """In the letter case that the project has it in, so far as it exists."""
     path = root
     for part in Path(name).parts:
-        present = sorted(entry.name for entry in path.iterdir()) if path.is_dir() else []
+        present = sorted(os.listdir(path)) if path.is_dir() else []  # noqa: PTH208
         path /= part if part in present else next((each for each in present if each.lower() == part.lower()), part)
     return path.relative_to(root).as_posix()
 
@@ -55,11 +57,12 @@ def plain(text: str) -> str:
 
 def refuse_conflict(name: str, text: str, remedy: str, quoted: Callable[[str], Collection[int]] = lambda _: ()) -> None:
     """`quoted` finds the lines, counted from 0, where a marker is only an example."""
-    for marker in re.finditer(r"^\ufeff?<{7} ", text, re.MULTILINE):
+    for marker in re.finditer(r"^\ufeff?<{7} ", text, re.MULTILINE) if "<" * 7 in text else ():
         if (line := text.count("\n", 0, marker.start())) not in quoted(text):
             raise InputError(name, line + 1, f"a merge has left conflict markers here. {remedy}")
 
 
+@cache
 def packaged(name: str) -> str:
     return read_text(TEMPLATES, name)
 

@@ -31,7 +31,7 @@ def heading_of(fingerprint: str) -> str:
 def body_of(fingerprint: str) -> str | None:
     """None for a heading with no text of its own."""
     body = fingerprint.partition("-")[2]
-    return None if _digest([]).startswith(body) else body
+    return None if _OF_NO_TEXT.startswith(body) else body
 
 
 def _content(blocks: Sequence[Token], lines: Sequence[str]) -> Iterator[str]:
@@ -63,10 +63,14 @@ def _table(text: str) -> Iterator[str]:
 def _words(text: str) -> Iterator[str]:
     pieces = _CODE_SPAN.split(text)
     for prose, code in zip(pieces[::3], [*pieces[2::3], None], strict=True):
-        yield from _WRAP_POINT.sub(" ", unicodedata.normalize("NFC", prose)).split()
+        may_wrap_unseen = "-" in prose or not prose.isascii()
+        yield from (_WRAP_POINT.sub(" ", unicodedata.normalize("NFC", prose)) if may_wrap_unseen else prose).split()
         if code is not None:
             yield " span " + re.sub(r" *\n[ \t]*", " ", code)
 
 
 def _digest(words: list[str]) -> str:
     return hashlib.sha256(json.dumps(words).encode()).hexdigest()
+
+
+_OF_NO_TEXT = _digest([])

@@ -12,7 +12,8 @@ from ralphkit.project.junit import Case
 from ralphkit.project.patterns import matches
 from ralphkit.project.settings import Gate, Settings
 from ralphkit.project.signs import is_sign
-from ralphkit.system.repository import Edit, Repository
+from ralphkit.system.repository import Repository
+from ralphkit.system.trees import Edit
 
 _NAMED_AS_TESTS = ("test_*.*", "*_test.*", "*.test.*", "*.spec.*", "*_spec.rb", "*Test.*", "*Tests.*")
 

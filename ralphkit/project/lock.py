@@ -4,6 +4,7 @@ import hashlib
 import json
 import re
 from collections.abc import Collection, Iterable, Mapping
+from functools import lru_cache
 from pathlib import Path
 
 import msgspec
@@ -62,21 +63,12 @@ class Lock(msgspec.Struct, frozen=True):
     def load(cls, root: Path) -> "Lock":
         if not (root / LOCK_FILE).exists():
             return cls()
-        remedy = f"Only ralphkit writes this file: restore it from git, as in `git restore {LOCK_FILE}`."
-        text = plain(read_exact(root, LOCK_FILE, _MOST_BYTES))
-        refuse_conflict(LOCK_FILE, text, _AFTER_A_CONFLICT)
-        try:
-            data = json.loads(text)
-            if msgspec.convert(data, _Versioned).version > VERSION:
-                raise InputError(LOCK_FILE, None, "a newer ralphkit wrote this file. Upgrade ralphkit.")
-            return msgspec.convert(data, cls)
-        except json.JSONDecodeError as error:
-            raise InputError(LOCK_FILE, error.lineno, f"this is not valid JSON. {remedy}") from None
-        except msgspec.ValidationError as error:
-            raise InputError(LOCK_FILE, None, f"{error}. {remedy}") from None
+        return _parse(read_exact(root, LOCK_FILE, _MOST_BYTES))
 
     def to_json(self) -> str:
-        text = json.dumps(msgspec.to_builtins(self), indent=2, sort_keys=True, ensure_ascii=False)
+        text = json.dumps(msgspec.to_builtins(self), sort_keys=True, ensure_ascii=False)
+        # Given an indent, `json` would take ten times as long.
+        text = msgspec.json.format(text.encode(errors="surrogatepass")).decode(errors="surrogatepass")
         return text.encode(errors="backslashreplace").decode() + "\n"  # A file's name need not be UTF-8.
 
     def written_by_agent(self, item: Item) -> bool:
@@ -102,6 +94,21 @@ class Lock(msgspec.Struct, frozen=True):
 
 class _Versioned(msgspec.Struct):
     version: int
+
+
+@lru_cache(maxsize=1)
+def _parse(saved: str) -> Lock:
+    remedy = f"Only ralphkit writes this file: restore it from git, as in `git restore {LOCK_FILE}`."
+    refuse_conflict(LOCK_FILE, text := plain(saved), _AFTER_A_CONFLICT)
+    try:
+        data = json.loads(text)
+        if msgspec.convert(data, _Versioned).version > VERSION:
+            raise InputError(LOCK_FILE, None, "a newer ralphkit wrote this file. Upgrade ralphkit.")
+        return msgspec.convert(data, Lock)
+    except json.JSONDecodeError as error:
+        raise InputError(LOCK_FILE, error.lineno, f"this is not valid JSON. {remedy}") from None
+    except msgspec.ValidationError as error:
+        raise InputError(LOCK_FILE, None, f"{error}. {remedy}") from None
 
 
 def split_label(label: str) -> tuple[str, int]:

@@ -13,6 +13,8 @@ from ralphkit.project.specs import Specs, file_of
 
 def follow_moves(specs: Specs, plan: Plan, lock: Lock) -> tuple[Plan, Lock, dict[str, str]]:
     """Also returns each new reference by its old one."""
+    if all(specs.fingerprints.get(ref) == (it.planned or it.built) for ref, it in lock.sections.items()):
+        return plan, lock, {}
     records = ((ref, record) for ref, record in lock.sections.items() if specs.concern(ref))
     known = {ref: Traits.of(ref, it.planned or it.built, it.under) for ref, it in records}
     matching = Matching(known, traits_of(specs.sections.values()))

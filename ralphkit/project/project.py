@@ -19,8 +19,8 @@ from ralphkit.project.plan_parser import parse_plan
 from ralphkit.project.prompts import BUILD_PROMPT, CLASSIC_PROMPTS, PLAN_PROMPT, PromptFile
 from ralphkit.project.settings import SETTINGS_FILE, Settings, load_settings
 from ralphkit.project.signs import Sign, find_sign_files, is_sign, load_signs
-from ralphkit.project.specs import Specs, markdown_files
-from ralphkit.system.repository import Repository
+from ralphkit.project.specs import Specs
+from ralphkit.system.repository import Repository, Status
 
 _RUNNERS_FILES = {name.lower() for name in (SETTINGS_FILE, LOCK_FILE, PLAN_PROMPT, BUILD_PROMPT, *CLASSIC_PROMPTS)}
 
@@ -44,13 +44,14 @@ class Project:
     loop_files: tuple[str, ...] = ()
 
     @classmethod
-    def load(cls, repository: Repository, overrides: Overrides) -> "Project":
-        root = repository.root
+    def load(cls, repository: Repository, overrides: Overrides, status: Status | None = None) -> "Project":
+        root, status = repository.root, status or repository.status()
         settings = overrides.applied_to(load_settings(root, overrides.usual_plan))
         _learn_copied_keys(root, settings)
-        sign_files = find_sign_files(repository)
-        shown = [*sign_files, *markdown_files(root, settings.specs), settings.plan, *overrides.loop_files]
+        sign_files = find_sign_files(repository, status)
         specs, lock = Specs.load(root, settings.specs, settings.plan), Lock.load(root)
+        shown = [*sign_files, *specs.paths, settings.plan, *overrides.loop_files]
+        untracked = [name for name in repository.untracked_among(shown, status) if (root / name).exists()]
         if overrides.loop_files:
             plan, moves = Plan(settings.plan, "", ()), dict[str, str]()
         else:
@@ -64,7 +65,7 @@ class Project:
             signs=load_signs(root, sign_files),
             plan_prompt=PromptFile.load(root, PLAN_PROMPT),
             build_prompt=PromptFile.load(root, BUILD_PROMPT, CLASSIC_PROMPTS),
-            extras=tuple(name for name in repository.ignored_among(shown) if (root / name).exists()),
+            extras=tuple(repository.ignored_among(untracked)),
             has_lock=has_lock,
             is_unplanned=is_blank and not (has_lock and (root / settings.plan).exists()),
             moves=moves,

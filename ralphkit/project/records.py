@@ -11,7 +11,8 @@ from ralphkit.project.plan import Item, State
 from ralphkit.project.project import Project
 from ralphkit.project.section_matching import Matching, traits_of
 from ralphkit.project.specs import Section, Specs
-from ralphkit.system.repository import Edit, Repository
+from ralphkit.system.repository import Repository
+from ralphkit.system.trees import Edit
 
 
 def as_planned(
@@ -66,7 +67,7 @@ def as_built(project: Project, item: Item, shown: Sequence[Section], edits: Sequ
     own = {now_at[section.ref]: section.fingerprint for section in shown if section.ref in now_at}
     edits = [edit for edit in edits if not project.is_steering(edit.path)]
     records = {}
-    for ref in {*project.lock.sections, *own}:
+    for ref in {*(ref for ref, it in project.lock.sections.items() if it.files or it.tests), *own}:
         record = project.links.record(ref)
         paths = _after_edits(record.paths, edits, owns=ref in own, follows=not own)
         if ref in own:

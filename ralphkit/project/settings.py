@@ -1,5 +1,6 @@
 """ralphkit.yaml. docs/settings.md explains each key."""
 
+from functools import lru_cache
 from glob import glob
 from pathlib import Path
 from typing import Annotated, Any, Literal
@@ -141,7 +142,7 @@ def load_settings(root: Path, usual_plan: str = "") -> Settings:
     """`usual_plan` spares the search for one."""
     if not (root / as_spelled(root, SETTINGS_FILE)).exists() and (root / "ralphkit.yml").exists():
         raise InputError("ralphkit.yml", None, f"ralphkit does not read this name. Rename it to {SETTINGS_FILE}.")
-    settings = load_typed(SETTINGS_FILE, _text(root), Settings, _expand_shorthands)
+    settings = _parse(_text(root))
     for pattern in settings.copy:
         if Path(pattern).is_absolute() or ".." in Path(pattern).parts or not Path(pattern).parts:
             raise settings_error(root, "copy", f"`{pattern}` is not inside the project. Give a path from its root.")
@@ -151,6 +152,11 @@ def load_settings(root: Path, usual_plan: str = "") -> Settings:
 
 def settings_error(root: Path, key: str, problem: str) -> InputError:
     return InputError(SETTINGS_FILE, line_of(_text(root), key), problem)
+
+
+@lru_cache(maxsize=1)
+def _parse(text: str) -> Settings:
+    return load_typed(SETTINGS_FILE, text, Settings, _expand_shorthands)
 
 
 def _text(root: Path) -> str:

@@ -6,11 +6,11 @@ from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
 
 from ralphkit.project.files import read_text
-from ralphkit.system.repository import Repository
+from ralphkit.system.repository import Repository, Status
 from ralphkit.system.workspace import LITTER
 
 SIGN_NAMES = ("AGENT.md", "AGENTS.md", "CLAUDE.md")
-_LOWER_CASE_NAMES = [name.lower() for name in (*SIGN_NAMES, "@AGENT.md")]
+_LOWER_CASE_NAMES = tuple(name.lower() for name in (*SIGN_NAMES, "@AGENT.md"))
 # In these, agents.md is far more likely a page about agents.
 _FOLDERS_OF_PAGES = {"doc", "docs", "spec", "specs", "content", "pages", "wiki"}
 # Another runner keeps the root's sign here.
@@ -40,6 +40,8 @@ class Sign:
 
 
 def is_sign(path: str) -> bool:
+    if not path.lower().endswith(_LOWER_CASE_NAMES):
+        return False
     file = PurePosixPath(path)
     if any(part in LITTER for part in file.parts):
         return False
@@ -47,11 +49,10 @@ def is_sign(path: str) -> bool:
     return file.name in SIGN_NAMES or (file.name.lower() in _LOWER_CASE_NAMES and not is_among_pages)
 
 
-def find_sign_files(repository: Repository) -> list[str]:
+def find_sign_files(repository: Repository, status: Status) -> list[str]:
     """From the root down."""
-    patterns = [f":(glob,icase)**/{name}" for name in _LOWER_CASE_NAMES]
-    found = {*repository.files(*patterns), *repository.ignored_files(*patterns)}
-    files = (path for path in found if is_sign(path) and (repository.root / path).is_file())
+    paths = {*filter(is_sign, repository.blobs(status.head)), *filter(is_sign, (*status.uncommitted, *status.ignored))}
+    files = (path for path in paths if (repository.root / path).is_file())
     return sorted(files, key=lambda path: (path.count("/"), path))
 
 

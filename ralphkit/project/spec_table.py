@@ -75,8 +75,15 @@ def current_table(specs: Specs, lock: Lock, offered: Mapping[str, Cells]) -> str
 def with_code_paths(readme: Spec, old: Lock, new: Lock) -> str:
     """The column for code takes in the files that specs have gained, and gives up those that they have lost."""
     changes: dict[int, list[str]] = {}
-    for table in _tables(readme) if old.sections != new.sections else ():
+    changed = (
+        {file_of(ref) for ref in {*old.sections, *new.sections} if old.sections.get(ref) != new.sections.get(ref)}
+        if "|" in readme.text
+        else ()
+    )
+    for table in _tables(readme) if changed else ():
         for line, (path, cells) in table.rows.items() if CODE in table.columns else ():
+            if path not in changed:
+                continue
             before, now = _files_of(path, old), _files_of(path, new)
             cell = dict(zip(table.columns, cells, strict=False)).get(CODE, "").strip()
             if before != now and (text := _code_cell(cell, before, now)) != cell:

@@ -5,7 +5,7 @@ import re
 import unicodedata
 from collections import Counter
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache
 from itertools import dropwhile, pairwise, takewhile
 from pathlib import Path
@@ -46,7 +46,7 @@ class Spec:
     # As it was saved, with its own line ends.
     text: str
 
-    @property
+    @cached_property
     def sections(self) -> tuple[Section, ...]:
         return _split(self.path, self.text)
 
@@ -72,16 +72,21 @@ class Specs:
     def load(cls, root: Path, folder: str, plan: str = "") -> "Specs":
         readme, names = as_spelled(root, f"{folder}/README.md"), markdown_files(root, folder)
         wanted = (name for name in names if name not in (readme, plan) and not _is_aside(name, plan))
-        specs = (Spec(name, without_conflict(name, read_exact(root, name))) for name in wanted)
-        files = tuple(spec for spec in specs if plain(spec.text).strip())
-        return cls(
-            folder=folder,
-            files=files,
-            readme=Spec(readme, read_exact(root, readme) if (root / readme).is_file() else ""),
-            can_commit_readme=not (root / readme).is_symlink(),
-            others=frozenset(names) - {spec.path for spec in files},
-            is_a_features=is_a_features(plan) and folder == posixpath.dirname(plan),
+        return _checked(
+            cls(
+                folder=folder,
+                files=tuple(Spec(name, read_exact(root, name)) for name in wanted),
+                readme=Spec(readme, read_exact(root, readme) if (root / readme).is_file() else ""),
+                can_commit_readme=not (root / readme).is_symlink(),
+                others=frozenset(names),
+                is_a_features=is_a_features(plan) and folder == posixpath.dirname(plan),
+            )
         )
+
+    @cached_property
+    def paths(self) -> list[str]:
+        """Of all Markdown files in the folder."""
+        return sorted([*self.others, *(spec.path for spec in self.files)])
 
     def concern(self, ref: str) -> bool:
         """Another feature's sections are not gone for being out of sight."""
@@ -134,17 +139,13 @@ class Specs:
 
     def spellings(self, ref: str) -> list[str]:
         """What a reference that somebody typed may stand for, whether or not that exists."""
-        paths, slug = self._parts(ref)
+        paths, slug = _parts(self.folder, ref)
         return [f"{path}#{slug}" if slug else path for path in paths]
 
     def _locate(self, ref: str) -> tuple[Spec | None, str]:
-        paths, slug = self._parts(ref)
+        paths, slug = _parts(self.folder, ref)
         found = [*map(self._by_path.get, paths), *(self._by_lower_case.get(path.lower()) for path in paths)]
         return next(filter(None, found), None), slug
-
-    def _parts(self, ref: str) -> tuple[list[str], str]:
-        file, anchor = _FILE_AND_ANCHOR.findall(_composed(unquote(ref)))[0]
-        return [posixpath.normpath(path) for path in (file, f"{self.folder}/{file}")], slugify(anchor)
 
     @cached_property
     def _by_path(self) -> dict[str, Spec]:
@@ -162,13 +163,26 @@ def file_of(ref: str) -> str:
 def markdown_files(root: Path, folder: str) -> list[str]:
     # Editors keep their lock and swap files beside a spec, under a name with a dot first.
     found = (path for path in (root / folder).rglob("*.[mM][dD]") if not path.name.startswith("."))
-    return sorted(path.relative_to(root).as_posix() for path in found if path.is_file())
+    return sorted(str(path).removeprefix(f"{root}/") for path in found if path.is_file())
 
 
 def slugify(title: str) -> str:
     """As GitHub makes a heading's anchor, except that a no-break space counts as the space that it looks like."""
     hyphenated = re.sub(r"\s", "-", _composed(title).lower())
     return "".join(c for c in hyphenated if c in "-_" or unicodedata.category(c)[0] in "LMN")
+
+
+@lru_cache(maxsize=1)
+def _checked(found: Specs) -> Specs:
+    """A run reads the specs twice for each item. While they stay the same, so does all that is worked out from them."""
+    files = tuple(spec for spec in found.files if plain(without_conflict(spec.path, spec.text)).strip())
+    return replace(found, files=files, others=found.others - {spec.path for spec in files})
+
+
+@lru_cache(maxsize=16384)
+def _parts(folder: str, ref: str) -> tuple[list[str], str]:
+    file, anchor = _FILE_AND_ANCHOR.findall(_composed(unquote(ref)))[0]
+    return [posixpath.normpath(path) for path in (file, f"{folder}/{file}")], slugify(anchor)
 
 
 def _composed(text: str) -> str:

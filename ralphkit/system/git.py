@@ -1,12 +1,15 @@
 """The one way in which ralphkit calls git."""
 
 import os
+import shutil
 import subprocess
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
+from functools import cache
 from pathlib import Path
 
 from ralphkit.errors import RalphkitError
+from ralphkit.system.children import child
 
 # These say who the user is and how they connect. Any other GIT_ variable, as a hook inherits them,
 # could point git at another repository or index.
@@ -40,6 +43,13 @@ def nul_joined(paths: Iterable[str]) -> bytes:
     return b"".join(os.fsencode(path) + b"\0" for path in paths)
 
 
+@cache
+def _program() -> str:
+    if not (found := shutil.which("git")):
+        raise RalphkitError("git is not on PATH. Install git 2.32 or newer.")
+    return found
+
+
 class GitError(RalphkitError):
     pass
 
@@ -58,21 +68,9 @@ class Git:
 
     def run(self, *args: str, stdin: bytes = b"", ok: tuple[int, ...] = (0,)) -> bytes:
         options = [part for key, value in self.config.items() for part in ("-c", f"{key}={value}")]
-        try:
-            process = subprocess.Popen(
-                ["git", "--no-optional-locks", *options, *args],
-                cwd=self.cwd,
-                env={**environment_without_git(), "LC_ALL": "C", **self.env},
-                stdin=subprocess.PIPE,
-                stdout=subprocess.PIPE,
-                stderr=subprocess.PIPE,
-                start_new_session=True,  # Ctrl-C must not stop git halfway through the user's checkout.
-            )
-        except FileNotFoundError as error:
-            if error.filename != "git":
-                raise
-            raise RalphkitError("git is not on PATH. Install git 2.32 or newer.") from error
-        with process:
+        env = {**environment_without_git(), "LC_ALL": "C", **self.env}
+        pipes = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE)
+        with child([_program(), "--no-optional-locks", *options, *args], cwd=self.cwd, env=env, **pipes) as process:
             try:
                 output, complaint = process.communicate(stdin)
             except KeyboardInterrupt:

@@ -14,11 +14,12 @@ from pathlib import Path
 from tempfile import TemporaryFile
 from typing import Protocol
 
-from ralphkit.system.strays import GRACE_SECONDS, adopting_orphans, end_strays, note_running, reap_orphans
+from ralphkit.system.children import adopting_orphans, child, reap_orphans
+from ralphkit.system.halt import POLL_SECONDS, Halt
+from ralphkit.system.strays import GRACE_SECONDS, Command, end_strays, noted
 from ralphkit.text import duration, printable
 
 _KEPT_BYTES = 100_000  # at each end of a stream
-_POLL_SECONDS = 0.05
 
 
 @dataclass(frozen=True)
@@ -78,13 +79,21 @@ def in_bash(command: str) -> list[str]:
 
 
 def run_process(
-    launch: Launch, *, timeout: float, idle: float = inf, stdin: str | bytes = "", listener: Listener | None = None
+    launch: Launch,
+    *,
+    timeout: float,
+    idle: float = inf,
+    stdin: str | bytes = "",
+    listener: Listener | None = None,
+    halt: Halt | None = None,
 ) -> Finished:
     """However it ends, all that it started ends with it. Only with a listener is stderr kept apart."""
     output, errors = _Capture(), _Capture()
     started = last_heard = time.monotonic()
     overrun, went_silent = None, False
-    with _start(launch, stdin, listener is not None) as process, selectors.DefaultSelector() as streams:
+    halt = halt or Halt()
+    halt.check()
+    with _start(launch, stdin, listener is not None) as (process, command), selectors.DefaultSelector() as streams:
         for pipe, capture in ((process.stdout, output), (process.stderr, errors)):
             if pipe:
                 streams.register(pipe, selectors.EVENT_READ, capture)
@@ -102,15 +111,16 @@ def run_process(
         while process.poll() is None and not overrun and not (listener and listener.has_heard_enough()):
             if not streams.get_map():
                 with suppress(subprocess.TimeoutExpired):
-                    process.wait(_POLL_SECONDS)
-            elif read(_POLL_SECONDS):
+                    process.wait(POLL_SECONDS)
+            elif read(POLL_SECONDS):
                 last_heard = time.monotonic()
-            reap_orphans(but=process.pid)
+            reap_orphans()
+            halt.check()
             if time.monotonic() - started > timeout:
                 overrun = f"ran past its limit of {duration(timeout)}"
             elif time.monotonic() - last_heard > idle:
                 overrun, went_silent = f"was silent for {duration(idle)}", True
-        _end(process, launch)
+        _end(process, command, launch)
         # A process that could not be ended can hold a pipe open, so take what is there and do not wait for more.
         give_up = time.monotonic() + GRACE_SECONDS
         while read(0) and time.monotonic() < give_up:
@@ -119,29 +129,29 @@ def run_process(
 
 
 @contextmanager
-def _start(launch: Launch, stdin: str | bytes, separate_errors: bool) -> Iterator["subprocess.Popen[bytes]"]:
+def _start(
+    launch: Launch, stdin: str | bytes, separate_errors: bool
+) -> Iterator[tuple["subprocess.Popen[bytes]", Command]]:
     # A file and not a pipe, so that a command that never reads its input cannot block the runner.
     with TemporaryFile() as source, nullcontext() if launch.end else adopting_orphans():
         source.write(stdin if isinstance(stdin, bytes) else stdin.encode(errors="replace"))
         source.seek(0)
-        with subprocess.Popen(
-            launch.argv,
-            cwd=launch.cwd,
-            env=launch.env,
-            stdin=source,
-            stdout=subprocess.PIPE,
-            stderr=subprocess.PIPE if separate_errors else subprocess.STDOUT,
-            start_new_session=True,
-        ) as process:
+        errors = subprocess.PIPE if separate_errors else subprocess.STDOUT
+        with (
+            child(
+                launch.argv, cwd=launch.cwd, env=launch.env, stdin=source, stdout=subprocess.PIPE, stderr=errors
+            ) as process,
+            noted(process.pid, launch.cwd, launch.env) as command,
+        ):
             try:
-                note_running(process.pid, launch.env)
-                yield process
+                command.write_down()
+                yield process, command
             except BaseException:
-                _end(process, launch)
+                _end(process, command, launch)
                 raise
 
 
-def _end(process: "subprocess.Popen[bytes]", launch: Launch) -> None:
+def _end(process: "subprocess.Popen[bytes]", command: Command, launch: Launch) -> None:
     is_cut_off = process.poll() is None or process.returncode < 0
     for signal_number in (signal.SIGTERM, signal.SIGKILL):
         # macOS answers with EPERM for a group that holds only zombies.
@@ -152,4 +162,4 @@ def _end(process: "subprocess.Popen[bytes]", launch: Launch) -> None:
     if launch.end:
         launch.end(is_cut_off)
     else:
-        end_strays(launch.env)
+        end_strays(command)

@@ -1,7 +1,8 @@
 """The user's repository: reading it, making commits beside its checkout, and moving its branch."""
 
 import os
-from collections.abc import Iterator, Mapping, Sequence
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cached_property
@@ -10,6 +11,7 @@ from tempfile import TemporaryDirectory
 
 from ralphkit.errors import RalphkitError
 from ralphkit.system.git import Git, GitError, nul_joined
+from ralphkit.system.trees import Edit, Trees
 
 _OPERATIONS = {
     "MERGE_HEAD": "merge",
@@ -18,6 +20,7 @@ _OPERATIONS = {
     "CHERRY_PICK_HEAD": "cherry-pick",
     "REVERT_HEAD": "revert",
 }
+_FIELDS_BEFORE_THE_PATH = {"1": 8, "u": 10}
 
 
 @dataclass(frozen=True)
@@ -29,13 +32,15 @@ class Change:
 
 
 @dataclass(frozen=True)
-class Edit:
-    """What a change does to one file. One that it adds has no old blob, and one that it deletes no blob."""
+class Status:
+    """Of the checkout."""
 
-    old_path: str
-    path: str
-    old_blob: str | None
-    blob: str | None
+    # Nothing before the first commit, and on a detached HEAD.
+    head: str
+    branch: str
+    uncommitted: list[str]
+    # A folder that is ignored as a whole stands for all that is in it.
+    ignored: list[str]
 
 
 class Repository:
@@ -43,6 +48,7 @@ class Repository:
         self.root = root
         # Hooks run as gates in the workspace, never in the user's checkout.
         self.git = Git(root, {"core.hooksPath": os.devnull, "core.safecrlf": "false"})
+        self._trees = Trees(self.git)
 
     @classmethod
     def around(cls, folder: Path) -> "Repository | None":
@@ -88,27 +94,37 @@ class Repository:
     def operation_under_way(self) -> str | None:
         return next((name for marker, name in _OPERATIONS.items() if (self.git_dir / marker).exists()), None)
 
-    def uncommitted(self) -> list[str]:
-        entries = self.git.paths("status", "--porcelain", "--untracked-files=all", "--no-renames")
-        return sorted({entry[3:] for entry in entries})
+    def position(self) -> tuple[str, str]:
+        """The current commit and branch."""
+        head, _, name = self.git.text("rev-parse", "HEAD", "--symbolic-full-name", "HEAD", ok=(0, 128)).partition("\n")
+        return head, name.removeprefix("refs/heads/") if name != "HEAD" else ""
+
+    def status(self) -> Status:
+        flags = ("--branch", "--no-ahead-behind", "--untracked-files=all", "--ignored=matching", "--no-renames")
+        found = defaultdict(list)
+        for entry in self.git.paths("status", "--porcelain=v2", *flags):
+            found[entry[0]].append(entry.split(" ", _FIELDS_BEFORE_THE_PATH.get(entry[0], 1))[-1])
+        about = dict(entry.split(" ", 1) for entry in found["#"])
+        head, branch = about["branch.oid"].removeprefix("(initial)"), about["branch.head"].removeprefix("(detached)")
+        return Status(head, branch, sorted({*found["1"], *found["u"], *found["?"]}), found["!"])
 
     def files(self, *pathspecs: str) -> list[str]:
         """Tracked files, and those that `git add` would take."""
         return self.git.paths("ls-files", "--cached", "--others", "--exclude-standard", "--", *pathspecs)
 
-    def ignored_files(self, *pathspecs: str) -> list[str]:
-        """Without looking inside folders that are ignored as a whole."""
-        flags = ("--others", "--ignored", "--exclude-standard", "--directory")
-        return self.git.paths("ls-files", *flags, "--", *pathspecs)
-
     def ignored_among(self, paths: Sequence[str]) -> list[str]:
-        return self.git.paths("check-ignore", "--stdin", stdin=nul_joined(paths), ok=(0, 1))
+        return self.git.paths("check-ignore", "--stdin", stdin=nul_joined(paths), ok=(0, 1)) if paths else []
+
+    def untracked_among(self, paths: Iterable[str], status: Status) -> list[str]:
+        """Those that may be. No other can be ignored."""
+        tracked, edited = self.blobs(status.head), set(status.uncommitted)
+        return [path for path in paths if path not in tracked or path in edited]
 
     def log(self, *args: str, form: str = "%h %s") -> list[str]:
         return self.git.paths("log", "--no-show-signature", "--no-merges", f"--format={form}", *args)
 
     def changed_files(self, old: str, new: str) -> list[str]:
-        return self.git.paths("diff-tree", "-r", "--name-only", "--no-renames", old, new)
+        return [edit.path for edit in self._trees.edits(old, new, renames=False)]
 
     def diff(self, change: Change, form: str = "-p") -> str:
         return self.git.run("diff-tree", "-r", form, change.base, change.tree).decode(errors="replace")
@@ -126,10 +142,7 @@ class Repository:
             return self.git.run("merge-file", "--stdout", "--union", *map(str, files)).decode()
 
     def tree_with(self, tree: str, files: Mapping[str, str]) -> str:
-        with self.scratch_index(tree) as git:
-            for path, content in files.items():
-                git.run("update-index", "--add", "--cacheinfo", "100644", self.store(path, content), path)
-            return git.text("write-tree")
+        return self._trees.with_blobs(tree, {path: self.store(path, content) for path, content in files.items()})
 
     def work_tree(self) -> Change:
         """The checkout as it is now, committed or not."""
@@ -146,9 +159,8 @@ class Repository:
         git = self.git.with_env(GIT_NO_LAZY_FETCH="1")
         return git.run("cat-file", "blob", "--end-of-options", blob, ok=(0, 128)).decode(errors="replace")
 
-    def blobs(self, tree: str) -> dict[str, str]:
-        entries = (entry.partition("\t") for entry in self.git.paths("ls-tree", "-r", tree)) if tree else ()
-        return {path: details.rpartition(" ")[2] for details, _, path in entries}
+    def blobs(self, tree: str) -> Mapping[str, str]:
+        return self._trees.blobs(tree)
 
     def sizes(self, tree: str) -> dict[str, int]:
         """Of its plain files."""
@@ -157,22 +169,15 @@ class Repository:
 
     def work_tree_blobs(self) -> dict[str, str]:
         """Without a write to the repository."""
-        blobs, edited = self.blobs(self.head()), self.uncommitted()
+        status = self.status()
+        blobs, edited = self.blobs(status.head), status.uncommitted
         files = [path for path in edited if (self.root / path).is_file() and "\n" not in path]
         hashes = self.git.text("hash-object", "--stdin-paths", stdin=os.fsencode("".join(f"./{p}\n" for p in files)))
         gone = {path for path in edited if not os.path.lexists(self.root / path)}
         return {path: blobs[path] for path in blobs.keys() - gone} | dict(zip(files, hashes.split(), strict=True))
 
     def edits(self, change: Change, renames: bool = True) -> list[Edit]:
-        flag = "--find-renames" if renames else "--no-renames"
-        fields = iter(self.git.paths("diff-tree", "-r", "--raw", flag, change.base, change.tree))
-        edits = []
-        for entry in fields:
-            *_, old_blob, blob, status = entry.split()
-            old = next(fields)
-            path = next(fields) if status[0] == "R" else old
-            edits.append(Edit(old, path, None if status == "A" else old_blob, None if status == "D" else blob))
-        return edits
+        return self._trees.edits(change.base, change.tree, renames)
 
     def without(self, change: Change, paths: Sequence[str]) -> Change:
         """The change with `paths` as they are in its base."""
@@ -198,7 +203,7 @@ class Repository:
 
     def commit(self, change: Change, message: str) -> str:
         """A commit that no branch holds yet."""
-        args = ("commit-tree", *self._signing, "-p", change.base, change.tree)
+        args = ("commit-tree", *self._signing, "-p", change.base, f"{change.tree}^{{tree}}")
         return self._committer.text(*args, stdin=message.encode())
 
     def keep(self, ref: str, change: Change, message: str) -> None:
@@ -240,7 +245,8 @@ class Repository:
 
     @cached_property
     def _committer(self) -> Git:
-        return self.git.with_config(self.identity)
+        # Git would start a second process after each commit, to see whether to pack the repository.
+        return self.git.with_config({**self.identity, "maintenance.auto": "false"})
 
     @cached_property
     def _signing(self) -> list[str]:

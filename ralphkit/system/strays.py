@@ -1,52 +1,63 @@
 """Finding and ending the processes that a command has left behind."""
 
-import ctypes
 import os
 import signal
-import sys
 import time
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager, suppress
+from dataclasses import dataclass
 from pathlib import Path
 
 import psutil
 
+from ralphkit.system import children
+
 # Every command of a workspace inherits this variable. It names the file that says which is running.
 MARK = "RALPHKIT_PIDFILE"
 GRACE_SECONDS = 2
-_CAN_ADOPT = sys.platform == "linux"
-_PR_SET_CHILD_SUBREAPER = 36
+
+
+@dataclass(frozen=True)
+class Command:
+    pid: int
+    started: float
+    mark: str | None
+    folder: Path
+
+    def write_down(self) -> None:
+        """For the run after one that is killed."""
+        if self.mark:
+            Path(self.mark).write_text(f"{self.pid} {self.started}")
+
+    def has_left(self, orphan: psutil.Process) -> bool:
+        with suppress(psutil.Error):
+            if _session(orphan) == self.pid or (self.mark and orphan.environ().get(MARK) == self.mark):
+                return True
+            return Path(orphan.cwd()).is_relative_to(self.folder)
+        return False
+
+
+_running: set[Command] = set()
 
 
 @contextmanager
-def adopting_orphans() -> Iterator[None]:
-    """Only for as long as a command runs, so that git's own background jobs are never taken for strays."""
-    _adopt(True)
+def noted(pid: int, folder: Path, env: Mapping[str, str]) -> Iterator[Command]:
+    """Around a command's run."""
+    with children.listing:
+        _running.add(command := Command(pid, psutil.Process(pid).create_time(), env.get(MARK), folder))
     try:
-        yield
+        yield command
     finally:
-        _adopt(False)
+        with children.listing:
+            _running.discard(command)
 
 
-def reap_orphans(but: int = 0) -> None:
-    """Or to a test that waits for its server to end, the server would seem to live on."""
-    with suppress(ChildProcessError):
-        while _CAN_ADOPT and (ended := os.waitid(os.P_ALL, 0, os.WEXITED | os.WNOHANG | os.WNOWAIT)):
-            if ended.si_pid == but or os.getsid(ended.si_pid) == os.getsid(0):
-                return
-            os.waitpid(ended.si_pid, 0)
-
-
-def note_running(pid: int, env: Mapping[str, str]) -> None:
-    if MARK in env:
-        with suppress(psutil.Error):
-            Path(env[MARK]).write_text(f"{pid} {psutil.Process(pid).create_time()}")
-
-
-def end_strays(env: Mapping[str, str]) -> None:
+def end_strays(command: Command) -> None:
     """Of the command that has just ended."""
-    _end(_adopted if _CAN_ADOPT else lambda: _marked(env.get(MARK, "")))
-    reap_orphans()
+    with children.listing:  # Or two that end together would each leave a stray to the other.
+        _running.discard(command)
+    _end(lambda: _adopted_from(command) if children.CAN_ADOPT else _marked(command.mark or ""))
+    children.reap_orphans()
 
 
 def end_processes_of(pid_file: Path) -> int:
@@ -66,13 +77,16 @@ def git_runs_in(folders: tuple[Path, ...], patience: float) -> bool:
     return not _wait_until(lambda: not found(), patience)
 
 
-def _adopt(on: bool) -> None:
-    if _CAN_ADOPT:
-        ctypes.CDLL(None).prctl(_PR_SET_CHILD_SUBREAPER, int(on), 0, 0, 0)
-
-
-def _adopted() -> list[psutil.Process]:
-    return [child for child in psutil.Process().children(recursive=True) if _session(child) != os.getsid(0)]
+def _adopted_from(command: Command) -> list[psutil.Process]:
+    """An orphan that does not show whose it is lasts as long as any command that could have started it."""
+    found = []
+    with children.listing:
+        for each in psutil.Process().children() if children.has_children() else ():
+            with suppress(psutil.Error, ProcessLookupError):
+                is_spared = any(other.started <= each.create_time() for other in _running)
+                if children.is_orphan(each.pid) and (not is_spared or command.has_left(each)):
+                    found += [each, *each.children(recursive=True)]
+    return found
 
 
 def _marked(pid_file: str) -> list[psutil.Process]:
@@ -80,11 +94,11 @@ def _marked(pid_file: str) -> list[psutil.Process]:
     if not pid_file:
         return []
     everyone = list(psutil.process_iter(["environ", "create_time"]))
-    noted = Path(pid_file).read_text() if Path(pid_file).exists() else ""
+    leader = Path(pid_file).read_text() if Path(pid_file).exists() else ""
     sessions = {
         _session(each)
         for each in everyone
-        if (each.info["environ"] or {}).get(MARK) == pid_file or noted == f"{each.pid} {each.info['create_time']}"
+        if (each.info["environ"] or {}).get(MARK) == pid_file or leader == f"{each.pid} {each.info['create_time']}"
     } - {os.getsid(0), None}
     found = [each for each in everyone if _session(each) in sessions]
     for each in list(found):

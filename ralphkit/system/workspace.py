@@ -12,7 +12,8 @@ import shutil
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import cached_property
-from pathlib import Path
+from pathlib import Path, PurePosixPath
+from typing import NamedTuple
 
 from platformdirs import user_cache_path
 
@@ -39,6 +40,13 @@ _MOST_FILES_OF_A_SMALL_FOLDER = 50
 _LEAST_FREE_BYTES = 100_000
 
 
+class Unsaved(NamedTuple):
+    """The files that differ from the last check-out or snapshot."""
+
+    new: list[str]
+    modified: list[str]
+
+
 class Workspace:
     def __init__(self, repository: Repository, purpose: str = "") -> None:
         """One with a `purpose` is apart from that of the runs."""
@@ -51,6 +59,8 @@ class Workspace:
         # What stands in for the user's home folder and /tmp in a sandbox.
         self.scratch = self.home / "scratch"
         self.pid_file = self.home / "command.pid"
+        # The tree or commit of the last check-out or snapshot, unless that was cut off.
+        self.tree = ""
         self._index = self.home / "index"
         self._excludes = self.home / "excludes"
         self._set_aside = self.home / "set-aside"
@@ -78,29 +88,43 @@ class Workspace:
         if shutil.disk_usage(self.path).free < _LEAST_FREE_BYTES:
             raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC), str(self.path))
 
-    def check_out(self, change: Change, extras: Sequence[str]) -> None:
-        """Hold just `change`, and the checkout's untracked `extras`. What git ignores stays."""
+    def check_out(self, change: Change, extras: Sequence[str], is_there: bool = False) -> None:
+        """Hold just `change`, and the checkout's untracked `extras`. What git ignores stays.
+
+        `is_there` if nothing has run since the snapshot or the check-out that gave its tree.
+        """
         for folder in (self.path, self.junit_report.parent):
             folder.mkdir(parents=True, exist_ok=True)
         self._index.with_suffix(".lock").unlink(missing_ok=True)  # left by a git that was killed
         self._write_excludes(extras)
         for name in extras:
             self._copy_in(name)
-        self.restore(change)
+        self.restore(change, is_there)
 
-    def restore(self, change: Change) -> None:
-        self._git.run("read-tree", "--reset", "-u", change.tree)
+    def restore(self, change: Change, is_there: bool = False) -> None:
+        self.tree = ""
+        if not is_there:
+            self._git.run("read-tree", "--reset", "-u", change.tree)
+        self.tree = change.tree
         self._git.run("clean", "-ffdq")
         (self.home / "base").write_text(change.base)
         folder = renew_agents_git(self.repository, self.path / ".git", self.home, change.base)
         shutil.copy2(self._index, folder / "index")
         shutil.copy2(self._excludes, folder / "info/exclude")
 
-    def snapshot(self, new_files: bool = True) -> str:
+    def snapshot(self, unsaved: Unsaved | None = None) -> str:
         """The files as a tree. Commits that the agent made are folded in, since only the files count."""
-        self._stage(self._new_files() if new_files else [])
-        self._stage(self._git.paths("ls-files", "--modified"))
-        return self._git.text("write-tree")
+        new, modified = unsaved or self.unsaved()
+        # Not `git add`, which looks into a submodule with its own settings, and runs the commands that they name.
+        if paths := [*new, *_apart_from(new, modified)]:
+            self.tree = ""
+            self._git.run("update-index", "--add", "--remove", "--replace", "-z", "--stdin", stdin=nul_joined(paths))
+        if not self.tree:
+            self.tree = self._git.text("write-tree")
+        return self.tree
+
+    def snapshot_of_known_files(self) -> str:
+        return self.snapshot(self.unsaved()._replace(new=[]))
 
     def base(self) -> str:
         """The commit under the last check-out."""
@@ -149,9 +173,14 @@ class Workspace:
             )
         )
 
-    def unsaved(self) -> tuple[list[str], list[str]]:
-        """The new files and the modified ones, since the last check-out or snapshot."""
-        return self._new_files(), self._git.paths("ls-files", "--modified")
+    def unsaved(self) -> Unsaved:
+        entries = self._git.paths("ls-files", "-t", "--others", "--modified", "--exclude-standard")
+        new, modified = ([entry[2:] for entry in entries if entry[0] == tag] for tag in "?C")
+        # A generator such as `cargo new` may start a repository, which git would take for a submodule.
+        nested = [name for name in new if name.endswith("/")]
+        for name in nested:
+            remove(self.path / name / ".git")
+        return self.unsaved() if nested else Unsaved(new, modified)
 
     def new_folders(self) -> list[str]:
         return [entry for entry in self._untracked("--directory") if entry.endswith("/")]
@@ -179,19 +208,6 @@ class Workspace:
         if self.home.exists():
             remove(self.home.rename(waste))
 
-    def _stage(self, paths: Sequence[str]) -> None:
-        """Not `git add`, which looks into a submodule with its own settings, and runs the commands that they name."""
-        if paths:
-            self._git.run("update-index", "--add", "--remove", "--replace", "-z", "--stdin", stdin=nul_joined(paths))
-
-    def _new_files(self) -> list[str]:
-        # A generator such as `cargo new` may start a repository, which git would take for a submodule.
-        files = self._untracked()
-        nested = [name for name in files if name.endswith("/")]
-        for name in nested:
-            remove(self.path / name / ".git")
-        return self._new_files() if nested else files
-
     def _untracked(self, *flags: str) -> list[str]:
         return self._git.paths("ls-files", "--others", "--exclude-standard", *flags)
 
@@ -218,6 +234,14 @@ class Workspace:
     def _global_excludes(self) -> Path:
         default = Path(os.environ.get("XDG_CONFIG_HOME") or Path.home() / ".config") / "git/ignore"
         return Path(self.repository.git.setting("--path", "core.excludesFile") or default)
+
+
+def _apart_from(new: Sequence[str], modified: Sequence[str]) -> list[str]:
+    """A new file can stand where a folder was, and the other way round. Staging it takes out what it replaces."""
+    files, folders = set(new), {str(folder) for path in new for folder in PurePosixPath(path).parents}
+    return [
+        path for path in modified if path not in folders and files.isdisjoint(map(str, PurePosixPath(path).parents))
+    ]
 
 
 def _exact_pattern(path: str) -> bytes:

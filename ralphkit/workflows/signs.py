@@ -15,7 +15,7 @@ from ralphkit.text import one_line
 def survey_signs(repository: Repository, path: Path | None) -> tuple[list[Sign], list[SignWarning], int]:
     """All signs or those over `path`, what looks stale in them, and their budget in tokens."""
     settings = load_settings(repository.root, OWN_PLAN)
-    signs = list(load_signs(repository.root, find_sign_files(repository)))
+    signs = list(load_signs(repository.root, find_sign_files(repository, repository.status())))
     if path:
         signs = signs_over(signs, [_from_root(repository, path).as_posix()])
     return signs, check_signs(repository, signs, settings.limits.signs), settings.limits.signs
@@ -28,7 +28,7 @@ def add_sign(repository: Repository, folder: Path, text: str) -> tuple[str, bool
         raise RalphkitError(f"{folder} is not a folder. Name the one that the sign is about, or `.` for this one.")
     if not (rule := one_line(text, len(text)).removeprefix("- ")):
         raise RalphkitError("The sign has no text. Say what agents should do in this folder.")
-    files = find_sign_files(repository)
+    files = find_sign_files(repository, repository.status())
     name = next((file for file in files if Path(file).parent == inside), (inside / SIGN_NAMES[0]).as_posix())
     target = repository.root / name
     old = read_exact(repository.root, name) if target.exists() else ""

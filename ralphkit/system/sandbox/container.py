@@ -11,6 +11,7 @@ from functools import partial
 from pathlib import Path
 from uuid import uuid4
 
+from ralphkit.system.children import child
 from ralphkit.system.process import Launch
 from ralphkit.system.sandbox.policy import Mount, Policy, Sandbox, Unavailable, hand_over
 from ralphkit.system.sandbox.shell import try_out
@@ -121,12 +122,14 @@ def _end(note: Path, is_running: bool) -> None:
 
 
 def _ask(engine: str, *args: str) -> "subprocess.CompletedProcess[str]":
-    try:
-        return subprocess.run(
-            [engine, *args], capture_output=True, text=True, timeout=_SECONDS_TO_ANSWER, start_new_session=True
-        )
-    except subprocess.TimeoutExpired:
-        raise Unavailable(f"{engine} did not answer within {_SECONDS_TO_ANSWER} seconds. Restart it.") from None
+    with child([engine, *args], stdout=subprocess.PIPE, stderr=subprocess.PIPE) as process:
+        try:
+            output, errors = process.communicate(timeout=_SECONDS_TO_ANSWER)
+        except subprocess.TimeoutExpired:
+            raise Unavailable(f"{engine} did not answer within {_SECONDS_TO_ANSWER} seconds. Restart it.") from None
+        finally:
+            process.kill()
+    return subprocess.CompletedProcess(args, process.returncode, output.decode(), errors.decode())
 
 
 def _mount_flag(mount: Mount) -> str:

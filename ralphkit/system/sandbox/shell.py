@@ -2,11 +2,12 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from math import inf
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+from ralphkit.system.halt import Halt
 from ralphkit.system.process import Finished, Listener, run_process
 from ralphkit.system.sandbox.policy import Policy, Sandbox, Unavailable
 from ralphkit.system.sandbox.variables import confined
@@ -19,6 +20,7 @@ _SECONDS_TO_START = 120
 class Shell:
     sandbox: Sandbox
     policy: Policy
+    halt: Halt = field(default_factory=Halt)
 
     def run(
         self,
@@ -29,9 +31,8 @@ class Shell:
         stdin: str | bytes = "",
         listener: Listener | None = None,
     ) -> Finished:
-        return run_process(
-            self.sandbox.launch(command, self.policy), timeout=timeout, idle=idle, stdin=stdin, listener=listener
-        )
+        launch = self.sandbox.launch(command, self.policy)
+        return run_process(launch, timeout=timeout, idle=idle, stdin=stdin, listener=listener, halt=self.halt)
 
     def with_env(self, env: Mapping[str, str]) -> "Shell":
         return replace(self, policy=replace(self.policy, env={**self.policy.env, **env}))

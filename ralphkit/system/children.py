@@ -1,0 +1,73 @@
+"""The processes that ralphkit starts, and the orphans that they leave, with several commands running at once."""
+
+import ctypes
+import os
+import subprocess
+import sys
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
+from threading import RLock
+from typing import Any
+
+_PR_SET_CHILD_SUBREAPER = 36
+CAN_ADOPT = sys.platform == "linux"
+
+# Held from a child's start until it is entered here, so that no thread takes another's child for an orphan.
+listing = RLock()
+started: set[int] = set()
+_adopters: list[None] = []
+
+
+@contextmanager
+def child(argv: Sequence[str], **options: Any) -> Iterator["subprocess.Popen[bytes]"]:
+    """In a session of its own: Ctrl-C must not stop git halfway, and a command is ended as a whole."""
+    with listing:
+        process = subprocess.Popen(argv, start_new_session=True, **options)
+        started.add(process.pid)
+    try:
+        with process:
+            yield process
+    finally:
+        started.discard(process.pid)
+
+
+@contextmanager
+def adopting_orphans() -> Iterator[None]:
+    """Only for as long as a command runs, so that an engine's own background jobs are left alone."""
+    with listing:
+        _adopters.append(None)
+        _adopt()
+    try:
+        yield
+    finally:
+        with listing:
+            _adopters.pop()
+            _adopt()
+
+
+def reap_orphans() -> None:
+    """Or to a test that waits for its server to end, the server would seem to live on."""
+    with listing, suppress(ChildProcessError, ProcessLookupError):
+        while CAN_ADOPT and (ended := _first_ended()) and is_orphan(ended.si_pid):
+            os.waitpid(ended.si_pid, 0)
+
+
+def has_children() -> bool:
+    with suppress(ChildProcessError):
+        _first_ended()
+        return True
+    return False
+
+
+def is_orphan(pid: int) -> bool:
+    """Of a child. Those in ralphkit's own session are a library's."""
+    return pid not in started and os.getsid(pid) != os.getsid(0)
+
+
+def _first_ended() -> "os.waitid_result | None":
+    return os.waitid(os.P_ALL, 0, os.WEXITED | os.WNOHANG | os.WNOWAIT)
+
+
+def _adopt() -> None:
+    if CAN_ADOPT:
+        ctypes.CDLL(None).prctl(_PR_SET_CHILD_SUBREAPER, int(bool(_adopters)), 0, 0, 0)

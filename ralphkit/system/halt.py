@@ -1,0 +1,51 @@
+"""Ending work from another thread. Only the main one hears of Ctrl-C."""
+
+from collections.abc import Callable
+from concurrent.futures import Future, wait
+from copy import copy
+from threading import TIMEOUT_MAX, Event, Thread
+from typing import TypeVar
+
+T = TypeVar("T")
+POLL_SECONDS = 0.05
+
+
+def in_a_thread(work: Callable[[], T]) -> "Future[T]":
+    """Unlike an executor's, it does not hold up the exit."""
+    future: Future[T] = Future()
+
+    def run() -> None:
+        try:
+            future.set_result(work())
+        except BaseException as error:
+            future.set_exception(error)
+
+    Thread(target=run, daemon=True).start()
+    return future
+
+
+class Halt:
+    """Whatever waits for a command, a model or the clock raises its reason, once it has one."""
+
+    def __init__(self) -> None:
+        self._reason: BaseException | None = None
+        self._has_one = Event()
+
+    def set(self, reason: BaseException) -> None:
+        self._reason = self._reason or reason
+        self._has_one.set()
+
+    def check(self) -> None:
+        if self._reason:
+            raise copy(self._reason)
+
+    def sleep(self, seconds: float) -> None:
+        self._has_one.wait(min(seconds, TIMEOUT_MAX))
+        self.check()
+
+    def during(self, call: Callable[[], T]) -> T:
+        """For one that nothing can interrupt. It is left behind."""
+        future = in_a_thread(call)
+        while not wait([future], POLL_SECONDS).done:
+            self.check()
+        return future.result()
