@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test test-slow test-agents lint
+.PHONY: demo test test-slow test-agents lint bench
 
 demo: .venv/installed
 	$(BIN)/ralphkit demo
@@ -21,6 +21,10 @@ lint: .venv/installed-dev
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
+
+# SPECS is a folder with about 1 MB of them. Without it, they are made up.
+bench: .venv/installed-dev
+	$(BIN)/python benchmarks/speed $(if $(SPECS),--specs "$(SPECS)")
 
 $(BIN)/pip:
 	@$(PYTHON) -c 'import sys; sys.version_info >= (3, 11) or sys.exit("ralphkit needs Python 3.11 or newer: try make PYTHON=python3.12")'

@@ -30,6 +30,8 @@ def _now() -> str:
 
 class Event(msgspec.Struct, frozen=True, kw_only=True, tag_field="event"):
     time: str = msgspec.field(default_factory=_now)
+    # Only in a run of several jobs.
+    job: int | msgspec.UnsetType = msgspec.UNSET
 
     def to_json(self) -> str:
         return redact(json.dumps(msgspec.to_builtins(self)))
@@ -58,6 +60,8 @@ class RunStarted(Event, frozen=True, tag="run_started"):
     counts: Counts
     dry_run: bool = False
     sandbox: str = ""
+    jobs: int = 1
+    cluster: str | None = None
     format: int = 1
 
 
@@ -144,6 +148,10 @@ class Remark(Event, frozen=True, tag="remark"):
 
 class PhaseStarted(Event, frozen=True, tag="phase_started"):
     text: str
+
+
+class JobIdle(Event, frozen=True, tag="job_idle"):
+    pass
 
 
 class WouldBuild(Event, frozen=True, tag="would_build"):

@@ -41,7 +41,7 @@ def learn_login(json_text: str) -> None:
 
 
 def keys_in(data: bytes) -> list[bytes]:
-    return [key for key in map(os.fsencode, _known) if key in data]
+    return [key for key in map(os.fsencode, tuple(_known)) if key in data]
 
 
 def redact(text: str) -> str:

@@ -20,7 +20,7 @@ def test_every_event_is_listed_and_a_stable_one_with_its_keys(event):
     name = f"`{event.__struct_config__.tag}`"
     assert name in page("events.md")
     if row := re.search(rf"^\| {name} \|(.*)", page("events.md"), re.MULTILINE):
-        assert {*re.findall(r"`(\w+)`", row[1]), "time"} - {"null"} == set(event.__struct_fields__)
+        assert {*re.findall(r"`(\w+)`", row[1]), "time", "job"} - {"null"} == set(event.__struct_fields__)
 
 
 @pytest.mark.parametrize("keys", [settings.Settings, settings.Gate, settings.Limits])

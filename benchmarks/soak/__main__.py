@@ -1,8 +1,9 @@
-"""Seeded soaks with a scripted agent: python benchmarks/soak kills|items COUNT [SEED]
+"""Seeded soaks with a scripted agent: python benchmarks/soak kills|items COUNT [--seed N] [-j N]
 
 It exits with 1 if any count of faults is not 0.
 """
 
+import argparse
 import random
 import sys
 import tempfile
@@ -19,12 +20,12 @@ ITEMS_BETWEEN_KILLS = 25
 LATEST_KILL_SECONDS = 1.5
 
 
-def kills(folder, count, seed):
+def kills(folder, count, seed, jobs):
     """A third of the kills are aimed at a landing. Half of all take git and the agent along."""
     chance, faults, facts = random.Random(seed), Counter({"manual clean-ups": 0}), Counter()
     while facts["kills"] < count:
         facts["projects"] += 1
-        project = Project(folder / str(facts["projects"]), min(count, ITEMS_BETWEEN_KILLS), seed, mischief=False)
+        project = Project(folder / str(facts["projects"]), min(count, ITEMS_BETWEEN_KILLS), seed, jobs, mischief=False)
         moving, code = project.root / ".ralphkit/moving.json", None
         while code is None and facts["kills"] < count:
             if chance.random() < 0.1:
@@ -61,8 +62,8 @@ def kill(runner, with_children):
     runner.wait()
 
 
-def items(folder, count, seed):
-    project = Project(folder, count, seed, mischief=True)
+def items(folder, count, seed, jobs):
+    project = Project(folder, count, seed, jobs, mischief=True)
     runner, memory = project.start(), 0
     while runner.poll() is None:
         with suppress(psutil.NoSuchProcess):
@@ -84,10 +85,17 @@ def span(project, first):
     return (times[-1] - times[0]).total_seconds()
 
 
+SOAKS = {"kills": kills, "items": items}
+
 if __name__ == "__main__":
-    soak, count, seed, *_ = *sys.argv[1:], 0
+    parser = argparse.ArgumentParser(usage=__doc__)
+    parser.add_argument("soak", choices=SOAKS)
+    parser.add_argument("count", type=int)
+    parser.add_argument("--seed", type=int, default=0)
+    parser.add_argument("-j", "--jobs", type=int, default=1)
+    options = parser.parse_args()
     with tempfile.TemporaryDirectory() as folder:
-        facts, faults = {"kills": kills, "items": items}[soak](Path(folder).resolve(), int(count), int(seed))
+        facts, faults = SOAKS[options.soak](Path(folder).resolve(), options.count, options.seed, options.jobs)
     for name, value in (*facts.items(), *faults.items()):
         print(f"{value:>8}  {name}")
     sys.exit(int(any(faults.values())))

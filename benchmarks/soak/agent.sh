@@ -34,7 +34,7 @@ case $((MISCHIEF ? RANDOM % 66 : 99)) in
     11) bug; echo 'exit 0' > src/start ;;
     12) bug; echo 'echo "<testsuite><testcase" > "$RALPHKIT_JUNIT"; exit 0' > src/start ;;
     13) work; echo ok > "ignored-$k"; ln -sf "../ignored-$k" "src/$k" ;;
-    14) work; touch "$HOME/flake" ;;
+    14) work; touch "$HOME/flake$RALPHKIT_JOB" ;;
     15) work; git add -A; git commit -qm 'By the agent'; echo '- [ ] Item 1' >> fix_plan.md ;;
     16) echo '429 Too Many Requests' >&2; exit 1 ;;
     17) work; set -m; (trap '' TERM; sleep 5; echo late > "$PWD/src/$k") & ;;

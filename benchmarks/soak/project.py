@@ -13,7 +13,7 @@ KEY = "sk-ant-made-up-for-the-soak"
 
 
 class Project:
-    def __init__(self, home, items, seed, mischief):
+    def __init__(self, home, items, seed, jobs, mischief):
         self.root, self.home, self.ids = home / "project", home, [f"R{n}" for n in range(1, items + 1)]
         (home / "sessions").mkdir(parents=True)
         (home / ".gitconfig").write_text("[user]\nname = Soak\nemail = soak@example.com\n")
@@ -23,6 +23,7 @@ class Project:
             "agent": "command",
             "command": f"bash '{HERE}/agent.sh'",
             "gates": [{"name": "tests", "run": "bash gate.sh"}],
+            "jobs": jobs,
             "limits": {"iterations": 100_000, "idle": "2s"},
         }
         self.write(

@@ -4,7 +4,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Protocol
+from typing import Protocol, TypeVar
 
 from ralphkit.events import Emit, Usage
 from ralphkit.project.confinement import sandbox_for
@@ -14,6 +14,7 @@ from ralphkit.project.signs import Sign
 from ralphkit.system.process import Finished, Listener
 from ralphkit.system.sandbox.shell import Shell
 
+T = TypeVar("T")
 # What a session changes in any other mode is kept only in part, or not at all.
 BUILDING_MODES = ("build", "loop")
 
@@ -29,7 +30,10 @@ class Meter(Protocol):
     def dollars_left(self) -> float: ...
 
     def wait(self, seconds: float, reason: str) -> None:
-        """Sleep where the user can see it, within the run's time limit."""
+        """Sleep where the user can see it, within the run's time limit. Other jobs wait too."""
+
+    def call(self, model: Callable[[], T]) -> T:
+        """Ask the model, once the limits and the other jobs allow it."""
 
 
 @dataclass(frozen=True)

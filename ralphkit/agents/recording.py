@@ -4,6 +4,7 @@ import json
 from collections.abc import Iterator, Sequence
 from itertools import pairwise
 from pathlib import Path
+from threading import Lock
 from typing import Literal
 
 import msgspec
@@ -56,12 +57,13 @@ class Recorder:
     def __init__(self, file: Path) -> None:
         if file.exists() or not file.parent.is_dir():
             raise RalphkitError(f"--record: {file} must be a new file in a folder that exists. Name another.")
-        self._file = file
+        self._file, self._writing = file, Lock()
 
     def add(self, session: ScriptedSession) -> None:
-        opening = "" if self._file.exists() else "version: 1\nsessions:\n"
         entry = yaml.dump([msgspec.to_builtins(session)], Dumper=_Dumper, sort_keys=False, allow_unicode=True)
-        append_line(self._file, opening + entry.removesuffix("...\n").removesuffix("\n"))
+        with self._writing:
+            opening = "" if self._file.exists() else "version: 1\nsessions:\n"
+            append_line(self._file, opening + entry.removesuffix("...\n").removesuffix("\n"))
 
 
 def turns_in(transcripts: Sequence[Path]) -> Iterator[ScriptedTurn]:

@@ -4,6 +4,7 @@ from functools import cache
 from importlib.metadata import EntryPoints, entry_points
 from inspect import isabstract
 from pathlib import Path
+from threading import Lock
 
 from ralphkit.agents.faults import AgentFault
 from ralphkit.agents.protocol import Agent
@@ -44,6 +45,20 @@ def create_agent(settings: Settings, root: Path) -> Agent:
             f"The agent `{entry.name}`, {entry.value}, must be a subclass of ralphkit.agents.Agent with a `run`."
         )
     return kind(settings, root)
+
+
+class Agents:
+    """A run's one agent, which all jobs share. It is made when it is first needed, and anew for new settings."""
+
+    def __init__(self, root: Path) -> None:
+        self._root, self._making = root, Lock()
+        self._made: tuple[Settings, Agent] | None = None
+
+    def under(self, settings: Settings) -> Agent:
+        with self._making:
+            if not (self._made and self._made[0] == settings):
+                self._made = settings, create_agent(settings, self._root)
+            return self._made[1]
 
 
 @cache

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
+from threading import Lock
 
 from ralphkit.agents.conversation import Answer, Call, Conversation, Turn
 from ralphkit.agents.faults import AgentFault
@@ -25,13 +26,16 @@ class ReplayAgent(BuiltInAgent):
             raise settings_error(root, "replay" if settings.replay else "agent", problem)
         self._name = settings.replay
         self._unplayed = list(load_typed(self._name, read_text(root, self._name), Script).sessions)
-        self._turns: Sequence[ScriptedTurn] = ()
+        self._taking = Lock()
+        # Each job has a workspace of its own.
+        self._turns: dict[Path, Sequence[ScriptedTurn]] = {}
 
     def describe(self) -> str:
         return f"scripted turns from {self._name}; no model is running"
 
     def run(self, session: Session) -> Result:
-        scripted = self._take(session)
+        with self._taking:
+            scripted = self._take(session)
         session.meter.add(Usage(cost_usd=0))
         session.unseen_signs[:] = [sign for sign in session.unseen_signs if sign.path not in scripted.signs]
         patch = scripted.patch.encode(errors="surrogateescape")
@@ -40,13 +44,15 @@ class ReplayAgent(BuiltInAgent):
                 f"A change in {self._name} does not apply: {one_line(applied.output, 300)}. "
                 "Replay it from the commit at which it was recorded."
             )
-        self._turns = scripted.turns
+        self._turns[session.workspace] = scripted.turns
         result = super().run(session)
         return replace(result, cut_short=result.cut_short or scripted.cut_short)
 
     def converse(self, session: Session, tools: Sequence[str]) -> Conversation:
         """A helper changes nothing, and a script goes on whatever it says."""
-        return _Playback([ScriptedTurn("No model is running.")] if tools == READ_ONLY else self._turns)
+        return _Playback(
+            [ScriptedTurn("No model is running.")] if tools == READ_ONLY else self._turns[session.workspace]
+        )
 
     def _take(self, session: Session) -> ScriptedSession:
         scripted = next((each for each in self._unplayed if each.fits(session)), None)

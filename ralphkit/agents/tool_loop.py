@@ -4,6 +4,7 @@ import time
 from abc import abstractmethod
 from collections.abc import Callable, Sequence
 from dataclasses import asdict, dataclass, field, replace
+from functools import partial
 from itertools import groupby
 from multiprocessing.pool import ThreadPool
 from threading import Lock
@@ -60,7 +61,7 @@ class _Shared:
     deadline: float
     # After Ctrl-C a helper's thread may still be waiting for the model.
     is_over: bool = False
-    # Whatever a command leaves running is ended with it, and that would take in another thread's command.
+    # They share a workspace, which keeps track of one running command.
     one_tool_at_a_time: Lock = field(default_factory=Lock)
 
 
@@ -100,9 +101,12 @@ class _ToolLoop:
             session.unseen_signs[:] = [sign for sign in session.unseen_signs if sign not in shown]
 
     def _next_turn(self) -> Turn:
-        def ask() -> Turn:
-            self._session.meter.check()
+        def once_allowed(since: float) -> Turn:
+            self._shared.deadline += time.monotonic() - since  # Another job's wait is not this session's time.
             return self._conversation.next_turn()
+
+        def ask() -> Turn:
+            return self._session.meter.call(partial(once_allowed, time.monotonic()))
 
         def wait(seconds: float, reason: str) -> None:
             self._session.meter.wait(seconds, reason)

@@ -21,6 +21,7 @@ _COMMANDS = (
     "plan",
     "build",
     "loop",
+    "stop",
     "drift",
     "trace",
     "status",

@@ -13,12 +13,21 @@ from ralphkit.cli import options
 @click.option("--repair", is_flag=True, help="If a gate is red to begin with, mend that first.")
 @click.option("--no-gates", is_flag=True, help="Land changes without running any gate.")
 @click.option("--dry-run", is_flag=True, help="Show what would be built, and change nothing.")
+@options.jobs
+@click.option("--cluster", metavar="ADDRESS", help="Run the attempts on this Dask cluster, or on a `local` one.")
 @options.agent_and_limits
 @options.record
 @options.replay
 @options.as_json
 def build(
-    only: tuple[str, ...], pick: str, watch: bool, repair: bool, dry_run: bool, as_json: bool, **flags: Any
+    only: tuple[str, ...],
+    pick: str,
+    cluster: str | None,
+    watch: bool,
+    repair: bool,
+    dry_run: bool,
+    as_json: bool,
+    **flags: Any,
 ) -> None:
     """Work through the plan, and commit what passes the gates.
 
@@ -33,5 +42,17 @@ def build(
     from ralphkit.views.run import run_view
 
     wanted = BuildOptions(Overrides(**flags), only, agent_picks=pick == "agent", repair=repair, watch=watch)
+    if cluster and (flags["record"] or flags["replay"]):
+        raise click.UsageError("--record and --replay name a file on this machine, so they do not go with --cluster.")
+    repository = Repository.here()
     with run_view(as_json) as view:
-        (preview.dry_run if dry_run else loop.build)(Repository.here(), wanted, view)
+        if dry_run:
+            preview.dry_run(repository, wanted, view)
+        elif cluster:
+            from ralphkit.cluster.runner import connect
+            from ralphkit.project.settings import load_settings
+
+            with connect(cluster, wanted.overrides.jobs or load_settings(repository.root).jobs) as workers:
+                loop.build(repository, wanted, view, workers)
+        else:
+            loop.build(repository, wanted, view)

@@ -34,6 +34,7 @@ command = click.option(
 max_iterations = click.option(
     "-n", "--max-iterations", "iterations", type=click.IntRange(min=1), metavar="N", help="Stop after N iterations."
 )
+jobs = click.option("-j", "--jobs", type=click.IntRange(1, 256), metavar="N", help="Run up to N sessions at once.")
 model = click.option("--model", metavar="NAME", help="The model for every session.")
 max_cost = click.option("--max-cost", "cost", type=_dollars, metavar="DOLLARS", help="Stop at this cost.")
 max_time = click.option("--max-time", "time", type=_duration, metavar="TIME", help="Stop after this long, such as 90m.")

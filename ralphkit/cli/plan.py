@@ -8,6 +8,7 @@ from ralphkit.cli import options
 @click.command()
 @click.option("--changed", is_flag=True, help="Plan only the sections that have drifted.")
 @click.option("--prune", is_flag=True, help="Take the done items out of the plan. By itself it needs no model.")
+@options.jobs
 @options.agent_and_limits
 @options.record
 @options.replay

@@ -4,12 +4,11 @@ from msgspec.structs import replace
 
 from ralphkit.events import Notice, PhaseStarted, Remark
 from ralphkit.loop.briefing import evidence_prompt
-from ralphkit.loop.land import add_items, block
 from ralphkit.loop.plan_changes import commit_changes
+from ralphkit.loop.plan_commits import add_items, block
 from ralphkit.loop.progress import Appeal, Progress, asked_for, forget_progress, save_progress
 from ralphkit.loop.run import Run
 from ralphkit.loop.setup import prepare
-from ralphkit.loop.steering import despite_edits
 from ralphkit.project import plan_edits
 from ralphkit.project.lock import digest
 from ralphkit.project.plan import Item
@@ -25,8 +24,8 @@ from ralphkit.text import listing, one_line
 _NOTHING_TO_VERIFY = ("no_change", "session", "refused")
 
 
-def appeal(run: Run, project: Project, item: Item, progress: Progress) -> None:
-    code = Change(run.steering.head, run.steering.head)
+def appeal(run: Run, project: Project, base: str, item: Item, progress: Progress) -> None:
+    code = Change(base, base)
     run.emit(PhaseStarted(f"Appeal: is the plan at fault for {item.id}?"))
     request = render_packaged(
         "briefs/appeal.md",
@@ -39,7 +38,7 @@ def appeal(run: Run, project: Project, item: Item, progress: Progress) -> None:
     prepare(run.commands(project), project, code)
     prompt = evidence_prompt(run.repository, project, item, progress, request)
     ended = run.sessions.run(project, prompt, "plan", item.id)
-    progress = replace(progress, appeal=Appeal.SPENT, spent=run.budget.item_spent)
+    progress = replace(progress, appeal=Appeal.SPENT, spent=run.meter.item_spent)
     save_progress(run.repository, item, progress)
     ruling = read_ruling(project.plan, ended.plan, item)
     if not (ended.is_whole and _is_impartial(run, project, progress, ruling, Change(code.base, ended.tree))):
@@ -48,10 +47,10 @@ def appeal(run: Run, project: Project, item: Item, progress: Progress) -> None:
         block(run, item, ruling.question, progress.ref)
         forget_progress(run.repository, item)
     elif ruling.ticks and _checks_pass(run, project, item, code):
-        despite_edits(lambda: _tick(run, project, item, one_line(ended.result.message, 300)))
+        run.steering.transact(lambda: _tick(run, project, item, one_line(ended.result.message, 300)))
     elif ruling.edited or ruling.parts:
         add_items(run, ruling.others, may_grant=True)
-        despite_edits(lambda: _amend(run, item, ruling, progress))
+        run.steering.transact(lambda: _amend(run, item, ruling, progress))
     else:
         run.emit(Notice("The verdict stands."))
 

@@ -10,6 +10,7 @@ from ralphkit.loop.commands import Commands
 from ralphkit.loop.failure import Failure, Kind
 from ralphkit.loop.gates import GateRun
 from ralphkit.loop.sessions import Ended, Sessions
+from ralphkit.loop.setup import prepare
 from ralphkit.loop.verify import Verdict, verify
 from ralphkit.project.brief import Brief
 from ralphkit.project.plan import Item
@@ -31,12 +32,39 @@ class Outcome:
     discovered: tuple[Item, ...] = ()
     said: str = ""
     ticked_itself: bool = False
+    # Its verdict is another machine's, which lacks the user's hooks.
+    is_hearsay: bool = False
 
 
-def attempt(
-    brief: Brief, number: int, base: str, before: Mapping[Gate, GateRun], commands: Commands, sessions: Sessions
-) -> Outcome:
-    """The workspace has been prepared. `before` is what the gates did on `base`."""
+@dataclass(frozen=True)
+class Order:
+    """All that an attempt starts from."""
+
+    brief: Brief
+    number: int
+    # The base commit, with the kept change if there is one.
+    start: Change
+    # What the gates did on the base.
+    before: Mapping[Gate, GateRun]
+
+
+class BrokenOff(BaseException):
+    """By a limit, a fault or Ctrl-C, with work so far that has been paid for."""
+
+    def __init__(self, cause: BaseException, work: Change) -> None:
+        self.cause, self.work = cause, work
+
+
+def attempt(order: Order, commands: Commands, sessions: Sessions) -> Outcome:
+    prepare(commands, order.brief.project, order.start)
+    try:
+        return _build_and_verify(order, commands, sessions)
+    except BaseException as cause:
+        raise BrokenOff(cause, Change(order.start.base, commands.workspace.snapshot())) from None
+
+
+def _build_and_verify(order: Order, commands: Commands, sessions: Sessions) -> Outcome:
+    brief, number, base = order.brief, order.number, order.start.base
     project, item = brief.project, brief.item
     repository = commands.workspace.repository
     ended = sessions.run(project, brief.prompt(), "build", item.id, number)
@@ -57,7 +85,7 @@ def attempt(
         return replace(outcome, question=said if question == NO_REASON and said else question)
     if failure := _unfinished(ended):
         return replace(outcome, verdict=Verdict(change, failure))
-    verdict = verify(commands, project, item, change, before)
+    verdict = verify(commands, project, [item], change, order.before)
     return replace(outcome, verdict=replace(verdict, failure=_explained(verdict.failure, ended, said)))
 
 

@@ -1,7 +1,8 @@
 """What the gates last did on the branch. A landed change brings its results along, so they are rarely run for this."""
 
 from collections.abc import Iterable, Mapping
-from functools import cache, partial
+from functools import partial
+from threading import Lock
 
 from ralphkit.events import PhaseStarted
 from ralphkit.loop.commands import Commands
@@ -14,45 +15,55 @@ from ralphkit.project.project import Project
 from ralphkit.project.settings import Gate
 from ralphkit.system.repository import Change
 
+_MOST_COMMITS = 64
+# Each with the commit that it ran on.
+_Results = dict[Gate, tuple[str, GateRun]]
+
 
 class Baseline:
     def __init__(self) -> None:
-        self._runs: dict[Gate, GateRun] = {}
-        self._trees: dict[Gate, str] = {}
+        # By commit, the latest last. A job's base can be some landings behind.
+        self._results: dict[str, _Results] = {"": {}}
+        self._recording, self._measuring = Lock(), Lock()
 
-    def record(self, tree: str, runs: Mapping[Gate, GateRun]) -> None:
-        self._runs |= runs
-        self._trees |= dict.fromkeys(runs, tree)
+    def record(self, commit: str, runs: Mapping[Gate, GateRun]) -> None:
+        with self._recording:
+            results = self._known_at(commit) | {gate: (commit, run) for gate, run in runs.items()}
+            self._results = dict([*self._results.items(), (commit, results)][-_MOST_COMMITS:])
 
     def measure(self, commands: Commands, project: Project, commit: str, gates: Iterable[Gate]) -> list[GateRun]:
-        code = Change(commit, commit)
+        code, known = Change(commit, commit), {gate: run for gate, (_, run) in self._known_at(commit).items()}
         prepare(commands, project, code)
         reset = partial(commands.workspace.restore, code)
-        runs = {gate: run_until_sure(commands, gate, self._runs.get(gate), _failure, reset) for gate in gates}
+        runs = {gate: run_until_sure(commands, gate, known.get(gate), _failure, reset) for gate in gates}
         self.record(commit, runs)
         return list(runs.values())
 
     def at(self, commands: Commands, project: Project, commit: str) -> dict[Gate, GateRun]:
-        """Tests run again if somebody else has changed their code."""
-
-        @cache
-        def changed_since(tree: str) -> list[str]:
-            paths = commands.workspace.repository.changed_files(tree, commit)
-            return [path for path in paths if not project.is_steering(path)]
+        """Tests run again if somebody else has changed their code. One job does that for all."""
+        gates = project.settings.gates
 
         def is_stale(gate: Gate) -> bool:
-            if gate not in self._runs:
+            if gate not in (known := self._known_at(commit)):
                 return runs_tests(gate)
-            if self._runs[gate].cases is None and not self._runs[gate].fault:
+            ran_on, run = known[gate]
+            if run.cases is None and not run.fault:
                 return False
-            paths = changed_since(self._trees[gate])
+            changed = commands.workspace.repository.changed_files(ran_on, commit)
+            paths = [path for path in changed if not project.is_steering(path)]
             return matches(gate.paths, paths) if gate.paths else bool(paths)
 
-        gates = project.settings.gates
-        if stale := list(filter(is_stale, gates)):
-            commands.emit(PhaseStarted("Checking the new base commit"))
-            self.measure(commands, project, commit, stale)
-        return {gate: self._runs[gate] for gate in gates if gate in self._runs}
+        self.record(commit, {})
+        if any(map(is_stale, gates)):
+            with self._measuring:
+                if stale := list(filter(is_stale, gates)):
+                    commands.emit(PhaseStarted("Checking the new base commit"))
+                    self.measure(commands, project, commit, stale)
+        return {gate: run for gate, (_, run) in self._known_at(commit).items() if gate in gates}
+
+    def _known_at(self, commit: str) -> _Results:
+        results = self._results
+        return results.get(commit, next(reversed(results.values())))
 
 
 def _failure(run: GateRun) -> Failure | None:

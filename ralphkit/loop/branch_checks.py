@@ -4,7 +4,7 @@ from ralphkit.errors import NeedsPerson
 from ralphkit.events import Notice, PhaseStarted
 from ralphkit.loop.failure import Failure
 from ralphkit.loop.gates import GateRun
-from ralphkit.loop.land import add_items
+from ralphkit.loop.plan_commits import add_items
 from ralphkit.loop.run import Run
 from ralphkit.project.plan import Field, Item
 from ralphkit.text import clip, listing, one_line
@@ -41,7 +41,7 @@ def check_in_fresh_workspace(run: Run) -> list[GateRun]:
 def add_repair_item(run: Run, red: list[GateRun]) -> str | None:
     """Returns the id of the open item that mends them, unless the plan has had one for this commit before."""
     plan = run.steering.project.plan
-    if earlier := next((item for item in plan.ready() if item.title.startswith(_REPAIR)), None):
+    if earlier := next(filter(is_repair, plan.ready()), None):
         return earlier.id
     names = listing([each.gate.title for each in red])
     checks = [Field("check", each.gate.run) for each in red if each.gate.paths and "\n" not in each.gate.run]
@@ -54,6 +54,10 @@ def add_repair_item(run: Run, red: list[GateRun]) -> str | None:
         ),
     )
     return next((added.id for added in add_items(run, [item], first=True)), None)
+
+
+def is_repair(item: Item) -> bool:
+    return item.title.startswith(_REPAIR)
 
 
 def stop_at(when: str, red: list[GateRun], remedy: str) -> NeedsPerson:

@@ -14,7 +14,7 @@ from ralphkit.loop.progress import Progress, forget_progress, keep, load_progres
 from ralphkit.loop.run import Run, open_run
 from ralphkit.loop.sessions import Ended
 from ralphkit.loop.setup import prepare, set_up
-from ralphkit.loop.steering import Collision, Validate, despite_edits
+from ralphkit.loop.steering import Collision, Validate
 from ralphkit.loop.tidy import save_fit_files
 from ralphkit.loop.verify import unusable_signs
 from ralphkit.project.files import plain
@@ -54,9 +54,7 @@ class _Loop:
         run = self._run
         while True:
             project = run.steering.sync(validate)
-            run.budget.check_iterations()
-            run.budget.check()
-            if self._iterate(project) and self._holds_in_a_fresh_workspace():
+            if self._iterate(project, run.budget.take_iteration()) and self._holds_in_a_fresh_workspace():
                 verified = "every gate is green" if project.settings.gates else "there are no gates to verify that"
                 run.closing_words = f"The agent says that it is done, and {verified}."
                 return
@@ -66,11 +64,9 @@ class _Loop:
                     f"green gates. `ralphkit log {_ID}` has their transcripts.\n\n{chr(10).join(self._feedback)}"
                 )
 
-    def _iterate(self, project: Project) -> bool:
+    def _iterate(self, project: Project, number: int) -> bool:
         """Returns whether the agent has promised, and nothing speaks against that."""
         run, base = self._run, self._run.steering.head
-        run.budget.iterations += 1
-        number = run.budget.iterations
         run.emit(AttemptStarted(_ID, f"Iteration {number}", number, project.plan.counts))
         start = self._kept_work(base)
         prepare(run.commands(project), project, start)
@@ -141,7 +137,7 @@ class _Loop:
             return replayed is not None
 
         try:
-            has_moved = despite_edits(move)
+            has_moved = run.steering.transact(move)
         except BaseException as error:
             self._keep(change)
             if isinstance(error, Collision):

@@ -30,9 +30,9 @@ class Commands:
         for command in self.settings.fix:
             self.run("fix", one_line(command, 60), command, Kind.LINT)
 
-    def checks(self, plan: Plan, item: Item) -> Iterator[Failure | None]:
-        """Of the item, and of all that is finished with it."""
-        for check in plan.checks_of(item):
+    def checks(self, plan: Plan, *items: Item) -> Iterator[Failure | None]:
+        """Of the items, and of all that is finished with them."""
+        for check in plan.checks_of(*items):
             yield self.run("check", one_line(check, 60), check, Kind.TEST)
 
     def commit_msg(self, message: str) -> Failure | None:

@@ -1,7 +1,7 @@
 """`drift --deep`: an audit of every section in the checkout as it stands, of which nothing is kept."""
 
 from ralphkit.events import Emit
-from ralphkit.loop.drafting import Draft, draft
+from ralphkit.loop.drafting import draft
 from ralphkit.loop.planning import sessions_for
 from ralphkit.loop.run import open_run
 from ralphkit.project.drift import Finding, Kind, findings
@@ -20,12 +20,8 @@ def find_gaps(repository: Repository, overrides: Overrides, listener: Emit) -> l
         touched = {each.spec for each in findings(project, repository.blobs(code.tree)) if each.kind == Kind.TOUCHED}
         refs = sorted(project.specs.sections, key=lambda ref: ref not in touched)
 
-        def take(found: Draft) -> None:
-            nonlocal project
-            project, _ = found.merged_into(project)
-
         for scope in sessions_for(repository, project, Goal.AUDIT, refs, code.tree):
-            draft(run, project, scope, code, take)
+            project, _ = draft(run, project, scope, code).merged_into(project)
         new = [item for item in project.plan.roots if item.id not in before.plan.by_id]
         run.closing_words = f"Found {plural(len(new), 'gap')}."
     return [

@@ -1,6 +1,6 @@
 """One planning session: its draft, merged into the plan and sent back until it has no fault."""
 
-from collections.abc import Callable
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from ralphkit.errors import RalphkitError
@@ -42,6 +42,7 @@ class Faulty(Exception):
 class Draft:
     shown: Project
     scope: Scope
+    code: Change
     plan: Plan
     # Whether it may come to nothing.
     may_be_idle: bool
@@ -62,13 +63,13 @@ class Draft:
         return project, written
 
 
-def draft(run: Run, project: Project, scope: Scope, code: Change, take: Callable[[Draft], None]) -> None:
-    """The session sees `code`. `take` may raise Faulty."""
+def draft(run: Run, project: Project, scope: Scope, code: Change, problems: Sequence[str] = ()) -> Draft:
+    """The session sees `code`. Its draft can be merged into `project`."""
+    run.budget.check_stop()
     files = list(dict.fromkeys(map(file_of, scope.refs)))
     part = f" (part {scope.part} of {scope.parts})" if scope.parts > 1 else ""
     run.emit(PhaseStarted(f"{_DOING[scope.goal]} {plural(len(scope.refs), 'section')}{part} in {listing(files, 2)}"))
     plan = project.plan
-    problems: list[str] = []
     for attempt in range(1, project.settings.limits.attempts + 1):
         run.workspace.check_out(code, project.extras)
         write_atomically(run.workspace.path / plan.path, plan.text)
@@ -79,11 +80,16 @@ def draft(run: Run, project: Project, scope: Scope, code: Change, take: Callable
         try:
             # An audit that repeats done items even when asked again has found nothing new.
             idle = scope.goal == Goal.FULL or (scope.goal.is_audit and attempt > 1) or _promised(ended)
-            return take(Draft(project, scope, plan, idle))
+            (drafted := Draft(project, scope, code, plan, idle)).merged_into(project)
+            return drafted
         except Faulty as faulty:
             problems = faulty.problems
         run.emit(Notice(f"The planner's draft has {plural(len(problems), 'fault')}. The first: {problems[0]}"))
-    raise RalphkitError(
+    raise not_mended(plan, problems)
+
+
+def not_mended(plan: Plan, problems: Sequence[str]) -> RalphkitError:
+    return RalphkitError(
         f"The planner did not mend its draft, so {plan.path} is as it was. Run this again.\n{problems[0]}"
     )
 

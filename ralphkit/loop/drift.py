@@ -4,8 +4,8 @@ from ralphkit.errors import Drifted
 from ralphkit.events import DriftFound, Notice
 from ralphkit.loop.planning import plan_sections
 from ralphkit.loop.run import Run
-from ralphkit.loop.steering import despite_edits
 from ralphkit.project.drift import Finding, drift_at
+from ralphkit.project.project import Project
 from ralphkit.project.records import as_planned
 from ralphkit.project.scope import Goal
 from ralphkit.text import listing, plural
@@ -21,7 +21,7 @@ def take_baseline(run: Run) -> None:
             run.steering.commit_plan(project.plan, "take the specs as the baseline", lock=lock)
             run.emit(Notice("There is no lock yet, so today's specs are the baseline for drift."))
 
-    despite_edits(commit)
+    run.steering.transact(commit)
 
 
 def drift_found(found: list[Finding], action: str) -> DriftFound:
@@ -37,9 +37,20 @@ class DriftCheck:
     def found(self) -> list[Finding]:
         return drift_at(self._run.repository, self._run.steering.project, self._run.steering.head)
 
+    def needs_planning(self, project: Project, commit: str) -> bool:
+        """Under any other setting than `replan`, it sees to the drift itself."""
+        found, action = drift_at(self._run.repository, project, commit), project.settings.drift.on_change
+        if action == "replan":
+            self.ignored = []
+            return bool(found)
+        return self._act_on(found, action)
+
     def settle(self, action: str) -> bool:
         """Returns whether it planned."""
-        found, known = self.found(), self.ignored
+        return self._act_on(self.found(), action)
+
+    def _act_on(self, found: list[Finding], action: str) -> bool:
+        known = self.ignored
         self.ignored = found if action == "ignore" else []
         if not found or (action == "ignore" and found == known):
             return False

@@ -15,7 +15,7 @@ from ralphkit.loop.spec_drafts import (
     with_specs,
     write_specs,
 )
-from ralphkit.loop.steering import HOUSEKEEPING, despite_edits
+from ralphkit.loop.steering import HOUSEKEEPING
 from ralphkit.project.described import extended, files_by_section, in_parts, undescribed, without_markers
 from ralphkit.project.lock import Lock
 from ralphkit.project.overrides import Overrides
@@ -46,7 +46,7 @@ def describe_code(repository: Repository, folder: str, overrides: Overrides, lis
                     f"The agent wrote no spec and did not end with {PROMISE}. Run this again.\n"
                     f"It said: {one_line(draft.said, 500)}"
                 )
-            written |= dict.fromkeys(despite_edits(partial(_commit, run, draft.change, list(files))))
+            written |= dict.fromkeys(run.steering.transact(partial(_commit, run, draft.change, list(files))))
         if written:
             run.closing_words = f"Committed {plural(len(written), 'spec')}. Read them: they are a model's account."
         else:

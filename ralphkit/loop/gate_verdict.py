@@ -1,6 +1,6 @@
 """The gates' verdict on a change: as it stands, and then with the tests as they were."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from functools import partial
 
 from ralphkit.events import Notice, Remark
@@ -22,12 +22,18 @@ class GateVerdict:
     """The workspace holds `change`. `before` is what the gates did on its base."""
 
     def __init__(
-        self, commands: Commands, project: Project, item: Item, change: Change, before: Mapping[Gate, GateRun]
+        self,
+        commands: Commands,
+        project: Project,
+        items: Sequence[Item],
+        change: Change,
+        before: Mapping[Gate, GateRun],
     ) -> None:
-        self._commands, self._project, self._item = commands, project, item
+        self._commands, self._project, self._items = commands, project, items
         self._change, self._before = change, before
         self._repository, settings = commands.workspace.repository, project.settings
-        self._grants = project.plan.inherited(item, "rewrites")
+        self._grants = [grant for item in items for grant in project.plan.inherited(item, "rewrites")]
+        self.checks = project.plan.checks_of(*items)
         self._edits = self._repository.edits(change, renames=False)
         paths = [edit.path for edit in self._edits]
         self._files = {
@@ -45,7 +51,7 @@ class GateVerdict:
             run = run_until_sure(self._commands, gate, self._before.get(gate), ratchet.against_change, reset)
             self.runs[gate] = run
             failures.append(ratchet.against_change(run))
-        failures += self._commands.checks(self._project.plan, self._item)
+        failures += self._commands.checks(self._project.plan, *self._items)
         return list(filter(None, failures)) or list(self._standstill())
 
     def on_the_old_tests(self) -> Iterator[Failure]:
@@ -61,14 +67,14 @@ class GateVerdict:
                 yield from _without(suspect, objection(run_until_sure(self._commands, gate, before, objection, reset)))
         patterns = [*self._project.settings.tests, *RUNNER_FILES]
         altered = {edit.path for edit in self._edits if edit.old_blob and not is_granted(edit.path, self._grants)}
-        for check in self._project.plan.checks_of(self._item):
+        for check in self.checks:
             if suspect := [path for path in sorted(altered & scripts_of(check)) if matches(patterns, [path])]:
                 self._put_back(suspect, [])
                 yield from _without(suspect, self._commands.run("check", one_line(check, 60), check, Kind.TEST))
 
     def remarks(self) -> Iterator[Remark]:
         """What a person should know of a change that has passed."""
-        id = self._item.id
+        id = self._items[-1].id
         if rewritten := [edit.path for edit in self._edits if edit.old_blob and is_granted(edit.path, self._grants)]:
             yield Remark("rewritten", id, f"Rewrote {listing(rewritten)} under `rewrites`")
         if vanished := [name for gate, run in self.runs.items() for name in self._ratchets[gate].vanished(run)]:
@@ -78,7 +84,7 @@ class GateVerdict:
         """Over all gates, or two that are both red would hold each other back."""
         gained = sum(self._ratchets[gate].gained(run) for gate, run in self.runs.items())
         for red in filter(None, (run.failure for run in self.runs.values())):
-            if gained <= 0 and not self._project.plan.checks_of(self._item):
+            if gained <= 0 and not self.checks:
                 yield Failure("ratchet", f"no more tests pass than before, and {red.reason}", red.detail, red.kind)
 
     def _put_back(self, suspect: list[str], others: list[str]) -> Change:

@@ -21,7 +21,7 @@ from ralphkit.loop.spec_drafts import (
     without_readme,
     write_specs,
 )
-from ralphkit.loop.steering import HOUSEKEEPING, despite_edits
+from ralphkit.loop.steering import HOUSEKEEPING
 from ralphkit.project.overrides import Overrides
 from ralphkit.project.project import Project
 from ralphkit.project.spec_brief import interview_prompt
@@ -113,7 +113,7 @@ class _Conversation:
             )
             if (answer := self._ask(has_specs)) is not None:
                 self._save(talk=(*self._state.talk, (self._state.said, redact(answer))), said=None)
-            elif despite_edits(self._accept):
+            elif self._run.steering.transact(self._accept):
                 return
 
     def _current(self) -> tuple[Project, Change]:

@@ -1,24 +1,29 @@
-"""Putting an attempt's outcome on the user's branch."""
+"""Putting verified changes on the user's branch, which moves only to code that has passed the gates."""
 
-from collections.abc import Sequence
+from collections import deque
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from typing import Protocol
 
-from ralphkit.events import ItemAdded, ItemBlocked, ItemLanded, Notice, Remark
+from ralphkit.errors import NeedsPerson
+from ralphkit.events import Event, ItemAdded, ItemLanded, Notice, Remark
+from ralphkit.loop.attempt import Outcome
+from ralphkit.loop.plan_commits import still_open
 from ralphkit.loop.run import Run
 from ralphkit.loop.setup import prepare
-from ralphkit.loop.steering import despite_edits
+from ralphkit.loop.steering import Collision
 from ralphkit.loop.verify import Verdict, commit_message, verify
 from ralphkit.project import plan_edits
 from ralphkit.project.dependencies import new_dependencies
 from ralphkit.project.lock import digest
-from ralphkit.project.plan import Item, Plan, State
+from ralphkit.project.plan import Item
 from ralphkit.project.plan_intake import admit_discoveries
 from ralphkit.project.project import Project
 from ralphkit.project.records import as_built
 from ralphkit.project.settings import SETTINGS_FILE
-from ralphkit.project.specs import Section
+from ralphkit.project.signs import is_sign
 from ralphkit.system.repository import Change
-from ralphkit.text import listing, one_line
+from ralphkit.text import listing
 
 
 @dataclass(frozen=True)
@@ -28,95 +33,162 @@ class Outdated:
     reason: str
     # It need only be judged again.
     needs_no_session: bool = False
+    is_a_conflict: bool = False
 
 
-def land(run: Run, as_seen: Project, item: Item, verdict: Verdict, discovered: Sequence[Item]) -> Verdict | Outdated:
-    """Land a verified change with its tick. If the code has moved, it must pass again on top of that.
+class Candidate(Protocol):
+    """A verified change, with the item and the project as its session saw them."""
 
-    If its sections have changed since its session saw them, the next drift check sees to it.
-    """
-    shown = as_seen.specs.cited(as_seen.plan.inherited(item, "spec"))
+    item: Item
+    project: Project
 
-    def try_to_land() -> Verdict | Outdated:
-        nonlocal verdict
-        while True:
-            project = run.steering.sync()
-            current = _still_open(project.plan, item)
-            if current is None or digest(current, ignoring=["spec"]) != digest(item, ignoring=["spec"]):
-                return Outdated(f"{item.id} was edited or closed while it was being built")
-            if project.settings.review and not as_seen.settings.review:
-                return Outdated(f"`review` was turned on while {item.id} was being built", needs_no_session=True)
-            replayed = run.repository.replay(verdict.change, run.steering.head)
-            if replayed is None:
-                return Outdated(f"The change for {item.id} conflicts with newer commits")
-            moved = run.repository.changed_files(verdict.change.base, replayed.base)
-            if all(project.is_steering(path) and path.lower() != SETTINGS_FILE for path in moved):
-                _publish(run, project, current, shown, replace(verdict, change=replayed), discovered)
-                return verdict
-            run.emit(Notice(f"The branch moved, so the change for {item.id} is verified again on top of it."))
-            verdict = verify_again(run, project, current, replayed)
-            if verdict.failure:
-                return verdict
+    @property
+    def verified(self) -> Outcome: ...
 
-    return despite_edits(try_to_land)
+    def put_by(self) -> None:
+        """For the next run to land."""
+
+    def settle(self, obstacle: Verdict | Outdated | None) -> None:
+        """With none, it has landed."""
 
 
-def verify_again(run: Run, project: Project, item: Item, change: Change) -> Verdict:
+def land(run: Run, batch: Sequence[Candidate]) -> None:
+    """If the code has moved, changes must pass again on top of it: all at once, and in halves if that fails."""
+    landing = _Landing(run, batch)
+    try:
+        landing.run()
+    except BaseException as error:
+        for candidate in landing.unsettled:
+            candidate.put_by()
+        if isinstance(error, Collision):
+            raise NeedsPerson(
+                f"The change for {_ids(landing.unsettled)} passed, but {error}. Commit or stash your work and run "
+                "`ralphkit build` again: the change will land without a new session."
+            ) from None
+        raise
+
+
+def verify_again(run: Run, project: Project, items: Sequence[Item], change: Change) -> Verdict:
     commands = run.commands(project)
     before = run.baseline.at(commands, project, change.base)
     prepare(commands, project, change)
-    return verify(commands, project, item, change, before)
+    return verify(commands, project, items, change, before)
 
 
-def block(run: Run, item: Item, reason: str, ref: str | None) -> None:
-    def commit() -> None:
-        plan = run.steering.sync().plan
-        if current := _still_open(plan, item):
-            plan = plan_edits.block(plan, current, reason)
-            run.steering.commit_plan(plan, f"block {item.id}")
-            run.emit(ItemBlocked(item.id, item.title, one_line(reason), ref, plan.counts))
-
-    despite_edits(commit)
+@dataclass(frozen=True)
+class _Step:
+    candidate: Candidate
+    # As the plan has it now.
+    item: Item
+    # With the changes of the steps before it.
+    tree: str
 
 
-def add_items(run: Run, items: Sequence[Item], first: bool = False, may_grant: bool = False) -> list[Item]:
-    """Those that the plan did not have yet."""
+class _Landing:
+    def __init__(self, run: Run, batch: Sequence[Candidate]) -> None:
+        self._run, self.unsettled = run, list(batch)
+        self._groups = deque([list(batch)])
+        # What has passed the gates, by the items that it is the work of.
+        self._proofs = {_ids([each]): each.verified.verdict for each in batch if not each.verified.is_hearsay}
 
-    def commit() -> list[Item]:
-        project = run.steering.sync()
-        new = admit_discoveries(project, items, may_grant)
-        if ids := [item.id for item in new]:
-            run.steering.commit_plan(plan_edits.add(project.plan, new, first), f"add {listing(ids)}", ids)
-        _announce(run, new)
-        return new
+    def run(self) -> None:
+        while self._groups:
+            if not self._groups[0]:
+                self._groups.popleft()
+            elif unproven := self._run.steering.transact(self._land_what_is_proven):
+                self._verify(*unproven)
 
-    return despite_edits(commit) if items else []
+    def _verify(self, project: Project, steps: Sequence[_Step], change: Change) -> None:
+        group = [step.candidate for step in steps]
+        self._run.emit(Notice(f"Verifying {_ids(group)} {'together' if group[1:] else 'again'}, on top of the branch."))
+        verdict = verify_again(self._run, project, [step.item for step in steps], change)
+        if not verdict.failure:
+            self._proofs[_ids(group)] = verdict
+        elif half := len(group) // 2:
+            self._run.emit(Notice(f"Together they do not pass, since {verdict.failure.reason}."))
+            self._groups.popleft()
+            self._groups.extendleft([group[half:], group[:half]])
+        else:
+            self._settle(group[0], verdict)
+
+    def _land_what_is_proven(self) -> tuple[Project, list[_Step], Change] | None:
+        """Of the first group. If that is nothing, returns what has to be verified."""
+        project, head = self._run.steering.snapshot()
+        if not (steps := list(self._stacked(project, head))):
+            return None
+        for proven in (steps, steps[:1]):
+            if change := self._proof_on(head, project, proven):
+                self._publish([*proven[:-1], replace(proven[-1], tree=change.tree)])
+                return None
+        return project, steps, Change(head, steps[-1].tree)
+
+    def _stacked(self, project: Project, head: str) -> Iterator[_Step]:
+        """The first group's changes, each on top of those before it. Any that does not fit leaves the group."""
+        tree = head
+        for candidate in list(self._groups[0]):
+            id, current = candidate.item.id, still_open(project.plan, candidate.item)
+            if not current or digest(current, ignoring=["spec"]) != digest(candidate.item, ignoring=["spec"]):
+                self._settle(candidate, Outdated(f"{id} was edited or closed while it was being built"))
+            elif project.settings.review and not candidate.project.settings.review:
+                self._settle(candidate, Outdated(f"`review` was turned on while {id} was being built", True))
+            elif replayed := self._replay(candidate.verified.verdict.change, tree):
+                yield _Step(candidate, current, tree := replayed.tree)
+            elif tree == head:
+                self._settle(
+                    candidate, Outdated(f"The change for {id} conflicts with newer commits", is_a_conflict=True)
+                )
+            else:  # What it conflicts with may yet fail.
+                self._put_last(candidate)
+
+    def _proof_on(self, head: str, project: Project, steps: Sequence[_Step]) -> Change | None:
+        """It holds for as long as only steering files have changed, and the items ask for no other check."""
+        if not (proof := self._proofs.get(_ids([step.candidate for step in steps]))):
+            return None
+        moved = self._run.repository.changed_files(proof.change.base, head)
+        holds = all(project.is_steering(path) and path.lower() != SETTINGS_FILE for path in moved)
+        holds &= set(project.plan.checks_of(*(step.item for step in steps))) <= set(proof.checks)
+        return self._replay(proof.change, head) if holds else None
+
+    def _publish(self, steps: Sequence[_Step]) -> None:
+        run, proof = self._run, self._proofs[_ids([step.candidate for step in steps])]
+        trees = [run.steering.head, *(step.tree for step in steps)]
+        with run.steering.in_one_move():
+            events = [event for step, below in zip(steps, trees, strict=False) for event in self._commit(step, below)]
+        run.baseline.record(run.steering.head, proof.runs)
+        for event in events:
+            run.emit(event)
+        for step in steps:
+            self._settle(step.candidate, None)
+
+    def _commit(self, step: _Step, below: str) -> Iterator[Event]:
+        """If its sections have changed since its session saw them, the next drift check sees to it."""
+        steering, repository, candidate = self._run.steering, self._run.repository, step.candidate
+        project, seen = steering.project, candidate.project
+        item, edits = project.plan.by_id[step.item.id], repository.edits(Change(below, step.tree))
+        closed, new = project.plan.closed_by(item), admit_discoveries(project, candidate.verified.discovered)
+        plan = plan_edits.add(plan_edits.tick(project.plan, closed), new)
+        lock = as_built(project, item, seen.specs.cited(seen.plan.inherited(candidate.item, "spec")), edits)
+        steering.publish(step.tree, plan, lock, commit_message(project, item), [each.id for each in new], closed)
+        yield ItemLanded(item.id, item.title, steering.head, repository.changed_files(below, step.tree), plan.counts)
+        yield from self._proofs.get(item.id, candidate.verified.verdict).remarks
+        for manifest, names in new_dependencies(repository, edits):
+            yield Remark("dependency", item.id, f"Added {listing(names)} to {manifest}")
+        yield from (ItemAdded(each.id, each.title) for each in new)
+
+    def _replay(self, change: Change, onto: str) -> Change | None:
+        """Agents add their lines to the same signs, which is no cause to build an item again."""
+        signs = filter(is_sign, self._run.repository.changed_files(change.base, change.tree))
+        return self._run.repository.replay(change, onto, keeping_both_in=list(signs))
+
+    def _put_last(self, candidate: Candidate) -> None:
+        self._groups[0].remove(candidate)
+        self._groups.append([candidate])
+
+    def _settle(self, candidate: Candidate, obstacle: Verdict | Outdated | None) -> None:
+        self.unsettled.remove(candidate)
+        self._groups[0].remove(candidate)
+        candidate.settle(obstacle)
 
 
-def _publish(
-    run: Run, project: Project, item: Item, shown: Sequence[Section], verdict: Verdict, discovered: Sequence[Item]
-) -> None:
-    change, edits = verdict.change, run.repository.edits(verdict.change)
-    closed = project.plan.closed_by(item)
-    new = admit_discoveries(project, discovered)
-    plan = plan_edits.add(plan_edits.tick(project.plan, closed), new)
-    lock = as_built(project, item, shown, edits)
-    run.steering.publish(change.tree, plan, lock, commit_message(project, item), [each.id for each in new], closed)
-    files = run.repository.changed_files(change.base, change.tree)
-    run.emit(ItemLanded(item.id, item.title, run.steering.head, files, plan.counts))
-    run.baseline.record(change.tree, verdict.runs)
-    for remark in verdict.remarks:
-        run.emit(remark)
-    for manifest, names in new_dependencies(run.repository, edits):
-        run.emit(Remark("dependency", item.id, f"Added {listing(names)} to {manifest}"))
-    _announce(run, new)
-
-
-def _announce(run: Run, new: Sequence[Item]) -> None:
-    for item in new:
-        run.emit(ItemAdded(item.id, item.title))
-
-
-def _still_open(plan: Plan, item: Item) -> Item | None:
-    current = plan.by_id.get(item.id)
-    return current if current and current.state == State.OPEN else None
+def _ids(candidates: Sequence[Candidate]) -> str:
+    return ", ".join(candidate.item.id for candidate in candidates)

@@ -3,7 +3,6 @@
 from ralphkit.events import Notice, PhaseStarted
 from ralphkit.loop.plan_changes import commit_changes
 from ralphkit.loop.run import Run
-from ralphkit.loop.steering import despite_edits
 from ralphkit.project.mandate import planners_items
 from ralphkit.project.plan_checks import find_problems
 from ralphkit.project.plan_order import put_in_order, read_order
@@ -26,7 +25,7 @@ def order_items(run: Run) -> bool:
     before, edited = ([item.id for item in plan.roots] for plan in (project.plan, ended.plan))
     if not order and edited != before and sorted(edited) == sorted(before):  # Some agents would rather edit the file.
         order = edited
-    despite_edits(lambda: _commit(run, order, same))
+    run.steering.transact(lambda: _commit(run, order, same))
     if not (answered := bool(order or same or last_line(ended.result.message) == PROMISE)):
         run.emit(Notice("The session named no order, so the items stay in that of the specs. `plan` asks again."))
     return answered

@@ -1,8 +1,7 @@
 """Choosing the item to work on."""
 
 import re
-from collections.abc import Sequence
-from itertools import islice
+from collections.abc import Iterator, Sequence
 
 from ralphkit.errors import InputError, NeedsPerson
 from ralphkit.events import Notice
@@ -13,8 +12,6 @@ from ralphkit.project.plan_checks import explain_unknown_id
 from ralphkit.project.project import Project
 from ralphkit.system.repository import Change
 from ralphkit.text import last_line, listing, one_line
-
-_MOST_CHOICES = 50
 
 
 def item_named(plan: Plan, id: str) -> Item:
@@ -28,8 +25,8 @@ def is_chosen(plan: Plan, item: Item, only: Sequence[str]) -> bool:
     return not only or any(each.id in only for each in (item, *plan.ancestors(item)))
 
 
-def ready_items(plan: Plan, only: Sequence[str] = ()) -> list[Item]:
-    return list(islice((item for item in plan.ready() if is_chosen(plan, item, only)), _MOST_CHOICES))
+def ready_items(plan: Plan, only: Sequence[str] = ()) -> Iterator[Item]:
+    return (item for item in plan.ready() if is_chosen(plan, item, only))
 
 
 def require_nothing_left(plan: Plan, only: Sequence[str] = ()) -> None:
@@ -49,9 +46,9 @@ def _why_stuck(plan: Plan, item: Item) -> str:
     return f"waits for {listing([each.id for each in plan.waits_for(item) or plan.ancestors(item)])}"
 
 
-def ask_agent_to_pick(run: Run, project: Project, ready: list[Item]) -> Item:
+def ask_agent_to_pick(run: Run, project: Project, base: str, ready: list[Item]) -> Item:
     run.budget.check_iterations()
-    run.workspace.check_out(Change(run.steering.head, run.steering.head), project.extras)
+    run.workspace.check_out(Change(base, base), project.extras)
     answer = run.sessions.run(project, picking_prompt(project, ready), "pick").result.message
     words = {word.strip(".-") for word in re.findall(r"[\w.-]+", last_line(answer))}
     if len(named := [item for item in ready if item.id in words]) == 1:

@@ -6,7 +6,6 @@ from ralphkit.loop.drift import DriftCheck, take_baseline
 from ralphkit.loop.plan_changes import commit_changes
 from ralphkit.loop.planning import check_plannable, first_planning_prompt, plan_everything
 from ralphkit.loop.run import Run, open_run
-from ralphkit.loop.steering import despite_edits
 from ralphkit.project import plan_edits
 from ralphkit.project.drift import refuse_lost_lock, require_lock
 from ralphkit.project.overrides import Overrides
@@ -33,7 +32,7 @@ def plan(
     with open_run("plan", repository, overrides, listener, check_start, uses_agent=changed or not prune) as run:
         if prune:
             take_baseline(run)
-            despite_edits(lambda: _prune(run))
+            run.steering.transact(lambda: _prune(run))
         if changed and run.steering.sync(check_plannable).has_lock:
             run.closing_words = "" if DriftCheck(run).settle("replan") else "Nothing has drifted. "
         elif not prune:

@@ -1,26 +1,21 @@
 """Comparing sections with the code, in as many sessions as they need, and committing what comes of each."""
 
-from collections import deque
 from collections.abc import Iterable, Sequence
-from functools import partial
 
 from ralphkit.events import Notice
-from ralphkit.loop.drafting import Draft, draft
 from ralphkit.loop.ordering import order_items
-from ralphkit.loop.plan_changes import commit_changes
-from ralphkit.loop.planned_parts import forget_parts, load_parts, save_parts
+from ralphkit.loop.planned_parts import forget_parts, load_parts
 from ralphkit.loop.run import Run
-from ralphkit.loop.steering import despite_edits
+from ralphkit.loop.shards import Moved, Shards
 from ralphkit.project.drift import findings
 from ralphkit.project.mandate import planners_items
 from ralphkit.project.plan_checks import find_problems
 from ralphkit.project.planning_brief import planning_prompt, scopes_for
 from ralphkit.project.project import Project
 from ralphkit.project.prompt_parts import Prompt
-from ralphkit.project.records import as_audited, as_planned
 from ralphkit.project.scope import Goal, Scope, topics_for
 from ralphkit.project.section_matching import Matching, traits_of
-from ralphkit.system.repository import Change, Repository
+from ralphkit.system.repository import Repository
 from ralphkit.text import plural
 
 
@@ -57,36 +52,18 @@ def plan_everything(run: Run) -> None:
     plan_sections(run, Goal.FULL, refs)
 
 
-class _Moved(Exception):
-    """Sections of a scope have moved or gone, so items could not cite them as they were shown."""
-
-
 def plan_sections(run: Run, goal: Goal, refs: Sequence[str]) -> None:
     steering = run.steering
-    scopes = deque(sessions_for(run.repository, steering.project, goal, refs, steering.head))
     done = {} if goal.is_audit else load_parts(run.repository, steering.project, steering.head)
-    while scopes:
-        scope, project = scopes[0], steering.sync()
-        code = Change(steering.head, steering.head)
+    while left := sessions_for(run.repository, steering.project, goal, refs, steering.head):
         try:
-            _require_in_place(scope, project)
-            draft(run, project, scope, code, partial(_commit, run, code))
-        except _Moved:
+            Shards(run, left, done).plan()
+            break
+        except Moved:
             run.emit(Notice("Sections have moved while they were being planned, so those are planned again."))
-            refs = _followed(scopes, steering.project)
-            scopes = deque(sessions_for(run.repository, steering.project, goal, refs, steering.head))
-            continue
-        scopes.popleft()
-        if scope.parts > 1 and not goal.is_audit:
-            done |= {ref: scope.specs.fingerprints[ref] for ref in scope.completed if ref in scope.specs.sections}
-            save_parts(run.repository, steering.head, done)
+            refs = _followed(left, steering.project)
     if done and order_items(run):
         forget_parts(run.repository)
-
-
-def _require_in_place(scope: Scope, project: Project) -> None:
-    if any((ref in scope.specs.sections) != (ref in project.specs.sections) for ref in scope.refs):
-        raise _Moved
 
 
 def _followed(scopes: Sequence[Scope], project: Project) -> list[str]:
@@ -96,20 +73,3 @@ def _followed(scopes: Sequence[Scope], project: Project) -> list[str]:
     if scopes[0].goal.is_audit:
         return [ref for ref in new if ref in left]
     return [ref for ref in _all_sections(project) if ref in left or ref not in project.lock.sections]
-
-
-def _commit(run: Run, code: Change, draft: Draft) -> None:
-    scope = draft.scope
-
-    def merge_and_commit() -> None:
-        before = run.steering.sync()
-        _require_in_place(scope, before)
-        after, written = draft.merged_into(before)
-        if scope.goal.is_audit:
-            lock = as_audited(after, scope.completed, [item for item in written if item.id not in before.plan.by_id])
-        else:
-            lock = as_planned(run.repository, after, scope.specs, scope.completed, run.repository.blobs(code.tree))
-        subject = f"{'audit' if scope.goal.is_audit else 'plan'} {plural(len(scope.refs), 'section')}"
-        commit_changes(run, scope.goal.value, subject, after.plan, [item.id for item in written], lock)
-
-    despite_edits(merge_and_commit)

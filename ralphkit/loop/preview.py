@@ -38,7 +38,16 @@ def dry_run(repository: Repository, options: BuildOptions, emit: Emit) -> None:
     options.check_start(repository, project)
     current_branch(repository)
     require_known(project.settings, repository.root)
-    announce("build", repository, project, "not started in a dry run", (), emit, dry_run=True)
+    announce(
+        "build",
+        repository,
+        project,
+        "not started in a dry run",
+        (),
+        emit,
+        dry_run=True,
+        jobs=project.settings.jobs or 1,
+    )
     if project.is_unplanned:
         tokens = first_planning_prompt(repository, project).tokens
         emit(Notice(f"There is no plan yet, so `build` would plan first, starting with {tokens:,} tokens."))
@@ -46,9 +55,8 @@ def dry_run(repository: Repository, options: BuildOptions, emit: Emit) -> None:
         emit(drift_found(found, project.settings.drift.on_change))
     plan, head = project.plan, repository.head()
     for _ in range(project.settings.limits.iterations):
-        if not (ready := ready_items(plan, options.only)):
+        if not (item := next(ready_items(plan, options.only), None)):
             break
-        item = ready[0]
         emit(WouldBuild(item.id, item.title, brief_for(repository, project, item, head)[0].prompt().tokens))
         plan = plan_edits.tick(plan, plan.closed_by(item))
     emit(RunFinished(0, "This was a dry run: nothing ran and nothing changed.", project.plan.counts, 0, 0, 0, 0))

@@ -1,6 +1,5 @@
 """Clearing up after a run that was killed, before anything is read."""
 
-from collections import deque
 from contextlib import suppress
 
 from ralphkit.errors import RalphkitError
@@ -23,30 +22,52 @@ _STEPS = ("run_started", "attempt_started", "session_started", "command_started"
 
 def recover(repository: Repository) -> str | None:
     """Returns what to tell the user, if there was such a run."""
-    state, workspace = StateFolder(repository.root), Workspace(repository)
+    state = StateFolder(repository.root)
     if not (state.holder.exists() or record_of(repository).exists()):
         return None
     with state.locked():
-        ended = end_processes_of(workspace.pid_file)
-        end_containers_in(workspace.home)
+        workspaces = Workspace.all_of(repository)
+        ended = sum(map(end_all_in, workspaces))
         # Git is never killed: it is left to finish what it has begun.
-        settle_interrupted(repository, git_runs_in((repository.root, workspace.home), _PATIENCE_WITH_GIT))
-        kept = None
-        with suppress(RalphkitError, OSError):  # The workspace can be in any state.
-            kept = _keep_the_sessions_work(state, workspace)
-        workspace.wipe()
+        folders = (repository.root, *(workspace.home for workspace in workspaces))
+        settle_interrupted(repository, git_runs_in(folders, _PATIENCE_WITH_GIT))
+        building, kept = _items_in_session(state), list[str]()
+        for workspace in workspaces:
+            with suppress(RalphkitError, OSError):  # A workspace can be in any state.
+                if id := building.get(workspace.job):
+                    kept += filter(None, [_keep_the_sessions_work(workspace, id)])
+            workspace.wipe()
     strays = f", and ended {plural(ended, 'process', 'processes')} of it" if ended else ""
-    work = f" Its session is redone, and what that had written is kept: git show {kept}" if kept else ""
-    return f"The last run did not end in order. Cleared its workspace{strays}.{work}"
+    work = (
+        f" What was in session is redone, and what that had written is kept: git show {' '.join(kept)}" if kept else ""
+    )
+    cleared = "workspaces" if workspaces[1:] else "workspace"
+    return f"The last run did not end in order. Cleared its {cleared}{strays}.{work}"
 
 
-def _keep_the_sessions_work(state: StateFolder, workspace: Workspace) -> str | None:
+def end_all_in(workspace: Workspace) -> int:
+    """Returns how many processes there were."""
+    ended = end_processes_of(workspace.pid_file)
+    end_containers_in(workspace.home)
+    return ended
+
+
+def _items_in_session(state: StateFolder) -> dict[int, str | None]:
+    """By job, when the last run ended."""
+    items: dict[int, str | None] = {}
+    is_local = True
+    for event in state.events(*_STEPS):
+        if event["event"] == "run_started":
+            items, is_local = {}, not event.get("cluster")
+        items[event.get("job", 1)] = event["item"] if event.get("mode") == "build" and is_local else None
+    return items
+
+
+def _keep_the_sessions_work(workspace: Workspace, id: str) -> str | None:
     """No attempt starts from it by itself, since its agent may have gone on writing with nobody in charge."""
     repository = workspace.repository
-    for last in deque(state.events(*_STEPS), maxlen=1):
-        project = Project.load(repository, Overrides())
-        if last.get("mode") == "build" and (item := project.plan.by_id.get(last["item"])):
-            save_fit_files(workspace, project.settings.limits)
-            change = Change(workspace.base(), workspace.tree)
-            return keep(repository, item, without_forbidden(repository, project, change))
-    return None
+    project = Project.load(repository, Overrides())
+    if not (item := project.plan.by_id.get(id)):
+        return None
+    save_fit_files(workspace, project.settings.limits)
+    return keep(repository, item, without_forbidden(repository, project, Change(workspace.base(), workspace.tree)))

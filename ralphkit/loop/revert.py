@@ -7,7 +7,7 @@ from ralphkit.events import Emit, Notice
 from ralphkit.loop.pick import item_named
 from ralphkit.loop.progress import forget_progress
 from ralphkit.loop.run import Run, open_run
-from ralphkit.loop.steering import HOUSEKEEPING, Collision, despite_edits
+from ralphkit.loop.steering import HOUSEKEEPING, Collision
 from ralphkit.loop.verify import SUBJECT_WIDTH
 from ralphkit.project import plan_edits
 from ralphkit.project.lock import LOCK_FILE
@@ -29,7 +29,7 @@ def revert(repository: Repository, id: str, listener: Emit) -> None:
 
     with open_run("revert", repository, Overrides(), listener, check_start, uses_agent=False) as run:
         try:
-            despite_edits(lambda: _revert(run, id))
+            run.steering.transact(lambda: _revert(run, id))
         except Collision as collision:
             raise NeedsPerson(f"{id} was not reverted: {collision}. Commit or stash that first.") from None
         run.closing_words = f"Reverted {id}, without running the gates. It is open, so the next build takes it again."

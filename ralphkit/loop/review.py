@@ -20,7 +20,7 @@ def review(run: Run, project: Project, item: Item, change: Change, attempt: int)
     started, request = run.budget.seconds, render_packaged("briefs/review.md", promise=PROMISE)
     signs = signs_over(project.signs, run.repository.changed_files(change.base, change.tree))
     prompt = Brief(project, item, is_built_in=True).prompt_for_review(request, signs, run.repository.diff(change))
-    run.workspace.restore(change)
+    run.workspace.check_out(change, project.extras)
     ended = run.sessions.run(project, prompt, "review", item.id, attempt)
     findings = clip(printable(ended.result.message).strip(), _MOST_FINDINGS)
     passed = ended.is_whole and last_line(findings) == PROMISE

@@ -1,10 +1,11 @@
 """The user's checkout during a run: people edit its steering files, and the runner moves its branch."""
 
 import time
-from collections.abc import Callable, Iterable, Mapping, Sequence
-from contextlib import suppress
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
 from dataclasses import replace
 from os.path import lexists
+from threading import RLock
 from typing import TypeVar
 
 from ralphkit.errors import InputError, NeedsPerson, RalphkitError
@@ -21,6 +22,7 @@ from ralphkit.project.project import Project
 from ralphkit.project.spec_table import with_code_paths
 from ralphkit.system.checkout_move import Move, recorded
 from ralphkit.system.git import GitError
+from ralphkit.system.halt import Halt
 from ralphkit.system.repository import Change, Repository
 from ralphkit.text import listing, plural
 
@@ -47,14 +49,6 @@ class Overtaken(RalphkitError):
         )
 
 
-def despite_edits(step: Callable[[], T]) -> T:
-    """Do `step`, which syncs and then commits, again if the user got in between the two."""
-    for _ in range(_MOST_RACES):
-        with suppress(Overtaken):
-            return step()
-    return step()
-
-
 def current_branch(repository: Repository) -> str:
     if operation := repository.operation_under_way():
         raise RalphkitError(f"A git {operation} is under way. Finish it, or run `git {operation} --abort`.")
@@ -72,20 +66,35 @@ def _overlap(one: str, other: str) -> bool:
 
 class Steering:
     def __init__(
-        self, repository: Repository, project: Project, overrides: Overrides, budget: Budget, emit: Emit
+        self, repository: Repository, project: Project, overrides: Overrides, budget: Budget, halt: Halt, emit: Emit
     ) -> None:
         self._status = repository.status()
         self.project, self.head, self.branch = project, self._status.head, self._status.branch
         self._repository = repository
         # Another plan that turns up in mid-run is no cause to stop.
         self._overrides = replace(overrides, usual_plan=project.plan.path)
-        self._budget = budget
+        self._budget, self._halt = budget, halt
         self._emit = emit
         self._ticked: dict[str, str] = {}
+        self._one_job_at_a_time = RLock()
+        # While a move is being made up: the new texts of the steering files that git ignores.
+        self._ignored: dict[str, str] | None = None
+
+    def transact(self, step: Callable[[], T]) -> T:
+        """Do `step`, which syncs and then commits, again if the user got in between the two."""
+        with self._one_job_at_a_time:
+            for _ in range(_MOST_RACES):
+                with suppress(Overtaken):
+                    return step()
+            return step()
+
+    def snapshot(self, validate: Validate = lambda _: None) -> tuple[Project, str]:
+        """Sync, and return the commit that goes with the project."""
+        return self.transact(lambda: (self._sync(validate), self.head))
 
     def sync(self, validate: Validate = lambda _: None) -> Project:
         """Read the steering files anew, and commit people's edits to them once they make sense."""
-        return despite_edits(lambda: self._sync(validate))
+        return self.snapshot(validate)[0]
 
     def _sync(self, validate: Validate) -> Project:
         self._load_when_valid(validate)
@@ -140,36 +149,52 @@ class Steering:
         """Of `tree` with these steering files. One that git ignores is only written."""
         repository = self._repository
         ignored = repository.ignored_among(repository.untracked_among(files, self._status))
-        change = Change(self.head, repository.tree_with(tree, {n: files[n] for n in files if n not in ignored}))
-        self._move(change, message, {name: files[name] for name in ignored})
+        with self.in_one_move() as to_write:
+            to_write |= {name: files[name] for name in ignored}
+            whole = repository.tree_with(tree, {name: files[name] for name in files if name not in ignored})
+            if repository.changed_files(self.head, tree) or repository.changed_files(self.head, whole):
+                self.head = repository.commit(Change(self.head, whole), message)
 
-    def _move(self, change: Change, message: str, ignored: dict[str, str]) -> None:
+    @contextmanager
+    def in_one_move(self) -> Iterator[dict[str, str]]:
+        """The branch goes straight to the last of the commits that are made meanwhile, or to none."""
+        if self._ignored is not None:
+            yield self._ignored
+            return
+        project, head, ticked, self._ignored = self.project, self.head, dict(self._ticked), {}
+        try:
+            yield self._ignored
+            self._move(head, self.head, self._ignored)
+        except BaseException:
+            self.project, self.head, self._ticked = project, head, ticked
+            raise
+        finally:
+            self._ignored = None
+
+    def _move(self, old: str, new: str, ignored: dict[str, str]) -> None:
         repository = self._repository
-        edits = repository.edits(change, renames=False)
-        commit = repository.commit(change, message) if edits else self.head
+        edits = repository.edits(Change(old, new), renames=False)
         in_the_way = [edit.path for edit in edits if not edit.old_blob and lexists(repository.root / edit.path)]
         head, branch = repository.position()
         self._require_on(branch)
-        if head != self.head:
+        if head != old:
             raise Overtaken
         try:
-            with recorded(repository, Move(self.head, commit, (*self._status.uncommitted, *in_the_way), ignored)):
-                repository.fast_forward(commit)
+            with recorded(repository, Move(old, new, (*self._status.uncommitted, *in_the_way), ignored)):
+                repository.fast_forward(new)
         except GitError as error:
-            if "index.lock" in str(error) and "File exists" in str(
-                error
-            ):  # An editor's own git call holds it for a moment.
+            # An editor's own git call holds it for a moment.
+            if "index.lock" in str(error) and "File exists" in str(error):
                 time.sleep(_POLL_SECONDS)
                 raise Overtaken from None
             status = repository.status()
             private = sorted({*status.uncommitted, *(path.rstrip("/") for path in status.ignored)})
             in_the_way = [path for path in private if any(_overlap(path, edit.path) for edit in edits)]
-            if status.head != self.head or any(map(self.project.is_steering, in_the_way)):
+            if status.head != old or any(map(self.project.is_steering, in_the_way)):
                 raise Overtaken from None
             if in_the_way:
                 raise Collision(f"it would overwrite your uncommitted {listing(in_the_way)}") from None
             raise
-        self.head = commit
 
     def _load_when_valid(self, validate: Validate) -> None:
         complaint = None
@@ -188,7 +213,8 @@ class Steering:
                     complaint = str(error)
                     self._emit(Waiting(f"{complaint}\nThe run goes on when you have mended that.", None))
                 self._budget.check()
-                time.sleep(_POLL_SECONDS)
+                self._budget.check_stop()
+                self._halt.sleep(_POLL_SECONDS)
             else:
                 self.project, self._budget.limits = project, project.settings.limits
                 return

@@ -35,6 +35,7 @@ class Verdict:
     failure: Failure | None = None
     runs: Mapping[Gate, GateRun] = field(default_factory=dict)
     remarks: tuple[Remark, ...] = ()
+    checks: tuple[str, ...] = ()
 
 
 def commit_message(project: Project, item: Item) -> str:
@@ -61,14 +62,16 @@ def unusable_signs(root: Path, files: Sequence[str]) -> Failure | None:
     return None
 
 
-def verify(commands: Commands, project: Project, item: Item, change: Change, before: Mapping[Gate, GateRun]) -> Verdict:
-    """The workspace holds `change`. What the gates leave there never reaches the verdict."""
-    return _Verification(commands, project, item, change).run(before)
+def verify(
+    commands: Commands, project: Project, items: Sequence[Item], change: Change, before: Mapping[Gate, GateRun]
+) -> Verdict:
+    """The workspace holds `change`, the work on `items`. What the gates leave there never reaches the verdict."""
+    return _Verification(commands, project, items, change).run(before)
 
 
 class _Verification:
-    def __init__(self, commands: Commands, project: Project, item: Item, change: Change) -> None:
-        self._commands, self._project, self._item = commands, project, item
+    def __init__(self, commands: Commands, project: Project, items: Sequence[Item], change: Change) -> None:
+        self._commands, self._project, self._items = commands, project, items
         self._workspace = commands.workspace
         # It takes in what `setup`, `fix` and the pre-commit hook do.
         self.change = change
@@ -82,16 +85,16 @@ class _Verification:
         pre_commit = self._pre_commit()
         if failure := self._no_progress():  # The repairs may have undone it all.
             return Verdict(self.change, failure)
-        gates = GateVerdict(self._commands, self._project, self._item, self.change, before)
+        gates = GateVerdict(self._commands, self._project, self._items, self.change, before)
         try:
-            failures = list(filter(None, [pre_commit, self._commit_msg(), *gates.on_the_change()]))
+            failures = list(filter(None, [pre_commit, *map(self._commit_msg, self._items), *gates.on_the_change()]))
             failures = failures or list(gates.on_the_old_tests())
         except BaseException:  # An interrupted run keeps what the workspace holds.
             self._workspace.restore(self.change)
             raise
         if failures:
             return Verdict(self.change, Failure.of_all(failures))
-        return Verdict(self.change, None, gates.runs, tuple(gates.remarks()))
+        return Verdict(self.change, None, gates.runs, tuple(gates.remarks()), tuple(gates.checks))
 
     def _files(self) -> list[str]:
         changed = self._workspace.repository.changed_files(self.change.base, self.change.tree)
@@ -116,7 +119,7 @@ class _Verification:
 
     def _no_progress(self) -> Failure | None:
         """A note in a sign is no progress either, unless the item is about that sign."""
-        files, asked_for = self._files(), self._item.to_markdown().lower()
+        files, asked_for = self._files(), "".join(item.to_markdown() for item in self._items).lower()
         if any(not is_sign(path) or basename(path).lower() in asked_for for path in files):
             return None
         return Failure("no_change", "the session changed nothing" + (" but signs" if files else ""))
@@ -142,12 +145,12 @@ class _Verification:
             raise NeedsPerson(f"Your pre-commit hook cannot run in the workspace:\n\n{failure.detail}\n\n{HOOK_REMEDY}")
         return failure
 
-    def _commit_msg(self) -> Failure | None:
-        message = commit_message(self._project, self._item)
+    def _commit_msg(self, item: Item) -> Failure | None:
+        message = commit_message(self._project, item)
         failure = self._commands.commit_msg(message)
         if failure and not self._commands.commit_msg(f"feat: {message}"):  # No agent can mend that.
             raise NeedsPerson(
-                f"Your commit-msg hook rejects the title of {self._item.id}:\n\n{failure.detail}\n\n"
+                f"Your commit-msg hook rejects the title of {item.id}:\n\n{failure.detail}\n\n"
                 f"Titles are commit subjects, so give those in {self._project.plan.path} a prefix such as `feat: `."
             )
         return failure

@@ -9,9 +9,11 @@ from ralphkit.loop.run import Run
 from ralphkit.loop.steering import Validate
 from ralphkit.system.watcher import watching
 
+_POLL_SECONDS = 0.2
+
 
 def keep_going(run: Run, finish_plan: Callable[[], None], validate: Validate) -> None:
-    """Until the run's time is up. Then it ends as it would have without waiting."""
+    """Until the run's time is up, or it is told to stop. Then it ends as it would have without waiting."""
     while True:
         try:
             finish_plan()
@@ -35,7 +37,7 @@ def _wait_for_edit(run: Run, validate: Validate, standing: str) -> bool:
             return True
         # From here on the files are read only once they are quiet, since people save as soon as they see this.
         run.emit(Waiting(f"{standing}\nSave a spec, a sign or {before.plan.path} to go on, or press Ctrl-C.", None))
-        while saves.wait(run.budget.limits.time - run.budget.seconds):
-            if run.steering.sync(validate) != before:
+        while run.budget.seconds_left() > 0 and not run.budget.is_stopping:
+            if saves.wait(_POLL_SECONDS) and run.steering.sync(validate) != before:
                 return True
     return False

@@ -77,9 +77,8 @@ def shell_in(
         read += programs_for(sandbox, root, [*settings.setup, *settings.fix, *(gate.run for gate in settings.gates)])
     reports = workspace.junit_report.parent
     env |= listed_variables(wanted.env)
-    return Shell(
-        sandbox, Policy(workspace.path, workspace.scratch, env, network, (*read,), {reports: reports}, hide=(root,))
-    )
+    policy = Policy(workspace.path, workspace.scratch, env, network, (*read,), {reports: reports}, hide=(root,))
+    return Shell(sandbox, policy, workspace.halt)
 
 
 def programs_for(sandbox: Sandbox, root: Path, commands: Iterable[str] = ()) -> list[Path]:

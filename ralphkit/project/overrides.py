@@ -22,6 +22,7 @@ class Overrides:
     record: Path | None = None
     command: str | None = None
     promise: str | None = None
+    jobs: int | None = None
     # Where the settings name no plan.
     usual_plan: str = ""
     # For `loop`, where the plan is the agent's own affair: its files that people edit too.
@@ -33,6 +34,7 @@ class Overrides:
             settings,
             agent="replay" if self.replay else self.agent or ("command" if self.command else settings.agent),
             command=self.command or settings.command,
+            jobs=self.jobs or settings.jobs,
             promise=self.promise or settings.promise,
             replay=str(self.replay) if self.replay else settings.replay,
             model=self.model or settings.model,

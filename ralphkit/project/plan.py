@@ -157,18 +157,19 @@ class Plan:
                 if State.BLOCKED not in above and not in_checklist:
                     yield item
 
-    def closed_by(self, item: Item) -> list[Item]:
-        """Finishing `item` finishes its checklist, and each parent whose last sub-task it is."""
-        closed = [each for each in item.walk() if each.state == State.OPEN]
-        for parent in self.ancestors(item):
-            ids = {each.id for each in closed}
-            if parent.state != State.OPEN or any(each.id not in ids for each in self.waits_for(parent)):
-                break
-            closed.append(parent)
-        return closed
+    def closed_by(self, *items: Item) -> list[Item]:
+        """Finishing an item finishes its checklist, and each parent whose last sub-task it is."""
+        closed: dict[str, Item] = {}
+        for item in items:
+            closed |= {each.id: each for each in item.walk() if each.state == State.OPEN}
+            for parent in self.ancestors(item):
+                if parent.state != State.OPEN or any(each.id not in closed for each in self.waits_for(parent)):
+                    break
+                closed[parent.id] = parent
+        return list(closed.values())
 
-    def checks_of(self, item: Item) -> list[str]:
-        return [check for closed in self.closed_by(item) for check in closed.values("check")]
+    def checks_of(self, *items: Item) -> list[str]:
+        return list(dict.fromkeys(check for closed in self.closed_by(*items) for check in closed.values("check")))
 
     @cached_property
     def _parents(self) -> dict[str, Item]:

@@ -47,7 +47,7 @@ class Project:
     def load(cls, repository: Repository, overrides: Overrides, status: Status | None = None) -> "Project":
         root, status = repository.root, status or repository.status()
         settings = overrides.applied_to(load_settings(root, overrides.usual_plan))
-        _learn_copied_keys(root, settings)
+        learn_copied_keys(root, settings)
         sign_files = find_sign_files(repository, status)
         specs, lock = Specs.load(root, settings.specs, settings.plan), Lock.load(root)
         shown = [*sign_files, *specs.paths, settings.plan, *overrides.loop_files]
@@ -126,7 +126,7 @@ class Project:
         return {"plan": settings.plan, "specs": settings.specs, "gates": [gate.run for gate in settings.gates]}
 
 
-def _learn_copied_keys(root: Path, settings: Settings) -> None:
+def learn_copied_keys(root: Path, settings: Settings) -> None:
     """An agent can read these files, and so repeat what they hold."""
     for file in (root / name for name in settings.files_to_copy(root)):
         if file.is_file() and file.stat().st_size < MOST_BYTES:

@@ -15,6 +15,9 @@ class Duration(float):
         units = {"s": 1, "m": 60, "h": 3600, "d": 86400}
         return super().__new__(cls, sum(float(n) * units[unit] for n, unit in re.findall(part, text)))
 
+    def __reduce__(self) -> tuple[type["Duration"], tuple[str]]:
+        return Duration, (f"{self:f}s",)
+
 
 class Pattern(str):
     """Of paths, as in .gitignore."""

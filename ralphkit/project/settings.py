@@ -122,6 +122,7 @@ class Settings(_Keys, frozen=True):
     limits: Limits = Limits()
     sandbox: SandboxSettings = SandboxSettings()
     review: bool = False
+    jobs: Annotated[int, msgspec.Meta(ge=1, le=256)] | None = None
     # Reserved: a run says that it has no effect.
     hooks: dict[str, Any] = msgspec.field(default_factory=dict)
 

@@ -7,7 +7,8 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
-from tempfile import TemporaryDirectory
+from posixpath import basename
+from tempfile import NamedTemporaryFile, TemporaryDirectory
 
 from ralphkit.errors import RalphkitError
 from ralphkit.system.git import Git, GitError, nul_joined
@@ -188,12 +189,17 @@ class Repository:
             git.with_env(GIT_LITERAL_PATHSPECS="1").run("reset", *flags, change.base, stdin=nul_joined(paths))
             return Change(change.base, git.text("write-tree"))
 
-    def replay(self, change: Change, onto: str) -> Change | None:
-        """The same change made on another commit, or None if it conflicts there."""
+    def replay(self, change: Change, onto: str, keeping_both_in: Sequence[str] = ()) -> Change | None:
+        """The same change made on another commit, or None if it conflicts there.
+
+        Files with the names of `keeping_both_in` get the lines of both sides instead.
+        """
         if change.base == onto:
             return change
         patch = self.patch(change.base, change.tree).encode(errors="surrogateescape")
-        with self.scratch_index(onto) as git:
+        with self.scratch_index(onto) as git, NamedTemporaryFile("w") as attributes:
+            print(*(f"{basename(path)} merge=union" for path in keeping_both_in), sep="\n", file=attributes, flush=True)
+            git = git.with_config({"core.attributesFile": attributes.name} if keeping_both_in else {})
             try:
                 if patch:
                     git.run("apply", "--cached", "--3way", "--whitespace=nowarn", stdin=patch)
@@ -213,7 +219,8 @@ class Repository:
         return self.git.text("for-each-ref", "--format=%(refname)", prefix).split()
 
     def delete_refs(self, refs: Sequence[str]) -> None:
-        self.git.run("update-ref", "--stdin", stdin="".join(f"delete {ref}\n" for ref in refs).encode())
+        if refs:
+            self.git.run("update-ref", "--stdin", stdin="".join(f"delete {ref}\n" for ref in refs).encode())
 
     def kept(self, ref: str) -> Change | None:
         if not self.git.text("rev-parse", "--quiet", "--verify", f"{ref}^{{commit}}", ok=(0, 1)):

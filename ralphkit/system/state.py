@@ -5,6 +5,7 @@ import os
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
+from threading import Lock
 from typing import Any, TypeVar
 
 import msgspec
@@ -23,7 +24,8 @@ class StateFolder:
         self.transcripts = self.path / "sessions"
         # It outlives only a run that was killed.
         self.holder = self.path / "run.pid"
-        self._last_transcript = 0
+        self.stop_request = self.path / "stop"
+        self._last_transcript, self._numbering = 0, Lock()
 
     @staticmethod
     def encode(value: object) -> str:
@@ -52,6 +54,7 @@ class StateFolder:
                 f"Another ralphkit run{process} is working in this checkout. Wait for it, or stop it first."
             ) from None
         with lock:
+            self.stop_request.unlink(missing_ok=True)
             with suppress(OSError):  # `clean` has to work on a full disk.
                 self.holder.write_text(str(os.getpid()))
                 self._end_half_a_line()
@@ -80,14 +83,18 @@ class StateFolder:
                     with suppress(ValueError):  # A run that was killed can leave half a line.
                         yield json.loads(line)
 
-    def new_transcript(self, name: str) -> Path:
+    def new_transcript(self, name: str) -> str:
         self.transcripts.mkdir(exist_ok=True)
-        if not self._last_transcript:
-            # The journal names transcripts that `clean` has removed, so their numbers stay taken.
-            names = (Path(event["transcript"]).name for event in self.events("session_started"))
-            self._last_transcript = max((int(name.partition("-")[0]) for name in names), default=0)
-        self._last_transcript += 1
-        return self.transcripts / f"{self._last_transcript:04}-{name}.jsonl"
+        with self._numbering:
+            if not self._last_transcript:
+                # The journal names transcripts that `clean` has removed, so their numbers stay taken.
+                names = (Path(event["transcript"]).name for event in self.events("session_started"))
+                self._last_transcript = max((int(name.partition("-")[0]) for name in names), default=0)
+            self._last_transcript += 1
+            return f"{self.transcripts.relative_to(self.path.parent)}/{self._last_transcript:04}-{name}.jsonl"
+
+    def transcribe(self, path: str, line: str) -> None:
+        append_line(self.path.parent / path, line)
 
     def total_cost(self) -> float | None:
         """Of all runs in this checkout: None without a record, or if any session's cost is unknown."""

@@ -4,7 +4,7 @@ import os
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from threading import TIMEOUT_MAX, Event
+from threading import Event
 
 from watchdog.events import FileSystemEvent, FileSystemEventHandler
 from watchdog.observers import Observer
@@ -26,7 +26,7 @@ class Saves(FileSystemEventHandler):
 
     def wait(self, seconds: float) -> bool:
         """For a save, and then for quiet."""
-        if seconds <= 0 or not self._saved.wait(min(seconds, TIMEOUT_MAX)):
+        if not self._saved.wait(seconds):
             return False
         while self._saved.wait(_QUIET_SECONDS):
             self._saved.clear()

@@ -21,6 +21,7 @@ from ralphkit.system.agents_git import renew_agents_git
 from ralphkit.system.environment import setup_environment, workspace_environment
 from ralphkit.system.files import remove, without_links_out
 from ralphkit.system.git import Git, nul_joined
+from ralphkit.system.halt import Halt
 from ralphkit.system.repository import Change, Repository
 from ralphkit.system.strays import MARK
 
@@ -47,13 +48,21 @@ class Unsaved(NamedTuple):
     modified: list[str]
 
 
+def workspaces_folder() -> Path:
+    return user_cache_path("ralphkit").resolve()
+
+
+def cache_folder(root: Path, purpose: str = "") -> Path:
+    return workspaces_folder() / (hashlib.sha256(os.fsencode(root)).hexdigest()[:12] + purpose)
+
+
 class Workspace:
-    def __init__(self, repository: Repository, purpose: str = "") -> None:
-        """One with a `purpose` is apart from that of the runs."""
-        self.repository = repository
+    def __init__(
+        self, repository: Repository, job: int = 1, halt: Halt | None = None, home: Path | None = None
+    ) -> None:
+        self.repository, self.job, self.halt = repository, job, halt or Halt()
         root = repository.root
-        key = hashlib.sha256(os.fsencode(root)).hexdigest()[:12]
-        self.home = user_cache_path("ralphkit").resolve() / (key + purpose)
+        self.home = home or cache_folder(root, "" if job == 1 else f"-job{job}")
         self.path = self.home / "job" / root.name
         self.junit_report = self.home / "reports" / "junit.xml"
         # What stands in for the user's home folder and /tmp in a sandbox.
@@ -69,9 +78,23 @@ class Workspace:
             GIT_DIR=str(repository.git_dir), GIT_WORK_TREE=str(self.path)
         )
 
+    @classmethod
+    def all_of(cls, repository: Repository) -> list["Workspace"]:
+        """Those that runs have left on this machine."""
+        first, found = cls(repository), []
+        for home in sorted(first.home.parent.glob(f"{first.home.name}*/")):
+            if named := re.fullmatch(r"\w+(?:-job(\d+)|-(worker|mirror)\d+)?", home.name):
+                found.append(cls(repository, 0 if named[2] else int(named[1] or 1), home=home))
+        return found
+
     def environment(self, for_setup: bool = False) -> dict[str, str]:
         variables = (setup_environment if for_setup else workspace_environment)(self.repository.root, self.path)
-        return {**variables, "RALPHKIT_JUNIT": str(self.junit_report), MARK: str(self.pid_file)}
+        return {
+            **variables,
+            "RALPHKIT_JUNIT": str(self.junit_report),
+            "RALPHKIT_JOB": str(self.job),
+            MARK: str(self.pid_file),
+        }
 
     @cached_property
     def borrowed_objects(self) -> list[Path]:

@@ -10,10 +10,24 @@ from ralphkit.views.terminal import dollars, styled, tally
 
 _LINES_OF_A_FAILURE = 12
 _MOST_FINDINGS = 10
+_JOB_COLOURS = ("green", "cyan", "magenta", "blue", "yellow")
 _OUTCOMES = {"audit": "Audited", "second_audit": "Audited", "order": "Ordered", "prune": "Pruned"}
 
 
 def lines_for(event: events.Event) -> Iterator[Text]:
+    """Those of several jobs run into each other, so each starts with the number of its own."""
+    for line in _lines(event):
+        if isinstance(event.job, int):
+            yield from (job_mark(event.job) + part for part in line.split() if part.plain)
+        else:
+            yield line
+
+
+def job_mark(job: int) -> Text:
+    return styled((f"[{job}] ", _JOB_COLOURS[job % len(_JOB_COLOURS)]))
+
+
+def _lines(event: events.Event) -> Iterator[Text]:
     match event:
         case events.RunStarted():
             yield from _opening(event)
@@ -83,6 +97,11 @@ def _opening(event: events.RunStarted) -> Iterator[Text]:
     elif event.command == "loop":
         rows["limits"] += f", {plural(int(limits['iterations']), 'iteration')}"
         rows["gates"] = ", ".join(event.gates) or "none"
+    if event.jobs > 1 or event.cluster:
+        where = f", on the cluster {event.cluster}" if event.cluster else ""
+        rows["jobs"] = f"{event.jobs}{where}" + "; job 0 lands their changes" * (
+            event.command == "build" and event.jobs > 1
+        )
     standing = f": {tally(event.counts)}" if event.command not in ("loop", "spec") else ""
     yield styled("\n", (f"ralphkit {event.command}", "bold"), f" on {event.branch or 'HEAD'}{standing}")
     yield from (styled((f"  {name:8}", "dim"), value) for name, value in rows.items())

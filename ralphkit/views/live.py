@@ -2,6 +2,7 @@
 
 import time
 from collections import deque
+from dataclasses import dataclass
 
 from rich.console import Console, Group, RenderableType
 from rich.live import Live
@@ -12,10 +13,16 @@ from rich.text import Text
 
 from ralphkit import events
 from ralphkit.text import duration, one_line
-from ralphkit.views.lines import lines_for
+from ralphkit.views.lines import job_mark, lines_for
 from ralphkit.views.terminal import dollars, styled
 
 _RECENT_CALLS = 3
+
+
+@dataclass
+class _Doing:
+    heading: str = ""
+    activity: str = ""
 
 
 class LiveView:
@@ -25,8 +32,8 @@ class LiveView:
         self._counts = events.Counts(0, 0, 0)
         self._tokens = 0
         self._cost: float | None = 0
-        self._heading = ""
-        self._activity = ""
+        # By job. None is the run itself.
+        self._doing: dict[int | None, _Doing] = {}
         self._resumes_at: float | None = None
         self._recent: deque[Text] = deque(maxlen=_RECENT_CALLS)
         self._spinner = Spinner("dots", style="cyan")
@@ -42,20 +49,24 @@ class LiveView:
 
     def _follow(self, event: events.Event) -> None:
         self._counts = getattr(event, "counts", self._counts)
-        self._resumes_at = None
+        job = event.job if isinstance(event.job, int) else None
+        if not (self._resumes_at and self._resumes_at > time.monotonic()):
+            self._resumes_at = None
         match event:
             case events.RunStarted():
                 self.live.start()
             case events.RunFinished():
                 self.live.stop()
+            case events.JobIdle():
+                self._doing.pop(job, None)
             case events.PhaseStarted(text=text):
-                self._heading, self._activity = text, ""
+                self._doing[job] = _Doing(text)
             case events.AttemptStarted(item=item, title=title):
-                self._heading, self._activity = f"{item} {one_line(title)}", ""
+                self._doing[job] = _Doing(f"{item} {one_line(title)}")
             case events.SessionStarted(mode=mode):
-                self._activity = f"{mode} session"
+                self._doing.setdefault(job, _Doing()).activity = f"{mode} session"
             case events.CommandStarted(stage=stage, name=name):
-                self._activity = f"{stage} {name}"
+                self._doing.setdefault(job, _Doing("Landing" if job == 0 else "")).activity = f"{stage} {name}"
                 self._recent.clear()
             case events.Waiting(seconds=seconds):
                 self._resumes_at = time.monotonic() + (seconds or 0)
@@ -71,9 +82,11 @@ class LiveView:
 
     def _panel(self) -> RenderableType:
         counts, now = self._counts, time.monotonic()
-        activity = self._activity
+        waiting = ""
         if self._resumes_at:
-            activity = f"waiting {duration(int(self._resumes_at - now))}" if self._resumes_at > now else "waiting"
+            waiting = f"waiting {duration(int(self._resumes_at - now))}" if self._resumes_at > now else "waiting"
+        doing = dict(self._doing)
+        rows = [(job_mark(job), doing[job]) for job in sorted(job for job in doing if job is not None)]
         figures = [
             *([f"{counts.done}/{counts.total} done"] if counts.total else []),
             *([f"{counts.blocked} blocked"] if counts.blocked else []),
@@ -85,7 +98,13 @@ class LiveView:
         return Group(
             *(_row(line) for line in list(self._recent)),
             "",
-            _row(self._spinner, styled((one_line(self._heading, 48), "bold"), (f"  {activity}", "dim"))),
+            *(
+                _row(
+                    self._spinner,
+                    mark + styled((one_line(it.heading, 48), "bold"), (f"  {waiting or it.activity}", "dim")),
+                )
+                for mark, it in rows or [(Text(), doing.get(None, _Doing()))]
+            ),
             _row(bar, styled((" · ".join(figures), "dim"))),
         )
 

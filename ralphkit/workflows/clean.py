@@ -1,4 +1,4 @@
-"""Removing the workspace, and what is left of old attempts."""
+"""Removing the workspaces, and what is left of old attempts."""
 
 from dataclasses import dataclass
 
@@ -24,12 +24,12 @@ class Cleaned:
 def clean_up(repository: Repository, everything: bool) -> Cleaned:
     """The journal stays, since it holds what has been spent."""
     recover(repository)
-    state, workspace = StateFolder(repository.root), Workspace(repository)
+    state = StateFolder(repository.root)
     items = [] if everything else Project.load(repository, Overrides()).plan.items
     unfinished = {item.id for item in items if item.state != State.DONE}
     with state.locked():
-        had_workspace = workspace.home.exists()
-        workspace.wipe()
+        for workspace in (workspaces := Workspace.all_of(repository)):
+            workspace.wipe()
         # Work trees share their refs, so only those that this checkout's plan or journal names are its own.
         own = {item.id for item in items} | {event["item"] for event in state.events("attempt_started")}
         refs = {ref: ref.removeprefix(KEPT).partition("/")[0] for ref in repository.refs(KEPT)}
@@ -42,4 +42,4 @@ def clean_up(repository: Repository, everything: bool) -> Cleaned:
         for file in old_transcripts:
             file.unlink()
     spared = sorted(unfinished.intersection([*refs.values(), *owners.values()]))
-    return Cleaned(int(had_workspace), len(old_refs), len(old_transcripts), spared)
+    return Cleaned(len(workspaces), len(old_refs), len(old_transcripts), spared)

@@ -25,7 +25,7 @@ from ralphkit.project.project import Project
 from ralphkit.project.settings import SETTINGS_FILE
 from ralphkit.system.git import Git
 from ralphkit.system.repository import Change, Repository
-from ralphkit.system.workspace import Workspace
+from ralphkit.system.workspace import Workspace, cache_folder
 from ralphkit.text import clip, listing, plural
 from ralphkit.workflows.canary import sources_among, survivors_of_breaking
 
@@ -132,7 +132,8 @@ class _Doctor:
         if not gates:
             raise RalphkitError(f"There are none. Put your test command under `gates:` in {SETTINGS_FILE}.")
         # Apart from that of a run, which may be under way.
-        commands = self._commands = Commands(Workspace(self._repository, "-doctor"), project.settings, lambda _: None)
+        workspace = Workspace(self._repository, home=cache_folder(self._repository.root, "-doctor"))
+        commands = self._commands = Commands(workspace, project.settings, lambda _: None)
         commands.workspace.wipe()
         self._runs = Baseline().measure(commands, project, head := self._repository.head(), gates)
         commands.workspace.restore(Change(head, head))

@@ -2,7 +2,7 @@ import re
 
 import pytest
 
-from support.checkout import COMPLETE
+from support.checkout import COMPLETE, PROMISE
 
 BUDGET = 3000
 # An item for each file that it is shown, and one that every part thinks of. Then the reverse order.
@@ -66,3 +66,26 @@ def test_a_section_that_is_longer_than_a_session_is_shown_in_pieces(repo, joint)
     assert "".join(shown) == f"# Long\n{text}"
     assert max(len(prompt.encode()) for prompt in repo.prompts) <= 3 * BUDGET
     assert repo.drift(code=0) == []
+
+
+def test_the_parts_of_a_plan_are_drafted_side_by_side_and_committed_in_their_order(large):
+    waits = """
+        shown 'one order' && echo "$PROMISE" && exit
+        await 'seen session_started 3'
+        shown 'Rule-0-0' && await 'seen job_idle 2'
+    """
+    large.roles(plan=f"PROMISE='{PROMISE}'\n{waits}{PLANNER}")
+    large.run("plan", "-j", "3")
+    titles = [item["title"] for item in large.run("status", "--json").json["items"]]
+    assert [title for title in titles if title != "Set up"] == [f"Build specs/f{n}.md#top" for n in range(8)]
+    assert len(set(large.states())) == 9
+    assert len(rules(large.prompts)) == 40
+
+
+def test_when_one_part_fails_the_others_are_not_paid_for_twice(large):
+    large.roles(plan=f"shown 'Rule-0-0' && await 'seen job_idle 2' && exit\n{PLANNER}")
+    large.run("plan", "-j", "3", code=1)
+    large.roles(plan=PLANNER)
+    large.run("plan", "-j", "3")
+    assert rules(large.prompts).count("Rule-7-0") == 1
+    assert len(large.states()) == 9

@@ -64,12 +64,18 @@ class Checkout:
         self.write({"ralphkit.yaml": yaml.safe_dump({**usual, **settings}, sort_keys=False).encode()})
 
     def agent(self, script):
-        """A scripted agent that saves its prompts. It can play the user too, in $CHECKOUT."""
+        """A scripted agent that saves its prompts. It can play the user too, in $CHECKOUT.
+
+        `await CONDITION` waits for it, and `seen PATTERN [N]` asks whether the journal has that many such events.
+        """
         opening = f"""
             CHECKOUT={shlex.quote(str(self.root))}
             OUTSIDE={shlex.quote(str(self.outside))}
             SESSION=$(( $(ls "$OUTSIDE/prompts" | wc -l) + 1 ))
+            until (set -C; : > "$OUTSIDE/prompts/$SESSION") 2>&-; do SESSION=$((SESSION + 1)); done
             cat > "$OUTSIDE/prompts/$SESSION"
+            await() {{ for _ in $(seq 1200); do eval "$1" && return; sleep 0.05; done; echo "never: $1" >&2; exit 1; }}
+            seen() {{ [ "$(grep -c -- "$1" "$CHECKOUT/.ralphkit/events.jsonl")" -ge "${{2:-1}}" ]; }}
         """
         (self.outside / "agent.sh").write_text(dedent(opening) + dedent(script) + "\n")
 
@@ -115,6 +121,11 @@ class Checkout:
     def drift(self, *flags, code=5):
         found = self.run("drift", "--json", *flags, code=code).json["findings"]
         return [(each["kind"], each["spec"].removeprefix("specs/app.md#")) for each in found]
+
+    def items(self, count, **fields):
+        """A plan of R1, R2 and so on. `fields` are by id."""
+        ids = (f"R{number}" for number in range(1, count + 1))
+        self.commit({"fix_plan.md": "".join(f"- [ ] {id}: Item {id}\n  {fields.get(id, '')}\n" for id in ids)})
 
     def goals(self):
         return [event["goal"] for event in self.events("planned")]

@@ -82,7 +82,8 @@ class Unconfined(Sandbox):
         return "none; commands have all your rights"
 
     def launch(self, command: str, policy: Policy) -> Launch:
-        return Launch(in_bash(command), policy.workspace, policy.env)
+        (temporary := policy.scratch / "tmp").mkdir(parents=True, exist_ok=True)
+        return Launch(in_bash(command), policy.workspace, {**policy.env, "TMPDIR": str(temporary)})
 
 
 def hand_over(folders: Iterable[Path], user: int) -> None:

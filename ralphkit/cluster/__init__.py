@@ -1,0 +1,8 @@
+"""`build --cluster`: attempts on the workers of a Dask cluster. Only that flag imports it."""
+
+from importlib.util import find_spec
+
+from ralphkit.errors import RalphkitError
+
+if not find_spec("distributed"):
+    raise RalphkitError("--cluster needs Dask. Install ralphkit with its extra: `pipx install --force '.[cluster]'`.")

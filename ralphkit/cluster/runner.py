@@ -1,0 +1,150 @@
+"""Reaching a cluster, and seeing one attempt through on it."""
+
+import logging
+import os
+import signal
+import time
+import warnings
+from collections.abc import Iterator
+from contextlib import ExitStack, closing, contextmanager
+from threading import Lock
+
+from distributed import Client, Future, LocalCluster
+
+from ralphkit.cluster.desk import Desk
+from ralphkit.cluster.line import Answering
+from ralphkit.cluster.worker import work
+from ralphkit.errors import RalphkitError
+from ralphkit.events import Notice, Waiting
+from ralphkit.loop.attempt import Order, Outcome
+from ralphkit.loop.run import Run
+from ralphkit.system.version import exact_version
+from ralphkit.text import one_line
+
+_MOST_LOSSES = 3
+_SECONDS_TO_CONNECT = 10
+_POLL_SECONDS = 0.25
+# After that, a limit or a halt no longer waits for the worker to hand over its work.
+_SILENT_SECONDS = 10
+_INSTALL = "Install this ralphkit, with its `cluster` extra, on the scheduler and on every worker."
+
+
+@contextmanager
+def connect(address: str, jobs: int | None) -> Iterator["Workers"]:
+    """`jobs` is the size of a local one."""
+    # What goes wrong is told in the run's own words.
+    logging.disable(logging.CRITICAL)
+    warnings.filterwarnings("ignore", module="distributed|dask")
+    with ExitStack() as stack:
+        try:
+            target = stack.enter_context(_local(jobs)) if address == "local" else address
+            client = stack.enter_context(Client(target, timeout=_SECONDS_TO_CONNECT, set_as_default=False))
+        except Exception as error:  # Dask has no class of its own for these.
+            remedy = (
+                "Give a scheduler's address, such as tls://HOST:8786, or `local`. TLS needs Dask's settings for it."
+            )
+            raise RalphkitError(
+                f"--cluster: cannot reach {address}: {one_line(str(error), 300).rstrip('.')}. {remedy}"
+            ) from None
+        if address == "local":  # A terminal signals them too, and they have yet to hand over their work.
+            for number in (signal.SIGINT, signal.SIGHUP):
+                client.run(signal.signal, number, signal.SIG_IGN)
+        yield Workers(client, address)
+
+
+def _local(jobs: int | None) -> LocalCluster:
+    """With keys of its own, since whoever reaches a scheduler can run code, and an agent may have the network."""
+    variables, loopback = dict(os.environ), "127.0.0.1:0"
+    cluster = LocalCluster(
+        n_workers=jobs or os.cpu_count(),
+        threads_per_worker=1,
+        host="127.0.0.1",
+        security=True,
+        dashboard_address=loopback,
+        scheduler_kwargs={"dashboard": False},
+        memory_limit=0,
+        silence_logs=logging.CRITICAL + 1,
+    )
+    for name in os.environ.keys() - variables.keys():  # Dask sets some for its workers, and gates would get them.
+        del os.environ[name]
+    return cluster
+
+
+class Workers:
+    def __init__(self, client: Client, address: str) -> None:
+        self._client, self.address = client, address
+        self.size = max(1, sum(client.nthreads().values()))
+        self._is_fit: dict[str, bool] = {}
+        self._asking, self._introduced = Lock(), set[str]()
+
+    def attempt(self, order: Order, run: Run) -> Outcome:
+        try:
+            for _ in range(_MOST_LOSSES):
+                desk, workers = Desk(run, order, self._introduced), self._wait_for_workers(run)
+                with closing(Answering(self._client, desk.answer)) as calls:
+                    task = self._client.submit(work, calls.line, key=calls.line, workers=workers)
+                    try:
+                        cause = self._see_through(run, desk, calls, task, workers)
+                    finally:
+                        desk.give_up_on_worker()
+                if desk.is_finished:
+                    break
+            else:
+                raise RalphkitError(
+                    f"The cluster lost the attempt at {order.brief.item.id} {_MOST_LOSSES} times: {cause}"
+                )
+        except OSError as error:
+            if error.errno:
+                raise
+            raise RalphkitError(f"The cluster {self.address} is out of reach: {error}. Run this again.") from None
+        return desk.outcome()
+
+    def _see_through(self, run: Run, desk: Desk, calls: Answering, task: "Future[None]", workers: list[str]) -> str:
+        """If a worker dies, Dask runs the task on another. Returns why that has come to nothing, if it has."""
+        last_heard = time.monotonic()
+        while not desk.is_finished:
+            try:
+                if calls.take_a_call(_POLL_SECONDS):
+                    last_heard = time.monotonic()
+                    continue
+            except KeyboardInterrupt:  # The worker learns of it, and sends its work so far.
+                run.halt.set(KeyboardInterrupt())
+                continue
+            if task.done():
+                error = task.exception() if task.status == "error" else None
+                return f"{one_line(repr(error), 300)}. {_INSTALL}" if error else "the task ended without a result."
+            if not desk.worker or time.monotonic() - last_heard > _SILENT_SECONDS:
+                run.meter.check()
+                run.budget.check_stop()
+            if self._client.nthreads().keys().isdisjoint(workers):
+                return "its workers have gone."
+        return ""
+
+    def _wait_for_workers(self, run: Run) -> list[str]:
+        has_said = False
+        while not (fit := self._fit_workers(run)):
+            if not has_said:
+                run.emit(Waiting(f"The cluster {self.address} has no worker. The run goes on when one joins.", None))
+                has_said = True
+            run.budget.check()
+            run.budget.check_stop()
+            run.halt.sleep(_POLL_SECONDS)
+        return fit
+
+    def _fit_workers(self, run: Run) -> list[str]:
+        """Those with this very ralphkit. Another might verify by other rules, or misread what it is sent."""
+        with self._asking:
+            present = list(self._client.nthreads())
+            new = [worker for worker in present if worker not in self._is_fit]
+            for worker, version in (
+                self._client.run(exact_version, workers=new, on_error="return").items() if new else ()
+            ):
+                if isinstance(version, OSError):  # It has just gone.
+                    continue
+                self._is_fit[worker] = version == exact_version()
+                if not self._is_fit[worker]:
+                    has = f"ralphkit {version}" if isinstance(version, str) else "an older ralphkit or none"
+                    run.emit(Notice(f"The worker {worker} is left out: it has {has}, and this is {exact_version()}."))
+        if present and all(self._is_fit.get(worker) is False for worker in present) and not any(self._is_fit.values()):
+            raise RalphkitError(f"No worker of {self.address} has ralphkit {exact_version()}. {_INSTALL}")
+        return [worker for worker in present if self._is_fit.get(worker)]

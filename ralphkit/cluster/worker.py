@@ -1,0 +1,170 @@
+"""The task that a worker runs: one attempt, with its own key and workspace, and the runner's meter and journal."""
+
+import json
+from collections.abc import Iterator
+from contextlib import closing, contextmanager, suppress
+from itertools import count
+from threading import Event as Flag
+
+import msgspec
+from distributed import get_client, get_worker
+from filelock import FileLock, Timeout
+
+from ralphkit.agents.registry import Agents
+from ralphkit.cluster.line import Calling, HungUp
+from ralphkit.cluster.parcel import Parcel, unpack_files
+from ralphkit.errors import LimitReached, RalphkitError
+from ralphkit.events import Event, Usage
+from ralphkit.keys import redact
+from ralphkit.loop.attempt import BrokenOff, Outcome, attempt
+from ralphkit.loop.commands import Commands
+from ralphkit.loop.meter import ItemLimitReached, Meter
+from ralphkit.loop.recovery import end_all_in
+from ralphkit.loop.sessions import Sessions
+from ralphkit.project.confinement import describe_sandbox, gaps_of, sandbox_for
+from ralphkit.project.project import learn_copied_keys
+from ralphkit.system.bundles import Mirror, bundle
+from ralphkit.system.halt import Halt, in_a_thread
+from ralphkit.system.repository import Change
+from ralphkit.system.workspace import Workspace, workspaces_folder
+
+_PULSE_SECONDS = 0.25
+_SECONDS_TO_PACK = 1800
+
+
+def work(line: str) -> None:
+    with closing(Calling(get_client(), line)) as runner, suppress(HungUp):
+        parcel: Parcel = runner.ask("claim", get_worker().address)
+        try:
+            with _workspace(parcel, runner) as workspace:
+                ending, change = _attempt(parcel, runner, workspace)
+                data = bundle(workspace.repository, change, [change.base])
+        except (Exception, KeyboardInterrupt) as error:
+            runner.ask("finish", _for_the_runner(error), None, b"")
+        else:
+            runner.ask("finish", ending, change, data)
+
+
+def _attempt(parcel: Parcel, runner: Calling, workspace: Workspace) -> tuple[Outcome | BaseException, Change]:
+    settings, root = parcel.order.brief.project.settings, workspace.repository.root
+    learn_copied_keys(root, settings)
+    agents, sandbox = Agents(root), sandbox_for(settings, root)
+    agent = agents.under(settings)
+    gaps = [*gaps_of(settings, sandbox, root), *(agent.unconfined() if sandbox.confines else ())]
+    runner.tell("introduce", redact(agent.describe()), describe_sandbox(settings, sandbox), gaps)
+    link = _Link(runner, workspace.halt)
+    try:
+        with link.pulsing():
+            sessions = Sessions(agents, workspace, link, link.emit, link)
+            outcome = attempt(parcel.order, Commands(workspace, settings, link.emit), sessions)
+    except BrokenOff as broken_off:
+        return _for_the_runner(broken_off.cause), broken_off.work
+    return outcome, outcome.verdict.change
+
+
+def _for_the_runner(error: BaseException) -> BaseException:
+    """A fault of this machine has to say which that is."""
+    if isinstance(error, LimitReached | ItemLimitReached | KeyboardInterrupt | HungUp):
+        return error
+    is_ours = isinstance(error, RalphkitError)
+    named = RalphkitError(redact(f"On the worker {get_worker().address}: {error if is_ours else repr(error)}"))
+    named.exit_code = getattr(error, "exit_code", named.exit_code)
+    return named
+
+
+@contextmanager
+def _workspace(parcel: Parcel, runner: Calling) -> Iterator[Workspace]:
+    with _free_place(parcel.key) as number:
+        folder = workspaces_folder()
+        mirror = Mirror(folder / f"{parcel.key}-mirror{number}" / parcel.folder, parcel.object_format)
+        workspace = Workspace(mirror, parcel.job, home=folder / f"{parcel.key}-worker{number}")
+        # It outlives only a worker that was killed.
+        if (in_use := mirror.root.with_name(f"{parcel.folder}.in-use")).exists():
+            end_all_in(workspace)
+            workspace.wipe()
+        in_use.touch()
+        try:
+            unpack_files(mirror.root, _download(runner, "pack_files"))
+            mirror.receive(_download(runner, "pack_commits", mirror.known()), parcel.order.start.base)
+            yield workspace
+        finally:
+            in_use.unlink(missing_ok=True)
+
+
+@contextmanager
+def _free_place(key: str) -> Iterator[int]:
+    """Threads and workers on one machine share its cache folder."""
+    for number in count(1):
+        try:
+            lock = FileLock(workspaces_folder() / f"{key}-worker{number}.lock").acquire(blocking=False)
+        except Timeout:
+            continue
+        with lock:
+            yield number
+        return
+
+
+def _download(runner: Calling, method: str, *args: object) -> bytes:
+    runner.ask(method, *args, patience=_SECONDS_TO_PACK)
+    return b"".join(iter(lambda: runner.ask("read"), b""))
+
+
+class _Link(Meter):
+    """The runner's meter, events and transcripts, as seen from here."""
+
+    def __init__(self, runner: Calling, halt: Halt) -> None:
+        super().__init__(halt)
+        self._runner = runner
+
+    @contextmanager
+    def pulsing(self) -> Iterator[None]:
+        """Dask cannot interrupt a task, so the task keeps asking whether to go on."""
+        is_over = Flag()
+
+        def pulse() -> None:
+            try:
+                while not is_over.wait(_PULSE_SECONDS):
+                    self._runner.ask("pulse")
+            except BaseException as reason:
+                self._halt.set(reason)
+
+        pulsing = in_a_thread(pulse)
+        try:
+            yield
+        finally:
+            is_over.set()
+            pulsing.result()
+
+    def emit(self, event: Event) -> None:
+        # By way of its JSON, which hides the keys that only this machine knows.
+        self._runner.tell("emit", msgspec.convert(json.loads(event.to_json()), type(event)))
+
+    def new_transcript(self, name: str) -> str:
+        return str(self._runner.ask("new_transcript", name))
+
+    def transcribe(self, path: str, line: str) -> None:
+        self._runner.tell("transcribe", path, line)
+
+    def check(self) -> None:
+        self._runner.ask("check")
+
+    def charge(self, usage: Usage) -> None:
+        self._runner.tell("charge", usage)
+
+    def dollars_left(self) -> float:
+        return float(self._runner.ask("dollars_left"))
+
+    def seconds_left(self) -> float:
+        return float(self._runner.ask("seconds_left"))
+
+    def begin_call(self) -> bool:
+        return bool(self._runner.ask("begin_call"))
+
+    def end_call(self) -> None:
+        self._runner.tell("end_call")
+
+    def hold(self, seconds: float, reason: str) -> None:
+        self._runner.tell("hold", seconds, redact(reason))
+
+    def held_for(self) -> float:
+        return float(self._runner.ask("held_for"))

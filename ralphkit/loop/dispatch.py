@@ -1,0 +1,111 @@
+"""Handing ready items to free jobs, and their verified changes to the one that lands them."""
+
+from functools import partial
+from itertools import islice
+
+from ralphkit.errors import NeedsPerson
+from ralphkit.loop.audit import audit
+from ralphkit.loop.build_options import BuildOptions
+from ralphkit.loop.claims import Claims
+from ralphkit.loop.drift import DriftCheck
+from ralphkit.loop.iteration import Iteration
+from ralphkit.loop.jobs import Jobs
+from ralphkit.loop.land import land
+from ralphkit.loop.pick import ask_agent_to_pick, ready_items
+from ralphkit.loop.run import Run
+from ralphkit.project.plan import Item, State
+from ralphkit.project.project import Project
+
+_SAME_FAILURE_LIMIT = 3
+_MOST_CHOICES = 50
+
+
+class Dispatch:
+    def __init__(self, run: Run, options: BuildOptions, drift: DriftCheck) -> None:
+        self._run, self._options, self._drift = run, options, drift
+        self._jobs, self._claims = Jobs(run), Claims()
+        self._waiting: list[Iteration] = []
+        self._picked: set[str] = set()
+        self._blocked_by: list[str] = []
+        self._unaudited = 0
+
+    def work_through_ready_items(self) -> None:
+        with self._jobs as jobs:
+            while True:
+                if self._start_landing() or self._start_item():
+                    continue
+                if not jobs:
+                    return
+                jobs.collect()
+
+    def _start_landing(self) -> bool:
+        """Also after an error, since these changes have been paid for."""
+        number = self._run.landing_job
+        if not (self._waiting and self._jobs.is_free(number)):
+            return False
+        batch, self._waiting = self._waiting, []
+
+        def end_all(_: None) -> None:
+            for iteration in batch:
+                self._end(iteration)
+
+        self._jobs.start(number, partial(land, self._run.in_job(number), batch), end_all)
+        return True
+
+    def _start_item(self) -> bool:
+        """Returns whether it did anything."""
+        if not (number := self._jobs.next_free()):
+            return False
+        with self._jobs.noting_errors():
+            project, base = self._run.steering.snapshot(self._options.check)
+            # Planning waits until all jobs are idle: what they build may be just what it would ask for.
+            if self._drift.needs_planning(project, base):
+                return not self._jobs and self._replan()
+            free = self._claims.free(project.plan, ready_items(project.plan, self._options.only))
+            if not (ready := list(islice(free, _MOST_CHOICES if self._options.agent_picks else 1))):
+                return False
+            if project.settings.drift.audit.is_due_after(self._unaudited) and not self._options.only:
+                return not self._jobs and self._audit()
+            item = self._pick(number, project, base, ready)
+            iteration = Iteration(self._run, number, project, base, item)
+            self._claims.take(project.plan, item)
+            self._jobs.start(number, iteration.run, lambda _: self._pass_on(iteration))
+            return True
+        return False
+
+    def _replan(self) -> bool:
+        self._drift.settle("replan")
+        return True
+
+    def _audit(self) -> bool:
+        self._unaudited = 0
+        audit(self._run, at_end=False)
+        return True
+
+    def _pick(self, number: int, project: Project, base: str, ready: list[Item]) -> Item:
+        if len(ready) < 2:
+            return ready[0]
+        retried = next((item for item in ready if item.id in self._picked), None)
+        item = retried or ask_agent_to_pick(self._run.in_job(number), project, base, ready)
+        self._picked.add(item.id)
+        return item
+
+    def _pass_on(self, iteration: Iteration) -> None:
+        if iteration.outcome:
+            self._waiting.append(iteration)
+        else:
+            self._end(iteration)
+
+    def _end(self, iteration: Iteration) -> None:
+        self._claims.release(iteration.item, iteration.clashed_with)
+        item = self._run.steering.project.plan.by_id.get(iteration.item.id)
+        if item and item.state == State.DONE:
+            self._blocked_by.clear()
+            self._unaudited += 1
+        elif failure := iteration.blocked_by:
+            self._blocked_by.append(failure.signature)
+            if self._blocked_by[-_SAME_FAILURE_LIMIT:].count(failure.signature) == _SAME_FAILURE_LIMIT:
+                raise NeedsPerson(
+                    f"{_SAME_FAILURE_LIMIT} items in a row were blocked because {failure.reason}. The cause is "
+                    f"probably none of them: mend it, then `ralphkit retry` each.\n\n{failure.detail}"
+                )
