@@ -1,12 +1,12 @@
 """Reaching a cluster, and seeing one attempt through on it."""
 
+import gc
 import logging
 import os
-import signal
 import time
 import warnings
 from collections.abc import Iterator
-from contextlib import ExitStack, closing, contextmanager
+from contextlib import closing, contextmanager, nullcontext
 from threading import Lock
 
 from distributed import Client, Future, LocalCluster
@@ -35,21 +35,20 @@ def connect(address: str, jobs: int | None) -> Iterator["Workers"]:
     # What goes wrong is told in the run's own words.
     logging.disable(logging.CRITICAL)
     warnings.filterwarnings("ignore", module="distributed|dask")
-    with ExitStack() as stack:
-        try:
-            target = stack.enter_context(_local(jobs)) if address == "local" else address
-            client = stack.enter_context(Client(target, timeout=_SECONDS_TO_CONNECT, set_as_default=False))
-        except Exception as error:  # Dask has no class of its own for these.
-            remedy = (
-                "Give a scheduler's address, such as tls://HOST:8786, or `local`. TLS needs Dask's settings for it."
-            )
-            raise RalphkitError(
-                f"--cluster: cannot reach {address}: {one_line(str(error), 300).rstrip('.')}. {remedy}"
-            ) from None
-        if address == "local":  # A terminal signals them too, and they have yet to hand over their work.
-            for number in (signal.SIGINT, signal.SIGHUP):
-                client.run(signal.signal, number, signal.SIG_IGN)
+    with _local(jobs) if address == "local" else nullcontext(address) as target, _client(target) as client:
+        if address == "local":  # Or Ctrl-C would reach them too, before they have handed over their work.
+            client.run(os.setpgrp)
         yield Workers(client, address)
+
+
+def _client(target: str | LocalCluster) -> Client:
+    try:
+        return Client(target, timeout=_SECONDS_TO_CONNECT, set_as_default=False)
+    except Exception as error:  # Dask has no class of its own for these.
+        cause = one_line(str(error), 300).rstrip(".")
+    gc.collect()  # What is left of the client would hang at exit.
+    remedy = "Give a scheduler's address, such as tls://HOST:8786, or `local`. TLS needs Dask's settings for it."
+    raise RalphkitError(f"--cluster: cannot reach {target}: {cause}. {remedy}")
 
 
 def _local(jobs: int | None) -> LocalCluster:

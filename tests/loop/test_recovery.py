@@ -86,7 +86,7 @@ def test_a_disk_that_an_agent_fills_is_exit_1_and_blocks_nothing(repo):
     assert "space" in ran.stderr
 
 
-@pytest.mark.parametrize("soak", [["kills", "8"], ["items", "15"]])
+@pytest.mark.parametrize("soak", [["kills", "8"], ["items", "15", "-j", "4"]])
 def test_a_short_soak(soak):
     ran = subprocess.run([sys.executable, SOAK, *soak], capture_output=True, text=True)
     assert ran.returncode == 0, ran.stdout + ran.stderr
