@@ -4,7 +4,6 @@ import hashlib
 import json
 import re
 from collections.abc import Collection, Iterable, Mapping
-from functools import lru_cache
 from pathlib import Path
 
 import msgspec
@@ -12,6 +11,7 @@ from msgspec.structs import replace
 
 from ralphkit.errors import InputError
 from ralphkit.project.files import plain, read_exact, refuse_conflict
+from ralphkit.project.parsed import Parsed
 from ralphkit.project.plan import Item, Plan
 from ralphkit.text import MEGABYTE
 
@@ -63,13 +63,15 @@ class Lock(msgspec.Struct, frozen=True):
     def load(cls, root: Path) -> "Lock":
         if not (root / LOCK_FILE).exists():
             return cls()
-        return _parse(read_exact(root, LOCK_FILE, _MOST_BYTES))
+        return _parse(LOCK_FILE, read_exact(root, LOCK_FILE, _MOST_BYTES))
 
     def to_json(self) -> str:
         text = json.dumps(msgspec.to_builtins(self), sort_keys=True, ensure_ascii=False)
         # Given an indent, `json` would take ten times as long.
         text = msgspec.json.format(text.encode(errors="surrogatepass")).decode(errors="surrogatepass")
-        return text.encode(errors="backslashreplace").decode() + "\n"  # A file's name need not be UTF-8.
+        text = text.encode(errors="backslashreplace").decode() + "\n"  # A file's name need not be UTF-8.
+        _parse.remember(LOCK_FILE, text, self)
+        return text
 
     def written_by_agent(self, item: Item) -> bool:
         return self.items.get(item.id) == digest(item)
@@ -96,19 +98,19 @@ class _Versioned(msgspec.Struct):
     version: int
 
 
-@lru_cache(maxsize=1)
-def _parse(saved: str) -> Lock:
-    remedy = f"Only ralphkit writes this file: restore it from git, as in `git restore {LOCK_FILE}`."
-    refuse_conflict(LOCK_FILE, text := plain(saved), _AFTER_A_CONFLICT)
+@Parsed
+def _parse(name: str, saved: str) -> Lock:
+    remedy = f"Only ralphkit writes this file: restore it from git, as in `git restore {name}`."
+    refuse_conflict(name, text := plain(saved), _AFTER_A_CONFLICT)
     try:
         data = json.loads(text)
         if msgspec.convert(data, _Versioned).version > VERSION:
-            raise InputError(LOCK_FILE, None, "a newer ralphkit wrote this file. Upgrade ralphkit.")
+            raise InputError(name, None, "a newer ralphkit wrote this file. Upgrade ralphkit.")
         return msgspec.convert(data, Lock)
     except json.JSONDecodeError as error:
-        raise InputError(LOCK_FILE, error.lineno, f"this is not valid JSON. {remedy}") from None
+        raise InputError(name, error.lineno, f"this is not valid JSON. {remedy}") from None
     except msgspec.ValidationError as error:
-        raise InputError(LOCK_FILE, None, f"{error}. {remedy}") from None
+        raise InputError(name, None, f"{error}. {remedy}") from None
 
 
 def split_label(label: str) -> tuple[str, int]:

@@ -11,6 +11,7 @@ from ralphkit.project.files import BYTE_ORDER_MARK, refuse_conflict
 
 _BLOCKS = MarkdownIt("commonmark", {"maxNesting": 100, "inline_definitions": True}).disable("inline")
 _INLINE = MarkdownIt("commonmark")
+_MARKUP = re.compile(r"[*_`\[<&\\\r\n]")
 _LINE = re.compile(r"[^\r\n]*(?:\r\n|\r|\n)|[^\r\n]+")
 # On many Mac keyboards `#` takes the Option key, which also turns the next space into this one.
 # Text that is pasted from a page has one after its bullets too.
@@ -61,6 +62,8 @@ def span(token: Token) -> range:
 
 def plain_text(inline: str) -> str:
     """What a reader sees of a heading: no emphasis marks, tags or link targets."""
+    if not _MARKUP.search(inline):
+        return inline
     pieces = _INLINE.parseInline(inline)[0].children or []
     return "".join(piece.content for piece in pieces if piece.type in ("text", "code_inline"))
 

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from ralphkit.project.files import BYTE_ORDER_MARK, line_end_of
 from ralphkit.project.markdown import split_lines
@@ -20,6 +20,10 @@ class Splice:
 
 
 def apply(plan: Plan, splices: Iterable[Splice]) -> Plan:
+    return parse_plan(plan.path, _spliced(plan, splices))
+
+
+def _spliced(plan: Plan, splices: Iterable[Splice]) -> str:
     old = split_lines(plan.text)
     line_end = line_end_of(plan.text)
     unterminated = bool(old) and not old[-1].endswith(("\n", "\r"))
@@ -33,7 +37,7 @@ def apply(plan: Plan, splices: Iterable[Splice]) -> Plan:
         done = splice.lines.stop
     text = "".join([*pieces, *old[done:]])
     start = BYTE_ORDER_MARK if plan.text.startswith(BYTE_ORDER_MARK) else ""
-    return parse_plan(plan.path, start + (text.removesuffix(line_end) if unterminated else text))
+    return start + (text.removesuffix(line_end) if unterminated else text)
 
 
 def insert_at(line: int, new: Sequence[str]) -> Splice:
@@ -41,8 +45,20 @@ def insert_at(line: int, new: Sequence[str]) -> Splice:
 
 
 def tick(plan: Plan, items: Iterable[Item]) -> Plan:
-    lines = split_lines(plan.text)
-    return apply(plan, [_marked(lines, item, "x") for item in items])
+    """It moves no line, so a long plan need not be read anew."""
+    lines, by_id = split_lines(plan.text), {item.id: item for item in items}
+    text = _spliced(plan, [_marked(lines, item, "x") for item in by_id.values()])
+    if plan.doubts or any(item.state == State.BLOCKED for item in by_id.values()):
+        return parse_plan(plan.path, text)
+
+    def ticked(item: Item) -> Item:
+        if item.id not in by_id and not item.children:
+            return item
+        return replace(
+            item, state=State.DONE if item.id in by_id else item.state, children=(*map(ticked, item.children),)
+        )
+
+    return parse_plan.remember(plan.path, text, Plan(plan.path, text, (*map(ticked, plan.roots),)))
 
 
 def block(plan: Plan, item: Item, reason: str) -> Plan:
@@ -77,7 +93,7 @@ def add(plan: Plan, items: Sequence[Item], first: bool = False) -> Plan:
     else:
         line = plan.roots[-1].lines.stop
     new = [text for item in items for text in item.to_markdown(prefix).split("\n")]
-    return apply(plan, [insert_at(line, gap + new)] if items else [])
+    return apply(plan, [insert_at(line, gap + new)]) if items else plan
 
 
 def remove(plan: Plan, roots: Iterable[Item]) -> Plan:

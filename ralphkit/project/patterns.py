@@ -2,8 +2,10 @@
 
 from collections.abc import Iterable
 from functools import lru_cache
+from typing import TYPE_CHECKING
 
-from pathspec import GitIgnoreSpec
+if TYPE_CHECKING:
+    from pathspec import GitIgnoreSpec
 
 
 def matches(patterns: Iterable[str], paths: Iterable[str]) -> bool:
@@ -11,6 +13,8 @@ def matches(patterns: Iterable[str], paths: Iterable[str]) -> bool:
 
 
 @lru_cache
-def _compiled(patterns: tuple[str, ...]) -> GitIgnoreSpec:
+def _compiled(patterns: tuple[str, ...]) -> "GitIgnoreSpec":
     """They read as in .gitignore, where `./src` has to be written `/src`."""
+    from pathspec import GitIgnoreSpec  # It is slow to import, and `status` seldom needs it.
+
     return GitIgnoreSpec.from_lines(pattern[1:] if pattern.startswith("./") else pattern for pattern in patterns)

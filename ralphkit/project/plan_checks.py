@@ -2,11 +2,14 @@
 
 from collections.abc import Iterable, Iterator
 from graphlib import CycleError, TopologicalSorter
+from typing import TYPE_CHECKING
 
 from ralphkit.errors import InputError, NoItems, suggest
 from ralphkit.project.plan import UNCLEAR_CHECK, Item, Plan, State, field_values
 from ralphkit.project.prd import is_prd
-from ralphkit.project.project import Project
+
+if TYPE_CHECKING:  # `status` would pay for importing it.
+    from ralphkit.project.project import Project
 
 
 def require_items(plan: Plan) -> None:
@@ -23,7 +26,7 @@ def plan_warnings(plan: Plan) -> list[str]:
     return [f"{plan.path}:{line}: {advice}" for line, advice in plan.doubts]
 
 
-def find_problems(project: Project, items: Iterable[Item]) -> Iterator[InputError]:
+def find_problems(project: "Project", items: Iterable[Item]) -> Iterator[InputError]:
     """Among those of `items` that are open."""
     plan = project.plan
     pending = [item for item in items if item.state == State.OPEN]
@@ -45,7 +48,7 @@ def find_problems(project: Project, items: Iterable[Item]) -> Iterator[InputErro
         yield InputError(plan.path, plan.by_id[cycle[0]].line, problem)
 
 
-def reference_problem(project: Project, field: str, value: str) -> str | None:
+def reference_problem(project: "Project", field: str, value: str) -> str | None:
     plan, specs = project.plan, project.specs
     if field == "spec" and not specs.resolve(value):
         return specs.explain_missing(value)

@@ -2,13 +2,13 @@
 
 import re
 from dataclasses import dataclass, field, replace
-from functools import lru_cache
 from itertools import chain, pairwise
 from textwrap import dedent
 
 from markdown_it.token import Token
 
 from ralphkit.project.markdown import Document, span
+from ralphkit.project.parsed import Parsed
 from ralphkit.project.plan import FIELDS, UNCLEAR_CHECK, Field, Ids, Item, Plan, State
 from ralphkit.project.plan_doubts import NEARLY_A_BOX, find_doubts
 from ralphkit.project.prd import is_prd, parse_prd
@@ -39,7 +39,7 @@ class _Box:
     children: list["_Box"] = field(default_factory=list)
 
 
-@lru_cache(maxsize=8)
+@Parsed
 def parse_plan(path: str, text: str) -> Plan:
     return parse_prd(path, text) if is_prd(path) else _Parser(Document.parse(text)).plan(path, text)
 

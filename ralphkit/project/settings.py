@@ -3,7 +3,7 @@
 from functools import lru_cache
 from glob import glob
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, cast
 
 import msgspec
 from msgspec.structs import replace
@@ -117,7 +117,7 @@ class Settings(_Keys, frozen=True):
     gates: tuple[Gate, ...] = ()
     protect: tuple[Pattern, ...] = ()
     allow: tuple[Pattern, ...] = ()
-    tests: tuple[Pattern, ...] = tuple(map(Pattern, _USUAL_TESTS.split()))
+    tests: tuple[Pattern, ...] = cast("tuple[Pattern, ...]", tuple(_USUAL_TESTS.split()))
     drift: Drift = Drift()
     limits: Limits = Limits()
     sandbox: SandboxSettings = SandboxSettings()

@@ -51,7 +51,8 @@ def is_sign(path: str) -> bool:
 
 def find_sign_files(repository: Repository, status: Status) -> list[str]:
     """From the root down."""
-    paths = {*filter(is_sign, repository.blobs(status.head)), *filter(is_sign, (*status.uncommitted, *status.ignored))}
+    markdown = [path for path in repository.blobs(status.head) if path[-1] in "dD"]
+    paths = set(filter(is_sign, (*markdown, *status.uncommitted, *status.ignored)))
     files = (path for path in paths if (repository.root / path).is_file())
     return sorted(files, key=lambda path: (path.count("/"), path))
 

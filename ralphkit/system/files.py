@@ -3,6 +3,7 @@
 import os
 import shutil
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from tempfile import TemporaryFile
 
@@ -32,6 +33,13 @@ def remove(path: Path) -> None:
         for entry in path.iterdir():
             remove(entry)
         path.rmdir()
+
+
+def remove_many(folder: Path) -> None:
+    """Most of the time goes to waiting for the disk, so the folders at the bottom go several at once."""
+    with ThreadPoolExecutor(8) as threads:
+        threads.map(remove, [Path(parent) for parent, folders, _ in os.walk(folder) if not folders])
+    remove(folder)
 
 
 def leads_out(root: Path, path: Path) -> bool:

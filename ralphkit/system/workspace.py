@@ -19,9 +19,9 @@ from platformdirs import user_cache_path
 
 from ralphkit.system.agents_git import renew_agents_git
 from ralphkit.system.environment import setup_environment, workspace_environment
-from ralphkit.system.files import remove, without_links_out
+from ralphkit.system.files import remove, remove_many, without_links_out
 from ralphkit.system.git import Git, nul_joined
-from ralphkit.system.halt import Halt
+from ralphkit.system.halt import Halt, in_a_thread
 from ralphkit.system.repository import Change, Repository
 from ralphkit.system.strays import MARK
 
@@ -197,8 +197,8 @@ class Workspace:
         )
 
     def unsaved(self) -> Unsaved:
-        entries = self._git.paths("ls-files", "-t", "--others", "--modified", "--exclude-standard")
-        new, modified = ([entry[2:] for entry in entries if entry[0] == tag] for tag in "?C")
+        looking = in_a_thread(self._untracked)  # Each of the two goes through the whole project.
+        modified, new = self._git.paths("ls-files", "--modified"), looking.result()
         # A generator such as `cargo new` may start a repository, which git would take for a submodule.
         nested = [name for name in new if name.endswith("/")]
         for name in nested:
@@ -229,7 +229,7 @@ class Workspace:
         waste = self.home.with_suffix(".waste")
         remove(waste)
         if self.home.exists():
-            remove(self.home.rename(waste))
+            remove_many(self.home.rename(waste))
 
     def _untracked(self, *flags: str) -> list[str]:
         return self._git.paths("ls-files", "--others", "--exclude-standard", *flags)

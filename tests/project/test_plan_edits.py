@@ -25,6 +25,7 @@ def test_a_tick_changes_one_character(text):
         ticked = plan_edits.tick(plan, [item])
         assert [pair for pair in zip(text, ticked.text, strict=True) if pair[0] != pair[1]] == [(" ", "x")]
         assert ticked.by_id[item.id].state == "done"
+        assert ticked.roots == parse_plan("another.md", ticked.text).roots
 
 
 @given(plans())
