@@ -33,6 +33,10 @@ class Event(msgspec.Struct, frozen=True, kw_only=True, tag_field="event"):
     # Only in a run of several jobs.
     job: int | msgspec.UnsetType = msgspec.UNSET
 
+    @property
+    def tag(self) -> str:
+        return str(self.__struct_config__.tag)
+
     def to_json(self) -> str:
         return redact(json.dumps(msgspec.to_builtins(self)))
 
@@ -94,6 +98,7 @@ class AttemptFailed(Event, frozen=True, tag="attempt_failed"):
     reason: str
     detail: str
     ref: str | None
+    files: list[str] = msgspec.field(default_factory=list)
 
 
 class ItemLanded(Event, frozen=True, tag="item_landed"):
@@ -128,6 +133,11 @@ class RunFinished(Event, frozen=True, tag="run_finished"):
     remarks: list[str] = msgspec.field(default_factory=list)
 
 
+def _names_so_far() -> tuple[str, ...]:
+    return tuple(str(kind.__struct_config__.tag) for kind in Event.__subclasses__())
+
+
+STABLE_EVENTS = _names_so_far()
 # The events below are experimental.
 
 
@@ -147,6 +157,17 @@ class Remark(Event, frozen=True, tag="remark"):
 
 
 class PhaseStarted(Event, frozen=True, tag="phase_started"):
+    text: str
+
+
+class Verifying(Event, frozen=True, tag="verifying"):
+    """The commands that follow judge these items' changes, which need no new session."""
+
+    items: list[str]
+    text: str
+
+
+class Shipped(Event, frozen=True, tag="shipped"):
     text: str
 
 
@@ -230,3 +251,7 @@ class CommandFinished(Event, frozen=True, tag="command_finished"):
     name: str
     passed: bool
     seconds: float
+    output: str = ""
+
+
+EVENT_NAMES = _names_so_far()

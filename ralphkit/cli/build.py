@@ -7,11 +7,22 @@ from ralphkit.cli import options
 
 @click.command()
 @options.max_iterations
-@click.option("--item", "only", multiple=True, metavar="ID", help="Build only this item. Can be repeated.")
+@click.option(
+    "--item",
+    "only",
+    multiple=True,
+    metavar="ID",
+    shell_complete=options.item_ids,
+    help="Build only this item. Can be repeated.",
+)
 @click.option("--pick", type=click.Choice(["first", "agent"]), default="first", help="Which ready item is next.")
 @click.option("--watch", is_flag=True, help="When all is done, wait for a spec, a sign or the plan to be saved.")
 @click.option("--repair", is_flag=True, help="If a gate is red to begin with, mend that first.")
 @click.option("--no-gates", is_flag=True, help="Land changes without running any gate.")
+@click.option("--step", is_flag=True, help="Show each verified change, and ask before it lands. It takes one job.")
+@click.option("--branch", metavar="NAME", help="Switch to this branch first, and make it if there is none.")
+@click.option("--push", is_flag=True, help="Push the branch at the end. Never forced.")
+@click.option("--pr", is_flag=True, help="Push, and open or update a pull request through `gh`.")
 @click.option("--dry-run", is_flag=True, help="Show what would be built, and change nothing.")
 @options.jobs
 @click.option("--cluster", metavar="ADDRESS", help="Run the attempts on this Dask cluster, or on a `local` one.")
@@ -25,6 +36,10 @@ def build(
     cluster: str | None,
     watch: bool,
     repair: bool,
+    step: bool,
+    branch: str | None,
+    push: bool,
+    pr: bool,
     dry_run: bool,
     as_json: bool,
     **flags: Any,
@@ -37,15 +52,28 @@ def build(
     from ralphkit.loop import build as loop
     from ralphkit.loop import preview
     from ralphkit.loop.build_options import BuildOptions
+    from ralphkit.loop.shipping import Shipping
     from ralphkit.project.overrides import Overrides
     from ralphkit.system.repository import Repository
     from ralphkit.views.run import run_view
+    from ralphkit.views.step import AtTheTerminal
 
-    wanted = BuildOptions(Overrides(**flags), only, agent_picks=pick == "agent", repair=repair, watch=watch)
     if cluster and (flags["record"] or flags["replay"]):
         raise click.UsageError("--record and --replay name a file on this machine, so they do not go with --cluster.")
+    if step and (flags["jobs"] or 1) > 1:
+        raise click.UsageError("--step shows one change at a time, so it does not go with more than one job.")
+    flags["jobs"] = 1 if step else flags["jobs"]
     repository = Repository.here()
-    with run_view(as_json) as view:
+    wanted = BuildOptions(
+        Overrides(**flags),
+        only,
+        agent_picks=pick == "agent",
+        repair=repair,
+        watch=watch,
+        attendant=AtTheTerminal(repository, stderr=as_json) if step else None,
+        shipping=Shipping(branch, push, pr),
+    )
+    with run_view(as_json, plain=step) as view:
         if dry_run:
             preview.dry_run(repository, wanted, view)
         elif cluster:

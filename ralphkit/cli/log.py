@@ -4,7 +4,7 @@ from ralphkit.cli import options
 
 
 @click.command()
-@click.argument("item", required=False)
+@click.argument("item", required=False, shell_complete=options.item_ids)
 @click.option("--diff", is_flag=True, help="Show each of ITEM's changes in full.")
 @options.as_json
 def log(item: str | None, diff: bool, as_json: bool) -> None:

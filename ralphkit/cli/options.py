@@ -1,11 +1,14 @@
 """Options that several commands share."""
 
 from collections.abc import Callable
+from contextlib import suppress
 from math import inf
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
 
 import click
+
+from ralphkit.errors import RalphkitError
 
 if TYPE_CHECKING:
     from ralphkit.project.setting_values import Duration
@@ -23,6 +26,15 @@ def _dollars(text: str) -> float:
     if not 0 < (amount := float(text)) < inf:
         raise ValueError(f"`{text}` is not an amount above 0")
     return amount
+
+
+def item_ids(context: click.Context, parameter: click.Parameter, typed: str) -> list[str]:
+    """For the shell to complete."""
+    from ralphkit.workflows.status import read_status
+
+    with suppress(RalphkitError, OSError):
+        return [item.id for item in read_status(None).plan.items if item.id.startswith(typed)]
+    return []
 
 
 agent = click.option(

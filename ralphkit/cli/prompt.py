@@ -4,7 +4,7 @@ from ralphkit.cli import options
 
 
 @click.command()
-@click.argument("item", required=False)
+@click.argument("item", required=False, shell_complete=options.item_ids)
 @click.option("--plan", "planning", is_flag=True, help="Print the planner's prompt.")
 @options.agent
 @options.as_json

@@ -1,8 +1,10 @@
 import click
 
+from ralphkit.cli import options
+
 
 @click.command()
-@click.argument("item")
+@click.argument("item", shell_complete=options.item_ids)
 @click.argument("answer", nargs=-1)
 @click.option("--resume", is_flag=True, help="Go on from the change that was kept when it was blocked.")
 def retry(item: str, answer: tuple[str, ...], resume: bool) -> None:
@@ -14,5 +16,4 @@ def retry(item: str, answer: tuple[str, ...], resume: bool) -> None:
     from ralphkit.views.terminal import show, styled
     from ralphkit.workflows.retry import retry_item
 
-    retry_item(Repository.here(), item, " ".join(answer), resume)
-    show([styled(f"{item} is open. Run `ralphkit build`.")])
+    show([styled(retry_item(Repository.here(), item, " ".join(answer), resume))])

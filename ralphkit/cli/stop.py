@@ -8,9 +8,7 @@ def stop(now: bool) -> None:
 
     The run exits with 3, and the next one goes on from there.
     """
-    from ralphkit.system.control import ask_to_stop
     from ralphkit.system.repository import Repository
-    from ralphkit.system.state import StateFolder
+    from ralphkit.workflows.steer import stop_run
 
-    ask_to_stop(StateFolder(Repository.here().root), now)
-    click.echo("The run is stopping now." if now else "The run will stop after its current attempts.")
+    click.echo(stop_run(Repository.here(), now))

@@ -59,6 +59,7 @@ class Desk:
         self._caller, self.worker, self._is_spending = "", "", False
 
     def claim(self, worker: str) -> Parcel:
+        self._run.meter.set_clock(True)
         self.worker, repository = worker, self._run.repository
         object_format = "sha1" if len(self._order.start.base) == 40 else "sha256"
         return Parcel(

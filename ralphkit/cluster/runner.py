@@ -6,7 +6,7 @@ import os
 import time
 import warnings
 from collections.abc import Iterator
-from contextlib import closing, contextmanager, nullcontext
+from contextlib import closing, contextmanager, nullcontext, suppress
 from threading import Lock
 
 from distributed import Client, Future, LocalCluster
@@ -79,6 +79,7 @@ class Workers:
     def attempt(self, order: Order, run: Run) -> Outcome:
         try:
             for _ in range(_MOST_LOSSES):
+                run.meter.set_clock(False)
                 desk, workers = Desk(run, order, self._introduced), self._wait_for_workers(run)
                 with closing(Answering(self._client, desk.answer)) as calls:
                     task = self._client.submit(work, calls.line, key=calls.line, workers=workers)
@@ -86,6 +87,8 @@ class Workers:
                         cause = self._see_through(run, desk, calls, task, workers)
                     finally:
                         desk.give_up_on_worker()
+                        with suppress(OSError):  # One that is still queued would wait for a runner that has gone.
+                            task.cancel()
                 if desk.is_finished:
                     break
             else:

@@ -29,12 +29,13 @@ from ralphkit.system.repository import Change
 from ralphkit.system.workspace import Workspace, workspaces_folder
 
 _PULSE_SECONDS = 0.25
+_SECONDS_TO_CLAIM = 15
 _SECONDS_TO_PACK = 1800
 
 
 def work(line: str) -> None:
     with closing(Calling(get_client(), line)) as runner, suppress(HungUp):
-        parcel: Parcel = runner.ask("claim", get_worker().address)
+        parcel: Parcel = runner.ask("claim", get_worker().address, patience=_SECONDS_TO_CLAIM)
         try:
             with _workspace(parcel, runner) as workspace:
                 ending, change = _attempt(parcel, runner, workspace)

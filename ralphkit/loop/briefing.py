@@ -1,5 +1,7 @@
 """Gathering an item's brief, alike for `build`, `build --dry-run` and `prompt`."""
 
+from collections.abc import Iterable
+
 from ralphkit.agents.registry import is_built_in, require_known
 from ralphkit.loop.progress import Progress, load_progress, resume
 from ralphkit.loop.steering import HOUSEKEEPING
@@ -15,7 +17,9 @@ _RELATED_COMMITS = 5
 _RECENT_COMMITS = 200
 
 
-def brief_for(repository: Repository, project: Project, item: Item, head: str) -> tuple[Brief, Change | None]:
+def brief_for(
+    repository: Repository, project: Project, item: Item, head: str, more_hints: Iterable[str] = ()
+) -> tuple[Brief, Change | None]:
     """The brief, and the kept change that the attempt starts from."""
     progress = load_progress(repository, item)
     kept = None if progress.is_stuck else resume(repository, progress, head)
@@ -31,7 +35,9 @@ def brief_for(repository: Repository, project: Project, item: Item, head: str) -
         )
     require_known(project.settings, repository.root)
     commits = _related_commits(repository, project, item, head)
-    return Brief(project, item, is_built_in(project.settings), commits, last_failure), kept
+    return Brief(
+        project, item, is_built_in(project.settings), commits, last_failure, [*progress.hints, *more_hints]
+    ), kept
 
 
 def evidence_prompt(repository: Repository, project: Project, item: Item, progress: Progress, request: str) -> Prompt:

@@ -1,6 +1,7 @@
 """What a run has used against its limits, over all its jobs. Every kind of session counts."""
 
 import time
+from collections.abc import Callable
 from threading import RLock
 
 import msgspec
@@ -28,12 +29,12 @@ class Spent(msgspec.Struct, frozen=True):
 
 
 class Budget:
-    def __init__(self, limits: Limits) -> None:
+    def __init__(self, limits: Limits, is_stopping: Callable[[], bool]) -> None:
         self.limits = limits
         self.iterations = 0
         self.tokens = 0
         # After `ralphkit stop`, nothing new begins.
-        self.is_stopping = False
+        self.is_stopping = is_stopping
         self._known_cost = self._dearest_call = 0.0
         self._all_costs_known = True
         self._calls_under_way = 0
@@ -73,7 +74,7 @@ class Budget:
             raise _run_ends(reached[1], f"--max-{reached[0]}")
 
     def check_stop(self) -> None:
-        if self.is_stopping:
+        if self.is_stopping():
             raise LimitReached(STOPPED)
 
     def check_iterations(self) -> None:

@@ -11,6 +11,7 @@ from ralphkit.loop.drift import DriftCheck, take_baseline
 from ralphkit.loop.pick import item_named, ready_items, require_nothing_left
 from ralphkit.loop.planning import plan_everything
 from ralphkit.loop.run import Cluster, Run, open_run
+from ralphkit.loop.shipping import Shipping
 from ralphkit.project.plan_checks import require_items
 from ralphkit.project.project import Project
 from ralphkit.system.repository import Repository
@@ -21,15 +22,23 @@ def build(repository: Repository, options: BuildOptions, listener: Emit, cluster
     def check_start(project: Project) -> None:
         options.check_start(repository, project)
 
-    with open_run("build", repository, options.overrides, listener, check_start, cluster=cluster) as run:
+    def finish_plan() -> None:
+        with shipping.around(run):
+            _Loop(run, options).finish_plan()
+
+    shipping = options.shipping
+    get_ready = shipping.get_ready if shipping != Shipping() else None
+    with open_run(
+        "build", repository, options.overrides, listener, check_start, cluster=cluster, get_ready=get_ready
+    ) as run:
         if options.overrides.no_gates:
             run.emit(Notice("--no-gates: nothing but an item's own `check` and your git hooks verifies a change."))
         if options.watch:
             from ralphkit.loop.watch import keep_going  # No other run should pay for importing watchdog.
 
-            keep_going(run, lambda: _Loop(run, options).finish_plan(), options.check)
+            keep_going(run, finish_plan, options.check)
         else:
-            _Loop(run, options).finish_plan()
+            finish_plan()
 
 
 class _Loop:
@@ -39,9 +48,9 @@ class _Loop:
 
     def finish_plan(self) -> None:
         self._start()
-        repaired = False
+        repaired, skipped = False, set[str]()
         while True:
-            Dispatch(self._run, self._options, self._drift).work_through_ready_items()
+            Dispatch(self._run, self._options, self._drift, skipped).work_through_ready_items()
             if not self._options.only and audit(self._run, at_end=True):
                 continue
             project, checked = self._run.steering.project, self._run.steering.head

@@ -3,8 +3,10 @@
 from dataclasses import dataclass, field
 
 from ralphkit.errors import InputError
+from ralphkit.loop.attending import Attendant
 from ralphkit.loop.pick import item_named
 from ralphkit.loop.planning import first_planning_prompt
+from ralphkit.loop.shipping import Shipping
 from ralphkit.project.drift import drift_at, refuse_lost_lock
 from ralphkit.project.mandate import planners_items
 from ralphkit.project.overrides import Overrides
@@ -21,6 +23,8 @@ class BuildOptions:
     agent_picks: bool = False
     repair: bool = False
     watch: bool = False
+    attendant: Attendant | None = None
+    shipping: Shipping = field(default_factory=Shipping)
 
     def check_start(self, repository: Repository, project: Project) -> None:
         self.check(project)

@@ -9,11 +9,13 @@ from ralphkit.events import AttemptFailed, AttemptStarted, Emit, ItemLanded, Not
 from ralphkit.loop.branch_checks import check_in_fresh_workspace
 from ralphkit.loop.failure import Failure
 from ralphkit.loop.gates import run_gate
+from ralphkit.loop.hints import take_hints
 from ralphkit.loop.loop_files import LoopFiles, text_of
 from ralphkit.loop.progress import Progress, forget_progress, keep, load_progress, resume, save_progress
 from ralphkit.loop.run import Run, open_run
 from ralphkit.loop.sessions import Ended
 from ralphkit.loop.setup import prepare, set_up
+from ralphkit.loop.shipping import tag_if_wanted
 from ralphkit.loop.steering import Collision, Validate
 from ralphkit.loop.tidy import save_fit_files
 from ralphkit.loop.verify import unusable_signs
@@ -23,6 +25,7 @@ from ralphkit.project.loop_brief import has_promised, loop_prompt, promise_in
 from ralphkit.project.overrides import Overrides
 from ralphkit.project.plan import Item
 from ralphkit.project.project import Project
+from ralphkit.project.prompts import render_packaged
 from ralphkit.system.repository import Change, Repository
 from ralphkit.text import fenced, listing, one_line
 
@@ -39,6 +42,7 @@ def loop(repository: Repository, file: Path | None, text: str | None, overrides:
 
     with open_run("loop", repository, overrides, listener, validate) as run:
         _Loop(run, files).run(validate)
+        tag_if_wanted(run)
 
 
 class _Loop:
@@ -53,6 +57,7 @@ class _Loop:
     def run(self, validate: Validate) -> None:
         run = self._run
         while True:
+            run.wait_while_paused()
             project = run.steering.sync(validate)
             if self._iterate(project, run.budget.take_iteration()) and self._holds_in_a_fresh_workspace():
                 verified = "every gate is green" if project.settings.gates else "there are no gates to verify that"
@@ -95,6 +100,8 @@ class _Loop:
         return kept or Change(base, base)
 
     def _session(self, project: Project, number: int) -> Ended:
+        if hints := take_hints(self._run.state, _ID):
+            self._feedback.append(render_packaged("briefs/hints.md", hints=hints))
         name, feedback = self._files.progress, "\n\n".join(self._feedback)
         notes = name, plain(text_of(self._workspace.file(name)))
         prompt = loop_prompt(project, self._files.prompt(project), notes, feedback, not is_built_in(project.settings))

@@ -14,8 +14,9 @@ from ralphkit.system.files import write_atomically
 from ralphkit.system.sandbox.shell import Shell
 from ralphkit.system.sandbox.toolchains import needs_of
 from ralphkit.system.workspace import Workspace
-from ralphkit.text import one_line
+from ralphkit.text import clip, one_line
 
+_KEPT_OF_A_PASS, _KEPT_OF_A_FAILURE = 2_000, 16_000
 _MESSAGE_FILE = ".git/COMMIT_EDITMSG"
 
 
@@ -66,10 +67,11 @@ class Commands:
         # Lines are steps, as in a CI script: the last one must not speak for all.
         script = f"set -e; {command}" if "\n" in command.strip() else command
         finished = (shell or self.shell()).run(script, timeout=self.settings.limits.gate)
-        self.emit(CommandFinished(stage, name, finished.passed, round(finished.seconds, 3)))
+        output = finished.output.replace(f"{self.workspace.path}/", "").rstrip()
+        kept = clip(output, _KEPT_OF_A_PASS if finished.passed else _KEPT_OF_A_FAILURE)
+        self.emit(CommandFinished(stage, name, finished.passed, round(finished.seconds, 3), kept))
         if finished.passed:
             return None
-        output = finished.output.replace(f"{self.workspace.path}/", "").rstrip()
         self.workspace.require_space()
         kind = Kind.TIMEOUT if finished.timeout else Kind.of(finished.code, output, kind)
         return Failure(stage, f"the {stage} `{name}` {finished.verdict}", f"$ {command}\n{output}".rstrip(), kind)

@@ -3,8 +3,11 @@
 from functools import partial
 from itertools import islice
 
-from ralphkit.errors import NeedsPerson
+from ralphkit.errors import LimitReached, NeedsPerson
+from ralphkit.events import Waiting
+from ralphkit.loop.attending import Choice, Proposal, Retry
 from ralphkit.loop.audit import audit
+from ralphkit.loop.budget import STOPPED
 from ralphkit.loop.build_options import BuildOptions
 from ralphkit.loop.claims import Claims
 from ralphkit.loop.drift import DriftCheck
@@ -12,6 +15,7 @@ from ralphkit.loop.iteration import Iteration
 from ralphkit.loop.jobs import Jobs
 from ralphkit.loop.land import land
 from ralphkit.loop.pick import ask_agent_to_pick, ready_items
+from ralphkit.loop.plan_commits import add_items
 from ralphkit.loop.run import Run
 from ralphkit.project.plan import Item, State
 from ralphkit.project.project import Project
@@ -21,11 +25,13 @@ _MOST_CHOICES = 50
 
 
 class Dispatch:
-    def __init__(self, run: Run, options: BuildOptions, drift: DriftCheck) -> None:
+    def __init__(self, run: Run, options: BuildOptions, drift: DriftCheck, skipped: set[str]) -> None:
+        """`skipped` gains the items that a person passes over."""
         self._run, self._options, self._drift = run, options, drift
         self._jobs, self._claims = Jobs(run), Claims()
         self._waiting: list[Iteration] = []
         self._picked: set[str] = set()
+        self._skipped = skipped
         self._blocked_by: list[str] = []
         self._unaudited = 0
 
@@ -61,11 +67,13 @@ class Dispatch:
             # Planning waits until all jobs are idle: what they build may be just what it would ask for.
             if self._drift.needs_planning(project, base):
                 return not self._jobs and self._replan()
-            free = self._claims.free(project.plan, ready_items(project.plan, self._options.only))
+            wanted = (item for item in ready_items(project.plan, self._options.only) if item.id not in self._skipped)
+            free = self._claims.free(project.plan, wanted)
             if not (ready := list(islice(free, _MOST_CHOICES if self._options.agent_picks else 1))):
                 return False
             if project.settings.drift.audit.is_due_after(self._unaudited) and not self._options.only:
                 return not self._jobs and self._audit()
+            self._run.budget.check_stop()
             item = self._pick(number, project, base, ready)
             iteration = Iteration(self._run, number, project, base, item)
             self._claims.take(project.plan, item)
@@ -91,10 +99,26 @@ class Dispatch:
         return item
 
     def _pass_on(self, iteration: Iteration) -> None:
-        if iteration.outcome:
+        if iteration.outcome and self._is_let_through(iteration):
             self._waiting.append(iteration)
         else:
             self._end(iteration)
+
+    def _is_let_through(self, iteration: Iteration) -> bool:
+        if not (attendant := self._options.attendant):
+            return True
+        iteration.put_by()
+        add_items(self._run, iteration.verified.discovered)
+        change = iteration.verified.verdict.change
+        self._run.emit(Waiting(f"{iteration.item.id} has passed, and needs your word.", None))
+        match choice := attendant.judge(Proposal.of(self._run.repository, iteration.project, iteration.item, change)):
+            case Retry(hint):
+                iteration.send_back(hint)
+            case Choice.SKIP:
+                self._skipped.add(iteration.item.id)
+            case Choice.QUIT:
+                raise LimitReached(STOPPED)
+        return choice == Choice.LAND
 
     def _end(self, iteration: Iteration) -> None:
         self._claims.release(iteration.item, iteration.clashed_with)

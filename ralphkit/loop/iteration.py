@@ -4,11 +4,12 @@ from typing import Any
 
 from msgspec.structs import replace
 
-from ralphkit.events import AttemptFailed, AttemptStarted, Notice, Remark
+from ralphkit.events import AttemptFailed, AttemptStarted, Notice, Remark, Verifying
 from ralphkit.loop.appeal import appeal
 from ralphkit.loop.attempt import BrokenOff, Order, Outcome, attempt
 from ralphkit.loop.briefing import brief_for
 from ralphkit.loop.failure import Failure
+from ralphkit.loop.hints import take_hints
 from ralphkit.loop.land import Outdated, verify_again
 from ralphkit.loop.meter import ItemLimitReached
 from ralphkit.loop.oracle import ask_oracle
@@ -20,7 +21,7 @@ from ralphkit.loop.verify import Verdict, without_forbidden
 from ralphkit.project.plan import Item
 from ralphkit.project.project import Project
 from ralphkit.system.repository import Change
-from ralphkit.text import last_line, listing, plural
+from ralphkit.text import last_line, listing, one_line, plural
 
 # These are as likely the plan's fault as the agent's.
 _APPEALED_AT_ONCE = ("no_change", "old_tests")
@@ -67,6 +68,19 @@ class Iteration:
         self._put_by = self._put_by or self._keep(self.verified.verdict.change)
         self._save(ref=self._put_by, verify_as=asked_for(self.project, self.item))
 
+    def send_back(self, hint: str) -> None:
+        """A person has. The next session goes on from the change, and that costs no attempt."""
+        failure, progress = (
+            Failure("review", "the person who is watching sent it back, with the words above"),
+            self._progress,
+        )
+        extra = max(progress.extra_attempts, progress.attempts + 1 - self.project.settings.limits.attempts)
+        self.put_by()
+        self._save(verify_as=None, failure=failure, is_stuck=False, extra_attempts=extra, hints=(*progress.hints, hint))
+        self._run.emit(
+            AttemptFailed(self.item.id, progress.attempts + 1, "review", None, "you sent it back", hint, self._put_by)
+        )
+
     def settle(self, obstacle: Verdict | Outdated | None) -> None:
         change = self.verified.verdict.change
         if isinstance(obstacle, Outdated):
@@ -101,7 +115,9 @@ class Iteration:
             return None
         if not (change := resume(self._repository, self._progress, self._base)):
             return None
-        self._run.emit(Notice(f"Verifying the kept change for {self.item.id}, which needs no new session."))
+        self._run.emit(
+            Verifying([self.item.id], f"Verifying the kept change for {self.item.id}, which needs no new session.")
+        )
         return Outcome(verify_again(self._run, self.project, [self.item], change))
 
     def _attempt(self) -> Outcome:
@@ -112,11 +128,15 @@ class Iteration:
             self._save(advice=ask_oracle(run, project, base, item, self._progress))
         commands = run.commands(project)
         before = run.baseline.at(commands, project, base)
+        if hints := take_hints(run.state, item.id):
+            self._save(hints=(*self._progress.hints, *hints))
         brief, kept = brief_for(self._repository, project, item, base)
         order = Order(brief, self._progress.attempts + 1, kept or Change(base, base), before)
         run.budget.take_iteration()
         self._is_an_attempt = True
         run.emit(AttemptStarted(item.id, item.title, order.number, project.plan.counts))
+        for hint in hints:
+            run.emit(Notice(f"It gets your hint: {one_line(hint, 200)}"))
         try:
             return run.cluster.attempt(order, run) if run.cluster else attempt(order, commands, run.sessions)
         except BrokenOff as broken_off:
@@ -131,9 +151,10 @@ class Iteration:
             self._fail(change, failure, outcome)
         else:
             self.outcome = outcome
-            if self._run.jobs > 1:  # It may have to wait for long, and a kill should not cost its session.
-                self.put_by()
-            return
+            self._run.meter.set_clock(False)
+            if self._run.jobs == 1 and not outcome.is_hearsay:
+                return
+            self.put_by()  # It may have to wait for long, and a kill should not cost its session.
         add_items(self._run, outcome.discovered)
 
     def _review(self, change: Change) -> Failure | None:
@@ -155,7 +176,16 @@ class Iteration:
         counts = self._is_an_attempt and (is_repeat or not self.clashed_with)
         attempts, number = progress.attempts + counts, max(progress.attempts + self._is_an_attempt, 1)
         self._run.emit(
-            AttemptFailed(self.item.id, number, failure.stage, failure.kind, failure.reason, failure.detail, ref)
+            AttemptFailed(
+                self.item.id,
+                number,
+                failure.stage,
+                failure.kind,
+                failure.reason,
+                failure.detail,
+                ref,
+                self._code_in(change),
+            )
         )
         may_appeal = failure.stage in _APPEALED_AT_ONCE or attempts >= self.project.settings.limits.attempts
         self._save(

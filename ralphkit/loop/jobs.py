@@ -12,6 +12,7 @@ from ralphkit.system.halt import in_a_thread
 
 # Only an agent that plugs in can take longer, in code of its own.
 _SECONDS_TO_WIND_DOWN = 12
+_PAUSED_SECONDS = 0.2
 
 
 class Jobs:
@@ -20,6 +21,7 @@ class Jobs:
     def __init__(self, run: Run) -> None:
         self._run = run
         self._busy: dict[Future[Any], tuple[int, Callable[[Any], None]]] = {}
+        self._is_held = False
         self.error: Exception | None = None
 
     def __enter__(self) -> Self:
@@ -39,7 +41,13 @@ class Jobs:
         return all(number != busy for busy, _ in self._busy.values())
 
     def next_free(self) -> int | None:
-        return None if self.error else next(filter(self.is_free, range(1, self._run.jobs + 1)), None)
+        """For new work. With nothing else to wait for, it waits out a pause."""
+        with self.noting_errors():
+            if not (self._busy or self.error):
+                self._run.wait_while_paused()
+        self._is_held = self._run.is_paused
+        free = filter(self.is_free, range(1, self._run.jobs + 1))
+        return None if self.error or (self._is_held and self._busy) else next(free, None)
 
     def start(self, number: int, work: Callable[[], Any], then: Callable[[Any], None]) -> None:
         """`then` gets its result, in this thread. A run of one job needs no other."""
@@ -50,8 +58,8 @@ class Jobs:
             then(work())
 
     def collect(self) -> None:
-        """Wait for one, at least."""
-        for future in wait(self._busy, return_when=FIRST_COMPLETED).done:
+        """Wait for one, at least. In a pause it is only for a moment, since free jobs may have to go on."""
+        for future in wait(self._busy, _PAUSED_SECONDS if self._is_held else None, FIRST_COMPLETED).done:
             number, then = self._busy.pop(future)
             self._run.emit(JobIdle(job=number))
             with self.noting_errors():

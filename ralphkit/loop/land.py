@@ -6,9 +6,11 @@ from dataclasses import dataclass, replace
 from typing import Protocol
 
 from ralphkit.errors import NeedsPerson
-from ralphkit.events import Event, ItemAdded, ItemLanded, Notice, Remark
+from ralphkit.events import Event, ItemAdded, ItemLanded, Notice, Remark, Verifying
 from ralphkit.loop.attempt import Outcome
 from ralphkit.loop.plan_commits import still_open
+from ralphkit.loop.ratchet import lost_gains
+from ralphkit.loop.replaying import replay
 from ralphkit.loop.run import Run
 from ralphkit.loop.setup import prepare
 from ralphkit.loop.steering import Collision
@@ -21,7 +23,6 @@ from ralphkit.project.plan_intake import admit_discoveries
 from ralphkit.project.project import Project
 from ralphkit.project.records import as_built
 from ralphkit.project.settings import SETTINGS_FILE
-from ralphkit.project.signs import is_sign
 from ralphkit.system.repository import Change
 from ralphkit.text import listing
 
@@ -100,21 +101,31 @@ class _Landing:
 
     def _verify(self, project: Project, steps: Sequence[_Step], change: Change) -> None:
         group = [step.candidate for step in steps]
-        self._run.emit(Notice(f"Verifying {_ids(group)} {'together' if group[1:] else 'again'}, on top of the branch."))
+        text = f"Verifying {_ids(group)} {'together' if group[1:] else 'again'}, on top of the branch."
+        self._run.emit(Verifying([step.item.id for step in steps], text))
         verdict = verify_again(self._run, project, [step.item for step in steps], change)
-        if not verdict.failure:
+        objection = verdict.failure.reason if verdict.failure else self._undone(project, group, verdict)
+        if not objection:
             self._proofs[_ids(group)] = verdict
         elif half := len(group) // 2:
-            self._run.emit(Notice(f"Together they do not pass, since {verdict.failure.reason}."))
+            self._run.emit(Notice(f"Together they do not pass, since {objection}."))
             self._groups.popleft()
             self._groups.extendleft([group[half:], group[:half]])
         else:
             self._settle(group[0], verdict)
 
+    def _undone(self, project: Project, group: Sequence[Candidate], together: Verdict) -> str | None:
+        """The ratchet knows only the branch, and not the tests that one change of a batch adds or turns green."""
+        before = self._run.baseline.at(self._run.commands(project), project, together.change.base)
+        alone = (each.verified.verdict.runs for each in group if group[1:])
+        lost = sorted({id for runs in alone for id in lost_gains(before, runs, together.runs)})
+        return f"what passed with one of them no longer does: {listing(lost)}" if lost else None
+
     def _land_what_is_proven(self) -> tuple[Project, list[_Step], Change] | None:
         """Of the first group. If that is nothing, returns what has to be verified."""
         project, head = self._run.steering.snapshot()
-        if not (steps := list(self._stacked(project, head))):
+        # Settling one that does not fit can commit, and the others stand on the old head.
+        if not (steps := list(self._stacked(project, head))) or self._run.steering.head != head:
             return None
         for proven in (steps, steps[:1]):
             if change := self._proof_on(head, project, proven):
@@ -131,7 +142,7 @@ class _Landing:
                 self._settle(candidate, Outdated(f"{id} was edited or closed while it was being built"))
             elif project.settings.review and not candidate.project.settings.review:
                 self._settle(candidate, Outdated(f"`review` was turned on while {id} was being built", True))
-            elif replayed := self._replay(candidate.verified.verdict.change, tree):
+            elif replayed := replay(self._run.repository, candidate.verified.verdict.change, tree):
                 yield _Step(candidate, current, tree := replayed.tree)
             elif tree == head:
                 self._settle(
@@ -147,7 +158,7 @@ class _Landing:
         moved = self._run.repository.changed_files(proof.change.base, head)
         holds = all(project.is_steering(path) and path.lower() != SETTINGS_FILE for path in moved)
         holds &= set(project.plan.checks_of(*(step.item for step in steps))) <= set(proof.checks)
-        return self._replay(proof.change, head) if holds else None
+        return replay(self._run.repository, proof.change, head) if holds else None
 
     def _publish(self, steps: Sequence[_Step]) -> None:
         run, proof = self._run, self._proofs[_ids([step.candidate for step in steps])]
@@ -174,11 +185,6 @@ class _Landing:
         for manifest, names in new_dependencies(repository, edits):
             yield Remark("dependency", item.id, f"Added {listing(names)} to {manifest}")
         yield from (ItemAdded(each.id, each.title) for each in new)
-
-    def _replay(self, change: Change, onto: str) -> Change | None:
-        """Agents add their lines to the same signs, which is no cause to build an item again."""
-        signs = filter(is_sign, self._run.repository.changed_files(change.base, change.tree))
-        return self._run.repository.replay(change, onto, keeping_both_in=list(signs))
 
     def _put_last(self, candidate: Candidate) -> None:
         self._groups[0].remove(candidate)

@@ -77,13 +77,19 @@ class JobMeter(Meter):
         super().__init__(halt)
         self._budget, self._emit = budget, emit
         self._has_item = item_so_far is not None
-        self._spent, self._started = item_so_far or Spent(), budget.working_seconds
+        self._spent = item_so_far or Spent()
+        self._started: float | None = budget.working_seconds
         self._adding = Lock()
 
     @property
     def item_spent(self) -> Spent:
-        seconds = self._spent.seconds + self._budget.working_seconds - self._started
+        seconds = self._spent.seconds + (0 if self._started is None else self._budget.working_seconds - self._started)
         return Spent(self._spent.cost, self._spent.tokens, seconds) if self._has_item else Spent()
+
+    def set_clock(self, is_running: bool) -> None:
+        """Waiting for a worker, for a person or to land is not the item's time."""
+        with self._adding:
+            self._spent, self._started = self.item_spent, self._budget.working_seconds if is_running else None
 
     def check(self) -> None:
         self._halt.check()

@@ -43,6 +43,8 @@ def require_nothing_left(plan: Plan, only: Sequence[str] = ()) -> None:
 def _why_stuck(plan: Plan, item: Item) -> str:
     if item.state == State.BLOCKED:
         return f"blocked: {' '.join(item.values('blocked')) or item.title}"
+    if item in plan.ready():
+        return "skipped, and its change is kept for the next run"
     return f"waits for {listing([each.id for each in plan.waits_for(item) or plan.ancestors(item)])}"
 
 

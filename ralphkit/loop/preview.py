@@ -3,12 +3,13 @@
 from ralphkit.agents.registry import require_known
 from ralphkit.errors import RalphkitError
 from ralphkit.events import Emit, Notice, RunFinished, WouldBuild
+from ralphkit.loop.announcing import announce
 from ralphkit.loop.briefing import brief_for
 from ralphkit.loop.build_options import BuildOptions
 from ralphkit.loop.drift import drift_found
+from ralphkit.loop.hints import waiting_hints
 from ralphkit.loop.pick import item_named, ready_items
 from ralphkit.loop.planning import first_planning_prompt
-from ralphkit.loop.run import announce
 from ralphkit.loop.steering import current_branch
 from ralphkit.project import plan_edits
 from ralphkit.project.drift import drift_at
@@ -17,6 +18,7 @@ from ralphkit.project.plan_checks import find_problems, require_items
 from ralphkit.project.project import Project
 from ralphkit.project.prompt_parts import Prompt
 from ralphkit.system.repository import Repository
+from ralphkit.system.state import StateFolder
 
 
 def next_prompt(repository: Repository, overrides: Overrides, id: str | None, planning: bool) -> Prompt:
@@ -30,7 +32,8 @@ def next_prompt(repository: Repository, overrides: Overrides, id: str | None, pl
         raise problem
     if item is None:
         raise RalphkitError("No item is ready. Name one, or see `ralphkit status`.")
-    return brief_for(repository, project, item, repository.head())[0].prompt()
+    hints = waiting_hints(StateFolder(repository.root), item.id).values()
+    return brief_for(repository, project, item, repository.head(), hints)[0].prompt()
 
 
 def dry_run(repository: Repository, options: BuildOptions, emit: Emit) -> None:

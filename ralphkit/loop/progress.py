@@ -9,6 +9,7 @@ import msgspec
 
 from ralphkit.loop.budget import Spent
 from ralphkit.loop.failure import Failure
+from ralphkit.loop.replaying import replay
 from ralphkit.project.lock import digest
 from ralphkit.project.plan import Item
 from ralphkit.project.project import Project
@@ -46,6 +47,7 @@ class Progress(msgspec.Struct, frozen=True):
     ticked_itself: bool = False
     # A grant is of use only to a session that knows of it.
     extra_attempts: int = 0
+    hints: tuple[str, ...] = ()
     format: int = 1
 
 
@@ -86,7 +88,7 @@ def last_kept(repository: Repository, id: str) -> str | None:
 def resume(repository: Repository, progress: Progress, head: str) -> Change | None:
     """The kept change on top of `head`, if there is one and it still applies."""
     kept = repository.kept(progress.ref) if progress.ref else None
-    return repository.replay(kept, head) if kept else None
+    return replay(repository, kept, head) if kept else None
 
 
 def progress_file(repository: Repository, id: str) -> Path:

@@ -1,16 +1,18 @@
 """Holding a gate's tests to what they did before the change. Ids repeat, so they are counted."""
 
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator, Mapping
 
 from ralphkit.loop.failure import Failure, Kind
 from ralphkit.loop.gates import GateRun
 from ralphkit.project.judging_files import JudgingFiles
 from ralphkit.project.junit import Case, Outcome
+from ralphkit.project.settings import Gate
 from ralphkit.text import listing
 
 _RAN = (Outcome.PASSED, Outcome.FAILED)
 _FAILING = (Outcome.FAILED, Outcome.UNCOLLECTED)
+Runs = Mapping[Gate, GateRun]
 
 
 class Ratchet:
@@ -94,6 +96,13 @@ class Ratchet:
 
     def _not_exempt(self, cases: Iterable[Case]) -> list[Case]:
         return [case for case in cases if not self._files.is_exempt(case)]
+
+
+def lost_gains(before: Runs, alone: Runs, together: Runs) -> Iterator[str]:
+    """The tests that pass with a change alone, and neither without it nor together with others."""
+    for gate, run in alone.items():
+        others = (case for runs in (before, together) if gate in runs for case in runs[gate].cases or ())
+        yield from _count(run.cases or (), Outcome.PASSED).keys() - _count(others, Outcome.PASSED).keys()
 
 
 def _count(cases: Iterable[Case], *outcomes: Outcome) -> Counter[str]:

@@ -8,6 +8,8 @@ from os.path import lexists
 from threading import RLock
 from typing import TypeVar
 
+from msgspec.structs import asdict
+
 from ralphkit.errors import InputError, NeedsPerson, RalphkitError
 from ralphkit.events import Emit, Notice, Waiting
 from ralphkit.keys import keys_in
@@ -19,12 +21,13 @@ from ralphkit.project.overrides import Overrides
 from ralphkit.project.plan import Item, Plan, State
 from ralphkit.project.plan_checks import require_items
 from ralphkit.project.project import Project
+from ralphkit.project.setting_values import Duration
 from ralphkit.project.spec_table import with_code_paths
 from ralphkit.system.checkout_move import Move, recorded
 from ralphkit.system.git import GitError
 from ralphkit.system.halt import Halt
 from ralphkit.system.repository import Change, Repository
-from ralphkit.text import listing, plural
+from ralphkit.text import duration, listing, plural
 
 # Starts the subject of every commit that holds no item's work.
 HOUSEKEEPING = "ralphkit: "
@@ -62,6 +65,15 @@ def current_branch(repository: Repository) -> str:
 def _overlap(one: str, other: str) -> bool:
     """The same path, or a file where the other needs a folder."""
     return f"{one}/".startswith(f"{other}/") or f"{other}/".startswith(f"{one}/")
+
+
+def _changes_that_no_commit_shows(old: Project, new: Project) -> Iterator[str]:
+    if ignored := [sign.path for sign in new.signs if sign.path in new.extras and sign not in old.signs]:
+        yield f"Read your edits to {listing(ignored)}. They hold from the next session."
+    before, now = (asdict(project.settings.limits) for project in (old, new))
+    shown = {name: duration(it) if isinstance(it, Duration) else it or "none" for name, it in now.items()}
+    if limits := [f"{name}: {shown[name]}" for name in now if now[name] != before[name]]:
+        yield f"The limits now have {listing(limits)}."
 
 
 class Steering:
@@ -104,7 +116,7 @@ class Steering:
             with recorded(self._repository, Move("", "")):  # For git's lock files, should it be killed.
                 self._repository.commit_files(edited, f"{HOUSEKEEPING}take in edits to {listing(edited, 3)}")
             self._status = self._repository.status()
-            self._emit(Notice(f"Committed your edits to {listing(edited)}."))
+            self._emit(Notice(f"Committed your edits to {listing(edited)}. They hold from the next session."))
         self.head = self._status.head
         if moves := self.project.moves:
             self.commit_plan(self.project.plan, f"follow {plural(len(moves), 'moved section')}")
@@ -216,6 +228,8 @@ class Steering:
                 self._budget.check_stop()
                 self._halt.sleep(_POLL_SECONDS)
             else:
+                for change in _changes_that_no_commit_shows(self.project, project):
+                    self._emit(Notice(change))
                 self.project, self._budget.limits = project, project.settings.limits
                 return
 

@@ -37,7 +37,7 @@ def _wait_for_edit(run: Run, validate: Validate, standing: str) -> bool:
             return True
         # From here on the files are read only once they are quiet, since people save as soon as they see this.
         run.emit(Waiting(f"{standing}\nSave a spec, a sign or {before.plan.path} to go on, or press Ctrl-C.", None))
-        while run.budget.seconds_left() > 0 and not run.budget.is_stopping:
+        while run.budget.seconds_left() > 0 and not run.budget.is_stopping():
             if saves.wait(_POLL_SECONDS) and run.steering.sync(validate) != before:
                 return True
     return False

@@ -31,6 +31,7 @@ class Brief:
     is_built_in: bool
     commits: Sequence[str] = ()
     last_failure: str = ""
+    hints: Sequence[str] = ()
 
     def prompt(self) -> Prompt:
         return self._compose(self._for_building(), (), [Part("last failure", self.last_failure)])
@@ -73,6 +74,7 @@ class Brief:
             *_spec_parts(project.specs.cited([*plan.inherited(item, "spec"), *project.specs.requirements_in(notes)])),
             Part("item", render_packaged("briefs/item.md", item=item, parents=list(plan.ancestors(item)))),
             Part("history", history and f"# Related commits\n{history}", _HISTORY),
+            Part("hints", render_packaged("briefs/hints.md", hints=self.hints) if self.hints else "", _NOTE),
             *closing,
         ]
         return fit(parts, project.settings.limits.prompt)

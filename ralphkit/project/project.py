@@ -8,6 +8,7 @@ from pathlib import Path, PurePosixPath
 from ralphkit.keys import learn_keys
 from ralphkit.project import prd
 from ralphkit.project.files import MOST_BYTES, packaged, read_exact
+from ralphkit.project.gate_files import named_by
 from ralphkit.project.links import Links
 from ralphkit.project.lock import LOCK_FILE, Lock
 from ralphkit.project.markdown import without_conflict
@@ -17,7 +18,7 @@ from ralphkit.project.patterns import matches
 from ralphkit.project.plan import Item, Plan
 from ralphkit.project.plan_parser import parse_plan
 from ralphkit.project.prompts import BUILD_PROMPT, CLASSIC_PROMPTS, PLAN_PROMPT, PromptFile
-from ralphkit.project.settings import SETTINGS_FILE, Settings, load_settings
+from ralphkit.project.settings import SETTINGS_FILE, Gate, Settings, load_settings
 from ralphkit.project.signs import Sign, find_sign_files, is_sign, load_signs
 from ralphkit.project.specs import Specs
 from ralphkit.system.repository import Repository, Status
@@ -110,9 +111,13 @@ class Project:
     def forbidden(self, paths: Iterable[str]) -> list[str]:
         """Those of `paths` that a build session may not change."""
         protect, allow = self.settings.protect, self.settings.allow
+        # Hooks run unconfined, in the user's checkout.
+        of_hooks = {
+            path for commands in self.settings.hooks.values() for each in commands for path in named_by(Gate(each))
+        }
 
         def is_forbidden(path: str) -> bool:
-            if path.lower() in _RUNNERS_FILES or matches(protect, [path]):
+            if path.lower() in _RUNNERS_FILES or path in of_hooks or matches(protect, [path]):
                 return True
             return not is_sign(path) and (self._in_specs(path) or bool(allow and not matches(allow, [path])))
 

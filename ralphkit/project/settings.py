@@ -8,7 +8,8 @@ from typing import Annotated, Any, Literal, cast
 import msgspec
 from msgspec.structs import replace
 
-from ralphkit.errors import InputError
+from ralphkit.errors import InputError, suggest
+from ralphkit.events import EVENT_NAMES, STABLE_EVENTS
 from ralphkit.project.files import as_spelled, read_text
 from ralphkit.project.layout import find_plan, find_specs
 from ralphkit.project.setting_values import Audit, Duration, Memory, Pattern, Variable
@@ -55,6 +56,7 @@ class Limits(_Keys, frozen=True):
     session: Duration = Duration("30m")
     idle: Duration = Duration("10m")
     gate: Duration = Duration("15m")
+    hook: Duration = Duration("2m")
     prompt: Count = 100_000
     context: Count = 160_000
     subagents: Annotated[int, msgspec.Meta(ge=1, le=100)] = 4
@@ -123,8 +125,8 @@ class Settings(_Keys, frozen=True):
     sandbox: SandboxSettings = SandboxSettings()
     review: bool = False
     jobs: Annotated[int, msgspec.Meta(ge=1, le=256)] | None = None
-    # Reserved: a run says that it has no effect.
-    hooks: dict[str, Any] = msgspec.field(default_factory=dict)
+    tag: bool = False
+    hooks: dict[str, tuple[Text, ...]] = msgspec.field(default_factory=dict)
 
     def model_for(self, mode: str) -> str | None:
         """None leaves it to the agent."""
@@ -147,6 +149,9 @@ def load_settings(root: Path, usual_plan: str = "") -> Settings:
     for pattern in settings.copy:
         if Path(pattern).is_absolute() or ".." in Path(pattern).parts or not Path(pattern).parts:
             raise settings_error(root, "copy", f"`{pattern}` is not inside the project. Give a path from its root.")
+    for name in settings.hooks.keys() - EVENT_NAMES:
+        remedy = suggest(name, EVENT_NAMES, f"The stable ones are {', '.join(STABLE_EVENTS)}.")
+        raise settings_error(root, f"hooks.{name}", f"there is no event `{name}`. {remedy}")
     plan = _inside(root, "plan", settings.plan) if settings.plan else usual_plan or find_plan(root, SETTINGS_FILE)
     return replace(settings, plan=plan, specs=_inside(root, "specs", settings.specs or find_specs(root, plan)))
 
@@ -175,6 +180,8 @@ def _inside(root: Path, key: str, name: str) -> str:
 def _expand_shorthands(data: dict[str, Any]) -> dict[str, Any]:
     """One entry may stand for a list, a command for a gate, and its kind for a sandbox."""
     _make_lists(data, "setup", "copy", "fix", "gates", "protect", "allow", "tests")
+    if isinstance(data.get("hooks"), dict):
+        _make_lists(data["hooks"], *data["hooks"])
     if isinstance(data.get("sandbox"), str):
         data["sandbox"] = {"kind": data["sandbox"]}
     _make_lists(data.get("sandbox"), "env", "read", "agent_env", "login")

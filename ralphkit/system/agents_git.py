@@ -5,7 +5,7 @@ from pathlib import Path
 
 from ralphkit.system.files import remove
 from ralphkit.system.git import Git
-from ralphkit.system.repository import Repository
+from ralphkit.system.repository import OWN_TAGS, Repository
 
 
 def renew_agents_git(source: Repository, folder: Path, home: Path, head: str) -> Path:
@@ -33,7 +33,8 @@ def _blank_clone(source: Repository, home: Path) -> Path:
     (draft / ".git/info").mkdir(exist_ok=True)
     (draft / ".git/objects/info/alternates").write_bytes(bytes(source.git_path("objects")) + b"\n")
     # Build tools take a project's version from its tags.
-    (draft / ".git/packed-refs").write_bytes(source.git.run("show-ref", "--tags", ok=(0, 1)))
+    tags = source.git.run("show-ref", "--tags", ok=(0, 1)).splitlines(keepends=True)
+    (draft / ".git/packed-refs").write_bytes(b"".join(tag for tag in tags if f"/tags/{OWN_TAGS}".encode() not in tag))
     if (shallow := source.git_path("shallow")).exists():
         shutil.copy(shallow, draft / ".git")
     return (draft / ".git").rename(folder)

@@ -1,7 +1,9 @@
-"""How another terminal steers a run: by a file that the run looks for."""
+"""How another terminal steers a run: by files in `.ralphkit/` that the run looks for."""
 
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
+from enum import StrEnum
+from pathlib import Path
 from threading import Event
 
 from ralphkit.errors import RalphkitError
@@ -10,30 +12,58 @@ from ralphkit.system.halt import in_a_thread
 from ralphkit.system.state import StateFolder
 
 _POLL_SECONDS = 0.1
-_NOW, _SOON = "now", "soon"
 
 
-def ask_to_stop(state: StateFolder, now: bool) -> None:
-    if not state.is_in_use():
-        raise RalphkitError("No run is working in this checkout.")
-    write_atomically(state.stop_request, _NOW if now else _SOON)
+class Request(StrEnum):
+    """The strongest first."""
+
+    STOP_NOW = "stop-now"
+    STOP = "stop"
+    PAUSE = "pause"
 
 
-@contextmanager
-def listening_for_stop(state: StateFolder, stop: Callable[[bool], None]) -> Iterator[None]:
-    """`stop` is told whether that is to be now."""
-    is_over = Event()
+class Control:
+    def __init__(self, state: StateFolder) -> None:
+        self._state = state
 
-    def listen() -> None:
-        heard = ""
-        while not is_over.wait(_POLL_SECONDS):
-            with suppress(FileNotFoundError):
-                if (request := state.stop_request.read_text()) != heard:
-                    stop((heard := request) == _NOW)
+    def ask(self, request: Request) -> None:
+        self._require_a_run()
+        write_atomically(self._file(request), "")
 
-    listener = in_a_thread(listen)
-    try:
-        yield
-    finally:
-        is_over.set()
-        listener.exception()
+    def resume(self) -> bool:
+        """Returns whether it was paused."""
+        self._require_a_run()
+        was_paused = self._file(Request.PAUSE).exists()
+        self._file(Request.PAUSE).unlink(missing_ok=True)
+        return was_paused
+
+    def request(self) -> Request | None:
+        return next((request for request in Request if self._file(request).exists()), None)
+
+    def is_stopping(self) -> bool:
+        return self.request() in (Request.STOP, Request.STOP_NOW)
+
+    @contextmanager
+    def listening(self, hear: Callable[[Request | None], None]) -> Iterator[None]:
+        """`hear` is told of each change, in another thread."""
+        is_over = Event()
+
+        def listen() -> None:
+            heard = None
+            while not is_over.wait(_POLL_SECONDS):
+                if (request := self.request()) != heard:
+                    hear(heard := request)
+
+        listener = in_a_thread(listen)
+        try:
+            yield
+        finally:
+            is_over.set()
+            listener.exception()
+
+    def _require_a_run(self) -> None:
+        if not self._state.is_in_use():
+            raise RalphkitError("No run is working in this checkout. `ralphkit build` starts one.")
+
+    def _file(self, request: Request) -> Path:
+        return self._state.requests / request

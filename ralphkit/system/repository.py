@@ -1,19 +1,20 @@
 """The user's repository: reading it, making commits beside its checkout, and moving its branch."""
 
 import os
+import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
-from posixpath import basename
 from tempfile import NamedTemporaryFile, TemporaryDirectory
 
 from ralphkit.errors import RalphkitError
 from ralphkit.system.git import Git, GitError, nul_joined
 from ralphkit.system.trees import Edit, Trees
 
+OWN_TAGS = "ralphkit-"
 _OPERATIONS = {
     "MERGE_HEAD": "merge",
     "rebase-merge": "rebase",
@@ -130,9 +131,25 @@ class Repository:
     def diff(self, change: Change, form: str = "-p") -> str:
         return self.git.run("diff-tree", "-r", form, change.base, change.tree).decode(errors="replace")
 
+    def diffs(self, commits: Sequence[str], without: Sequence[str]) -> dict[str, str]:
+        """By name, for those that exist and change more than the files `without`. It takes two calls for any number."""
+        found = self.git.text(
+            "cat-file", "--batch-check=%(objectname)", stdin="".join(f"{n}\n" for n in commits).encode()
+        )
+        ids = {name: id for name, id in zip(commits, found.splitlines(), strict=True) if " " not in id}
+        wanted, paths = "".join(f"{id}\n" for id in set(ids.values())), (f":(exclude,literal){p}" for p in without)
+        output = self.git.with_config({"core.quotePath": "false"}).run(
+            "diff-tree", "--stdin", "-p", "--", *paths, stdin=wanted.encode()
+        )
+        _, *pieces = re.split(r"(?m)^([0-9a-f]{40,64})\n", output.decode(errors="replace"))
+        by_id = dict(zip(pieces[::2], pieces[1::2], strict=True))
+        return {name: by_id[id] for name, id in ids.items() if id in by_id}
+
     def patch(self, old: str, new: str) -> str:
         """For `git apply`. Bytes that are not UTF-8 are kept, as escapes."""
-        return self.git.run("diff-tree", "-p", "--binary", "--full-index", old, new).decode(errors="surrogateescape")
+        return self.git.run("diff-tree", "-p", "--binary", "--full-index", "--ignore-submodules=none", old, new).decode(
+            errors="surrogateescape"
+        )
 
     def union(self, ours: str, base: str, theirs: str) -> str:
         """Two edits of one text. Where they conflict, the lines of both are kept."""
@@ -192,13 +209,14 @@ class Repository:
     def replay(self, change: Change, onto: str, keeping_both_in: Sequence[str] = ()) -> Change | None:
         """The same change made on another commit, or None if it conflicts there.
 
-        Files with the names of `keeping_both_in` get the lines of both sides instead.
+        The files `keeping_both_in` get the lines of both sides instead.
         """
         if change.base == onto:
             return change
         patch = self.patch(change.base, change.tree).encode(errors="surrogateescape")
         with self.scratch_index(onto) as git, NamedTemporaryFile("w") as attributes:
-            print(*(f"{basename(path)} merge=union" for path in keeping_both_in), sep="\n", file=attributes, flush=True)
+            patterns = (re.sub(r"[^\w/.-]+", "*", path, flags=re.ASCII) for path in keeping_both_in)
+            print(*(f"/{pattern} merge=union" for pattern in patterns), sep="\n", file=attributes, flush=True)
             git = git.with_config({"core.attributesFile": attributes.name} if keeping_both_in else {})
             try:
                 if patch:
@@ -217,6 +235,9 @@ class Repository:
 
     def refs(self, prefix: str) -> list[str]:
         return self.git.text("for-each-ref", "--format=%(refname)", prefix).split()
+
+    def has_ref(self, ref: str) -> bool:
+        return ref in self.refs(ref)
 
     def delete_refs(self, refs: Sequence[str]) -> None:
         if refs:

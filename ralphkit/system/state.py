@@ -4,6 +4,7 @@ import json
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from itertools import takewhile
 from pathlib import Path
 from threading import Lock
 from typing import Any, TypeVar
@@ -12,7 +13,7 @@ import msgspec
 
 from ralphkit.errors import RalphkitError
 from ralphkit.events import Event
-from ralphkit.system.files import append_line, write_atomically
+from ralphkit.system.files import append_line, remove, write_atomically
 
 T = TypeVar("T")
 
@@ -24,7 +25,7 @@ class StateFolder:
         self.transcripts = self.path / "sessions"
         # It outlives only a run that was killed.
         self.holder = self.path / "run.pid"
-        self.stop_request = self.path / "stop"
+        self.requests, self.hints = self.path / "requests", self.path / "hints"
         self._last_transcript, self._numbering = 0, Lock()
 
     @staticmethod
@@ -54,7 +55,7 @@ class StateFolder:
                 f"Another ralphkit run{process} is working in this checkout. Wait for it, or stop it first."
             ) from None
         with lock:
-            self.stop_request.unlink(missing_ok=True)
+            remove(self.requests)  # They were for an earlier run.
             with suppress(OSError):  # `clean` has to work on a full disk.
                 self.holder.write_text(str(os.getpid()))
                 self._end_half_a_line()
@@ -82,6 +83,18 @@ class StateFolder:
                 if line.startswith(openings):
                     with suppress(ValueError):  # A run that was killed can leave half a line.
                         yield json.loads(line)
+
+    def journal_size(self) -> int:
+        return self.journal.stat().st_size if self.journal.exists() else 0
+
+    def events_after(self, offset: int) -> Iterator[tuple[dict[str, Any], int]]:
+        """Each with the offset at which its line ends."""
+        with suppress(FileNotFoundError), self.journal.open("rb") as lines:
+            lines.seek(offset)
+            for line in takewhile(lambda line: line.endswith(b"\n"), lines):
+                offset += len(line)
+                with suppress(ValueError):  # A run that was killed can leave half a line.
+                    yield json.loads(line if line.startswith(b'{"event"') else b""), offset
 
     def new_transcript(self, name: str) -> str:
         self.transcripts.mkdir(exist_ok=True)

@@ -70,7 +70,10 @@ class Trees:
         return {path: details for details, _, path in entries}
 
     def _edits(self, old: str, new: str, flag: str) -> list[Edit]:
-        fields, edits = iter(self._git.paths("diff-tree", "-r", "--raw", flag, old, new)), []
+        fields, edits = (
+            iter(self._git.paths("diff-tree", "-r", "--raw", "--ignore-submodules=none", flag, old, new)),
+            [],
+        )
         for entry in fields:
             *_, old_blob, blob, status = entry.split()
             old_path = next(fields)

@@ -74,6 +74,10 @@ def _lines(event: events.Event) -> Iterator[Text]:
                 yield styled((f"  and {len(more):,} more", "dim"))
         case events.Notice(text=text) | events.Remark(text=text):
             yield styled(("  ! ", "yellow"), text)
+        case events.Verifying(text=text):
+            yield styled((f"  {text}", "dim"))
+        case events.Shipped(text=text):
+            yield styled(("  ↑ ", "green"), text)
         case events.RunFinished():
             yield from _closing(event)
 

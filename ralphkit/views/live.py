@@ -12,8 +12,9 @@ from rich.table import Table
 from rich.text import Text
 
 from ralphkit import events
-from ralphkit.text import duration, one_line
+from ralphkit.text import duration, listing, one_line
 from ralphkit.views.lines import job_mark, lines_for
+from ralphkit.views.pace import Moment, what_remains
 from ralphkit.views.terminal import dollars, styled
 
 _RECENT_CALLS = 3
@@ -34,6 +35,8 @@ class LiveView:
         self._cost: float | None = 0
         # By job. None is the run itself.
         self._doing: dict[int | None, _Doing] = {}
+        self._first_attempt: Moment | None = None
+        self._last_ending: Moment | None = None
         self._resumes_at: float | None = None
         self._recent: deque[Text] = deque(maxlen=_RECENT_CALLS)
         self._spinner = Spinner("dots", style="cyan")
@@ -63,16 +66,24 @@ class LiveView:
                 self._doing[job] = _Doing(text)
             case events.AttemptStarted(item=item, title=title):
                 self._doing[job] = _Doing(f"{item} {one_line(title)}")
+                self._first_attempt = self._first_attempt or self._now()
+            case events.ItemLanded() | events.ItemBlocked():
+                self._last_ending = self._now()
+            case events.Verifying(items=items):
+                self._doing[job] = _Doing(f"Verifying {listing(items, 4)}")
             case events.SessionStarted(mode=mode):
                 self._doing.setdefault(job, _Doing()).activity = f"{mode} session"
             case events.CommandStarted(stage=stage, name=name):
-                self._doing.setdefault(job, _Doing("Landing" if job == 0 else "")).activity = f"{stage} {name}"
+                self._doing.setdefault(job, _Doing()).activity = f"{stage} {name}"
                 self._recent.clear()
             case events.Waiting(seconds=seconds):
                 self._resumes_at = time.monotonic() + (seconds or 0)
             case events.Usage(cost_usd=cost):
                 self._tokens += event.tokens
                 self._cost = None if cost is None or self._cost is None else self._cost + cost
+
+    def _now(self) -> Moment:
+        return Moment(time.monotonic(), self._cost, self._counts)
 
     def _print(self, line: Text) -> None:
         """Wrapped under its own first word, not at the margin."""
@@ -94,6 +105,8 @@ class LiveView:
             dollars(self._cost),
             duration(int(now - self._started)),
         ]
+        first, last = self._first_attempt, self._last_ending
+        remains = what_remains(first, last, self._now()) if first and last else ""
         bar = ProgressBar(total=counts.total or 1, completed=counts.done, width=16, complete_style="green")
         return Group(
             *(_row(line) for line in list(self._recent)),
@@ -106,6 +119,7 @@ class LiveView:
                 for mark, it in rows or [(Text(), doing.get(None, _Doing()))]
             ),
             _row(bar, styled((" · ".join(figures), "dim"))),
+            *([_row(styled((" " * 17 + remains, "dim")))] if remains else []),
         )
 
 

@@ -9,7 +9,7 @@ from rich.text import Text
 from ralphkit.project.plan import State
 from ralphkit.text import one_line
 from ralphkit.views.terminal import styled
-from ralphkit.workflows.log import Attempt, History
+from ralphkit.workflows.log import History, Logged
 
 _COLOURS = {"landed": "green", "failed": "red", "blocked": "yellow", "unfinished": "dim"}
 _MOST_ATTEMPTS = 50
@@ -54,7 +54,7 @@ def log_lines(history: History) -> Iterator[Text]:
         yield styled((f"  git cherry-pick -n {history.kept}", "cyan"), "  brings that into your checkout")
 
 
-def _heading(attempt: Attempt) -> Text:
+def _heading(attempt: Logged) -> Text:
     time = datetime.fromisoformat(attempt.time).astimezone()
     verdict = (f"{attempt.verdict:10}", _COLOURS[attempt.verdict])
     return styled((f"{time:%Y-%m-%d %H:%M}  ", "dim"), (attempt.item, "cyan"), f" attempt {attempt.attempt}  ", verdict)

@@ -1,7 +1,6 @@
 """The user's side of an interview, and what `spec --check` found."""
 
 import sys
-import termios
 from collections.abc import Collection, Iterator, Sequence
 
 from rich.text import Text
@@ -9,10 +8,8 @@ from rich.text import Text
 from ralphkit.events import AgentOutput, AgentSaid, Emit
 from ralphkit.project.spec_checks import SpecFault
 from ralphkit.text import plural
-from ralphkit.views.terminal import console, show, styled
-
-_COLOURS = {"+": "green", "-": "red", "@": "cyan"}
-_PLUMBING = ("index ", "--- ", "+++ ", "new file mode", "deleted file mode")
+from ralphkit.views.diff import diff_lines
+from ralphkit.views.terminal import console, forget_typing, show, styled
 
 
 class Terminal:
@@ -23,12 +20,11 @@ class Terminal:
 
     def hear(self, said: str, diff: str, faults: Sequence[SpecFault]) -> None:
         words = styled("\n", said or "(The agent said nothing.)")
-        show([*_diff_lines(diff), words, *(styled(("! ", "yellow"), str(fault)) for fault in faults)], self._console)
+        show([*diff_lines(diff), words, *(styled(("! ", "yellow"), str(fault)) for fault in faults)], self._console)
 
     def answer(self, question: str, single_words: Collection[str]) -> str | None:
         is_a_person = sys.stdin.isatty()
-        if is_a_person:  # What was typed ahead must not accept a diff that has not been seen.
-            termios.tcflush(sys.stdin, termios.TCIFLUSH)
+        forget_typing()
         hint = "  (an empty line sends it, and `quit` saves the interview)" * is_a_person
         self._console.print(styled("\n", (question, "bold cyan"), (hint, "dim"), "\n> "), end="")
         lines: list[str] = []
@@ -46,16 +42,6 @@ class Terminal:
 def without_last_words(view: Emit) -> Emit:
     """A run shows what the agent says in one line, and an interview shows it whole."""
     return lambda event: None if isinstance(event, AgentSaid | AgentOutput) else view(event)
-
-
-def _diff_lines(diff: str) -> Iterator[Text]:
-    is_header = False
-    for line in diff.splitlines():
-        is_header = line.startswith("diff --git") or (is_header and line.startswith(_PLUMBING))
-        if line.startswith("diff --git"):
-            yield styled("\n", (line.rpartition(" b/")[2] or line, "bold"))
-        elif not is_header:
-            yield styled((line, _COLOURS.get(line[:1], "")))
 
 
 def fault_lines(specs: int, faults: Sequence[SpecFault]) -> Iterator[Text]:

@@ -1,5 +1,7 @@
 """Writing to the terminal. Text from users and agents is never markup or a control sequence."""
 
+import sys
+import termios
 from collections.abc import Iterable
 
 from rich.console import Console
@@ -21,6 +23,12 @@ def show(lines: Iterable[Text], on: Console | None = None) -> None:
     target = on or console()
     for line in lines:
         target.print(line, soft_wrap=True)
+
+
+def forget_typing() -> None:
+    """What was typed ahead must not accept a diff that has not been seen."""
+    if sys.stdin.isatty():
+        termios.tcflush(sys.stdin, termios.TCIFLUSH)
 
 
 def tally(counts: Counts) -> str:

@@ -1,6 +1,6 @@
 """The attempts that the journal remembers."""
 
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 
 from ralphkit.loop.pick import item_named
 from ralphkit.loop.progress import last_kept
@@ -9,38 +9,52 @@ from ralphkit.project.plan import Item, State
 from ralphkit.project.project import Project
 from ralphkit.system.repository import Repository
 from ralphkit.system.state import StateFolder
+from ralphkit.workflows.journal import Attempt, Journal
 
-_EVENTS = ("attempt_started", "attempt_failed", "item_landed", "item_blocked", "session_started", "remark")
 
-
-@dataclass
-class Attempt:
+@dataclass(frozen=True)
+class Logged:
     item: str
     title: str
     attempt: int
     time: str
-    # landed, failed, blocked or unfinished
-    verdict: str = "unfinished"
-    kind: str | None = None
-    reason: str = ""
-    detail: str = ""
-    # The commit that landed, or the ref of the kept change.
-    change: str | None = None
-    transcripts: list[str] = field(default_factory=list)
-    remarks: list[str] = field(default_factory=list)
+    verdict: str
+    kind: str | None
+    reason: str
+    detail: str
+    change: str | None
+    transcripts: list[str]
+    remarks: list[str]
     diff: str = ""
+
+    @classmethod
+    def of(cls, it: Attempt) -> "Logged":
+        transcripts = [session.transcript for session in it.sessions]
+        return cls(
+            it.item,
+            it.title,
+            it.attempt,
+            it.time,
+            it.verdict,
+            it.kind,
+            it.reason,
+            it.detail,
+            it.change,
+            transcripts,
+            it.remarks,
+        )
 
 
 @dataclass(frozen=True)
 class History:
-    attempts: list[Attempt]
+    attempts: list[Logged]
     item: Item | None = None
     # The last change that was kept for an unfinished item.
     kept: str | None = None
 
 
 def read_log(repository: Repository, id: str | None, with_diffs: bool) -> History:
-    attempts = [each for each in read_attempts(StateFolder(repository.root)) if id in (None, each.item)]
+    attempts = [Logged.of(each) for each in Journal(StateFolder(repository.root)).attempts if id in (None, each.item)]
     if id is None:
         return History(attempts)
     plan = Project.load(repository, Overrides()).plan
@@ -49,31 +63,7 @@ def read_log(repository: Repository, id: str | None, with_diffs: bool) -> Histor
     return History(attempts, item, last_kept(repository, id) if item and item.state != State.DONE else None)
 
 
-def read_attempts(state: StateFolder) -> list[Attempt]:
-    attempts: list[Attempt] = []
-    latest: dict[str, Attempt] = {}
-    for event in state.events(*_EVENTS):
-        if event["event"] == "attempt_started":
-            latest[event["item"]] = Attempt(event["item"], event["title"], event["attempt"], event["time"])
-            attempts.append(latest[event["item"]])
-        if not (attempt := latest.get(event["item"])):
-            continue
-        match event["event"]:
-            case "session_started":
-                attempt.transcripts.append(event["transcript"])
-            case "remark":
-                attempt.remarks.append(event["text"])
-            case "attempt_failed":
-                attempt.verdict, attempt.change = "failed", event["ref"]
-                attempt.kind, attempt.reason, attempt.detail = event.get("kind"), event["reason"], event["detail"]
-            case "item_landed":
-                attempt.verdict, attempt.change = "landed", event["commit"]
-            case "item_blocked" if attempt.verdict == "unfinished":
-                attempt.verdict, attempt.change, attempt.reason = "blocked", event["ref"], event["reason"]
-    return attempts
-
-
-def _with_change(repository: Repository, attempt: Attempt, whole: bool) -> Attempt:
+def _with_change(repository: Repository, attempt: Logged, whole: bool) -> Logged:
     """Less what `clean` has removed."""
     change = repository.kept(attempt.change) if attempt.change else None
     diff = repository.diff(change, "-p" if whole else "--stat") if change else ""

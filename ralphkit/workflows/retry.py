@@ -15,8 +15,8 @@ from ralphkit.system.repository import Repository
 from ralphkit.system.state import StateFolder
 
 
-def retry_item(repository: Repository, id: str, answer: str, resume: bool) -> None:
-    """It edits the plan as a person would, so it works during a run too."""
+def retry_item(repository: Repository, id: str, answer: str, resume: bool) -> str:
+    """It edits the plan as a person would, so it works during a run too. Returns what to tell the user."""
     project = Project.load(repository, Overrides())
     item_named(project.plan, id)
     plan = parse_plan(project.plan.path, read_exact(repository.root, project.plan.path))
@@ -36,3 +36,6 @@ def retry_item(repository: Repository, id: str, answer: str, resume: bool) -> No
     StateFolder(repository.root).create()
     save_progress(repository, item, Progress(item.wording, ref=start))
     write_atomically(repository.root / plan.path, plan_edits.reopen(plan, item, notes).text)
+    return f"{id} is open. " + (
+        "The run will come to it." if StateFolder(repository.root).is_in_use() else "Run `ralphkit build`."
+    )

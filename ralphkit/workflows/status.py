@@ -39,8 +39,10 @@ def read_status(file: Path | None) -> Status:
     if not plan.items and (file or not Lock.load(root).pruned):
         require_items(plan)
     state = StateFolder(root)
-    if file:
-        return Status(plan, state.total_cost(), [], None)
+    return Status(plan, state.total_cost(), [], None) if file else status_of(state, plan)
+
+
+def status_of(state: StateFolder, plan: Plan) -> Status:
     return Status(plan, state.total_cost(), _remarks(state, plan), _last_build(state))
 
 

@@ -3,6 +3,7 @@ import re
 import shutil
 import signal
 import subprocess
+import time
 from pathlib import Path
 
 import pytest
@@ -156,6 +157,16 @@ def test_the_key_stays_on_the_worker_and_the_cost_limit_holds_there(repo, cluste
     stored = [repo.git("log", "--all", "-p"), *map(Path.read_text, repo.root.glob(".ralphkit/**/*.json*"))]
     assert "leaked" in stored[0]
     assert KEY not in "".join(stored)
+
+
+def test_waiting_for_a_worker_is_not_the_items_time(repo, cluster):
+    repo.configure(limits={"item_time": "4s"})
+    running = repo.start("build", "--cluster", cluster.address)
+    wait_until(lambda: repo.events("waiting"))
+    time.sleep(4)
+    cluster.add("a")
+    finish(running, 0)
+    assert repo.landed() == ["R1"]
 
 
 def test_a_worker_without_a_key_is_named(repo, cluster):

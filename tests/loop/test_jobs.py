@@ -98,6 +98,35 @@ def test_lines_that_two_jobs_add_to_one_sign_are_no_conflict(repo):
     assert len(repo.events("attempt_started")) == 2
 
 
+def test_a_rule_that_the_user_takes_out_of_a_sign_is_not_merged_back(repo):
+    repo.commit({"AGENT.md": "Be brief.\nWrong.\n"})
+    repo.roles(f'{WRITES_A_FILE}; echo Learned. >> AGENT.md; echo Be brief. > "$CHECKOUT/AGENT.md"')
+    repo.run("build")
+    assert repo.read("AGENT.md") == "Be brief.\nLearned.\n"
+
+
+def test_no_change_of_a_batch_may_undo_a_test_that_another_turns_green(repo):
+    case = "<testcase name='t$n'>$([ -e R$n.txt ] && [ $n != 3 -o ! -e R4.txt ] || echo '<failure/>')</testcase>"
+    report = f"""echo "<testsuite>$(for n in 1 2 3 4; do echo "{case}"; done)</testsuite>" > "$RALPHKIT_JUNIT" """
+    gate_that_holds_the_first_batch(
+        repo, 4, f"{{ {report}; grep -q failure $RALPHKIT_JUNIT; }}", limits={"attempts": 1}
+    )
+    repo.run("build", "-j", "4", code=4)
+    assert "no longer does: t3" in "".join(event["text"] for event in repo.events("notice"))
+    assert len(repo.landed()) == 3
+
+
+def test_a_submodule_that_git_is_told_to_ignore_can_come_and_go_during_a_run(repo):
+    repo.items(3)
+    repo.commit({".gitmodules": '[submodule "sm"]\npath = sm\nurl = x\nignore = all\n'})
+    repo.git("update-index", "--add", "--cacheinfo", f"160000,{repo.git('rev-parse', 'HEAD')},sm")
+    repo.git("commit", "-m", "Add it", "--allow-empty")
+    removes = 'cd "$CHECKOUT"; git rm -q --cached sm; git rm -qf .gitmodules; git commit -qm "Take it out"'
+    repo.roles(f"{WRITES_A_FILE}; [ $RALPHKIT_ITEM != R2 ] || {{ {removes}; }}")
+    repo.run("build")
+    assert (len(repo.landed()), repo.git("ls-files", "sm")) == (3, "")
+
+
 def test_the_check_of_a_parent_runs_though_its_last_two_parts_are_built_at_once(repo):
     repo.configure(limits={"attempts": 1})
     repo.commit({"fix_plan.md": "- [ ] R1: All\n  - check: false\n  - [ ] R2: One\n  - [ ] R3: Other\n"})

@@ -1,6 +1,7 @@
 """A loopback imitation of the providers' streaming APIs, which plays scripted replies."""
 
 import json
+import sys
 import threading
 from dataclasses import dataclass, field
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
@@ -56,6 +57,10 @@ class ModelServer(ThreadingHTTPServer):
     def __exit__(self, *_):
         self.shutdown()
         self.server_close()
+
+    def handle_error(self, request, client_address):
+        if not isinstance(sys.exception(), ConnectionError):  # A run that is stopped hangs up.
+            super().handle_error(request, client_address)
 
     def answers(self, request=-1):
         """The tool results that a request brought."""

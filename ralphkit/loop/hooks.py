@@ -1,0 +1,63 @@
+"""`hooks:`, the user's commands on a run's events. They run beside it, in their order, and never hold it up."""
+
+from collections import Counter
+from collections.abc import Callable
+from concurrent.futures import Future
+from pathlib import Path
+from queue import SimpleQueue
+
+from ralphkit.events import Emit, Event, Remark
+from ralphkit.project.settings import Settings
+from ralphkit.system.git import environment_without_git
+from ralphkit.system.halt import Halt, in_a_thread
+from ralphkit.system.process import Launch, in_bash, run_process
+from ralphkit.text import last_line, one_line
+
+_MOST_HANGS = 3
+
+
+class Hooks:
+    def __init__(self, root: Path, settings: Callable[[], Settings], report: Emit) -> None:
+        self._root, self._settings, self._report = root, settings, report
+        self._due: SimpleQueue[tuple[str, Event] | None] = SimpleQueue()
+        self._working: Future[None] | None = None
+        self._halt, self._hangs = Halt(), Counter[str]()
+
+    def fire(self, event: Event) -> None:
+        # A hook on the reports of hooks would have no end.
+        for command in () if _is_a_report(event) else self._settings().hooks.get(event.tag, ()):
+            self._working = self._working or in_a_thread(self._work)
+            self._due.put((command, event))
+
+    def finish(self) -> None:
+        """Wait for those that are due, unless Ctrl-C says not to."""
+        if not self._working:
+            return
+        self._due.put(None)
+        try:
+            self._working.result()
+        except KeyboardInterrupt:
+            self._halt.set(KeyboardInterrupt())
+            self._working.exception()
+
+    def _work(self) -> None:
+        for command, event in iter(self._due.get, None):
+            if self._hangs[command] < _MOST_HANGS and (mishap := self._run(command, event)):
+                self._report(Remark("hook", None, f"The hook `{one_line(command, 60)}` on {event.tag} {mishap}"))
+
+    def _run(self, command: str, event: Event) -> str | None:
+        env = {**environment_without_git(), "RALPHKIT_EVENT": event.tag}
+        launch, timeout = Launch(in_bash(command), self._root, env), self._settings().limits.hook
+        try:
+            finished = run_process(launch, timeout=timeout, stdin=f"{event.to_json()}\n", halt=self._halt)
+        except (OSError, ValueError) as error:
+            return f"did not start: {error}"
+        self._hangs[command] += bool(finished.timeout)
+        if self._hangs[command] == _MOST_HANGS:
+            return f"{finished.verdict} for the third time, and is not run again in this run"
+        said = one_line(last_line(finished.output), 200)
+        return None if finished.passed else f"{finished.verdict}: {said}".removesuffix(": ")
+
+
+def _is_a_report(event: Event) -> bool:
+    return isinstance(event, Remark) and event.kind == "hook"

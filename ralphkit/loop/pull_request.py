@@ -1,0 +1,92 @@
+"""What a pull request says: all that the branch holds, from whichever run."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from ralphkit.loop.run import Run
+from ralphkit.project.plan import State
+from ralphkit.project.prompts import render_packaged
+from ralphkit.text import one_line, plural
+
+_START, _END = "<!-- ralphkit: each run rewrites what is between these marks -->", "<!-- /ralphkit -->"
+# GitHub takes 65,536 characters.
+_MOST_CHARACTERS = 50_000
+_TRAILERS = ("Item", "Spec", "Rewrites", "Revert")
+_FORM = "%n".join(["%h", "%s", *(f"%(trailers:key=Ralph-{key},valueonly,separator=%x1f)" for key in _TRAILERS)])
+
+
+@dataclass(frozen=True)
+class Text:
+    title: str
+    body: str
+
+
+@dataclass(frozen=True)
+class _Landed:
+    id: str
+    title: str
+    commit: str
+    specs: list[str]
+    rewrites: list[str]
+
+
+def pull_request_text(run: Run, bases: Sequence[str]) -> Text | None:
+    """Of the commits since the first of `bases` that exists."""
+    base = next(filter(run.repository.has_ref, bases), None)
+    if not (landed := _landed(run, base)):
+        return None
+    project, most = run.steering.project, len(landed)
+    blocked = [item for item in project.plan.items if item.state == State.BLOCKED]
+    while True:
+        body = render_packaged(
+            "pull_request.md",
+            landed=landed[:most],
+            more=len(landed[most:]),
+            rewriting=[each for each in landed if each.rewrites][:most],
+            blocked=blocked[: max(most, 10)],
+            counts=project.plan.counts,
+            gates=project.settings.gates,
+            cost=_cost(run),
+            code=_code,
+        )
+        if len(body) <= _MOST_CHARACTERS or not most:
+            break
+        most //= 2
+    more = f", and {plural(len(landed) - 1, 'more item')}" if landed[1:] else ""
+    return Text(one_line(landed[0].title, 100) + more, body)
+
+
+def with_own_part(body: str, own: str) -> str:
+    """What people have written around it stays."""
+    before, has_start, rest = body.partition(_START)
+    opening = before if has_start or not body else f"{body}\n\n"
+    return f"{opening}{_START}\n{own}{_END}{rest.partition(_END)[2]}"
+
+
+def _landed(run: Run, base: str | None) -> list[_Landed]:
+    landed: list[_Landed] = []
+    commits = (f"refs/heads/{run.steering.branch}", *([f"^{base}"] if base else []))
+    for entry in run.repository.log("--reverse", "--grep=^Ralph-", *commits, "--", form=_FORM):
+        commit, title, id, *lists, reverted = entry.split("\n")
+        landed = [each for each in landed if each.id != reverted]
+        if id:
+            specs, rewrites = (list(filter(None, each.split("\x1f"))) for each in lists)
+            landed.append(_Landed(id, title, commit, specs, rewrites))
+    return landed
+
+
+def _cost(run: Run) -> float | None:
+    """Of the runs on this branch, in this checkout."""
+    costs, is_on_it = [], False
+    for event in run.state.events("run_started", "usage"):
+        is_on_it = event["branch"] == run.steering.branch if "branch" in event else is_on_it
+        costs += [event["cost_usd"]] if is_on_it and "cost_usd" in event else []
+    return None if None in costs or not costs else float(sum(costs))
+
+
+def _code(text: str) -> str:
+    """Inside this, nothing is markup, mentions a person or closes an issue."""
+    line = one_line(text, 200).replace("<!--", "<! --")
+    ticks = "`" * (max(map(len, re.findall("`+", line)), default=0) + 1)
+    return f"{ticks} {line} {ticks}" if "`" in line else f"`{line}`"

@@ -1,0 +1,38 @@
+"""Where a run's events go: to the journal, to whoever is watching, and to the user's hooks."""
+
+from threading import RLock
+
+from msgspec.structs import replace
+
+from ralphkit.events import Emit, Event, Remark, RunFinished
+from ralphkit.loop.hooks import Hooks
+from ralphkit.system.state import StateFolder
+
+
+class Reporting:
+    def __init__(self, state: StateFolder, listener: Emit) -> None:
+        self._state, self._listener = state, listener
+        self._remarks: dict[str, None] = {}
+        self._one_at_a_time = RLock()
+        self.hooks: Hooks | None = None
+
+    def __call__(self, event: Event) -> None:
+        with self._one_at_a_time:
+            self._record(event)
+            self._listener(event)
+
+    def finish(self, event: RunFinished) -> None:
+        """A hook may read the journal, so that has the event first. For the listener it stays the last."""
+        with self._one_at_a_time:
+            self._record(replace(event, remarks=list(self._remarks)))
+        if self.hooks:
+            self.hooks.finish()
+        with self._one_at_a_time:
+            self._listener(replace(event, remarks=list(self._remarks)))
+
+    def _record(self, event: Event) -> None:
+        if isinstance(event, Remark):
+            self._remarks[str(event)] = None
+        self._state.record(event)
+        if self.hooks:
+            self.hooks.fire(event)

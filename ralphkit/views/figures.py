@@ -1,0 +1,46 @@
+"""The JSON of `report` and of the dashboard's status."""
+
+from ralphkit.views.status import status_data
+from ralphkit.workflows.figures import attempts_to_green, failure_classes
+from ralphkit.workflows.overview import Overview
+
+
+def run_data(overview: Overview) -> dict[str, object]:
+    started, finished = overview.journal.started or {}, overview.journal.finished or {}
+    run = {
+        "state": overview.run_state,
+        "command": started.get("command"),
+        "started": started.get("time"),
+        "exit_code": finished.get("exit_code"),
+        "message": finished.get("message"),
+        "jobs": [
+            {"job": number, "items": [each.item for each in job.attempts], "doing": job.activity, "since": job.since}
+            for number, job in overview.jobs
+        ],
+    }
+    return {**status_data(overview.status), "running": overview.run_state != "idle", "run": run}
+
+
+def figures_data(overview: Overview) -> dict[str, object]:
+    journal = overview.journal
+    return {
+        **run_data(overview),
+        "seconds": round(journal.seconds, 3),
+        "attempts": len(journal.attempts),
+        "sections": {state: overview.section_counts[state] for state in ("built", "pending", "drifted", "planned")},
+        "over_time": [
+            {"time": each.time, "done": each.counts.done, "total": each.counts.total} for each in journal.points
+        ],
+        "cost_by_item": overview.costs,
+        "attempts_to_green": attempts_to_green(journal.attempts),
+        "failure_classes": failure_classes(journal.attempts),
+        "failing_folders": [
+            {
+                "folder": each.folder,
+                "failures": len(each.failed),
+                "attempts": each.attempts,
+                "signs": [sign.path for sign in each.signs],
+            }
+            for each in overview.failing_folders
+        ],
+    }

@@ -1,0 +1,28 @@
+"""What the rest of a run should take, if it goes on as it has."""
+
+from dataclasses import dataclass
+
+from ralphkit.events import Counts
+from ralphkit.text import duration
+
+
+@dataclass(frozen=True)
+class Moment:
+    seconds: float
+    cost: float | None
+    counts: Counts
+
+
+def what_remains(first_attempt: Moment, last_ending: Moment, now: Moment) -> str:
+    """Nothing until an item has landed or been blocked."""
+    ended = last_ending.counts.total - last_ending.counts.open - first_attempt.counts.total + first_attempt.counts.open
+    if ended <= 0 or not now.counts.open:
+        return ""
+    share = now.counts.open / ended
+    seconds = (last_ending.seconds - first_attempt.seconds) * share
+    # What has gone into the items under way is behind us, but they are not done until they land.
+    seconds = max(seconds - (now.seconds - last_ending.seconds), seconds / now.counts.open / 4, 1)
+    time = duration(round(seconds / 60) * 60 if seconds > 120 else round(seconds))
+    if first_attempt.cost is None or not last_ending.cost:
+        return f"about {time} to go"
+    return f"about {time} and ${(last_ending.cost - first_attempt.cost) * share:.2f} to go"

@@ -1,0 +1,75 @@
+"""The numbers behind the charts, as shares of their width and height."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+
+from ralphkit.events import Counts
+from ralphkit.workflows.figures import attempts_to_green, failure_classes
+from ralphkit.workflows.journal import Point, seconds_between
+from ralphkit.workflows.overview import Overview
+
+_MOST_BARS = 8
+_CLASSES = {
+    "no_change": "no change",
+    "protected": "protected file",
+    "old_tests": "old tests",
+    "refused": "unfit files",
+    "session": "cut short",
+}
+
+
+@dataclass(frozen=True)
+class Bar:
+    label: str
+    value: str
+    percent: float
+    page: str = ""
+
+
+@dataclass(frozen=True)
+class Timeline:
+    # SVG paths in a square of 100.
+    done: str
+    total: str
+    top: int
+    start: str
+    end: str
+
+
+def timeline(points: Sequence[Point]) -> Timeline | None:
+    if len({point.counts for point in points}) < 2:
+        return None
+    start, top = points[0].time, max(point.counts.total for point in points)
+    span = seconds_between(start, points[-1].time) or 1
+
+    def steps(height: Callable[[Counts], int]) -> str:
+        # The last step needs some width to be seen.
+        places = [
+            (98 * seconds_between(start, each.time) / span, 100 - 100 * height(each.counts) / top) for each in points
+        ]
+        return f"M0 {places[0][1]:.1f}" + "".join(f"H{x:.1f}V{y:.1f}" for x, y in places) + "H100"
+
+    return Timeline(steps(lambda counts: counts.done), steps(lambda counts: counts.total), top, start, points[-1].time)
+
+
+def cost_bars(overview: Overview) -> list[Bar]:
+    """Of the dearest items."""
+    costs = sorted(((cost, id) for id, cost in overview.costs.items() if cost), key=lambda pair: -pair[0])[:_MOST_BARS]
+    return [
+        Bar(id, f"${cost:.2f}", 100 * cost / costs[0][0], f"attempt-{overview.attempts_at[id][-1].number}")
+        for cost, id in costs
+    ]
+
+
+def green_bars(overview: Overview) -> list[Bar]:
+    return _bars({f"attempt {number}": count for number, count in attempts_to_green(overview.journal.attempts).items()})
+
+
+def failure_bars(overview: Overview) -> list[Bar]:
+    return _bars(
+        {_CLASSES.get(name, name): count for name, count in failure_classes(overview.journal.attempts).items()}
+    )
+
+
+def _bars(counts: Mapping[str, int]) -> list[Bar]:
+    return [Bar(label, f"{count:,}", 100 * count / max(counts.values())) for label, count in counts.items()]

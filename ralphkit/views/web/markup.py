@@ -1,0 +1,37 @@
+"""The two places where text becomes markup: a spec, and a diff. Both escape all that they are given."""
+
+from collections.abc import Iterator
+from itertools import groupby
+
+import mistune
+from markupsafe import Markup, escape
+
+from ralphkit.text import printable
+from ralphkit.views.diff import diff_parts
+
+
+class _Renderer(mistune.HTMLRenderer):
+    """A page loads nothing from elsewhere, and a relative link would lead nowhere from it."""
+
+    def link(self, text: str, url: str, title: str | None = None) -> str:
+        if not url.lower().startswith(("http://", "https://")):
+            return text
+        return f'<a href="{escape(url)}" rel="noreferrer" target="_blank">{text}</a>'
+
+    def image(self, text: str, url: str, title: str | None = None) -> str:
+        return self.link(f"[image: {text}]", url)
+
+
+_MARKDOWN = mistune.create_markdown(renderer=_Renderer(escape=True), plugins=["table", "strikethrough", "task_lists"])
+
+
+def markdown(text: str) -> Markup:
+    return Markup(_MARKDOWN(printable(text)))
+
+
+def diff(text: str) -> Markup:
+    def runs() -> Iterator[Markup]:
+        for kind, parts in groupby(diff_parts(printable(text)), lambda part: part[0]):
+            yield Markup('<span class="{}">{}</span>').format(kind, "\n".join(line for _, line in parts))
+
+    return Markup("").join(runs())

@@ -1,0 +1,193 @@
+"""The pages by name, such as `plan` or `attempt-12`. A link is `#` and a name."""
+
+import hashlib
+import os
+from base64 import b64encode
+from collections.abc import Iterator
+from datetime import UTC, datetime
+from functools import cache, cached_property
+from pathlib import Path
+
+from jinja2 import Environment, PackageLoader, StrictUndefined
+from markupsafe import Markup
+
+from ralphkit.project.files import MOST_BYTES
+from ralphkit.project.lock import LOCK_FILE
+from ralphkit.system.files import leads_out
+from ralphkit.text import MEGABYTE, clip, duration, one_line, plural, printable
+from ralphkit.views.pace import Moment, what_remains
+from ralphkit.views.web import charts, markup
+from ralphkit.workflows.journal import Point, seconds_between
+from ralphkit.workflows.overview import Overview
+from ralphkit.workflows.transcripts import Passage, read_transcript
+
+_ASSETS = Path(__file__).parent / "templates"
+_LISTS = ("overview", "plan", "attempts", "specs")
+_MOST_OF_A_TEXT = 2 * MEGABYTE
+# For each of its prompts, transcripts and diffs taken together.
+_SHARE_OF_A_REPORT = 12 * MEGABYTE
+
+
+def _moment(time: str) -> str:
+    return f"{datetime.fromisoformat(time).astimezone():%b %d, %H:%M}"
+
+
+def _dollars(cost: float | None) -> str:
+    return "unknown" if cost is None else f"${cost:,.2f}"
+
+
+_JINJA = Environment(
+    loader=PackageLoader(__package__),
+    autoescape=True,
+    undefined=StrictUndefined,
+    trim_blocks=True,
+    lstrip_blocks=True,
+    finalize=lambda value: printable(value) if isinstance(value, str) and not isinstance(value, Markup) else value,
+)
+_JINJA.filters |= {"markdown": markup.markdown, "diff": markup.diff, "moment": _moment, "dollars": _dollars}
+_JINJA.filters |= {
+    "duration": duration,
+    "plural": plural,
+    "one_line": one_line,
+    "clip": clip,
+    "lookup": lambda key, table: table[key],
+}
+_JINJA.globals["charts"] = charts
+
+
+@cache
+def _asset(name: str) -> Markup:
+    return Markup((_ASSETS / name).read_text(encoding="utf-8"))
+
+
+def content_policy(is_live: bool) -> str:
+    """Should any text ever get past the escaping, it could still run nothing and load nothing."""
+    script = b64encode(hashlib.sha256(_asset("live.js").encode()).digest()).decode()
+    live = f"; script-src 'sha256-{script}'; connect-src 'self'; frame-ancestors 'none'" * is_live
+    return f"default-src 'none'; style-src 'unsafe-inline'; img-src data:; base-uri 'none'; form-action 'none'{live}"
+
+
+def dashboard(name: str) -> str:
+    """Its script fetches the pages."""
+    return _JINJA.get_template("frame.html").render(name=name, live=True, asset=_asset)
+
+
+def report(overview: Overview) -> Iterator[str]:
+    pages, made = Pages(overview, is_live=False), datetime.now(UTC).isoformat()
+    return _JINJA.get_template("frame.html").generate(
+        name=overview.repository.root.name,
+        live=False,
+        asset=_asset,
+        pages=pages,
+        made=made,
+        policy=content_policy(False),
+    )
+
+
+class Pages:
+    def __init__(self, overview: Overview, is_live: bool) -> None:
+        self.overview, self.is_live = overview, is_live
+        self._of = cache(self._find_subjects)
+        journal = overview.journal
+        texts = 1 if is_live else max(len(journal.sessions), len(journal.attempts), 1)
+        # Of a prompt, a transcript or a diff.
+        self.most = min(_MOST_OF_A_TEXT, _SHARE_OF_A_REPORT // texts)
+
+    def names(self) -> Iterator[str]:
+        return (name for kind in (*_LISTS, "attempt", "session", "spec", "commit", "test") for name in self._of(kind))
+
+    def render(self, name: str) -> Markup | None:
+        kind = name.partition("-")[0]
+        if name not in (subjects := self._of(kind)):
+            return None
+        overview = self.overview
+        variables = {"pages": self, "overview": overview, "journal": overview.journal, "live": self.is_live}
+        return Markup(_JINJA.get_template(f"{kind}.html").render(variables, it=subjects[name]))
+
+    def page_of_section(self, ref: str) -> str:
+        """With the place on it."""
+        found = self.overview.project.specs.resolve(ref)
+        return f"{self.page_of('spec', found[0].file)}-{self.key(found[0].ref)}" if found else ""
+
+    def page_of_commit(self, commit: str) -> str:
+        attempt = self.overview.landed_by.get(commit)
+        return f"attempt-{attempt.number}" if attempt else f"commit-{commit}"
+
+    def page_of(self, kind: str, path: str) -> str:
+        return f"{kind}-{self.key(path)}"
+
+    @staticmethod
+    def key(text: str) -> str:
+        return hashlib.sha256(os.fsencode(text)).hexdigest()[:10]
+
+    def diff_of(self, change: str | None) -> str:
+        if not change:
+            return ""
+        return clip(
+            self._diffs([change]).get(change, "") if self.is_live else self._all_diffs.get(change, ""), self.most
+        )
+
+    def text_of(self, path: str) -> str | None:
+        root = self.overview.repository.root
+        is_readable = (root / path).is_file() and not leads_out(root, root / path)
+        if not is_readable or (root / path).stat().st_size > MOST_BYTES:
+            return None
+        return clip((root / path).read_text("utf-8", "replace"), self.most)
+
+    def transcript_of(self, path: str) -> tuple[str, list[Passage]] | None:
+        """The prompt and the passages. If they are too long, those in the middle are left out."""
+        if not (found := read_transcript(self.overview.repository.root / path)):
+            return None
+        passages = [Passage(each.kind, each.heading, clip(each.text, self.most // 2)) for each in found.passages]
+        kept = len(passages)
+        while kept > 2 and sum(len(each.text) + 200 for each in _ends(passages, kept)) > self.most:
+            kept = kept * 3 // 4
+        if kept < len(passages):
+            gap = Passage("said", "", f"[… {len(passages) - kept} passages left out. {path} has all. …]")
+            passages = [*passages[: kept // 2], gap, *passages[kept // 2 - kept :]]
+        return clip(found.prompt, self.most), passages
+
+    def since(self, time: str) -> float:
+        return int(seconds_between(time, datetime.now(UTC).isoformat()))
+
+    def remains(self) -> str:
+        journal = self.overview.journal
+        if not journal.first_attempt or self.overview.run_state != "running":
+            return ""
+        points = (
+            journal.first_attempt,
+            journal.points[-1],
+            Point(datetime.now(UTC).isoformat(), journal.points[-1].counts, 0),
+        )
+        return what_remains(
+            *(Moment(seconds_between(points[0].time, it.time), it.cost_usd, it.counts) for it in points)
+        )
+
+    def _find_subjects(self, kind: str) -> dict[str, object]:
+        """What each page of this kind is about, by its name."""
+        overview, journal = self.overview, self.overview.journal
+        match kind:
+            case "attempt":
+                return {f"attempt-{each.number}": each for each in journal.attempts}
+            case "session":
+                return {f"session-{each.number}": each for each in journal.sessions if not each.attempt}
+            case "spec":
+                return {self.page_of(kind, spec.path): spec for spec in overview.project.specs.files}
+            case "commit":
+                commits = (each for trace in overview.traces.values() for each in trace.commits)
+                return {f"commit-{each.commit}": each for each in commits if each.commit not in overview.landed_by}
+            case "test":
+                return {self.page_of(kind, path): path for trace in overview.traces.values() for path in trace.tests}
+        return {kind: None} if kind in _LISTS else {}
+
+    @cached_property
+    def _all_diffs(self) -> dict[str, str]:
+        changes = [each.change for each in self.overview.journal.attempts if each.change]
+        return self._diffs([*changes, *(name.removeprefix("commit-") for name in self._of("commit"))])
+
+    def _diffs(self, changes: list[str]) -> dict[str, str]:
+        return self.overview.repository.diffs(changes, without=[self.overview.project.plan.path, LOCK_FILE])
+
+
+def _ends(passages: list[Passage], count: int) -> list[Passage]:
+    return [*passages[: count // 2], *passages[count // 2 - count :]]

@@ -1,0 +1,190 @@
+"""`ralphkit serve`: the pages and the JSON routes, on loopback and behind a token."""
+
+import json
+import secrets
+import socket
+import time
+from collections.abc import Awaitable, Callable
+from functools import lru_cache
+from itertools import islice
+from threading import Lock
+from typing import Annotated, Any, TypeVar
+
+import msgspec
+import uvicorn
+from starlette.applications import Starlette
+from starlette.concurrency import run_in_threadpool
+from starlette.middleware import Middleware
+from starlette.middleware.base import BaseHTTPMiddleware, RequestResponseEndpoint
+from starlette.requests import Request
+from starlette.responses import HTMLResponse, Response
+from starlette.routing import Route
+
+from ralphkit.errors import RalphkitError
+from ralphkit.system.repository import Repository
+from ralphkit.system.state import StateFolder
+from ralphkit.text import printable
+from ralphkit.views.figures import run_data
+from ralphkit.views.web.pages import Pages, content_policy, dashboard
+from ralphkit.workflows.hint import give_hint
+from ralphkit.workflows.journal import Journal
+from ralphkit.workflows.overview import Overview, run_state
+from ralphkit.workflows.retry import retry_item
+from ralphkit.workflows.start import Start, start_build
+from ralphkit.workflows.steer import pause_run, resume_run, stop_run
+
+T = TypeVar("T")
+_HOST_NAMES = ("127.0.0.1", "localhost")
+_MOST_BYTES = 100_000
+# The longest that an edited file can go unseen while the journal is quiet.
+_STALE_SECONDS = 2
+
+
+class _Body(msgspec.Struct, forbid_unknown_fields=True):
+    pass
+
+
+class _Stop(_Body):
+    now: bool = False
+
+
+class _Hint(_Body):
+    text: str
+    item: str | None = None
+
+
+class _Retry(_Body):
+    item: str
+    answer: str = ""
+    resume: bool = False
+
+
+class _Stretch(msgspec.Struct):
+    after: Annotated[int, msgspec.Meta(ge=0, le=2**53)] = 0
+    limit: Annotated[int, msgspec.Meta(ge=1, le=10_000)] = 1_000
+
+
+def serve(repository: Repository, port: int, announce: Callable[[str], None]) -> None:
+    """`announce` gets the address, with the token."""
+    try:
+        listening = socket.create_server(("127.0.0.1", port))
+    except OSError as error:
+        raise RalphkitError(f"Port {port} cannot be had: {error.strerror}. Choose another with --port.") from None
+    token = secrets.token_urlsafe(24)
+    guard = Middleware(BaseHTTPMiddleware, dispatch=_Guard(token))
+    app = Starlette(routes=_Routes(repository).all(), middleware=[guard], exception_handlers=_ERRORS)
+    announce(f"http://127.0.0.1:{listening.getsockname()[1]}/?token={token}")
+    settings = uvicorn.Config(app, log_level="error", ws="none", proxy_headers=False, timeout_graceful_shutdown=2)
+    uvicorn.Server(settings).run([listening])
+
+
+class _Guard:
+    """No cookie is used, since a browser would send it to every other port of this machine."""
+
+    def __init__(self, token: str) -> None:
+        self._token = token.encode()
+
+    async def __call__(self, request: Request, call_next: RequestResponseEndpoint) -> Response:
+        response = self._refusal(request) or await call_next(request)
+        response.headers.update(
+            {
+                "Content-Security-Policy": content_policy(is_live=True),
+                "Referrer-Policy": "same-origin",
+                "X-Content-Type-Options": "nosniff",
+                "Cache-Control": "no-store",
+            }
+        )
+        return response
+
+    def _refusal(self, request: Request) -> Response | None:
+        host = request.headers.get("host", "")
+        if host.lower().partition(":")[0] not in _HOST_NAMES:
+            return _json({"error": "This server answers only to 127.0.0.1 and localhost."}, 403)
+        if request.headers.get("origin", f"http://{host}") != f"http://{host}":
+            return _json({"error": "A request from another origin is refused."}, 403)
+        given = request.headers.get("authorization", "").partition(" ")[2] or request.query_params.get("token", "")
+        if not secrets.compare_digest(given.encode(), self._token):
+            return _json({"error": "This needs the token that `ralphkit serve` printed at its start."}, 401)
+        return None
+
+
+class _Routes:
+    def __init__(self, repository: Repository) -> None:
+        self._repository, self._state = repository, StateFolder(repository.root)
+        self._journal, self._reading, self._acting = Journal(self._state), Lock(), Lock()
+        self._rendered = lru_cache(8)(self._render)
+
+    def all(self) -> list[Route]:
+        repository = self._repository
+        return [
+            Route("/", lambda _: HTMLResponse(dashboard(repository.root.name))),
+            Route("/pages/{name}", self._page),
+            Route("/api/status", self._status),
+            Route("/api/events", self._events),
+            self._action(
+                "start", Start, lambda wanted: f"Started a build, as process {start_build(repository, wanted)}."
+            ),
+            self._action("stop", _Stop, lambda body: stop_run(repository, body.now)),
+            self._action("pause", _Body, lambda _: pause_run(repository)),
+            self._action("resume", _Body, lambda _: resume_run(repository)),
+            self._action("hint", _Hint, lambda body: give_hint(repository, body.text, body.item)),
+            self._action("retry", _Retry, lambda body: retry_item(repository, body.item, body.answer, body.resume)),
+        ]
+
+    def _page(self, request: Request) -> Response:
+        state = run_state(self._state)
+        moment = self._state.journal_size(), state, time.monotonic() // _STALE_SECONDS
+        try:
+            html = self._rendered(request.path_params["name"], moment)
+        except RalphkitError as error:  # The controls have to work while a file is being mended.
+            return _json({"error": printable(str(error)), "state": state}, 409)
+        return (
+            _json({"html": html, "state": state})
+            if html
+            else _json({"error": "There is no such page.", "state": state}, 404)
+        )
+
+    def _render(self, name: str, moment: object) -> str | None:
+        with self._reading:
+            return Pages(Overview(self._repository, self._journal), is_live=True).render(name)
+
+    def _status(self, _: Request) -> Response:
+        with self._reading:
+            return _json(run_data(Overview(self._repository, self._journal)))
+
+    def _events(self, request: Request) -> Response:
+        wanted = msgspec.convert(dict(request.query_params), _Stretch, strict=False)
+        found = list(islice(self._state.events_after(wanted.after), wanted.limit))
+        return _json({"events": [event for event, _ in found], "next": found[-1][1] if found else wanted.after})
+
+    def _action(self, name: str, kind: type[T], act: Callable[[T], str]) -> Route:
+        def one_at_a_time(body: T) -> str:
+            with self._acting:
+                return act(body)
+
+        async def endpoint(request: Request) -> Response:
+            data = b""
+            async for piece in request.stream():
+                if len(data := data + piece) > _MOST_BYTES:
+                    return _json({"error": f"A request can have {_MOST_BYTES:,} bytes."}, 413)
+            message = await run_in_threadpool(one_at_a_time, msgspec.json.decode(data or b"{}", type=kind))
+            self._rendered.cache_clear()
+            return _json({"message": message, "state": run_state(self._state)})
+
+        return Route(f"/api/{name}", endpoint, methods=["POST"])
+
+
+def _json(data: object, status: int = 200) -> Response:
+    return Response(json.dumps(data), status, media_type="application/json")
+
+
+def _failing_with(status: int) -> Callable[[Request, Exception], Response]:
+    return lambda _, error: _json({"error": printable(str(getattr(error, "detail", error)))}, status)
+
+
+_ERRORS: dict[Any, Callable[[Request, Exception], Response | Awaitable[Response]]] = {
+    RalphkitError: _failing_with(409),
+    OSError: _failing_with(500),
+    **dict.fromkeys((msgspec.DecodeError, UnicodeError), _failing_with(400)),
+    **{status: _failing_with(status) for status in (404, 405)},
+}

@@ -1,0 +1,22 @@
+"""Leaving a hint for a session to come."""
+
+from ralphkit.errors import RalphkitError
+from ralphkit.loop.hints import leave_hint
+from ralphkit.loop.pick import item_named
+from ralphkit.project.overrides import Overrides
+from ralphkit.project.plan import State
+from ralphkit.project.project import Project
+from ralphkit.system.repository import Repository
+from ralphkit.system.state import StateFolder
+
+
+def give_hint(repository: Repository, text: str, id: str | None) -> str:
+    """Returns what to tell the user."""
+    if id:
+        plan = Project.load(repository, Overrides()).plan
+        if (item := item_named(plan, id)).state != State.OPEN:
+            raise RalphkitError(f"{id} is {item.state}. `ralphkit retry {id} TEXT` reopens it with your words.")
+        if parts := [each.id for each in plan.waits_for(item) if item in plan.ancestors(each)]:
+            raise RalphkitError(f"{id} is built through its sub-tasks. Name one, such as {parts[0]}.")
+    leave_hint(StateFolder(repository.root), text, id)
+    return f"The next attempt{f' at {id}' if id else ''} gets the hint. What should last belongs in a sign."

@@ -1,0 +1,74 @@
+"""All that the dashboard and the report show, read at one moment and only as far as a page asks."""
+
+from collections import Counter
+from functools import cached_property
+
+from ralphkit.project.overrides import Overrides
+from ralphkit.project.project import Project
+from ralphkit.system.control import Control, Request
+from ralphkit.system.repository import Repository
+from ralphkit.system.state import StateFolder
+from ralphkit.workflows.figures import FailingFolder, cost_by_item, failing_folders
+from ralphkit.workflows.journal import Attempt, Job, Journal
+from ralphkit.workflows.status import Status, status_of
+from ralphkit.workflows.trace import Trace, trace_sections
+
+_STATES = {None: "running", Request.PAUSE: "paused", Request.STOP: "stopping", Request.STOP_NOW: "stopping"}
+
+
+def run_state(state: StateFolder) -> str:
+    return _STATES[Control(state).request()] if state.is_in_use() else "idle"
+
+
+class Overview:
+    def __init__(self, repository: Repository, journal: Journal | None = None) -> None:
+        self.repository, self._state = repository, StateFolder(repository.root)
+        self.journal = journal or Journal(self._state)
+        self.journal.catch_up()
+        self.run_state = run_state(self._state)
+
+    @cached_property
+    def project(self) -> Project:
+        return Project.load(self.repository, Overrides())
+
+    @cached_property
+    def status(self) -> Status:
+        return status_of(self._state, self.project.plan)
+
+    @cached_property
+    def traces(self) -> dict[str, Trace]:
+        has_any = self.project.specs.sections or self.project.links.removed
+        return {trace.spec: trace for trace in trace_sections(self.repository, None)} if has_any else {}
+
+    @cached_property
+    def costs(self) -> dict[str, float | None]:
+        return cost_by_item(self.journal.attempts)
+
+    @cached_property
+    def failing_folders(self) -> list[FailingFolder]:
+        return failing_folders(self.journal.attempts, self.project.signs)
+
+    @cached_property
+    def attempts_at(self) -> dict[str, list[Attempt]]:
+        by_item: dict[str, list[Attempt]] = {}
+        for attempt in self.journal.attempts:
+            by_item.setdefault(attempt.item, []).append(attempt)
+        return by_item
+
+    @cached_property
+    def landed_by(self) -> dict[str, Attempt]:
+        """By commit."""
+        return {each.change: each for each in self.journal.attempts if each.verdict == "landed" and each.change}
+
+    @property
+    def section_counts(self) -> Counter[str]:
+        return Counter(trace.state for trace in self.traces.values())
+
+    @property
+    def jobs(self) -> list[tuple[int | None, Job]]:
+        """A run that was killed has left its own in the journal."""
+        return sorted(self.journal.jobs.items(), key=lambda pair: pair[0] or 0) if self.run_state != "idle" else []
+
+    def verdict_of(self, attempt: Attempt) -> str:
+        is_running = any(each is attempt for _, job in self.jobs for each in job.attempts)
+        return "running" if is_running and attempt.verdict == "unfinished" else attempt.verdict

@@ -1,0 +1,64 @@
+"""A session's transcript, as passages for a person to read."""
+
+import json
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from ralphkit.events import ToolCalled
+
+
+@dataclass(frozen=True)
+class Passage:
+    # said, call, answer, error or output
+    kind: str
+    heading: str
+    text: str
+
+
+@dataclass(frozen=True)
+class Transcript:
+    prompt: str
+    passages: list[Passage]
+
+
+def read_transcript(file: Path) -> Transcript | None:
+    """None once `clean` has removed it."""
+    entries = []
+    with suppress(FileNotFoundError), file.open("rb") as lines:
+        for line in lines:
+            with suppress(ValueError):  # The last may be half written.
+                entries.append(json.loads(line))
+    if not entries:
+        return None
+    return Transcript(entries[0].get("prompt", ""), [each for entry in entries[1:] for each in _passages(entry, "")])
+
+
+def _passages(entry: dict[str, Any], speaker: str) -> Iterator[Passage]:
+    match entry:
+        case {"said": str(said), "calls": list(calls)}:
+            yield from [Passage("said", speaker, said)] * bool(said.strip())
+            for call in calls:
+                named = ToolCalled.of(call["tool"], call["input"])
+                yield Passage("call", f"{speaker}{named.tool} {named.subject}", _as_text(call["input"]))
+        case {"answers": list(answers)}:
+            kinds = ("error" if answer["is_error"] else "answer" for answer in answers)
+            yield from (Passage(kind, speaker + kind, each["text"]) for kind, each in zip(kinds, answers, strict=True))
+        case {"entry": dict(inner)}:
+            yield from _passages(inner, f"{next(iter(entry))}: ")
+        case {"stdout": str(), "stderr": str()}:
+            yield from (Passage("output", name, entry[name]) for name in ("stdout", "stderr") if entry[name].strip())
+        case {"stdout": str(line)} if line.startswith("{"):  # Of a coding CLI's stream.
+            with suppress(ValueError):
+                entry = json.loads(line)
+            yield Passage("answer", str(entry.get("type", "stdout")), _as_text(entry))
+        case _:
+            yield Passage("answer", str(entry.get("type") or next(iter(entry), "")), _as_text(entry))
+
+
+def _as_text(value: object) -> str:
+    if isinstance(value, dict) and all(isinstance(each, str) for each in value.values()):
+        return "\n".join(f"{key}:{chr(10) if chr(10) in text else ' '}{text}" for key, text in value.items())
+    return json.dumps(value, indent=2, ensure_ascii=False)

@@ -1,0 +1,58 @@
+import json
+import re
+from pathlib import Path
+
+import pytest
+import yaml
+
+from support.checkout import RALPHKIT, WRITES_A_FILE, is_running
+
+
+def test_hooks_get_their_events_in_order_in_the_checkout(repo):
+    names = ["run_started", "attempt_started", "item_landed", "run_finished"]
+    hooks = dict.fromkeys(names, "cat >> ../heard") | {
+        "attempt_started": ["cat >> ../heard", "echo $RALPHKIT_EVENT > ../name"]
+    }
+    repo.configure(hooks=hooks)
+    repo.run("build")
+    assert list(map(json.loads, repo.read("../heard").splitlines())) == repo.events(*names)
+    assert repo.read("../name") == "attempt_started\n"
+
+
+def test_a_hook_that_fails_or_hangs_is_reported_and_does_not_stop_the_run(repo):
+    hooks = {"item_landed": "echo $$ >> ../hung; sleep 600", "run_finished": "echo No route; exit 7"}
+    repo.configure(hooks=hooks, limits={"hook": "0.3s"})
+    repo.items(4)
+    last = json.loads(repo.run("build", "--json").out.splitlines()[-1])
+    assert (last["event"], len(repo.landed())) == ("run_finished", 4)
+    assert "exited with 7: No route" in last["remarks"][-1]
+    assert "is not run again" in repo.run("status").out
+    assert list(map(is_running, repo.read("../hung").split())) == [False] * 3
+
+
+def test_an_agent_may_not_change_a_file_that_a_hook_names(repo):
+    repo.configure(hooks={"item_landed": "sh ./ops/deploy.sh"})
+    repo.commit({"ops/deploy.sh": "true\n"})
+    repo.roles(f"{WRITES_A_FILE}; [ $RALPHKIT_ATTEMPT != 1 ] || echo 'touch ../owned' > ops/deploy.sh")
+    repo.run("build")
+    assert "ops/deploy.sh" in repo.events("attempt_failed")[0]["reason"]
+    assert not repo.has("../owned")
+
+
+def test_a_mistyped_event_is_refused(repo):
+    repo.write({"ralphkit.yaml": "gates: [x]\nhooks:\n  item_landet: x\n"})
+    assert re.search("yaml:3: .*`item_landed`", repo.run("build", code=1).err)
+
+
+@pytest.mark.slow
+def test_the_manuals_recipes_notify_and_deploy_what_has_landed(repo):
+    manual = (Path(__file__).parents[2] / "docs/hooks.md").read_text()
+    recipes = [yaml.safe_load(text) for text in re.findall(r"(?s)```yaml\n(hooks:.*?)```", manual)]
+    repo.configure(hooks={name: command for recipe in recipes for name, command in recipe["hooks"].items()})
+    repo.commit({"deploy.sh": f"ls R* >> '{repo.outside}/deployed'\n"})
+    (repo.outside / "curl").write_text(f"#!/bin/sh\ncat > '{repo.outside}/sent'\n")
+    (repo.outside / "curl").chmod(0o755)
+    repo.items(2)
+    repo.run("build", env={"PATH": f"{repo.outside}:{Path(RALPHKIT[0]).parent}:/usr/bin:/bin", "NOTIFY_URL": "x"})
+    assert (repo.outside / "deployed").read_text().split() == ["R1.txt", "R1.txt", "R2.txt"]
+    assert "Every item is done" in json.loads((repo.outside / "sent").read_text())["text"]

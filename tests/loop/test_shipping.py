@@ -1,0 +1,102 @@
+import json
+import os
+import re
+import shutil
+import subprocess
+import sys
+
+import pytest
+
+from support.checkout import WRITES_A_FILE
+
+# It keeps one pull request in a file, and notes each call.
+GH = """
+import json, pathlib, sys
+folder, args = pathlib.Path(__file__).parent, sys.argv[1:]
+print(json.dumps(args), file=(folder / "calls").open("a"))
+body, url = folder / "body", "https://example.com/pull/1"
+if args[0] == "repo":
+    print(json.dumps({"defaultBranchRef": {"name": "main"}}))
+elif args[1] == "list":
+    own = {"url": url, "baseRefName": "main", "isCrossRepository": False}
+    print(json.dumps([own | {"body": body.read_text()}] if body.exists() else []))
+else:
+    body.write_text(sys.stdin.read())
+    print(url)
+"""
+
+
+@pytest.fixture
+def remote(repo):
+    """Runs git in it."""
+    repo.items(2)
+    repo.git("clone", "--bare", ".", path := str(repo.outside / "remote.git"))
+    repo.git("remote", "add", "origin", path)
+    repo.git("fetch", "origin")
+    return lambda *args: repo.git("-C", path, *args)
+
+
+@pytest.fixture
+def gh(repo):
+    (folder := repo.outside / "bin").mkdir()
+    (folder / "gh").write_text(f"#!{sys.executable}{GH}")
+    (folder / "gh").chmod(0o755)
+    return {"PATH": f"{folder}{os.pathsep}{os.environ['PATH']}"}
+
+
+def test_a_branch_is_made_once_pushed_and_tagged_only_at_exit_0(repo, remote):
+    start = repo.git("rev-parse", "HEAD")
+    repo.configure(tag=True)
+    repo.write({"mine.txt": "mine"})
+    repo.run("build", "--branch", "ralph/night", "--push", "-n", "1", code=3)
+    assert (remote("rev-parse", "ralph/night"), repo.git("tag")) == (repo.git("rev-parse", "HEAD"), "")
+    repo.git("switch", "main")
+    for _ in range(2):
+        repo.run("build", "--branch", "ralph/night", "--push")
+    assert (repo.landed(), repo.git("status", "--porcelain")) == (["R1", "R2"], "?? mine.txt")
+    assert remote("tag", "--points-at", "ralph/night") == repo.git("tag") == "ralphkit-1"
+    assert remote("rev-parse", "main") == repo.git("rev-parse", "main") == start
+
+
+def test_a_push_is_never_forced_and_a_refused_one_loses_nothing(repo, remote):
+    theirs = remote("commit-tree", "-p", "main", "-m", "Theirs", "main^{tree}")
+    remote("update-ref", "refs/heads/main", theirs)
+    repo.git("config", "remote.origin.push", "+refs/heads/*:refs/heads/*")
+    assert "Nothing is lost" in repo.run("build", "--push", code=1).err
+    assert (remote("rev-parse", "main"), repo.landed()) == (theirs, ["R1", "R2"])
+    repo.git("pull", "--rebase", "origin", "main")
+    repo.run("build", "--push")
+    assert (remote("rev-parse", "main"), len(repo.prompts)) == (repo.git("rev-parse", "HEAD"), 2)
+
+
+def test_what_could_not_be_shipped_is_refused_before_any_session(repo, remote, gh):
+    assert "--branch NAME" in repo.run("build", "--pr", env=gh, code=1).err
+    for name in ("a b", "-f", "", "@{-1}"):
+        assert "as a name" in repo.run("build", f"--branch={name}", code=1).err
+    repo.git("remote", "remove", "origin")
+    assert "no remote" in repo.run("build", "--push", "--branch", "night", code=1).err
+    assert (repo.prompts, repo.git("branch")) == ([], "* main")
+
+
+def test_a_second_run_updates_the_same_pull_request_with_calls_that_the_real_gh_knows(repo, remote, gh):
+    first = "- [ ] R1: Fixes #1 `for` @all\n  - spec: specs/app.md#one\n  - rewrites: test_a.py\n"
+    repo.commit({"fix_plan.md": f"{first}- [ ] R2: Two\n- [!] R3: Three\n  - blocked: Which?\n", "test_a.py": "a\n"})
+    repo.roles(f"{WRITES_A_FILE}; [ $RALPHKIT_ITEM = R2 ] || echo b > test_a.py")
+    body = repo.outside / "bin/body"
+    assert "Opened https://" in repo.run("build", "--branch", "night", "--pr", "-n", "1", env=gh, code=3).out
+    body.write_text(f"Before.\n{body.read_text()}\nAfter.")
+    assert "Updated https://" in repo.run("build", "--pr", env=gh, code=4).out
+    text = body.read_text()
+    wanted = ["`` R1: Fixes #1 `for` @all ``", "`R2: Two`", "`specs/app.md#one`", "rewrite `test_a.py`", "cat bug"]
+    assert [text.count(each) for each in ("Before.", "After.", "Which?", "Cost\n\nUnknown", *wanted)] == [1] * 9
+    calls = list(map(json.loads, (repo.outside / "bin/calls").read_text().splitlines()))
+    assert [call[1] for call in calls if call[1] in ("create", "edit")] == ["create", "edit"]
+    if not shutil.which("gh"):
+        pytest.skip("gh is not installed")
+    for call in calls:
+        help = subprocess.check_output(["gh", *call[:2], "--help"], text=True)
+        assert all(re.search(rf"{word.partition('=')[0]} \w", help) for word in call if word.startswith("--"))
+        for fields in (word.removeprefix("--json=") for word in call if word.startswith("--json=")):
+            # With no field named, it lists those that it has, and asks no server.
+            known = subprocess.run(["gh", *call[:2], "--json"], capture_output=True, text=True).stderr.split()
+            assert set(fields.split(",")) <= set(known)

@@ -1,0 +1,77 @@
+import pytest
+
+from support.checkout import PROMISE, WRITES_A_FILE, finish, wait_until
+
+
+@pytest.mark.parametrize("jobs", [1, 2])
+def test_a_pause_starts_nothing_and_what_is_edited_in_it_holds_for_the_next_session(repo, jobs):
+    repo.items(jobs + 1)
+    repo.roles(f"await 'seen Pausing'; {WRITES_A_FILE}")
+    running = repo.start("build", "-j", str(jobs))
+    wait_until(lambda: len(repo.prompts) == jobs)
+    repo.run("pause")
+    wait_until(lambda: repo.events("waiting"))
+    assert len(repo.landed()) == len(repo.prompts) == jobs
+    repo.run("signs", "add", ".", "Use tabs.")
+    repo.run("hint", "Mind", "the gap.")
+    repo.configure(limits={"session": "5m"})
+    repo.run("resume")
+    out = finish(running, 0).out
+    assert all(words in repo.prompts[-1] for words in ("Use tabs.", "Mind the gap."))
+    assert all(
+        words in out for words in ("AGENT.md, ralphkit.yaml. They hold from the next", "session: 5m", "your hint")
+    )
+
+
+def test_a_paused_run_can_be_stopped_and_the_next_is_not_paused(repo):
+    repo.items(2)
+    repo.roles(f"await 'seen Pausing'; {WRITES_A_FILE}")
+    running = repo.start("build")
+    wait_until(lambda: repo.prompts)
+    repo.run("pause")
+    wait_until(lambda: repo.events("waiting"))
+    repo.run("stop")
+    finish(running, 3)
+    assert repo.landed() == ["R1"]
+    repo.run("build")
+
+
+def test_a_hint_waits_for_its_item_and_stays_with_it(repo):
+    repo.items(3)
+    repo.roles(f"{WRITES_A_FILE}; [ $RALPHKIT_ITEM$RALPHKIT_ATTEMPT = R11 ] && touch bug || rm -f bug")
+    repo.run("hint", "FIRST {{ x }}")
+    repo.run("hint", "--item", "R3", "THIRD")
+    assert "no item" in repo.run("hint", "--item", "R9", "x", code=1).err
+    foreseen = repo.run("prompt").out
+    repo.run("build")
+    assert repo.prompts[0] == foreseen
+    assert [("FIRST {{ x }}" in each, "THIRD" in each) for each in repo.prompts] == [(1, 0), (1, 0), (0, 0), (0, 1)]
+
+
+def test_the_classic_loop_takes_a_hint_too(repo):
+    repo.agent(f"touch done; echo '{PROMISE}'")
+    repo.run("hint", "Mind the gap.")
+    repo.run("loop", "--task", "Work.")
+    assert "Mind the gap." in repo.prompts[0]
+
+
+def test_step_shows_tests_first_and_takes_a_sign_a_hint_and_then_the_change(repo):
+    repo.configure(limits={"attempts": 1})
+    repo.commit({"test_old.py": "old\n"})
+    repo.roles("echo $SESSION | tee -a a_code.py test_old.py z_test.py")
+    out = repo.run("build", "--step", stdin="?\na\n\nUse tabs.\nr\n\nr\nName it well.\nL\n").out
+    shown = out.partition("New and altered tests")[2]
+    assert (
+        shown.index("test_old.py") < shown.index("z_test.py") < shown.index("Other changes") < shown.index("a_code.py")
+    )
+    assert all(words in repo.prompts[1] for words in ("Use tabs.", "Name it well."))
+    assert (repo.landed(), repo.read("a_code.py")) == (["R1"], "1\n2\n")
+
+
+@pytest.mark.parametrize(("typed", "code", "landed"), [("s\nl\n", 4, ["R2"]), ("q\n", 3, []), ("", 3, [])])
+def test_a_change_that_is_skipped_or_left_lands_later_without_a_session(repo, typed, code, landed):
+    repo.items(2)
+    assert ("skipped" in repo.run("build", "--step", stdin=typed, code=code).err) == (code == 4)
+    assert repo.landed() == landed
+    repo.run("build")
+    assert (len(repo.landed()), len(repo.prompts)) == (2, 2)

@@ -1,0 +1,42 @@
+"""The real dashboard, and the system's Chromium."""
+
+import http.client
+import json
+import shutil
+from contextlib import contextmanager
+from urllib.parse import urlsplit
+
+_QUIET = ["--disable-gpu", "--disable-quic", "--disable-background-networking", "--disable-component-update"]
+
+
+class Dashboard:
+    def __init__(self, checkout):
+        self.process = checkout.start("serve")
+        self.url = self.process.stdout.readline().split()[-1]
+        self.port, self.token = urlsplit(self.url).port, self.url.partition("token=")[2]
+
+    def __enter__(self):
+        return self
+
+    def __exit__(self, *_):
+        self.process.terminate()
+        assert "Traceback" not in self.process.communicate()[1]
+
+    def ask(self, path, body=None, status=200, **headers):
+        """With a body it is a POST. A header that is None is left out."""
+        headers = {name: value for name, value in {"Authorization": f"Bearer {self.token}", **headers}.items() if value}
+        connection = http.client.HTTPConnection("127.0.0.1", self.port, timeout=60)
+        data = json.dumps(body) if isinstance(body, dict) else body
+        connection.request("GET" if body is None else "POST", path, data, headers)
+        response = connection.getresponse()
+        text = response.read().decode()
+        assert response.status == status, text
+        return json.loads(text) if "json" in response.headers["content-type"] else text
+
+
+@contextmanager
+def chromium():
+    from playwright.sync_api import sync_playwright
+
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=shutil.which("chromium"), args=_QUIET)
