@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test test-slow test-agents lint bench
+.PHONY: demo test test-slow test-agents lint bench docs
 
 demo: .venv/installed
 	$(BIN)/ralphkit demo
@@ -25,6 +25,9 @@ lint: .venv/installed-dev
 # SPECS is a folder with about 1 MB of them. Without it, they are made up.
 bench: .venv/installed-dev
 	$(BIN)/python benchmarks/speed $(if $(SPECS),--specs "$(SPECS)")
+
+docs: .venv/installed-dev
+	$(BIN)/python tools/reference.py
 
 $(BIN)/pip:
 	@$(PYTHON) -c 'import sys; sys.version_info >= (3, 11) or sys.exit("ralphkit needs Python 3.11 or newer: try make PYTHON=python3.12")'

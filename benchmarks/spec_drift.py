@@ -15,7 +15,7 @@ import textwrap
 from pathlib import Path
 
 from ralphkit.project.markdown import Document, span
-from ralphkit.project.settings import Limits
+from ralphkit.project.setting_keys import Limits
 from ralphkit.project.specs import Specs
 from ralphkit.text import BYTES_PER_TOKEN
 

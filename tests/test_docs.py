@@ -1,11 +1,14 @@
 import re
+import runpy
 from pathlib import Path
 
-import click
+import jsonschema
 import pytest
+import yaml
 
-from ralphkit import cli, events
-from ralphkit.project import settings
+from ralphkit import events
+from ralphkit.project.setting_keys import Settings
+from ralphkit.project.settings_schema import settings_schema
 from ralphkit.project.specs import Specs
 
 PROJECT = Path(__file__).parent.parent
@@ -23,20 +26,18 @@ def test_every_event_is_listed_and_a_stable_one_with_its_keys(event):
         assert {*re.findall(r"`(\w+)`", row[1]), "time", "job"} - {"null"} == set(event.__struct_fields__)
 
 
-@pytest.mark.parametrize("keys", [settings.Settings, settings.Gate, settings.Limits])
-def test_every_setting_is_explained(keys):
-    assert [key for key in keys.__struct_fields__ if f"`{key}`" not in page("settings.md")] == []
+def test_the_reference_is_what_the_code_says():
+    assert page("reference.md") == runpy.run_path(PROJECT / "tools/reference.py")["page"](), "Run `make docs`."
 
 
-def test_every_key_of_the_sandbox_is_explained():
-    assert [key for key in settings.SandboxSettings.__struct_fields__ if f"`{key}`" not in page("sandbox.md")] == []
-
-
-@pytest.mark.parametrize("name", cli.main.list_commands(None))
-def test_every_command_and_flag_is_explained(name):
-    options = [each for each in cli.main.get_command(None, name).params if isinstance(each, click.Option)]
-    words = [f"`{name}", *(flag for option in options for flag in option.opts)]
-    assert [word for word in words if word not in page("commands.md")] == []
+def test_the_schema_takes_every_example_of_settings_in_the_manual():
+    texts = (
+        text for file in PROJECT.glob("docs/*.md") for text in re.findall(r"(?s)```yaml\n(.*?)```", file.read_text())
+    )
+    examples = [each for each in map(yaml.safe_load, texts) if set(each) <= set(Settings.__struct_fields__)]
+    assert len(examples) > 5
+    for example in examples:
+        jsonschema.validate(example, settings_schema())
 
 
 def test_every_link_leads_to_a_page_and_a_heading():

@@ -11,7 +11,8 @@ from ralphkit.agents.protocol import Agent, Result, Session
 from ralphkit.events import AgentOutput, Emit, Usage
 from ralphkit.keys import PROVIDER_KEYS
 from ralphkit.project.confinement import paths_in, programs_for
-from ralphkit.project.settings import Settings, settings_error
+from ralphkit.project.setting_keys import Settings
+from ralphkit.project.settings import settings_error
 from ralphkit.system.process import Finished
 from ralphkit.system.sandbox.shell import trial_shell
 from ralphkit.system.sandbox.variables import among

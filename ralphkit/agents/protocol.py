@@ -9,7 +9,7 @@ from typing import Protocol, TypeVar
 from ralphkit.events import Emit, Usage
 from ralphkit.project.confinement import sandbox_for
 from ralphkit.project.prompt_parts import Prompt
-from ralphkit.project.settings import Settings
+from ralphkit.project.setting_keys import Settings
 from ralphkit.project.signs import Sign
 from ralphkit.system.process import Finished, Listener
 from ralphkit.system.sandbox.shell import Shell

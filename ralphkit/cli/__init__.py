@@ -39,6 +39,8 @@ _COMMANDS = (
     "doctor",
     "clean",
     "demo",
+    "schema",
+    "completion",
 )
 
 

@@ -15,7 +15,7 @@ from ralphkit.loop.verify import Verdict, verify
 from ralphkit.project.brief import Brief
 from ralphkit.project.plan import Item
 from ralphkit.project.plan_intake import NO_REASON, discoveries, question_of
-from ralphkit.project.settings import Gate
+from ralphkit.project.setting_keys import Gate
 from ralphkit.project.signs import is_sign, signs_over
 from ralphkit.system.repository import Change
 from ralphkit.text import clip, listing, printable

@@ -12,7 +12,7 @@ from ralphkit.loop.setup import prepare
 from ralphkit.project.gate_files import runs_tests
 from ralphkit.project.patterns import matches
 from ralphkit.project.project import Project
-from ralphkit.project.settings import Gate
+from ralphkit.project.setting_keys import Gate
 from ralphkit.system.repository import Change
 
 _MOST_COMMITS = 64

@@ -8,7 +8,7 @@ import msgspec
 
 from ralphkit.errors import LimitReached
 from ralphkit.events import Usage
-from ralphkit.project.settings import Limits
+from ralphkit.project.setting_keys import Limits
 from ralphkit.text import duration, plural
 
 STOPPED = "Stopped on request with work left. Run again to go on."

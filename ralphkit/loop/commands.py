@@ -9,7 +9,7 @@ from ralphkit.events import CommandFinished, CommandStarted, Emit
 from ralphkit.loop.failure import Failure, Kind
 from ralphkit.project.confinement import shell_in
 from ralphkit.project.plan import Item, Plan
-from ralphkit.project.settings import Settings
+from ralphkit.project.setting_keys import Settings
 from ralphkit.system.files import write_atomically
 from ralphkit.system.sandbox.shell import Shell
 from ralphkit.system.sandbox.toolchains import needs_of

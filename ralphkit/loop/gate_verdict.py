@@ -13,7 +13,7 @@ from ralphkit.project.judging_files import JudgingFiles, is_granted
 from ralphkit.project.patterns import matches
 from ralphkit.project.plan import Item
 from ralphkit.project.project import Project
-from ralphkit.project.settings import Gate
+from ralphkit.project.setting_keys import Gate
 from ralphkit.system.repository import Change
 from ralphkit.text import listing, one_line
 

@@ -10,7 +10,7 @@ from ralphkit.loop.commands import Commands
 from ralphkit.loop.failure import Failure, Kind
 from ralphkit.project.gate_files import runs_tests
 from ralphkit.project.junit import BadReport, Case, Outcome, read_report
-from ralphkit.project.settings import Gate
+from ralphkit.project.setting_keys import Gate
 from ralphkit.system.files import without_links_out
 from ralphkit.system.workspace import Workspace
 from ralphkit.text import clip, listing

@@ -7,7 +7,7 @@ from pathlib import Path
 from queue import SimpleQueue
 
 from ralphkit.events import Emit, Event, Remark
-from ralphkit.project.settings import Settings
+from ralphkit.project.setting_keys import Settings
 from ralphkit.system.git import environment_without_git
 from ralphkit.system.halt import Halt, in_a_thread
 from ralphkit.system.process import Launch, in_bash, run_process

@@ -7,7 +7,7 @@ from ralphkit.loop.failure import Failure, Kind
 from ralphkit.loop.gates import GateRun
 from ralphkit.project.judging_files import JudgingFiles
 from ralphkit.project.junit import Case, Outcome
-from ralphkit.project.settings import Gate
+from ralphkit.project.setting_keys import Gate
 from ralphkit.text import listing
 
 _RAN = (Outcome.PASSED, Outcome.FAILED)

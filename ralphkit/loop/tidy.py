@@ -8,7 +8,7 @@ from os.path import lexists, normpath
 from pathlib import Path, PurePosixPath
 
 from ralphkit.keys import REDACTED, keys_in, redact
-from ralphkit.project.settings import Limits
+from ralphkit.project.setting_keys import Limits
 from ralphkit.system.files import clock_of, has_changed_since, leads_out
 from ralphkit.system.workspace import LITTER, Workspace
 from ralphkit.text import MEGABYTE, listing

@@ -15,7 +15,7 @@ from ralphkit.loop.setup import is_set_up, set_up
 from ralphkit.loop.tidy import save_fit_files
 from ralphkit.project.plan import Item
 from ralphkit.project.project import Project
-from ralphkit.project.settings import Gate
+from ralphkit.project.setting_keys import Gate
 from ralphkit.project.signs import is_sign, load_signs
 from ralphkit.system.repository import Change, Repository
 from ralphkit.text import listing, one_line

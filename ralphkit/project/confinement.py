@@ -8,7 +8,8 @@ from collections.abc import Iterable, Iterator
 from functools import cache
 from pathlib import Path
 
-from ralphkit.project.settings import SandboxSettings, Settings, settings_error
+from ralphkit.project.setting_keys import SandboxSettings, Settings
+from ralphkit.project.settings import settings_error
 from ralphkit.system.sandbox.bubblewrap import Bubblewrap
 from ralphkit.system.sandbox.container import ENGINES, Container
 from ralphkit.system.sandbox.policy import Policy, Sandbox, Unavailable, Unconfined

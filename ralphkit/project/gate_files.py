@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import dropwhile, pairwise
 
-from ralphkit.project.settings import Gate
+from ralphkit.project.setting_keys import Gate
 
 _TESTS = re.compile(r"test|spec|jest|mocha|junit", re.IGNORECASE)
 _LINTERS = re.compile(

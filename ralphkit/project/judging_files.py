@@ -10,7 +10,7 @@ from pathlib import PurePosixPath
 from ralphkit.project.gate_files import MANIFESTS, RUNNER_FILES, changes_how_gates_run, folder_of, named_by, runs_tests
 from ralphkit.project.junit import Case
 from ralphkit.project.patterns import matches
-from ralphkit.project.settings import Gate, Settings
+from ralphkit.project.setting_keys import Gate, Settings
 from ralphkit.project.signs import is_sign
 from ralphkit.system.repository import Repository
 from ralphkit.system.trees import Edit

@@ -5,8 +5,8 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
+from ralphkit.project.setting_keys import Models, Settings
 from ralphkit.project.setting_values import Duration
-from ralphkit.project.settings import Models, Settings
 
 
 @dataclass(frozen=True)

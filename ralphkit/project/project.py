@@ -18,7 +18,8 @@ from ralphkit.project.patterns import matches
 from ralphkit.project.plan import Item, Plan
 from ralphkit.project.plan_parser import parse_plan
 from ralphkit.project.prompts import BUILD_PROMPT, CLASSIC_PROMPTS, PLAN_PROMPT, PromptFile
-from ralphkit.project.settings import SETTINGS_FILE, Gate, Settings, load_settings
+from ralphkit.project.setting_keys import Gate, Settings
+from ralphkit.project.settings import SETTINGS_FILE, load_settings
 from ralphkit.project.signs import Sign, find_sign_files, is_sign, load_signs
 from ralphkit.project.specs import Specs
 from ralphkit.system.repository import Repository, Status

@@ -8,12 +8,14 @@ from ralphkit.project.patterns import matches
 class Duration(float):
     """Seconds, written with a unit."""
 
+    _PART = r"(\d+(?:\.\d+)?) *([smhd]) *"
+    FORM = f"(?:{_PART})+"
+
     def __new__(cls, text: str) -> "Duration":
-        part = r"(\d+(?:\.\d+)?) *([smhd]) *"
-        if not re.fullmatch(f"(?:{part})+", str(text)) or not re.search("[1-9]", text):
+        if not re.fullmatch(cls.FORM, str(text)) or not re.search("[1-9]", text):
             raise ValueError(f"`{text}` is not a time above 0 with its unit. Write it like 90s, 30m or 1h30m")
         units = {"s": 1, "m": 60, "h": 3600, "d": 86400}
-        return super().__new__(cls, sum(float(n) * units[unit] for n, unit in re.findall(part, text)))
+        return super().__new__(cls, sum(float(n) * units[unit] for n, unit in re.findall(cls._PART, text)))
 
     def __reduce__(self) -> tuple[type["Duration"], tuple[str]]:
         return Duration, (f"{self:f}s",)
@@ -22,8 +24,10 @@ class Duration(float):
 class Pattern(str):
     """Of paths, as in .gitignore."""
 
+    FORM = r"(?!.*, ).*"
+
     def __new__(cls, text: str) -> "Pattern":
-        if ", " in str(text):
+        if not re.fullmatch(cls.FORM, str(text), re.DOTALL):
             raise ValueError(f"`{text}` would be one pattern. Put a list between brackets: [{text}]")
         try:
             matches([text], [])
@@ -33,8 +37,10 @@ class Pattern(str):
 
 
 class Audit(str):
+    FORM = r"end|never|(?:every )?([1-9]\d{0,8})(?: items?)?"
+
     def __new__(cls, text: str) -> "Audit":
-        if not (match := re.fullmatch(r"end|never|(?:every )?([1-9]\d{0,8})(?: items?)?", str(text))):
+        if not (match := re.fullmatch(cls.FORM, str(text))):
             raise ValueError(f"`{text}` is no time for an audit. Write end, never, or a number of items such as 5")
         return super().__new__(cls, match[1] or text)
 
@@ -43,14 +49,18 @@ class Audit(str):
 
 
 class Memory(str):
+    FORM = r"([1-9]\d{0,5}) *([mgMG])[iI]?[bB]?"
+
     def __new__(cls, text: str) -> "Memory":
-        if not (match := re.fullmatch(r"([1-9]\d{0,5}) *([mg])i?b?", str(text), re.IGNORECASE)):
+        if not (match := re.fullmatch(cls.FORM, str(text))):
             raise ValueError(f"`{text}` is not an amount of memory with its unit. Write it like 512m or 4g")
         return super().__new__(cls, match[1] + match[2].lower())
 
 
 class Variable(str):
+    FORM = r"[\w*]+|\w+=[^\x00]*"
+
     def __new__(cls, text: str) -> "Variable":
-        if not re.fullmatch(r"[\w*]+|\w+=[^\0]*", str(text)):
+        if not re.fullmatch(cls.FORM, str(text)):
             raise ValueError(f"`{text}` is not a variable. Write a list like [DATABASE_URL, AWS_*, DEBUG=1]")
         return super().__new__(cls, text)

@@ -1,144 +1,19 @@
-"""ralphkit.yaml. docs/settings.md explains each key."""
+"""Reading ralphkit.yaml."""
 
 from functools import lru_cache
-from glob import glob
 from pathlib import Path
-from typing import Annotated, Any, Literal, cast
+from typing import Any
 
-import msgspec
 from msgspec.structs import replace
 
 from ralphkit.errors import InputError, suggest
 from ralphkit.events import EVENT_NAMES, STABLE_EVENTS
 from ralphkit.project.files import as_spelled, read_text
 from ralphkit.project.layout import find_plan, find_specs
-from ralphkit.project.setting_values import Audit, Duration, Memory, Pattern, Variable
+from ralphkit.project.setting_keys import Settings
 from ralphkit.project.typed_yaml import line_of, load_typed
-from ralphkit.text import one_line
 
 SETTINGS_FILE = "ralphkit.yaml"
-_USUAL_TESTS = """
-    test/ tests/ testdata/ __tests__/ __snapshots__/ conftest.py tests.py
-    test_*.* *_test.* *.test.* *.spec.* *_spec.rb *Test.* *Tests.* *.snap
-"""
-
-Count = Annotated[int, msgspec.Meta(ge=1)]
-Dollars = Annotated[float, msgspec.Meta(ge=0)]
-BudgetInDollars = Annotated[float, msgspec.Meta(gt=0, le=1e9)]
-Text = Annotated[str, msgspec.Meta(min_length=1)]
-
-
-class _Keys(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
-    pass
-
-
-class Gate(_Keys, frozen=True):
-    run: Text
-    name: str = ""
-    paths: tuple[Pattern, ...] = ()
-    junit: str | None = None
-    network: bool = False
-
-    @property
-    def title(self) -> str:
-        return self.name or one_line(self.run, 60)
-
-
-class Limits(_Keys, frozen=True):
-    iterations: Count = 100
-    attempts: Count = 3
-    cost: BudgetInDollars = 25.0
-    time: Duration = Duration("12h")
-    tokens: Count | None = None
-    item_cost: BudgetInDollars | None = None
-    item_tokens: Count | None = None
-    item_time: Duration | None = None
-    session: Duration = Duration("30m")
-    idle: Duration = Duration("10m")
-    gate: Duration = Duration("15m")
-    hook: Duration = Duration("2m")
-    prompt: Count = 100_000
-    context: Count = 160_000
-    subagents: Annotated[int, msgspec.Meta(ge=1, le=100)] = 4
-    signs: Count = 4_000
-    progress: Count = 4_000
-    change_files: Count = 1_000
-    change_mb: Annotated[float, msgspec.Meta(gt=0, le=1e6)] = 10.0
-
-
-class Price(_Keys, frozen=True):
-    """Dollars for a million tokens."""
-
-    input: Dollars
-    output: Dollars
-    cache_read: Dollars | None = None
-    cache_write: Dollars | None = None
-
-
-class Models(_Keys, frozen=True):
-    plan: str | None = None
-    build: str | None = None
-    review: str | None = None
-    oracle: str | None = None
-    subagent: str | None = None
-
-
-class Drift(_Keys, frozen=True):
-    on_change: Literal["replan", "stop", "ignore"] = "replan"
-    audit: Audit = Audit("end")
-
-
-class SandboxSettings(_Keys, frozen=True):
-    kind: Literal["auto", "bwrap", "docker", "podman", "none"] = "auto"
-    image: Text | None = None
-    network: bool = False
-    env: tuple[Variable, ...] = ()
-    read: tuple[Text, ...] = ()
-    memory: Memory | None = None
-    cpus: Annotated[float, msgspec.Meta(ge=0.01, le=1e4)] | None = None
-    # For an outside agent alone.
-    agent_env: tuple[Variable, ...] = ()
-    login: tuple[Text, ...] = ()
-
-
-class Settings(_Keys, frozen=True):
-    agent: Text = "anthropic"
-    command: str | None = None
-    replay: str | None = None
-    model: Text | None = None
-    models: Models = Models()
-    effort: Literal["low", "medium", "high", "xhigh", "max", "none"] | None = None
-    prices: dict[str, Price] = msgspec.field(default_factory=dict)
-    # Where these are not given, `load_settings` finds them.
-    specs: Text = ""
-    plan: Text = ""
-    promise: Text = "COMPLETE"
-    setup: tuple[Text, ...] = ()
-    copy: tuple[Text, ...] = ()
-    fix: tuple[Text, ...] = ()
-    gates: tuple[Gate, ...] = ()
-    protect: tuple[Pattern, ...] = ()
-    allow: tuple[Pattern, ...] = ()
-    tests: tuple[Pattern, ...] = cast("tuple[Pattern, ...]", tuple(_USUAL_TESTS.split()))
-    drift: Drift = Drift()
-    limits: Limits = Limits()
-    sandbox: SandboxSettings = SandboxSettings()
-    review: bool = False
-    jobs: Annotated[int, msgspec.Meta(ge=1, le=256)] | None = None
-    tag: bool = False
-    hooks: dict[str, tuple[Text, ...]] = msgspec.field(default_factory=dict)
-
-    def model_for(self, mode: str) -> str | None:
-        """None leaves it to the agent."""
-        return getattr(self.models, {"loop": "build", "spec": "plan"}.get(mode, mode), None) or self.model
-
-    def models_in_use(self) -> list[str | None]:
-        return list(dict.fromkeys(map(self.model_for, ("build", *Models.__struct_fields__))))
-
-    def files_to_copy(self, root: Path) -> list[str]:
-        # Before Python 3.13, Path.glob finds only folders for a pattern that ends in `**`.
-        found = (glob(name, root_dir=root, recursive=True, include_hidden=True) for name in self.copy)  # noqa: PTH207
-        return sorted({Path(path).as_posix() for paths in found for path in paths})
 
 
 def load_settings(root: Path, usual_plan: str = "") -> Settings:

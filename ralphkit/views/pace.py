@@ -19,9 +19,11 @@ def what_remains(first_attempt: Moment, last_ending: Moment, now: Moment) -> str
     if ended <= 0 or not now.counts.open:
         return ""
     share = now.counts.open / ended
-    seconds = (last_ending.seconds - first_attempt.seconds) * share
-    # What has gone into the items under way is behind us, but they are not done until they land.
-    seconds = max(seconds - (now.seconds - last_ending.seconds), seconds / now.counts.open / 4, 1)
+    # Once the items under way take longer than the others did, the estimate grows.
+    spent = max(
+        last_ending.seconds - first_attempt.seconds, (now.seconds - first_attempt.seconds) * ended / (ended + 1)
+    )
+    seconds = max(spent * share, 1)
     time = duration(round(seconds / 60) * 60 if seconds > 120 else round(seconds))
     if first_attempt.cost is None or not last_ending.cost:
         return f"about {time} to go"

@@ -7,7 +7,7 @@ from ralphkit.loop.gates import GateRun, run_gate
 from ralphkit.project.gate_files import RUNNER_FILES, named_by
 from ralphkit.project.junit import Outcome
 from ralphkit.project.patterns import matches
-from ralphkit.project.settings import Gate, Settings
+from ralphkit.project.setting_keys import Gate, Settings
 from ralphkit.project.sources import is_source
 
 # A gate would fail on these before it came to any code.

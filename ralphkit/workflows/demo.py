@@ -18,7 +18,8 @@ from ralphkit.loop.build import build
 from ralphkit.loop.build_options import BuildOptions
 from ralphkit.loop.plan import plan
 from ralphkit.project.overrides import Overrides
-from ralphkit.project.settings import SETTINGS_FILE, Settings
+from ralphkit.project.setting_keys import Settings
+from ralphkit.project.settings import SETTINGS_FILE
 from ralphkit.system.process import Launch, in_bash, run_process
 from ralphkit.system.repository import Repository
 from ralphkit.system.workspace import Workspace

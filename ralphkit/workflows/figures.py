@@ -38,7 +38,7 @@ def failure_classes(attempts: Sequence[Attempt]) -> dict[str, int]:
 
 
 def failing_folders(attempts: Sequence[Attempt], signs: Sequence[Sign]) -> list[FailingFolder]:
-    """A folder that nearly every change touches has many failures too, so the worst rate comes first."""
+    """A folder that nearly every change touches has many failures too, so each counts only for the worst rate."""
     touching = defaultdict(list)
     for attempt in attempts:
         for folder in {posixpath.dirname(path) or "." for path in attempt.files}:
@@ -48,4 +48,10 @@ def failing_folders(attempts: Sequence[Attempt], signs: Sequence[Sign]) -> list[
         for folder, all_of_them in sorted(touching.items())
         if len(failed := [each for each in all_of_them if each.verdict == "failed"]) >= _FAILURES_THAT_KEEP_COMING
     ]
-    return sorted(found, key=lambda each: (-len(each.failed) / each.attempts, -len(each.failed)))[:_MOST_FOLDERS]
+    worst: list[FailingFolder] = []
+    explained: set[int] = set()
+    for each in sorted(found, key=lambda each: (-len(each.failed) / each.attempts, -len(each.failed))):
+        if len((numbers := {attempt.number for attempt in each.failed}) - explained) >= _FAILURES_THAT_KEEP_COMING:
+            worst.append(each)
+            explained |= numbers
+    return worst[:_MOST_FOLDERS]

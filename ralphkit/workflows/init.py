@@ -15,7 +15,8 @@ from ralphkit.project.files import as_spelled, first_file, packaged
 from ralphkit.project.layout import OWN_PLAN, SeveralPlans
 from ralphkit.project.project import blank_plan
 from ralphkit.project.prompts import BUILD_PROMPT, CLASSIC_PROMPTS, PLAN_PROMPT, render_packaged
-from ralphkit.project.settings import SETTINGS_FILE, Settings, load_settings
+from ralphkit.project.setting_keys import Settings
+from ralphkit.project.settings import SETTINGS_FILE, load_settings
 from ralphkit.project.signs import SIGN_NAMES, Sign, is_sign
 from ralphkit.project.specs import Specs
 from ralphkit.system.repository import Repository

@@ -3,7 +3,8 @@
 from pathlib import Path
 
 from ralphkit.project.lock import Lock
-from ralphkit.project.settings import Settings, load_settings
+from ralphkit.project.setting_keys import Settings
+from ralphkit.project.settings import load_settings
 from ralphkit.project.spec_checks import SpecFault, check_specs
 from ralphkit.project.spec_table import current_table
 from ralphkit.project.specs import Specs

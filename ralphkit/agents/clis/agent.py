@@ -14,7 +14,7 @@ from ralphkit.agents.command import unfinished
 from ralphkit.agents.faults import AgentFault
 from ralphkit.agents.protocol import Agent, Result, Session
 from ralphkit.project.confinement import programs_for, sandbox_of_this_machine
-from ralphkit.project.settings import Settings
+from ralphkit.project.setting_keys import Settings
 from ralphkit.system.environment import without_outer_session
 from ralphkit.system.process import Finished
 from ralphkit.system.sandbox.shell import trial_shell

@@ -12,7 +12,8 @@ from ralphkit.agents.clis.stream import SECONDS_OF_AN_UNTOLD_LIMIT, Stream
 from ralphkit.agents.prices import priced
 from ralphkit.agents.protocol import Session
 from ralphkit.events import Usage
-from ralphkit.project.settings import Settings, settings_error
+from ralphkit.project.setting_keys import Settings
+from ralphkit.project.settings import settings_error
 from ralphkit.system.process import Finished
 from ralphkit.system.sandbox.variables import among
 

@@ -1,12 +1,13 @@
-"""The two places where text becomes markup: a spec, and a diff. Both escape all that they are given."""
+"""Where text becomes markup: a spec, a diff and the runner's own messages. Each escapes all that it is given."""
 
+import re
 from collections.abc import Iterator
 from itertools import groupby
 
 import mistune
 from markupsafe import Markup, escape
 
-from ralphkit.text import printable
+from ralphkit.text import one_line, printable
 from ralphkit.views.diff import diff_parts
 
 
@@ -27,6 +28,11 @@ _MARKDOWN = mistune.create_markdown(renderer=_Renderer(escape=True), plugins=["t
 
 def markdown(text: str) -> Markup:
     return Markup(_MARKDOWN(printable(text)))
+
+
+def message(text: str) -> Markup:
+    pieces = re.split(r"`([^`]+)`", one_line(text))
+    return Markup("").join(Markup("<code>{}</code>").format(it) if n % 2 else it for n, it in enumerate(pieces))
 
 
 def diff(text: str) -> Markup:

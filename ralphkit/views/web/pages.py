@@ -44,7 +44,13 @@ _JINJA = Environment(
     lstrip_blocks=True,
     finalize=lambda value: printable(value) if isinstance(value, str) and not isinstance(value, Markup) else value,
 )
-_JINJA.filters |= {"markdown": markup.markdown, "diff": markup.diff, "moment": _moment, "dollars": _dollars}
+_JINJA.filters |= {
+    "markdown": markup.markdown,
+    "diff": markup.diff,
+    "message": markup.message,
+    "moment": _moment,
+    "dollars": _dollars,
+}
 _JINJA.filters |= {
     "duration": duration,
     "plural": plural,

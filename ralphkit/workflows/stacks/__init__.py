@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from msgspec.structs import replace
 
-from ralphkit.project.settings import Gate
+from ralphkit.project.setting_keys import Gate
 from ralphkit.text import listing
 from ralphkit.workflows.stacks import go, node, python, rust
 from ralphkit.workflows.stacks.survey import Survey, Toolchain

@@ -2,7 +2,7 @@
 
 import shutil
 
-from ralphkit.project.settings import Gate
+from ralphkit.project.setting_keys import Gate
 from ralphkit.workflows.stacks.survey import Survey, Toolchain
 
 

@@ -3,7 +3,7 @@
 import re
 import shlex
 
-from ralphkit.project.settings import Gate
+from ralphkit.project.setting_keys import Gate
 from ralphkit.workflows.stacks.survey import AUTOMATION, Survey, Toolchain
 
 _MANIFEST = "pyproject.toml"

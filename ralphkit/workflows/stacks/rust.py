@@ -1,6 +1,6 @@
 """Rust: cargo has every tool."""
 
-from ralphkit.project.settings import Gate
+from ralphkit.project.setting_keys import Gate
 from ralphkit.workflows.stacks.survey import AUTOMATION, Survey, Toolchain
 
 

@@ -10,7 +10,7 @@ from typing import Any
 
 from ralphkit.errors import InputError
 from ralphkit.project.files import read_text
-from ralphkit.project.settings import Gate
+from ralphkit.project.setting_keys import Gate
 
 # Where a project writes down the commands that it runs on itself.
 AUTOMATION = ("Makefile", "justfile", "tox.ini", "noxfile.py", ".pre-commit-config.yaml", ".github/workflows/*")
