@@ -74,6 +74,8 @@ def items(folder, count, seed, jobs):
     facts["runner's peak memory, MB"] = round(memory / 1e6)
     if count >= 200:
         facts["last hundred items against the first"] = round(span(project, count - 99) / span(project, 1), 2)
+    facts["`report` against `status`, in time"] = round(project.seconds_of("report") / project.seconds_of("status"), 1)
+    facts["the report's size, MB"] = round((project.root / ".ralphkit/report.html").stat().st_size / 1e6, 1)
     faults = project.faults()
     faults["wrong exit codes"] = int(runner.returncode != (4 if project.marked("!") else 0))
     return facts, faults

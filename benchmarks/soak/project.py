@@ -5,6 +5,7 @@ import os
 import re
 import subprocess
 import sys
+import time
 from collections import Counter
 from pathlib import Path
 
@@ -66,6 +67,13 @@ class Project:
         with (self.home / "errors").open("w") as errors:
             command = [sys.executable, "-m", "ralphkit", "build"]
             return subprocess.Popen(command, cwd=self.root, env=self.env, stdout=subprocess.DEVNULL, stderr=errors)
+
+    def seconds_of(self, command):
+        started = time.perf_counter()
+        subprocess.run(
+            [sys.executable, "-m", "ralphkit", command], cwd=self.root, env=self.env, check=True, capture_output=True
+        )
+        return time.perf_counter() - started
 
     def read_users_work(self):
         files = {file.name: file.read_bytes() for file in (self.root / "mine").iterdir()}

@@ -10,7 +10,6 @@ from ralphkit.views.terminal import dollars, styled, tally
 
 _LINES_OF_A_FAILURE = 12
 _MOST_FINDINGS = 10
-_JOB_COLOURS = ("green", "cyan", "magenta", "blue", "yellow")
 _OUTCOMES = {"audit": "Audited", "second_audit": "Audited", "order": "Ordered", "prune": "Pruned"}
 
 
@@ -24,7 +23,7 @@ def lines_for(event: events.Event) -> Iterator[Text]:
 
 
 def job_mark(job: int) -> Text:
-    return styled((f"[{job}] ", _JOB_COLOURS[job % len(_JOB_COLOURS)]))
+    return styled((f"[{job}] ", "dim"))
 
 
 def _lines(event: events.Event) -> Iterator[Text]:

@@ -1,5 +1,6 @@
 """A run on a terminal: what has happened scrolls by, above a panel of what is happening now."""
 
+import re
 import time
 from collections import deque
 from dataclasses import dataclass
@@ -87,9 +88,10 @@ class LiveView:
 
     def _print(self, line: Text) -> None:
         """Wrapped under its own first word, not at the margin."""
-        indent = min(4, len(line.plain) - len(line.plain.lstrip(" ")))
-        first, *rest = line.wrap(self._console, self._console.width - 2 * indent)
-        self._console.print(Text("\n" + " " * 2 * indent).join([first, *rest]), soft_wrap=True)
+        mark, spaces = re.findall(r"^(\[\d+\] )?( {0,4})", line.plain)[0]
+        indent = len(mark) + 2 * len(spaces)
+        first, *rest = line.wrap(self._console, self._console.width - indent)
+        self._console.print(Text("\n" + " " * indent).join([first, *rest]), soft_wrap=True)
 
     def _panel(self) -> RenderableType:
         counts, now = self._counts, time.monotonic()

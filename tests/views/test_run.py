@@ -1,5 +1,6 @@
 import os
 import pty
+import re
 import signal
 import subprocess
 from contextlib import suppress
@@ -29,6 +30,17 @@ def test_a_terminal_gets_a_live_panel_in_which_text_stays_text(repo):
     screen = on_a_terminal(repo, "build")
     assert all(text in screen for text in ("0/1 done · cost unknown", "build session", "[red]x[/nope]", "Landed R1"))
     assert "\x1b]0;" not in screen
+
+
+def test_the_panel_has_a_row_for_each_job_and_tells_what_remains(repo):
+    repo.items(3)
+    repo.roles(
+        f"[ $RALPHKIT_ITEM = R1 ] || {{ await 'seen item_landed'; await 'seen session_started 3'; sleep 1; }}; {WRITES_A_FILE}"
+    )
+    screen = re.sub(r"\x1b\[[\d;?]*\w", "", on_a_terminal(repo, "build", "-j", "2"))
+    assert re.search(
+        r"\[1\] R3 Item R3  build session\s+\S \[2\] R2 Item R2  build session\s.*1/3 done.*\s+about \w+ to go", screen
+    )
 
 
 def test_a_closed_terminal_loses_nothing(repo):
