@@ -1,1 +1,1 @@
-"""The Ralph loop, verified. The command line is the public interface; no module here is."""
+"""The Ralph loop, verified. The command line is the public interface, and of the modules only `agents`."""

@@ -82,6 +82,10 @@ class Result:
     # That its CLI refused it a tool, and what to do about that. With no change it is a fault.
     refusal: str | None = None
 
+    @property
+    def mishap(self) -> str | None:
+        return self.cut_short or self.crash
+
 
 class Agent(ABC):
     def __init__(self, settings: Settings, root: Path) -> None:

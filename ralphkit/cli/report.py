@@ -28,7 +28,7 @@ def report(output: Path | None, as_json: bool) -> None:
     from ralphkit.workflows.overview import Overview
 
     overview = Overview(repository := Repository.here())
-    text = json.dumps(figures_data(overview)) + "\n" if as_json else "".join(pages.report(overview))
+    text = json.dumps(figures_data(overview)) + "\n" if as_json else pages.report(overview)
     if output == Path("-") or (as_json and not output):
         click.echo(text.encode(errors="replace"), nl=False)
         return

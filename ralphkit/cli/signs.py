@@ -46,5 +46,4 @@ def add(folder: Path, text: str) -> None:
     from ralphkit.views import terminal
     from ralphkit.workflows.signs import add_sign
 
-    name, added = add_sign(Repository.here(), folder, text)
-    terminal.show([terminal.styled(f"Added to {name}." if added else f"{name} says that already.")])
+    terminal.show([terminal.styled(add_sign(Repository.here(), folder, text))])

@@ -30,10 +30,12 @@ def spec(
 
     if (check or index) and (words or from_code):
         raise click.UsageError("--check and --index take all specs, and go with no idea, path or --from-code.")
-    repository = Repository.around(Path.cwd()) if check or index else Repository.here()
-    if check or index or not repository:
-        _without_a_model(repository.root if repository else Path.cwd(), check, index, as_json)
-    elif from_code:
+    if check or index:
+        around = Repository.around(Path.cwd())
+        _without_a_model(around.root if around else Path.cwd(), check, index, as_json)
+        return
+    repository = Repository.here()
+    if from_code:
         from ralphkit.loop.from_code import describe_code
 
         folder = Path(*words[:1]).resolve() if words else repository.root

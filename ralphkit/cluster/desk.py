@@ -16,6 +16,7 @@ from ralphkit.system.workspace import cache_folder
 
 _PIECE_BYTES = 8_000_000
 _OF_THE_METER = ("check", "dollars_left", "seconds_left", "hold", "held_for")
+_OF_THE_STATE = ("new_transcript", "transcribe")
 # What a worker has spent and said counts, even once another has taken over.
 _FROM_ANY_CALLER = ("claim", "charge", "transcribe")
 
@@ -36,7 +37,7 @@ class Desk:
             self._caller = caller
         if caller != self._caller and method not in _FROM_ANY_CALLER:
             raise HungUp
-        owner = self._run.meter if method in _OF_THE_METER else self._run.state if "transcri" in method else self
+        owner = self._run.meter if method in _OF_THE_METER else self._run.state if method in _OF_THE_STATE else self
         return getattr(owner, method)(*args)
 
     @property

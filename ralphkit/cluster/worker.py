@@ -4,7 +4,6 @@ import json
 from collections.abc import Iterator
 from contextlib import closing, contextmanager, suppress
 from itertools import count
-from threading import Event as Flag
 
 import msgspec
 from distributed import get_client, get_worker
@@ -18,13 +17,13 @@ from ralphkit.events import Event, Usage
 from ralphkit.keys import redact
 from ralphkit.loop.attempt import BrokenOff, Outcome, attempt
 from ralphkit.loop.commands import Commands
-from ralphkit.loop.meter import ItemLimitReached, Meter
+from ralphkit.loop.meter import BaseMeter, ItemLimitReached
 from ralphkit.loop.recovery import end_all_in
 from ralphkit.loop.sessions import Sessions
 from ralphkit.project.confinement import describe_sandbox, gaps_of, sandbox_for
 from ralphkit.project.project import learn_copied_keys
 from ralphkit.system.bundles import Mirror, bundle
-from ralphkit.system.halt import Halt, in_a_thread
+from ralphkit.system.halt import Halt, every
 from ralphkit.system.repository import Change
 from ralphkit.system.workspace import Workspace, workspaces_folder
 
@@ -55,7 +54,7 @@ def _attempt(parcel: Parcel, runner: Calling, workspace: Workspace) -> tuple[Out
     runner.tell("introduce", redact(agent.describe()), describe_sandbox(settings, sandbox), gaps)
     link = _Link(runner, workspace.halt)
     try:
-        with link.pulsing():
+        with every(_PULSE_SECONDS, link.pulse):
             sessions = Sessions(agents, workspace, link, link.emit, link)
             outcome = attempt(parcel.order, Commands(workspace, settings, link.emit), sessions)
     except BrokenOff as broken_off:
@@ -110,31 +109,19 @@ def _download(runner: Calling, method: str, *args: object) -> bytes:
     return b"".join(iter(lambda: runner.ask("read"), b""))
 
 
-class _Link(Meter):
+class _Link(BaseMeter):
     """The runner's meter, events and transcripts, as seen from here."""
 
     def __init__(self, runner: Calling, halt: Halt) -> None:
         super().__init__(halt)
         self._runner = runner
 
-    @contextmanager
-    def pulsing(self) -> Iterator[None]:
+    def pulse(self) -> None:
         """Dask cannot interrupt a task, so the task keeps asking whether to go on."""
-        is_over = Flag()
-
-        def pulse() -> None:
-            try:
-                while not is_over.wait(_PULSE_SECONDS):
-                    self._runner.ask("pulse")
-            except BaseException as reason:
-                self._halt.set(reason)
-
-        pulsing = in_a_thread(pulse)
         try:
-            yield
-        finally:
-            is_over.set()
-            pulsing.result()
+            self._runner.ask("pulse")
+        except BaseException as reason:
+            self._halt.set(reason)
 
     def emit(self, event: Event) -> None:
         # By way of its JSON, which hides the keys that only this machine knows.

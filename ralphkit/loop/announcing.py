@@ -50,7 +50,7 @@ def _warnings(command: str, repository: Repository, project: Project) -> Iterato
         yield f"`copy` names what is not there: {listing(missing)}."
     if command == "drift":  # It reads the checkout as it stands, and commits nothing.
         return
-    if private := [path for path in repository.status().uncommitted if not project.is_steering(path)]:
+    if private := project.code_among(repository.status().uncommitted):
         yield f"Agents will not see your uncommitted {listing(private, 3)}."
     if not repository.has_identity:
         yield "Git does not know who you are, so commits are by `ralphkit`. Set `user.name` and `user.email` in git."

@@ -25,7 +25,7 @@ _NOTHING_TO_VERIFY = ("no_change", "session", "refused")
 
 
 def appeal(run: Run, project: Project, base: str, item: Item, progress: Progress) -> None:
-    code = Change(base, base)
+    code = Change.at(base)
     run.emit(PhaseStarted(f"Appeal: is the plan at fault for {item.id}?"))
     request = render_packaged(
         "briefs/appeal.md",
@@ -60,11 +60,11 @@ def _is_impartial(run: Run, project: Project, progress: Progress, ruling: Ruling
 
     def code_in(change: Change | None) -> set[str]:
         paths = run.repository.changed_files(change.base, change.tree) if change else ()
-        return {path for path in paths if not project.is_steering(path)}
+        return set(project.code_among(paths))
 
     if ruling.ticks:
         return not (progress.ticked_itself or code_in(own))
-    return code_in(own).isdisjoint(code_in(run.repository.kept(progress.ref) if progress.ref else None))
+    return code_in(own).isdisjoint(code_in(run.repository.kept(progress.ref)))
 
 
 def _checks_pass(run: Run, project: Project, item: Item, code: Change) -> bool:

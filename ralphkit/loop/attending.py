@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from enum import Enum
 from typing import Protocol
 
-from ralphkit.project.gate_files import RUNNER_FILES
+from ralphkit.project.gate_files import judging_patterns
 from ralphkit.project.patterns import matches
 from ralphkit.project.plan import Item
 from ralphkit.project.project import Project
@@ -32,7 +32,7 @@ class Proposal:
     @classmethod
     def of(cls, repository: Repository, project: Project, item: Item, change: Change) -> "Proposal":
         paths = repository.changed_files(change.base, change.tree)
-        tests = [path for path in paths if matches([*project.settings.tests, *RUNNER_FILES], [path])]
+        tests = [path for path in paths if matches(judging_patterns(project.settings), [path])]
         code = repository.without(change, tests)
         return cls(item, repository.diff(Change(code.tree, change.tree)), repository.diff(code))
 

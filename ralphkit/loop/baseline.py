@@ -32,7 +32,7 @@ class Baseline:
             self._results = dict([*self._results.items(), (commit, results)][-_MOST_COMMITS:])
 
     def measure(self, commands: Commands, project: Project, commit: str, gates: Iterable[Gate]) -> list[GateRun]:
-        code, known = Change(commit, commit), {gate: run for gate, (_, run) in self._known_at(commit).items()}
+        code, known = Change.at(commit), {gate: run for gate, (_, run) in self._known_at(commit).items()}
         prepare(commands, project, code)
         reset = partial(commands.workspace.restore, code)
         runs = {gate: run_until_sure(commands, gate, known.get(gate), _failure, reset) for gate in gates}
@@ -50,7 +50,7 @@ class Baseline:
             if run.cases is None and not run.fault:
                 return False
             changed = commands.workspace.repository.changed_files(ran_on, commit)
-            paths = [path for path in changed if not project.is_steering(path)]
+            paths = project.code_among(changed)
             return matches(gate.paths, paths) if gate.paths else bool(paths)
 
         self.record(commit, {})

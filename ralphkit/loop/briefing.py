@@ -42,7 +42,7 @@ def brief_for(
 
 def evidence_prompt(repository: Repository, project: Project, item: Item, progress: Progress, request: str) -> Prompt:
     """For a session that judges a failure."""
-    failure, kept = progress.failure, repository.kept(progress.ref) if progress.ref else None
+    failure, kept = progress.failure, repository.kept(progress.ref)
     detail, said = (fenced(text) if text else "" for text in (failure.detail if failure else "", progress.said))
     evidence = render_packaged(
         "briefs/evidence.md", failure=failure, detail=detail, said=said if said != detail else ""

@@ -8,11 +8,11 @@ from ralphkit.loop.branch_checks import add_repair_item, check_base, check_in_fr
 from ralphkit.loop.build_options import BuildOptions
 from ralphkit.loop.dispatch import Dispatch
 from ralphkit.loop.drift import DriftCheck, take_baseline
-from ralphkit.loop.pick import item_named, ready_items, require_nothing_left
+from ralphkit.loop.opening import open_run
+from ralphkit.loop.pick import ready_items, require_nothing_left
 from ralphkit.loop.planning import plan_everything
-from ralphkit.loop.run import Cluster, Run, open_run
-from ralphkit.loop.shipping import Shipping
-from ralphkit.project.plan_checks import require_items
+from ralphkit.loop.run import Cluster, Run
+from ralphkit.project.plan_checks import item_named, require_items
 from ralphkit.project.project import Project
 from ralphkit.system.repository import Repository
 from ralphkit.text import listing, plural
@@ -27,9 +27,8 @@ def build(repository: Repository, options: BuildOptions, listener: Emit, cluster
             _Loop(run, options).finish_plan()
 
     shipping = options.shipping
-    get_ready = shipping.get_ready if shipping != Shipping() else None
     with open_run(
-        "build", repository, options.overrides, listener, check_start, cluster=cluster, get_ready=get_ready
+        "build", repository, options.overrides, listener, check_start, cluster=cluster, get_ready=shipping.get_ready
     ) as run:
         if options.overrides.no_gates:
             run.emit(Notice("--no-gates: nothing but an item's own `check` and your git hooks verifies a change."))
@@ -68,7 +67,7 @@ class _Loop:
         run, project = self._run, self._run.steering.sync()
         on_change = project.settings.drift.on_change
         if on_change == "stop" and not project.is_unplanned:
-            self._drift.settle(on_change)
+            self._drift.settle(self._drift.found(), on_change)
         has_work = (
             project.is_unplanned
             or self._options.repair

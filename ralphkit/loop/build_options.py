@@ -4,13 +4,12 @@ from dataclasses import dataclass, field
 
 from ralphkit.errors import InputError
 from ralphkit.loop.attending import Attendant
-from ralphkit.loop.pick import item_named
 from ralphkit.loop.planning import first_planning_prompt
 from ralphkit.loop.shipping import Shipping
 from ralphkit.project.drift import drift_at, refuse_lost_lock
 from ralphkit.project.mandate import planners_items
 from ralphkit.project.overrides import Overrides
-from ralphkit.project.plan_checks import find_problems, require_items
+from ralphkit.project.plan_checks import item_named, require_items, require_sound
 from ralphkit.project.project import Project
 from ralphkit.project.settings import SETTINGS_FILE
 from ralphkit.system.repository import Repository
@@ -47,5 +46,4 @@ class BuildOptions:
         removed = set() if project.settings.drift.on_change == "ignore" else set(project.links.removed)
         its_own = planners_items(project.plan, project.lock) if removed else []
         excused = {e.id for item in its_own if removed & set(project.links.sections_of(item)) for e in item.walk()}
-        for problem in find_problems(project, (item for item in project.plan.items if item.id not in excused)):
-            raise problem
+        require_sound(project, (item for item in project.plan.items if item.id not in excused))

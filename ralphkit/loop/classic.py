@@ -11,8 +11,9 @@ from ralphkit.loop.failure import Failure
 from ralphkit.loop.gates import run_gate
 from ralphkit.loop.hints import take_hints
 from ralphkit.loop.loop_files import LoopFiles, text_of
+from ralphkit.loop.opening import open_run
 from ralphkit.loop.progress import Progress, forget_progress, keep, load_progress, resume, save_progress
-from ralphkit.loop.run import Run, open_run
+from ralphkit.loop.run import Run
 from ralphkit.loop.sessions import Ended
 from ralphkit.loop.setup import prepare, set_up
 from ralphkit.loop.shipping import tag_if_wanted
@@ -97,7 +98,7 @@ class _Loop:
         kept = resume(self._repository, progress, base)
         if progress.ref and not kept:
             self._set_aside(progress.ref)
-        return kept or Change(base, base)
+        return kept or Change.at(base)
 
     def _session(self, project: Project, number: int) -> Ended:
         if hints := take_hints(self._run.state, _ID):
@@ -165,7 +166,7 @@ class _Loop:
     def _red_gates(self, project: Project) -> Failure | None:
         commands, head = self._run.commands(project), self._run.steering.head
         if project.settings.gates:
-            prepare(commands, project, Change(head, head))
+            prepare(commands, project, Change.at(head))
         failures = list(filter(None, (run_gate(commands, gate).failure for gate in project.settings.gates)))
         return Failure.of_all(failures) if failures else None
 

@@ -2,8 +2,8 @@
 
 from ralphkit.events import Emit
 from ralphkit.loop.drafting import draft
+from ralphkit.loop.opening import open_run
 from ralphkit.loop.planning import sessions_for
-from ralphkit.loop.run import open_run
 from ralphkit.project.drift import Finding, Kind, findings
 from ralphkit.project.overrides import Overrides
 from ralphkit.project.plan import Item

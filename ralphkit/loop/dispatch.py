@@ -64,9 +64,12 @@ class Dispatch:
             return False
         with self._jobs.noting_errors():
             project, base = self._run.steering.snapshot(self._options.check)
-            # Planning waits until all jobs are idle: what they build may be just what it would ask for.
-            if self._drift.needs_planning(project, base):
-                return not self._jobs and self._replan()
+            if found := self._drift.pending(project, base):
+                # Planning waits until all jobs are idle: what they build may be just what it would ask for.
+                if (action := project.settings.drift.on_change) == "replan" and self._jobs:
+                    return False
+                self._drift.settle(found, action)
+                return True
             wanted = (item for item in ready_items(project.plan, self._options.only) if item.id not in self._skipped)
             free = self._claims.free(project.plan, wanted)
             if not (ready := list(islice(free, _MOST_CHOICES if self._options.agent_picks else 1))):
@@ -80,10 +83,6 @@ class Dispatch:
             self._jobs.start(number, iteration.run, lambda _: self._pass_on(iteration))
             return True
         return False
-
-    def _replan(self) -> bool:
-        self._drift.settle("replan")
-        return True
 
     def _audit(self) -> bool:
         self._unaudited = 0

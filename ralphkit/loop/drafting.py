@@ -11,13 +11,13 @@ from ralphkit.project.mandate import Mandate
 from ralphkit.project.plan import Item, Plan
 from ralphkit.project.plan_checks import find_problems
 from ralphkit.project.plan_merge import merge_draft
-from ralphkit.project.planning_brief import PROMISE, planning_prompt
+from ralphkit.project.planning_brief import PROMISE, ends_with_promise, planning_prompt
 from ralphkit.project.project import Project
 from ralphkit.project.scope import Goal, Scope
 from ralphkit.project.specs import file_of
 from ralphkit.system.files import write_atomically
 from ralphkit.system.repository import Change
-from ralphkit.text import last_line, listing, one_line, plural
+from ralphkit.text import listing, one_line, plural
 
 _DOING = {
     Goal.FULL: "Planning",
@@ -79,7 +79,11 @@ def draft(run: Run, project: Project, scope: Scope, code: Change, problems: Sequ
         plan = ended.plan if ended.plan.text.strip() else project.plan
         try:
             # An audit that repeats done items even when asked again has found nothing new.
-            idle = scope.goal == Goal.FULL or (scope.goal.is_audit and attempt > 1) or _promised(ended)
+            idle = (
+                scope.goal == Goal.FULL
+                or (scope.goal.is_audit and attempt > 1)
+                or ends_with_promise(ended.result.message)
+            )
             (drafted := Draft(project, scope, code, plan, idle)).merged_into(project)
             return drafted
         except Faulty as faulty:
@@ -94,16 +98,12 @@ def not_mended(plan: Plan, problems: Sequence[str]) -> RalphkitError:
     )
 
 
-def _promised(ended: Ended) -> bool:
-    return last_line(ended.result.message) == PROMISE
-
-
 def _require_an_answer(goal: Goal, shown: Plan, ended: Ended) -> None:
     result = ended.result
     as_it_was = [item.to_markdown() for item in ended.plan.roots] == [item.to_markdown() for item in shown.roots]
-    if result.cut_short or result.crash:
-        cause = f"The planning session {one_line(result.cut_short or result.crash or '', 300)}"
-    elif (as_it_was or not ended.plan.items) and not (_promised(ended) or ended.plan.fault):
+    if result.mishap:
+        cause = f"The planning session {one_line(result.mishap or '', 300)}"
+    elif (as_it_was or not ended.plan.items) and not (ends_with_promise(ended.result.message) or ended.plan.fault):
         cause = f"The planner wrote no items and did not end with {PROMISE}"
     else:
         return

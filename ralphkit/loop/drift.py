@@ -37,23 +37,16 @@ class DriftCheck:
     def found(self) -> list[Finding]:
         return drift_at(self._run.repository, self._run.steering.project, self._run.steering.head)
 
-    def needs_planning(self, project: Project, commit: str) -> bool:
-        """Under any other setting than `replan`, it sees to the drift itself."""
-        found, action = drift_at(self._run.repository, project, commit), project.settings.drift.on_change
-        if action == "replan":
-            self.ignored = []
-            return bool(found)
-        return self._act_on(found, action)
+    def pending(self, project: Project, commit: str) -> list[Finding]:
+        """Less what is being ignored, and has been reported."""
+        found = drift_at(self._run.repository, project, commit)
+        is_ignored = project.settings.drift.on_change == "ignore"
+        self.ignored = self.ignored if found and is_ignored else []
+        return [] if found == self.ignored else found
 
-    def settle(self, action: str) -> bool:
-        """Returns whether it planned."""
-        return self._act_on(self.found(), action)
-
-    def _act_on(self, found: list[Finding], action: str) -> bool:
-        known = self.ignored
-        self.ignored = found if action == "ignore" else []
-        if not found or (action == "ignore" and found == known):
-            return False
+    def settle(self, found: list[Finding], action: str) -> None:
+        if not found:
+            return
         self._run.emit(drift_found(found, action))
         refs = list(dict.fromkeys(each.spec for each in found))
         if action == "stop":
@@ -63,4 +56,5 @@ class DriftCheck:
             )
         if action == "replan":
             plan_sections(self._run, Goal.CHANGED, refs)
-        return action == "replan"
+        else:
+            self.ignored = found

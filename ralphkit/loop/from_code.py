@@ -6,7 +6,8 @@ from functools import partial
 from ralphkit.errors import RalphkitError
 from ralphkit.events import Emit, Notice, PhaseStarted
 from ralphkit.loop.drift import take_baseline
-from ralphkit.loop.run import Run, open_run
+from ralphkit.loop.opening import open_run
+from ralphkit.loop.run import Run
 from ralphkit.loop.spec_drafts import (
     require_tracked_specs,
     rows_offered,
@@ -19,13 +20,13 @@ from ralphkit.loop.steering import HOUSEKEEPING
 from ralphkit.project.described import extended, files_by_section, in_parts, undescribed, without_markers
 from ralphkit.project.lock import Lock
 from ralphkit.project.overrides import Overrides
-from ralphkit.project.planning_brief import PROMISE
+from ralphkit.project.planning_brief import PROMISE, ends_with_promise
 from ralphkit.project.records import as_described
 from ralphkit.project.spec_brief import describing_prompt
 from ralphkit.project.spec_table import CODE
 from ralphkit.project.specs import Spec
 from ralphkit.system.repository import Change, Repository
-from ralphkit.text import last_line, listing, one_line, plural
+from ralphkit.text import listing, one_line, plural
 
 
 def describe_code(repository: Repository, folder: str, overrides: Overrides, listener: Emit) -> None:
@@ -40,8 +41,8 @@ def describe_code(repository: Repository, folder: str, overrides: Overrides, lis
         for number, files in enumerate(parts, 1):
             run.emit(PhaseStarted(f"Describing {listing(list(files), 2)} (part {number} of {len(parts)})"))
             project, head = run.steering.sync(), run.steering.head
-            draft = write_specs(run, project, Change(head, head), describing_prompt(project, files, number, len(parts)))
-            if not specs_written(repository, project, draft.change) and last_line(draft.said) != PROMISE:
+            draft = write_specs(run, project, Change.at(head), describing_prompt(project, files, number, len(parts)))
+            if not specs_written(repository, project, draft.change) and not ends_with_promise(draft.said):
                 raise RalphkitError(
                     f"The agent wrote no spec and did not end with {PROMISE}. Run this again.\n"
                     f"It said: {one_line(draft.said, 500)}"

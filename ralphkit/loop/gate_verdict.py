@@ -8,7 +8,7 @@ from ralphkit.loop.commands import Commands
 from ralphkit.loop.failure import Failure, Kind
 from ralphkit.loop.gates import GateRun, run_until_sure
 from ralphkit.loop.ratchet import Ratchet
-from ralphkit.project.gate_files import RUNNER_FILES, scripts_of
+from ralphkit.project.gate_files import judging_patterns, scripts_of
 from ralphkit.project.judging_files import JudgingFiles, is_granted
 from ralphkit.project.patterns import matches
 from ralphkit.project.plan import Item
@@ -65,7 +65,7 @@ class GateVerdict:
                 objection = partial(self._ratchets[gate].against_old_tests, after=after)
                 reset = partial(self._commands.workspace.restore, old)
                 yield from _without(suspect, objection(run_until_sure(self._commands, gate, before, objection, reset)))
-        patterns = [*self._project.settings.tests, *RUNNER_FILES]
+        patterns = judging_patterns(self._project.settings)
         altered = {edit.path for edit in self._edits if edit.old_blob and not is_granted(edit.path, self._grants)}
         for check in self.checks:
             if suspect := [path for path in sorted(altered & scripts_of(check)) if matches(patterns, [path])]:

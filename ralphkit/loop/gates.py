@@ -91,8 +91,8 @@ def _of_both(first: GateRun, second: GateRun, before: GateRun | None) -> tuple[G
     one, other, known = _by_id(first.cases), _by_id(second.cases), _by_id(before.cases or () if before else ())
     cases, flaky = [], []
     for id in one.keys() & other.keys():
-        worse, better = sorted((one[id], other[id]), key=_passes)
-        flaky += [id] * (_passes(worse) != _passes(better))
+        worse, better = sorted((one[id], other[id]), key=passes)
+        flaky += [id] * (passes(worse) != passes(better))
         cases += better if id in known or not known else worse
     # An id that is new in every run stands in for a known one of the same file that neither run has.
     missing = [case for id in known.keys() - one.keys() - other.keys() for case in known[id]]
@@ -111,5 +111,5 @@ def _by_id(cases: Iterable[Case]) -> dict[str, list[Case]]:
     return by_id
 
 
-def _passes(cases: Iterable[Case]) -> int:
+def passes(cases: Iterable[Case]) -> int:
     return sum(case.outcome == Outcome.PASSED for case in cases)

@@ -7,7 +7,7 @@ from pathlib import Path
 import msgspec
 
 from ralphkit.errors import RalphkitError
-from ralphkit.system.files import write_atomically
+from ralphkit.system.notes import load_note, save_note
 from ralphkit.system.state import StateFolder
 from ralphkit.text import printable
 
@@ -32,18 +32,14 @@ def checked(text: str) -> str:
 
 
 def leave_hint(state: StateFolder, text: str, item: str | None) -> None:
-    hint = StateFolder.encode(_Hint(checked(text), item))
+    hint = _Hint(checked(text), item)
     state.create()
-    write_atomically(state.hints / f"{time.time_ns()}.json", hint)
+    save_note(state.hints / f"{time.time_ns()}.json", hint)
 
 
 def waiting_hints(state: StateFolder, item: str) -> dict[Path, str]:
-    found = {}
-    for file in sorted(state.hints.glob("*.json")):
-        with suppress(FileNotFoundError, ValueError, msgspec.ValidationError):
-            if (hint := StateFolder.decode(file, _Hint)).item in (None, item):
-                found[file] = hint.text
-    return found
+    hints = ((file, load_note(file, _Hint)) for file in sorted(state.hints.glob("*.json")))
+    return {file: hint.text for file, hint in hints if hint and hint.item in (None, item)}
 
 
 def take_hints(state: StateFolder, item: str) -> list[str]:

@@ -17,17 +17,22 @@ _MOST_HANGS = 3
 
 
 class Hooks:
-    def __init__(self, root: Path, settings: Callable[[], Settings], report: Emit) -> None:
-        self._root, self._settings, self._report = root, settings, report
-        self._due: SimpleQueue[tuple[str, Event] | None] = SimpleQueue()
+    def __init__(self, root: Path, settings: Callable[[], Settings]) -> None:
+        self._root, self._settings = root, settings
+        self._due: SimpleQueue[tuple[str, Event, Halt] | None] = SimpleQueue()
         self._working: Future[None] | None = None
         self._halt, self._hangs = Halt(), Counter[str]()
 
-    def fire(self, event: Event) -> None:
+    def fire(self, event: Event, report: Emit) -> None:
         # A hook on the reports of hooks would have no end.
         for command in () if _is_a_report(event) else self._settings().hooks.get(event.tag, ()):
-            self._working = self._working or in_a_thread(self._work)
-            self._due.put((command, event))
+            self._working = self._working or in_a_thread(lambda: self._work(report))
+            self._due.put((command, event, self._halt))
+
+    def drop_the_backlog(self) -> None:
+        """With the hook that is running. Those of later events still run."""
+        halt, self._halt = self._halt, Halt()
+        halt.set(KeyboardInterrupt())
 
     def finish(self) -> None:
         """Wait for those that are due, unless Ctrl-C says not to."""
@@ -37,24 +42,26 @@ class Hooks:
         try:
             self._working.result()
         except KeyboardInterrupt:
-            self._halt.set(KeyboardInterrupt())
-            self._working.exception()
+            self.drop_the_backlog()
+            self._working.result()
 
-    def _work(self) -> None:
-        for command, event in iter(self._due.get, None):
-            if self._hangs[command] < _MOST_HANGS and (mishap := self._run(command, event)):
-                self._report(Remark("hook", None, f"The hook `{one_line(command, 60)}` on {event.tag} {mishap}"))
+    def _work(self, report: Emit) -> None:
+        for command, event, halt in iter(self._due.get, None):
+            if self._hangs[command] < _MOST_HANGS and (mishap := self._run(command, event, halt)):
+                report(Remark("hook", None, f"The hook `{one_line(command, 60)}` on {event.tag} {mishap}"))
 
-    def _run(self, command: str, event: Event) -> str | None:
+    def _run(self, command: str, event: Event, halt: Halt) -> str | None:
         env = {**environment_without_git(), "RALPHKIT_EVENT": event.tag}
         launch, timeout = Launch(in_bash(command), self._root, env), self._settings().limits.hook
         try:
-            finished = run_process(launch, timeout=timeout, stdin=f"{event.to_json()}\n", halt=self._halt)
+            finished = run_process(launch, timeout=timeout, stdin=f"{event.to_json()}\n", halt=halt)
+        except KeyboardInterrupt:
+            return "was cut off"
         except (OSError, ValueError) as error:
             return f"did not start: {error}"
         self._hangs[command] += bool(finished.timeout)
         if self._hangs[command] == _MOST_HANGS:
-            return f"{finished.verdict} for the third time, and is not run again in this run"
+            return f"{finished.verdict} {_MOST_HANGS} times, and is not run again in this run"
         said = one_line(last_line(finished.output), 200)
         return None if finished.passed else f"{finished.verdict}: {said}".removesuffix(": ")
 

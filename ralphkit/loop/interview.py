@@ -1,7 +1,6 @@
 """`ralphkit spec IDEA`: a conversation with a fresh session for each turn, so that it works with any agent."""
 
 from collections.abc import Collection, Sequence
-from contextlib import suppress
 from pathlib import Path
 from typing import Protocol
 
@@ -12,7 +11,8 @@ from ralphkit.errors import NeedsPerson, RalphkitError
 from ralphkit.events import Emit, Notice, PhaseStarted
 from ralphkit.keys import redact
 from ralphkit.loop.drift import take_baseline
-from ralphkit.loop.run import Run, open_run
+from ralphkit.loop.opening import open_run
+from ralphkit.loop.run import Run
 from ralphkit.loop.spec_drafts import (
     require_tracked_specs,
     specs_written,
@@ -26,7 +26,7 @@ from ralphkit.project.overrides import Overrides
 from ralphkit.project.project import Project
 from ralphkit.project.spec_brief import interview_prompt
 from ralphkit.project.spec_checks import SpecFault, check_specs
-from ralphkit.system.files import write_atomically
+from ralphkit.system.notes import load_note, save_note
 from ralphkit.system.repository import Change, Repository
 from ralphkit.system.state import StateFolder
 from ralphkit.text import listing, one_line
@@ -60,7 +60,7 @@ def interview(
 ) -> None:
     if restart:
         _forget(repository)
-    idea, earlier = redact(idea.strip()), _unfinished(repository)
+    idea, earlier = redact(idea.strip()), load_note(_file(repository), _Interview)
     if earlier and idea not in ("", earlier.idea):
         raise RalphkitError(
             f"The interview about `{one_line(earlier.idea, 60)}` is unfinished. `ralphkit spec` goes on with it, and "
@@ -85,12 +85,6 @@ def _file(repository: Repository) -> Path:
 def _forget(repository: Repository) -> None:
     _file(repository).unlink(missing_ok=True)
     repository.delete_refs([_DRAFT])
-
-
-def _unfinished(repository: Repository) -> _Interview | None:
-    with suppress(FileNotFoundError, ValueError, msgspec.ValidationError):
-        return StateFolder.decode(_file(repository), _Interview)
-    return None
 
 
 class _Conversation:
@@ -125,7 +119,7 @@ class _Conversation:
         if state.draft:
             self._run.emit(Notice("The draft conflicts with your edits to the specs, so it is written again."))
             self._save(talk=(*state.talk, (state.said or "", _OVERTAKEN)), said=None, draft=None)
-        return project, Change(head, head)
+        return project, Change.at(head)
 
     def _replayed(self, project: Project, draft: Change, head: str) -> Change | None:
         """The agent's README is no part of a commit, so it is carried over whole."""
@@ -175,4 +169,4 @@ class _Conversation:
 
     def _save(self, **changes: object) -> None:
         self._state = replace(self._state, **changes)
-        write_atomically(_file(self._repository), StateFolder.encode(self._state))
+        save_note(_file(self._repository), self._state)

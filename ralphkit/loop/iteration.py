@@ -4,7 +4,7 @@ from typing import Any
 
 from msgspec.structs import replace
 
-from ralphkit.events import AttemptFailed, AttemptStarted, Notice, Remark, Verifying
+from ralphkit.events import AttemptFailed, AttemptStarted, Notice, Remark
 from ralphkit.loop.appeal import appeal
 from ralphkit.loop.attempt import BrokenOff, Order, Outcome, attempt
 from ralphkit.loop.briefing import brief_for
@@ -100,7 +100,7 @@ class Iteration:
 
     def _code_in(self, change: Change) -> list[str]:
         paths = self._repository.changed_files(change.base, change.tree)
-        return [path for path in paths if not self.project.is_steering(path)]
+        return self.project.code_among(paths)
 
     def _appeal(self) -> None:
         try:
@@ -115,10 +115,8 @@ class Iteration:
             return None
         if not (change := resume(self._repository, self._progress, self._base)):
             return None
-        self._run.emit(
-            Verifying([self.item.id], f"Verifying the kept change for {self.item.id}, which needs no new session.")
-        )
-        return Outcome(verify_again(self._run, self.project, [self.item], change))
+        why = f"Verifying the kept change for {self.item.id}, which needs no new session."
+        return Outcome(verify_again(self._run, self.project, [self.item], change, why))
 
     def _attempt(self) -> Outcome:
         run, project, item, base = self._run, self.project, self.item, self._base
@@ -131,7 +129,7 @@ class Iteration:
         if hints := take_hints(run.state, item.id):
             self._save(hints=(*self._progress.hints, *hints))
         brief, kept = brief_for(self._repository, project, item, base)
-        order = Order(brief, self._progress.attempts + 1, kept or Change(base, base), before)
+        order = Order(brief, self._progress.attempts + 1, kept or Change.at(base), before)
         run.budget.take_iteration()
         self._is_an_attempt = True
         run.emit(AttemptStarted(item.id, item.title, order.number, project.plan.counts))

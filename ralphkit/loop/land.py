@@ -14,7 +14,7 @@ from ralphkit.loop.replaying import replay
 from ralphkit.loop.run import Run
 from ralphkit.loop.setup import prepare
 from ralphkit.loop.steering import Collision
-from ralphkit.loop.verify import Verdict, commit_message, verify
+from ralphkit.loop.verify import Verdict, verify
 from ralphkit.project import plan_edits
 from ralphkit.project.dependencies import new_dependencies
 from ralphkit.project.lock import digest
@@ -23,6 +23,7 @@ from ralphkit.project.plan_intake import admit_discoveries
 from ralphkit.project.project import Project
 from ralphkit.project.records import as_built
 from ralphkit.project.settings import SETTINGS_FILE
+from ralphkit.project.trailers import commit_message
 from ralphkit.system.repository import Change
 from ralphkit.text import listing
 
@@ -69,9 +70,10 @@ def land(run: Run, batch: Sequence[Candidate]) -> None:
         raise
 
 
-def verify_again(run: Run, project: Project, items: Sequence[Item], change: Change) -> Verdict:
+def verify_again(run: Run, project: Project, items: Sequence[Item], change: Change, why: str) -> Verdict:
     commands = run.commands(project)
     before = run.baseline.at(commands, project, change.base)
+    run.emit(Verifying([item.id for item in items], why))
     prepare(commands, project, change)
     return verify(commands, project, items, change, before)
 
@@ -102,8 +104,7 @@ class _Landing:
     def _verify(self, project: Project, steps: Sequence[_Step], change: Change) -> None:
         group = [step.candidate for step in steps]
         text = f"Verifying {_ids(group)} {'together' if group[1:] else 'again'}, on top of the branch."
-        self._run.emit(Verifying([step.item.id for step in steps], text))
-        verdict = verify_again(self._run, project, [step.item for step in steps], change)
+        verdict = verify_again(self._run, project, [step.item for step in steps], change, text)
         objection = verdict.failure.reason if verdict.failure else self._undone(project, group, verdict)
         if not objection:
             self._proofs[_ids(group)] = verdict
@@ -179,7 +180,7 @@ class _Landing:
         closed, new = project.plan.closed_by(item), admit_discoveries(project, candidate.verified.discovered)
         plan = plan_edits.add(plan_edits.tick(project.plan, closed), new)
         lock = as_built(project, item, seen.specs.cited(seen.plan.inherited(candidate.item, "spec")), edits)
-        steering.publish(step.tree, plan, lock, commit_message(project, item), [each.id for each in new], closed)
+        steering.publish(step.tree, plan, lock, commit_message(project.plan, item), [each.id for each in new], closed)
         yield ItemLanded(item.id, item.title, steering.head, repository.changed_files(below, step.tree), plan.counts)
         yield from self._proofs.get(item.id, candidate.verified.verdict).remarks
         for manifest, names in new_dependencies(repository, edits):

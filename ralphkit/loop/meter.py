@@ -18,7 +18,7 @@ class ItemLimitReached(Exception):
     """It blocks the item, and the run goes on."""
 
 
-class Meter(ABC):
+class BaseMeter(ABC):
     """It does all the waiting. What is abstract answers at once, and so can be asked from another machine."""
 
     def __init__(self, halt: Halt) -> None:
@@ -72,7 +72,7 @@ class Meter(ABC):
             self.end_call()
 
 
-class JobMeter(Meter):
+class JobMeter(BaseMeter):
     def __init__(self, budget: Budget, emit: Emit, halt: Halt, item_so_far: Spent | None = None) -> None:
         super().__init__(halt)
         self._budget, self._emit = budget, emit

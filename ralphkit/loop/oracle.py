@@ -16,6 +16,6 @@ _MOST_ADVICE = 4_000
 def ask_oracle(run: Run, project: Project, base: str, item: Item, progress: Progress) -> str:
     """Nothing that it changes is kept."""
     run.emit(PhaseStarted(f"Asking the oracle about {item.id}"))
-    run.workspace.check_out(Change(base, base), project.extras)
+    run.workspace.check_out(Change.at(base), project.extras)
     prompt = evidence_prompt(run.repository, project, item, progress, render_packaged("briefs/oracle.md"))
     return clip(run.sessions.run(project, prompt, "oracle", item.id).result.message.strip(), _MOST_ADVICE)

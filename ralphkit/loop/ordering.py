@@ -6,10 +6,10 @@ from ralphkit.loop.run import Run
 from ralphkit.project.mandate import planners_items
 from ralphkit.project.plan_checks import find_problems
 from ralphkit.project.plan_order import put_in_order, read_order
-from ralphkit.project.planning_brief import PROMISE, ordering_prompt
+from ralphkit.project.planning_brief import ends_with_promise, ordering_prompt
 from ralphkit.project.records import relinked
 from ralphkit.system.repository import Change
-from ralphkit.text import last_line, plural
+from ralphkit.text import plural
 
 
 def order_items(run: Run) -> bool:
@@ -19,14 +19,14 @@ def order_items(run: Run) -> bool:
     if len(items) < 2:
         return True
     run.emit(PhaseStarted(f"Putting {plural(len(items), 'item')} in one order"))
-    run.workspace.check_out(Change(run.steering.head, run.steering.head), project.extras)
+    run.workspace.check_out(Change.at(run.steering.head), project.extras)
     ended = run.sessions.run(project, ordering_prompt(project, items), "plan")
     order, same = read_order(ended.result.message, items)
     before, edited = ([item.id for item in plan.roots] for plan in (project.plan, ended.plan))
     if not order and edited != before and sorted(edited) == sorted(before):  # Some agents would rather edit the file.
         order = edited
     run.steering.transact(lambda: _commit(run, order, same))
-    if not (answered := bool(order or same or last_line(ended.result.message) == PROMISE)):
+    if not (answered := bool(order or same or ends_with_promise(ended.result.message))):
         run.emit(Notice("The session named no order, so the items stay in that of the specs. `plan` asks again."))
     return answered
 

@@ -3,21 +3,14 @@
 import re
 from collections.abc import Iterator, Sequence
 
-from ralphkit.errors import InputError, NeedsPerson
+from ralphkit.errors import NeedsPerson
 from ralphkit.events import Notice
 from ralphkit.loop.run import Run
 from ralphkit.project.brief import picking_prompt
 from ralphkit.project.plan import Item, Plan, State
-from ralphkit.project.plan_checks import explain_unknown_id
 from ralphkit.project.project import Project
 from ralphkit.system.repository import Change
 from ralphkit.text import last_line, listing, one_line
-
-
-def item_named(plan: Plan, id: str) -> Item:
-    if id not in plan.by_id:
-        raise InputError(plan.path, None, f"`{id}` {explain_unknown_id(plan, id)}")
-    return plan.by_id[id]
 
 
 def is_chosen(plan: Plan, item: Item, only: Sequence[str]) -> bool:
@@ -50,7 +43,7 @@ def _why_stuck(plan: Plan, item: Item) -> str:
 
 def ask_agent_to_pick(run: Run, project: Project, base: str, ready: list[Item]) -> Item:
     run.budget.check_iterations()
-    run.workspace.check_out(Change(base, base), project.extras)
+    run.workspace.check_out(Change.at(base), project.extras)
     answer = run.sessions.run(project, picking_prompt(project, ready), "pick").result.message
     words = {word.strip(".-") for word in re.findall(r"[\w.-]+", last_line(answer))}
     if len(named := [item for item in ready if item.id in words]) == 1:

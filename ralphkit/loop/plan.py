@@ -3,9 +3,10 @@
 from ralphkit.errors import InputError
 from ralphkit.events import Emit
 from ralphkit.loop.drift import DriftCheck, take_baseline
+from ralphkit.loop.opening import open_run
 from ralphkit.loop.plan_changes import commit_changes
 from ralphkit.loop.planning import check_plannable, first_planning_prompt, plan_everything
-from ralphkit.loop.run import Run, open_run
+from ralphkit.loop.run import Run
 from ralphkit.project import plan_edits
 from ralphkit.project.drift import refuse_lost_lock, require_lock
 from ralphkit.project.overrides import Overrides
@@ -34,7 +35,9 @@ def plan(
             take_baseline(run)
             run.steering.transact(lambda: _prune(run))
         if changed and run.steering.sync(check_plannable).has_lock:
-            run.closing_words = "" if DriftCheck(run).settle("replan") else "Nothing has drifted. "
+            drift = DriftCheck(run)
+            drift.settle(found := drift.found(), "replan")
+            run.closing_words = "" if found else "Nothing has drifted. "
         elif not prune:
             plan_everything(run)
         result = run.steering.project.plan

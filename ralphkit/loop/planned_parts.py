@@ -6,8 +6,8 @@ from pathlib import Path
 import msgspec
 
 from ralphkit.project.project import Project
-from ralphkit.system.files import write_atomically
 from ralphkit.system.git import GitError
+from ralphkit.system.notes import load_note, save_note
 from ralphkit.system.repository import Repository
 from ralphkit.system.state import StateFolder
 
@@ -20,16 +20,16 @@ class _Parts(msgspec.Struct):
 
 def load_parts(repository: Repository, project: Project, head: str) -> dict[str, str]:
     """They count for as long as the code, their text and their items' plan are what they were."""
-    with suppress(FileNotFoundError, msgspec.DecodeError, GitError):
-        saved = msgspec.json.decode(_file(repository).read_bytes(), type=_Parts)
-        if all(map(project.is_steering, repository.changed_files(saved.commit, head))) and not project.is_unplanned:
+    saved = load_note(_file(repository), _Parts)
+    with suppress(GitError):
+        if saved and not (project.code_among(repository.changed_files(saved.commit, head)) or project.is_unplanned):
             fingerprints = saved.fingerprints.items() & project.specs.fingerprints.items()
             return {ref: value for ref, value in fingerprints if project.links.record(ref).planned == value}
     return {}
 
 
 def save_parts(repository: Repository, head: str, fingerprints: dict[str, str]) -> None:
-    write_atomically(_file(repository), msgspec.json.encode(_Parts(head, fingerprints)).decode())
+    save_note(_file(repository), _Parts(head, fingerprints))
 
 
 def forget_parts(repository: Repository) -> None:

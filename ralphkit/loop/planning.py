@@ -9,7 +9,7 @@ from ralphkit.loop.run import Run
 from ralphkit.loop.shards import Moved, Shards
 from ralphkit.project.drift import findings
 from ralphkit.project.mandate import planners_items
-from ralphkit.project.plan_checks import find_problems
+from ralphkit.project.plan_checks import require_sound
 from ralphkit.project.planning_brief import planning_prompt, scopes_for
 from ralphkit.project.project import Project
 from ralphkit.project.prompt_parts import Prompt
@@ -23,8 +23,7 @@ def check_plannable(project: Project) -> None:
     project.specs.require_any()
     # The planner is about to see to its own items.
     its_own = {each.id for item in planners_items(project.plan, project.lock) for each in item.walk()}
-    for problem in find_problems(project, (item for item in project.plan.items if item.id not in its_own)):
-        raise problem
+    require_sound(project, (item for item in project.plan.items if item.id not in its_own))
 
 
 def sessions_for(repository: Repository, project: Project, goal: Goal, refs: Iterable[str], tree: str) -> list[Scope]:

@@ -8,13 +8,13 @@ from ralphkit.loop.briefing import brief_for
 from ralphkit.loop.build_options import BuildOptions
 from ralphkit.loop.drift import drift_found
 from ralphkit.loop.hints import waiting_hints
-from ralphkit.loop.pick import item_named, ready_items
+from ralphkit.loop.pick import ready_items
 from ralphkit.loop.planning import first_planning_prompt
 from ralphkit.loop.steering import current_branch
 from ralphkit.project import plan_edits
 from ralphkit.project.drift import drift_at
 from ralphkit.project.overrides import Overrides
-from ralphkit.project.plan_checks import find_problems, require_items
+from ralphkit.project.plan_checks import item_named, require_items, require_sound
 from ralphkit.project.project import Project
 from ralphkit.project.prompt_parts import Prompt
 from ralphkit.system.repository import Repository
@@ -28,8 +28,7 @@ def next_prompt(repository: Repository, overrides: Overrides, id: str | None, pl
     plan = project.plan
     require_items(plan)
     item = item_named(plan, id) if id else next(plan.ready(), None)
-    for problem in find_problems(project, [item] if id and item else plan.items):
-        raise problem
+    require_sound(project, [item] if id and item else plan.items)
     if item is None:
         raise RalphkitError("No item is ready. Name one, or see `ralphkit status`.")
     hints = waiting_hints(StateFolder(repository.root), item.id).values()

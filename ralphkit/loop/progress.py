@@ -1,6 +1,5 @@
 """Where work on an unfinished item stands, so that its next attempt goes on from there, in any run."""
 
-from contextlib import suppress
 from datetime import UTC, datetime
 from enum import StrEnum
 from pathlib import Path
@@ -13,7 +12,7 @@ from ralphkit.loop.replaying import replay
 from ralphkit.project.lock import digest
 from ralphkit.project.plan import Item
 from ralphkit.project.project import Project
-from ralphkit.system.files import write_atomically
+from ralphkit.system.notes import load_note, save_note
 from ralphkit.system.repository import Change, Repository
 from ralphkit.system.state import StateFolder
 
@@ -57,15 +56,12 @@ def asked_for(project: Project, item: Item) -> str:
 
 
 def load_progress(repository: Repository, item: Item) -> Progress:
-    with suppress(FileNotFoundError, ValueError, msgspec.ValidationError):  # A power cut can leave the file empty.
-        saved = StateFolder.decode(progress_file(repository, item.id), Progress)
-        if saved.wording == item.wording:
-            return saved
-    return Progress(item.wording)
+    saved = load_note(progress_file(repository, item.id), Progress)
+    return saved if saved and saved.wording == item.wording else Progress(item.wording)
 
 
 def save_progress(repository: Repository, item: Item, progress: Progress) -> None:
-    write_atomically(progress_file(repository, item.id), StateFolder.encode(progress))
+    save_note(progress_file(repository, item.id), progress)
 
 
 def forget_progress(repository: Repository, item: Item) -> None:
@@ -87,7 +83,7 @@ def last_kept(repository: Repository, id: str) -> str | None:
 
 def resume(repository: Repository, progress: Progress, head: str) -> Change | None:
     """The kept change on top of `head`, if there is one and it still applies."""
-    kept = repository.kept(progress.ref) if progress.ref else None
+    kept = repository.kept(progress.ref)
     return replay(repository, kept, head) if kept else None
 
 

@@ -7,13 +7,12 @@ from dataclasses import dataclass
 from ralphkit.loop.run import Run
 from ralphkit.project.plan import State
 from ralphkit.project.prompts import render_packaged
+from ralphkit.project.trailers import landings
 from ralphkit.text import one_line, plural
 
 _START, _END = "<!-- ralphkit: each run rewrites what is between these marks -->", "<!-- /ralphkit -->"
 # GitHub takes 65,536 characters.
 _MOST_CHARACTERS = 50_000
-_TRAILERS = ("Item", "Spec", "Rewrites", "Revert")
-_FORM = "%n".join(["%h", "%s", *(f"%(trailers:key=Ralph-{key},valueonly,separator=%x1f)" for key in _TRAILERS)])
 
 
 @dataclass(frozen=True)
@@ -22,19 +21,11 @@ class Text:
     body: str
 
 
-@dataclass(frozen=True)
-class _Landed:
-    id: str
-    title: str
-    commit: str
-    specs: list[str]
-    rewrites: list[str]
-
-
 def pull_request_text(run: Run, bases: Sequence[str]) -> Text | None:
     """Of the commits since the first of `bases` that exists."""
-    base = next(filter(run.repository.has_ref, bases), None)
-    if not (landed := _landed(run, base)):
+    since = [f"^{base}" for base in bases if run.repository.has_ref(base)][:1]
+    found = landings(run.repository, f"refs/heads/{run.steering.branch}", *since)
+    if not (landed := [each for each in found if not each.is_reverted][::-1]):
         return None
     project, most = run.steering.project, len(landed)
     blocked = [item for item in project.plan.items if item.state == State.BLOCKED]
@@ -54,26 +45,15 @@ def pull_request_text(run: Run, bases: Sequence[str]) -> Text | None:
             break
         most //= 2
     more = f", and {plural(len(landed) - 1, 'more item')}" if landed[1:] else ""
-    return Text(one_line(landed[0].title, 100) + more, body)
+    return Text(one_line(landed[0].subject, 100) + more, body)
 
 
 def with_own_part(body: str, own: str) -> str:
     """What people have written around it stays."""
-    before, has_start, rest = body.partition(_START)
-    opening = before if has_start or not body else f"{body}\n\n"
-    return f"{opening}{_START}\n{own}{_END}{rest.partition(_END)[2]}"
-
-
-def _landed(run: Run, base: str | None) -> list[_Landed]:
-    landed: list[_Landed] = []
-    commits = (f"refs/heads/{run.steering.branch}", *([f"^{base}"] if base else []))
-    for entry in run.repository.log("--reverse", "--grep=^Ralph-", *commits, "--", form=_FORM):
-        commit, title, id, *lists, reverted = entry.split("\n")
-        landed = [each for each in landed if each.id != reverted]
-        if id:
-            specs, rewrites = (list(filter(None, each.split("\x1f"))) for each in lists)
-            landed.append(_Landed(id, title, commit, specs, rewrites))
-    return landed
+    before, has_start, rest = body.rpartition(_START)
+    if not (has_start and _END in rest):
+        before, rest = body and f"{body}\n\n", ""
+    return f"{before}{_START}\n{own}{_END}{rest.partition(_END)[2]}"
 
 
 def _cost(run: Run) -> float | None:

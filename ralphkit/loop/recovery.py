@@ -1,12 +1,12 @@
 """Clearing up after a run that was killed, before anything is read."""
 
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 
 from ralphkit.errors import RalphkitError
 from ralphkit.loop.progress import keep
 from ralphkit.loop.tidy import save_fit_files
 from ralphkit.loop.verify import without_forbidden
-from ralphkit.project.overrides import Overrides
 from ralphkit.project.project import Project
 from ralphkit.system.checkout_move import record_of, settle_interrupted
 from ralphkit.system.repository import Change, Repository
@@ -20,23 +20,25 @@ _PATIENCE_WITH_GIT = 5
 _STEPS = ("run_started", "attempt_started", "session_started", "command_started")
 
 
-def recover(repository: Repository) -> str | None:
-    """Returns what to tell the user, if there was such a run."""
-    state = StateFolder(repository.root)
-    if not (state.holder.exists() or record_of(repository).exists()):
-        return None
-    with state.locked():
-        workspaces = Workspace.all_of(repository)
-        ended = sum(map(end_all_in, workspaces))
-        # Git is never killed: it is left to finish what it has begun.
-        folders = (repository.root, *(workspace.home for workspace in workspaces))
-        settle_interrupted(repository, git_runs_in(folders, _PATIENCE_WITH_GIT))
-        building, kept = _items_in_session(state), list[str]()
-        for workspace in workspaces:
-            with suppress(RalphkitError, OSError):  # A workspace can be in any state.
-                if id := building.get(workspace.job):
-                    kept += filter(None, [_keep_the_sessions_work(workspace, id)])
-            workspace.wipe()
+@contextmanager
+def alone_in(repository: Repository, state: StateFolder) -> Iterator[str | None]:
+    """Holds the checkout's lock. If the last run was killed, it yields what to tell the user."""
+    with state.locked() as was_killed:
+        yield _recover(repository, state) if was_killed or record_of(repository).exists() else None
+
+
+def _recover(repository: Repository, state: StateFolder) -> str:
+    workspaces = Workspace.all_of(repository)
+    ended = sum(map(end_all_in, workspaces))
+    # Git is never killed: it is left to finish what it has begun.
+    folders = (repository.root, *(workspace.home for workspace in workspaces))
+    settle_interrupted(repository, git_runs_in(folders, _PATIENCE_WITH_GIT))
+    building, kept = _items_in_session(state), list[str]()
+    for workspace in workspaces:
+        with suppress(RalphkitError, OSError):  # A workspace can be in any state.
+            if id := building.get(workspace.job):
+                kept += filter(None, [_keep_the_sessions_work(workspace, id)])
+        workspace.wipe()
     strays = f", and ended {plural(ended, 'process', 'processes')} of it" if ended else ""
     work = (
         f" What was in session is redone, and what that had written is kept: git show {' '.join(kept)}" if kept else ""
@@ -66,7 +68,7 @@ def _items_in_session(state: StateFolder) -> dict[int, str | None]:
 def _keep_the_sessions_work(workspace: Workspace, id: str) -> str | None:
     """No attempt starts from it by itself, since its agent may have gone on writing with nobody in charge."""
     repository = workspace.repository
-    project = Project.load(repository, Overrides())
+    project = Project.load(repository)
     if not (item := project.plan.by_id.get(id)):
         return None
     save_fit_files(workspace, project.settings.limits)

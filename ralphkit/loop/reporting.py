@@ -10,11 +10,10 @@ from ralphkit.system.state import StateFolder
 
 
 class Reporting:
-    def __init__(self, state: StateFolder, listener: Emit) -> None:
-        self._state, self._listener = state, listener
+    def __init__(self, state: StateFolder, listener: Emit, hooks: Hooks) -> None:
+        self._state, self._listener, self._hooks = state, listener, hooks
         self._remarks: dict[str, None] = {}
         self._one_at_a_time = RLock()
-        self.hooks: Hooks | None = None
 
     def __call__(self, event: Event) -> None:
         with self._one_at_a_time:
@@ -25,8 +24,7 @@ class Reporting:
         """A hook may read the journal, so that has the event first. For the listener it stays the last."""
         with self._one_at_a_time:
             self._record(replace(event, remarks=list(self._remarks)))
-        if self.hooks:
-            self.hooks.finish()
+        self._hooks.finish()
         with self._one_at_a_time:
             self._listener(replace(event, remarks=list(self._remarks)))
 
@@ -34,5 +32,4 @@ class Reporting:
         if isinstance(event, Remark):
             self._remarks[str(event)] = None
         self._state.record(event)
-        if self.hooks:
-            self.hooks.fire(event)
+        self._hooks.fire(event, report=self)

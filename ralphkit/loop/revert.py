@@ -4,17 +4,18 @@ from itertools import takewhile
 
 from ralphkit.errors import NeedsPerson, RalphkitError
 from ralphkit.events import Emit, Notice
-from ralphkit.loop.pick import item_named
+from ralphkit.loop.opening import open_run
 from ralphkit.loop.progress import forget_progress
-from ralphkit.loop.run import Run, open_run
+from ralphkit.loop.run import Run
 from ralphkit.loop.steering import HOUSEKEEPING, Collision
-from ralphkit.loop.verify import SUBJECT_WIDTH
 from ralphkit.project import plan_edits
 from ralphkit.project.lock import LOCK_FILE
 from ralphkit.project.overrides import Overrides
 from ralphkit.project.plan import State
+from ralphkit.project.plan_checks import item_named
 from ralphkit.project.project import Project
 from ralphkit.project.records import as_reverted
+from ralphkit.project.trailers import SUBJECT_WIDTH, landings
 from ralphkit.system.repository import Change, Repository
 from ralphkit.text import listing, one_line
 
@@ -38,7 +39,7 @@ def revert(repository: Repository, id: str, listener: Emit) -> None:
 def _revert(run: Run, id: str) -> None:
     repository, project = run.repository, run.steering.sync()
     item, commits = item_named(project.plan, id), _landings(repository, project, id)
-    change = Change(run.steering.head, run.steering.head)
+    change = Change.at(run.steering.head)
     for commit in commits:
         backwards = repository.without(Change(commit, f"{commit}^"), [project.plan.path, LOCK_FILE])
         if not (undone := repository.replay(backwards, change.tree)):
@@ -58,13 +59,8 @@ def _revert(run: Run, id: str) -> None:
 
 def _landings(repository: Repository, project: Project, id: str) -> list[str]:
     """The latest first, back to its last revert. An earlier plan may have had this label for other work."""
-    trailers = (f"--grep=^Ralph-{name}: {id}$" for name in ("Item", "Revert"))
-    entries, title = (
-        (entry.split(" ", 1) for entry in repository.log(*trailers, form="%H %s")),
-        project.plan.by_id[id].title,
-    )
-    if commits := [
-        commit for commit, _ in takewhile(lambda entry: entry[1] == one_line(title, SUBJECT_WIDTH), entries)
-    ]:
+    subject = one_line(project.plan.by_id[id].title, SUBJECT_WIDTH)
+    own = (each for each in landings(repository) if each.item == id)
+    if commits := [each.commit for each in takewhile(lambda it: it.subject == subject and not it.is_reverted, own)]:
         return commits
     raise RalphkitError(f"No commit on this branch has landed {id} under its title. `ralphkit retry {id}` reopens it.")

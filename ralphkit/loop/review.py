@@ -5,12 +5,12 @@ from ralphkit.loop.failure import Failure
 from ralphkit.loop.run import Run
 from ralphkit.project.brief import Brief
 from ralphkit.project.plan import Item
-from ralphkit.project.planning_brief import PROMISE
+from ralphkit.project.planning_brief import PROMISE, ends_with_promise
 from ralphkit.project.project import Project
 from ralphkit.project.prompts import render_packaged
 from ralphkit.project.signs import signs_over
 from ralphkit.system.repository import Change
-from ralphkit.text import clip, last_line, one_line, printable
+from ralphkit.text import clip, one_line, printable
 
 _MOST_FINDINGS = 8_000
 
@@ -23,11 +23,11 @@ def review(run: Run, project: Project, item: Item, change: Change, attempt: int)
     run.workspace.check_out(change, project.extras)
     ended = run.sessions.run(project, prompt, "review", item.id, attempt)
     findings = clip(printable(ended.result.message).strip(), _MOST_FINDINGS)
-    passed = ended.is_whole and last_line(findings) == PROMISE
+    passed = ended.is_whole and ends_with_promise(findings)
     run.emit(CommandFinished("review", item.id, passed, round(run.budget.seconds - started, 3)))
     if passed:
         return None
-    if ending := ended.result.cut_short or ended.result.crash:
+    if ending := ended.result.mishap:
         return Failure("review", f"the review gave no verdict, as its session {one_line(ending, 200)}", findings)
     return Failure(
         "review", "the review did not pass the change" if findings else "the review gave no verdict", findings

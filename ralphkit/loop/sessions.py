@@ -13,7 +13,7 @@ from ralphkit.errors import InputError
 from ralphkit.events import AgentSaid, Emit, Notice, Remark, SessionStarted, Usage
 from ralphkit.keys import redact
 from ralphkit.loop.commands import Commands
-from ralphkit.loop.meter import Meter
+from ralphkit.loop.meter import BaseMeter
 from ralphkit.loop.session_place import shell_of_session
 from ralphkit.loop.setup import CatchingUp
 from ralphkit.loop.tidy import Tidying
@@ -44,7 +44,7 @@ class Ended:
 
     @property
     def is_whole(self) -> bool:
-        return not (self.result.cut_short or self.result.crash)
+        return not (self.result.mishap)
 
 
 @dataclass
@@ -74,7 +74,7 @@ class Sessions:
         self,
         agents: Agents,
         workspace: Workspace,
-        meter: Meter,
+        meter: BaseMeter,
         emit: Emit,
         transcripts: Transcripts,
         recorder: Recorder | None = None,
@@ -111,7 +111,9 @@ class Sessions:
         is_building = task.mode in BUILDING_MODES
         catches_up = is_building and is_built_in(task.project.settings)
         catch_up = (
-            CatchingUp(Commands(self._workspace, task.project.settings, self._emit), tidying) if catches_up else str
+            CatchingUp(Commands(self._workspace, task.project.settings, self._emit), tidying)
+            if catches_up
+            else lambda: ""
         )
         try:
             with shell_of_session(self._workspace, task.agent, task.mode, task.item, task.attempt) as shell:

@@ -9,6 +9,7 @@ from ralphkit.loop.tidy import Tidying
 from ralphkit.project.confinement import sandbox_for
 from ralphkit.project.project import Project
 from ralphkit.system.files import write_atomically
+from ralphkit.system.notes import load_note, save_note
 from ralphkit.system.repository import Change
 from ralphkit.system.sandbox.policy import Sandbox
 from ralphkit.text import clip, one_line
@@ -39,7 +40,7 @@ def prepare(commands: Commands, project: Project, start: Change) -> None:
     )
     if note.exists() and note.read_text() != programs:
         workspace.wipe()
-    workspace.check_out(Change(start.base, start.base), project.extras)
+    workspace.check_out(Change.at(start.base), project.extras)
     if not note.exists():
         write_atomically(note, programs)
     was_set_up = is_set_up(commands)
@@ -72,7 +73,7 @@ def is_set_up(commands: Commands) -> bool:
     workspace, file = commands.workspace, commands.workspace.home / _STAMP
     if not (commands.settings.setup or commands.settings.copy):
         return True
-    stamp = msgspec.json.decode(file.read_bytes(), type=_Stamp) if file.exists() else _Stamp([], [])
+    stamp = load_note(file, _Stamp) or _Stamp([], [])
     return _inputs(commands) in stamp.inputs and all((workspace.path / name).exists() for name in stamp.made)
 
 
@@ -91,7 +92,7 @@ def set_up(commands: Commands) -> Failure | None:
         failure = next(filter(None, results), None)
     if not failure:
         stamp = _Stamp([before, _inputs(commands)], workspace.ignored())
-        write_atomically(file, msgspec.json.encode(stamp).decode())
+        save_note(file, stamp)
     return failure
 
 

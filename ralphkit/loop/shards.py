@@ -48,7 +48,7 @@ class Shards:
         project, head = self._run.steering.snapshot()
         _require_in_place(scope, project)
         job = self._run.in_job(number)
-        self._jobs.start(number, partial(draft, job, project, scope, Change(head, head), problems), self._take)
+        self._jobs.start(number, partial(draft, job, project, scope, Change.at(head), problems), self._take)
 
     def _take(self, drafted: Draft) -> None:
         self._drafts[drafted.scope.part] = drafted

@@ -25,6 +25,8 @@ class Shipping:
 
     def get_ready(self, repository: Repository) -> None:
         """Whatever would fail in the morning should fail now."""
+        if self == Shipping():
+            return
         current = repository.branch() if self.branch else current_branch(repository)
         branch = current if self.branch is None else self.branch
         if branch != repository.git.text("check-ref-format", "--branch", branch, ok=(0, 128, 129)) or not branch:

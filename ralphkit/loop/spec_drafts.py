@@ -31,7 +31,7 @@ def require_tracked_specs(repository: Repository, project: Project) -> None:
 def write_specs(run: Run, project: Project, start: Change, prompt: Prompt, turn: int = 1) -> SpecDraft:
     run.workspace.check_out(start, project.extras)
     ended = run.sessions.run(project, prompt, "spec", attempt=turn)
-    if ending := ended.result.cut_short or ended.result.crash:
+    if ending := ended.result.mishap:
         raise RalphkitError(f"The session {one_line(ending, 300)}, so nothing of it is kept. Run this again.")
     change, root = Change(start.base, ended.tree), run.workspace.path
     files = run.repository.changed_files(change.base, change.tree)

@@ -17,10 +17,10 @@ from ralphkit.project.plan import Item
 from ralphkit.project.project import Project
 from ralphkit.project.setting_keys import Gate
 from ralphkit.project.signs import is_sign, load_signs
+from ralphkit.project.trailers import commit_message
 from ralphkit.system.repository import Change, Repository
-from ralphkit.text import listing, one_line
+from ralphkit.text import listing
 
-SUBJECT_WIDTH = 200
 HOOK_REMEDY = (
     "Have `setup`, `copy` or `sandbox.read` in ralphkit.yaml bring what it needs. A hook has no network, so for the "
     "pre-commit framework add `pre-commit install-hooks` to `setup`."
@@ -36,12 +36,6 @@ class Verdict:
     runs: Mapping[Gate, GateRun] = field(default_factory=dict)
     remarks: tuple[Remark, ...] = ()
     checks: tuple[str, ...] = ()
-
-
-def commit_message(project: Project, item: Item) -> str:
-    trailers = [f"Ralph-Item: {item.id}", *(f"Ralph-Spec: {ref}" for ref in project.plan.inherited(item, "spec"))]
-    trailers += [f"Ralph-Rewrites: {path}" for path in project.plan.inherited(item, "rewrites")]
-    return "\n".join([one_line(item.title, SUBJECT_WIDTH), "", *trailers, ""])
 
 
 def without_forbidden(repository: Repository, project: Project, change: Change) -> Change:
@@ -146,7 +140,7 @@ class _Verification:
         return failure
 
     def _commit_msg(self, item: Item) -> Failure | None:
-        message = commit_message(self._project, item)
+        message = commit_message(self._project.plan, item)
         failure = self._commands.commit_msg(message)
         if failure and not self._commands.commit_msg(f"feat: {message}"):  # No agent can mend that.
             raise NeedsPerson(

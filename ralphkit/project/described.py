@@ -6,6 +6,7 @@ from collections.abc import Collection, Iterator, Mapping, Sequence
 from itertools import groupby
 
 from ralphkit.project.files import line_end_of
+from ralphkit.project.packing import pack
 from ralphkit.project.patterns import matches
 from ralphkit.project.project import Project
 from ralphkit.project.sources import is_source
@@ -29,17 +30,9 @@ def undescribed(project: Project, sizes: Mapping[str, int], folder: str) -> dict
 
 def in_parts(sizes: Mapping[str, int], prompt_tokens: int) -> list[dict[str, int]]:
     """Each with as much code as half a prompt would hold. A folder's files stay together if they fit."""
-    room, free = prompt_tokens * BYTES_PER_TOKEN // 2, 0
-    parts: list[dict[str, int]] = []
-    for _, group in groupby(sorted(sizes, key=posixpath.split), posixpath.dirname):
-        costs = {path: sizes[path] + _BYTES_FOR_ANY_FILE for path in group}
-        for batch in [list(costs)] if sum(costs.values()) <= room else [[path] for path in costs]:
-            if (cost := sum(costs[path] for path in batch)) > free:
-                parts.append({})
-                free = room
-            parts[-1] |= {path: sizes[path] for path in batch}
-            free -= cost
-    return parts
+    folders = (list(files) for _, files in groupby(sorted(sizes, key=posixpath.split), posixpath.dirname))
+    parts = pack(folders, lambda path: sizes[path] + _BYTES_FOR_ANY_FILE, prompt_tokens * BYTES_PER_TOKEN // 2)
+    return [{path: sizes[path] for path in part} for part in parts]
 
 
 def without_markers(text: str) -> str:

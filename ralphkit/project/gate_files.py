@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import dropwhile, pairwise
 
-from ralphkit.project.setting_keys import Gate
+from ralphkit.project.setting_keys import Gate, Settings
 
 _TESTS = re.compile(r"test|spec|jest|mocha|junit", re.IGNORECASE)
 _LINTERS = re.compile(
@@ -41,6 +41,10 @@ class _Command:
 
     def paths(self, words: list[str]) -> set[str]:
         return {posixpath.normpath(posixpath.join(self.folder, word)) for word in words}
+
+
+def judging_patterns(settings: Settings) -> list[str]:
+    return [*settings.tests, *RUNNER_FILES]
 
 
 def runs_tests(gate: Gate) -> bool:

@@ -7,7 +7,15 @@ from fnmatch import fnmatchcase
 from functools import cached_property
 from pathlib import PurePosixPath
 
-from ralphkit.project.gate_files import MANIFESTS, RUNNER_FILES, changes_how_gates_run, folder_of, named_by, runs_tests
+from ralphkit.project.gate_files import (
+    MANIFESTS,
+    RUNNER_FILES,
+    changes_how_gates_run,
+    folder_of,
+    judging_patterns,
+    named_by,
+    runs_tests,
+)
 from ralphkit.project.junit import Case
 from ralphkit.project.patterns import matches
 from ralphkit.project.setting_keys import Gate, Settings
@@ -32,7 +40,7 @@ class JudgingFiles:
     ) -> None:
         self._repository, self._settings, self._base = repository, settings, base
         self._named, self._folder = named_by(gate), folder_of(gate)
-        self._patterns = [*settings.tests, *RUNNER_FILES] if runs_tests(gate) else []
+        self._patterns = judging_patterns(settings) if runs_tests(gate) else []
         self._rewrites = rewrites
         self.uses_a_grant = any(edit.old_blob and is_granted(edit.path, rewrites) for edit in edits)
         judging = [edit for edit in edits if not is_granted(edit.path, rewrites) and self._judges(edit)]

@@ -6,7 +6,7 @@ from msgspec.structs import replace
 
 from ralphkit.project.lock import Lock
 from ralphkit.project.plan import Item, Plan
-from ralphkit.project.plan_edits import editor_of
+from ralphkit.project.plan_edits import cite
 from ralphkit.project.section_matching import Matching, Traits, traits_of
 from ralphkit.project.specs import Specs, file_of
 
@@ -30,8 +30,8 @@ def follow_moves(specs: Specs, plan: Plan, lock: Lock) -> tuple[Plan, Lock, dict
     agents_items = [item.id for item in plan.items if lock.written_by_agent(item)]
     # A bare file name cites the whole file, and not only the text above its first heading.
     renamed = {old: new for old, new in moves.items() if old != file_of(old)} | matching.files
-    plan = editor_of(plan).cite(plan, _citations_renamed(specs, plan, renamed), {})
-    plan = editor_of(plan).cite(plan, {}, _citations_added(specs, plan, lock, moves.values()))
+    plan = cite(plan, _citations_renamed(specs, plan, renamed), {})
+    plan = cite(plan, {}, _citations_added(specs, plan, lock, moves.values()))
     return plan, lock.after(plan, agents_items), moves
 
 

@@ -22,6 +22,17 @@ def require_items(plan: Plan) -> None:
         raise NoItems(plan.path, line, f"the plan has no items, since it has no {lack}. {remedy}")
 
 
+def item_named(plan: Plan, id: str) -> Item:
+    if id not in plan.by_id:
+        raise InputError(plan.path, None, f"`{id}` {explain_unknown_id(plan, id)}")
+    return plan.by_id[id]
+
+
+def require_sound(project: "Project", items: Iterable[Item]) -> None:
+    for problem in find_problems(project, items):
+        raise problem
+
+
 def plan_warnings(plan: Plan) -> list[str]:
     return [f"{plan.path}:{line}: {advice}" for line, advice in plan.doubts]
 

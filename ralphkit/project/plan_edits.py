@@ -28,32 +28,36 @@ class Editor(Protocol):
         """By id: the new names of the sections that an item cites, and more for it to cite."""
 
 
-def editor_of(plan: Plan) -> Editor:
+def _editor_of(plan: Plan) -> Editor:
     return prd_edits if is_prd(plan.path) else markdown_edits
 
 
 def tick(plan: Plan, items: Iterable[Item]) -> Plan:
-    return editor_of(plan).tick(plan, items)
+    return _editor_of(plan).tick(plan, items)
 
 
 def block(plan: Plan, item: Item, reason: str) -> Plan:
-    return editor_of(plan).block(plan, item, reason)
+    return _editor_of(plan).block(plan, item, reason)
 
 
 def reopen(plan: Plan, item: Item, notes: Sequence[str] = ()) -> Plan:
-    return editor_of(plan).reopen(plan, item, notes)
+    return _editor_of(plan).reopen(plan, item, notes)
 
 
 def add(plan: Plan, items: Sequence[Item], first: bool = False) -> Plan:
-    return editor_of(plan).add(plan, items, first)
+    return _editor_of(plan).add(plan, items, first)
 
 
 def remove(plan: Plan, roots: Iterable[Item]) -> Plan:
-    return editor_of(plan).remove(plan, roots)
+    return _editor_of(plan).remove(plan, roots)
 
 
 def rewrite(plan: Plan, changes: Iterable[tuple[Item, Item | None]]) -> Plan:
-    return editor_of(plan).rewrite(plan, changes)
+    return _editor_of(plan).rewrite(plan, changes)
+
+
+def cite(plan: Plan, renamed: Mapping[str, Mapping[str, str]], added: Mapping[str, Sequence[str]]) -> Plan:
+    return _editor_of(plan).cite(plan, renamed, added)
 
 
 def prunable(plan: Plan) -> list[Item]:

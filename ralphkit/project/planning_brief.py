@@ -10,7 +10,7 @@ from ralphkit.project.prompt_parts import Part, Prompt, fit, size
 from ralphkit.project.prompts import render_packaged
 from ralphkit.project.scope import Goal, Scope, Topic, share_out
 from ralphkit.project.signs import signs_over
-from ralphkit.text import BYTES_PER_TOKEN, one_line
+from ralphkit.text import BYTES_PER_TOKEN, last_line, one_line
 
 PROMISE = "<promise>COMPLETE</promise>"
 
@@ -71,3 +71,7 @@ def _parts(project: Project, scope: Scope, problems: Sequence[str]) -> list[Part
         Part("runner's rules", render_packaged("briefs/plan.md", **variables)),
         Part("faults", render_packaged("briefs/plan_faults.md", **variables), _PROBLEMS),
     ]
+
+
+def ends_with_promise(message: str) -> bool:
+    return last_line(message) == PROMISE

@@ -24,6 +24,7 @@ from ralphkit.project.signs import Sign, find_sign_files, is_sign, load_signs
 from ralphkit.project.specs import Specs
 from ralphkit.system.repository import Repository, Status
 
+_NO_FLAGS = Overrides()
 _RUNNERS_FILES = {name.lower() for name in (SETTINGS_FILE, LOCK_FILE, PLAN_PROMPT, BUILD_PROMPT, *CLASSIC_PROMPTS)}
 
 
@@ -46,7 +47,7 @@ class Project:
     loop_files: tuple[str, ...] = ()
 
     @classmethod
-    def load(cls, repository: Repository, overrides: Overrides, status: Status | None = None) -> "Project":
+    def load(cls, repository: Repository, overrides: Overrides = _NO_FLAGS, status: Status | None = None) -> "Project":
         root, status = repository.root, status or repository.status()
         settings = overrides.applied_to(load_settings(root, overrides.usual_plan))
         learn_copied_keys(root, settings)
@@ -108,6 +109,9 @@ class Project:
     def is_steering(self, path: str) -> bool:
         is_named = path.lower() in _RUNNERS_FILES or path in (self.settings.plan, *self.loop_files)
         return is_named or self.is_spec(path) or is_sign(path)
+
+    def code_among(self, paths: Iterable[str]) -> list[str]:
+        return [path for path in paths if not self.is_steering(path)]
 
     def forbidden(self, paths: Iterable[str]) -> list[str]:
         """Those of `paths` that a build session may not change."""

@@ -6,6 +6,7 @@ from enum import StrEnum
 from itertools import groupby
 
 from ralphkit.project.drift import Finding, Kind
+from ralphkit.project.packing import pack
 from ralphkit.project.project import Project
 from ralphkit.project.section_diff import line_diff, planned_text
 from ralphkit.project.specs import Specs, file_of
@@ -79,16 +80,8 @@ def topics_for(
 
 def share_out(goal: Goal, specs: Specs, topics: Sequence[Topic], room: int) -> list[Scope]:
     """At most `room` bytes for each session. A file that fits in one is not divided."""
-    parts: list[list[Topic]] = []
-    free = 0
-    for _, of_one_file in groupby(topics, lambda topic: file_of(topic.ref)):
-        file = [piece for topic in of_one_file for piece in _cut(topic, room)]
-        for batch in [file] if _size(file) <= room else [[topic] for topic in file]:
-            if _size(batch) > free:
-                parts.append([])
-                free = room
-            parts[-1] += batch
-            free -= _size(batch)
+    files = groupby(topics, lambda topic: file_of(topic.ref))
+    parts = pack(([piece for topic in file for piece in _cut(topic, room)] for _, file in files), _size, room)
     return [Scope(goal, specs, tuple(part), number, len(parts)) for number, part in enumerate(parts, 1)]
 
 
@@ -107,12 +100,12 @@ def _remarks(repository: Repository, project: Project, ref: str, text: str, foun
 
 
 def _cut(topic: Topic, room: int) -> list[Topic]:
-    if _size([topic]) <= room:
+    if _size(topic) <= room:
         return [topic]
-    frame = _size([replace(topic, body="", piece=10**6, pieces=10**6)])
+    frame = _size(replace(topic, body="", piece=10**6, pieces=10**6))
     bodies = pieces(topic.body, max(room - frame, room // 2))
     return [replace(topic, body=body, piece=n, pieces=len(bodies)) for n, body in enumerate(bodies, 1)]
 
 
-def _size(topics: Iterable[Topic]) -> int:
-    return sum(size_of(str(topic)) for topic in topics)
+def _size(topic: Topic) -> int:
+    return size_of(str(topic))

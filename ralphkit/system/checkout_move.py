@@ -13,6 +13,7 @@ import msgspec
 
 from ralphkit.system.files import write_atomically
 from ralphkit.system.git import GitError, nul_joined
+from ralphkit.system.notes import load_note, save_note
 from ralphkit.system.repository import Repository
 from ralphkit.system.state import StateFolder
 
@@ -34,7 +35,7 @@ class Move(msgspec.Struct):
 @contextmanager
 def recorded(repository: Repository, move: Move) -> Iterator[None]:
     """Around the git call that makes the move."""
-    write_atomically(record_of(repository), StateFolder.encode(move))
+    save_note(record_of(repository), move)
     try:
         yield
     except GitError as error:
@@ -55,8 +56,7 @@ def record_of(repository: Repository) -> Path:
 
 def settle_interrupted(repository: Repository, git_is_running: bool) -> None:
     file = record_of(repository)
-    with suppress(FileNotFoundError, ValueError, msgspec.ValidationError):
-        move = StateFolder.decode(file, Move)
+    if move := load_note(file, Move):
         for name in () if git_is_running else (*_LOCKED_BY_GIT, f"refs/heads/{repository.branch()}"):
             Path(f"{repository.git_path(name)}.lock").unlink(missing_ok=True)
         _settle(repository, move)

@@ -13,15 +13,15 @@ _PR_SET_CHILD_SUBREAPER = 36
 CAN_ADOPT = sys.platform == "linux"
 
 # Held from a child's start until it is entered here, so that no thread takes another's child for an orphan.
-listing = RLock()
+lock = RLock()
 started: set[int] = set()
-_adopters: list[None] = []
+_adopters = 0
 
 
 @contextmanager
 def child(argv: Sequence[str], **options: Any) -> Iterator["subprocess.Popen[bytes]"]:
     """In a session of its own: Ctrl-C must not stop git halfway, and a command is ended as a whole."""
-    with listing:
+    with lock:
         process = subprocess.Popen(argv, start_new_session=True, **options)
         started.add(process.pid)
     try:
@@ -34,20 +34,16 @@ def child(argv: Sequence[str], **options: Any) -> Iterator["subprocess.Popen[byt
 @contextmanager
 def adopting_orphans() -> Iterator[None]:
     """Only for as long as a command runs, so that an engine's own background jobs are left alone."""
-    with listing:
-        _adopters.append(None)
-        _adopt()
+    _count_adopters(+1)
     try:
         yield
     finally:
-        with listing:
-            _adopters.pop()
-            _adopt()
+        _count_adopters(-1)
 
 
 def reap_orphans() -> None:
     """Or to a test that waits for its server to end, the server would seem to live on."""
-    with listing, suppress(ChildProcessError, ProcessLookupError):
+    with lock, suppress(ChildProcessError, ProcessLookupError):
         while CAN_ADOPT and (ended := _first_ended()) and is_orphan(ended.si_pid):
             os.waitpid(ended.si_pid, 0)
 
@@ -68,6 +64,9 @@ def _first_ended() -> "os.waitid_result | None":
     return os.waitid(os.P_ALL, 0, os.WEXITED | os.WNOHANG | os.WNOWAIT)
 
 
-def _adopt() -> None:
-    if CAN_ADOPT:
-        ctypes.CDLL(None).prctl(_PR_SET_CHILD_SUBREAPER, int(bool(_adopters)), 0, 0, 0)
+def _count_adopters(more: int) -> None:
+    global _adopters
+    with lock:
+        _adopters += more
+        if CAN_ADOPT:
+            ctypes.CDLL(None).prctl(_PR_SET_CHILD_SUBREAPER, int(_adopters > 0), 0, 0, 0)

@@ -1,14 +1,13 @@
 """How another terminal steers a run: by files in `.ralphkit/` that the run looks for."""
 
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
+from contextlib import AbstractContextManager
 from enum import StrEnum
 from pathlib import Path
-from threading import Event
 
 from ralphkit.errors import RalphkitError
 from ralphkit.system.files import write_atomically
-from ralphkit.system.halt import in_a_thread
+from ralphkit.system.halt import every
 from ralphkit.system.state import StateFolder
 
 _POLL_SECONDS = 0.1
@@ -43,23 +42,16 @@ class Control:
     def is_stopping(self) -> bool:
         return self.request() in (Request.STOP, Request.STOP_NOW)
 
-    @contextmanager
-    def listening(self, hear: Callable[[Request | None], None]) -> Iterator[None]:
+    def listening(self, hear: Callable[[Request | None], None]) -> AbstractContextManager[None]:
         """`hear` is told of each change, in another thread."""
-        is_over = Event()
+        heard = None
 
         def listen() -> None:
-            heard = None
-            while not is_over.wait(_POLL_SECONDS):
-                if (request := self.request()) != heard:
-                    hear(heard := request)
+            nonlocal heard
+            if (request := self.request()) != heard:
+                hear(heard := request)
 
-        listener = in_a_thread(listen)
-        try:
-            yield
-        finally:
-            is_over.set()
-            listener.exception()
+        return every(_POLL_SECONDS, listen)
 
     def _require_a_run(self) -> None:
         if not self._state.is_in_use():

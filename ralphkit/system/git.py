@@ -1,4 +1,4 @@
-"""The one way in which ralphkit calls git."""
+"""How ralphkit calls git, for all but a push: that runs the user's hooks, and so is a command like any other."""
 
 import os
 import shutil

@@ -1,7 +1,8 @@
 """Ending work from another thread. Only the main one hears of Ctrl-C."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from concurrent.futures import Future, wait
+from contextlib import contextmanager
 from copy import copy
 from threading import TIMEOUT_MAX, Event, Thread
 from typing import TypeVar
@@ -22,6 +23,23 @@ def in_a_thread(work: Callable[[], T]) -> "Future[T]":
 
     Thread(target=run, daemon=True).start()
     return future
+
+
+@contextmanager
+def every(seconds: float, work: Callable[[], None]) -> Iterator[None]:
+    """In another thread, for as long as the block lasts."""
+    is_over = Event()
+
+    def repeat() -> None:
+        while not is_over.wait(seconds):
+            work()
+
+    repeating = in_a_thread(repeat)
+    try:
+        yield
+    finally:
+        is_over.set()
+        repeating.result()
 
 
 class Halt:

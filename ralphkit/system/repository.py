@@ -32,6 +32,11 @@ class Change:
     base: str
     tree: str
 
+    @classmethod
+    def at(cls, commit: str) -> "Change":
+        """The commit as it is."""
+        return cls(commit, commit)
+
 
 @dataclass(frozen=True)
 class Status:
@@ -243,8 +248,8 @@ class Repository:
         if refs:
             self.git.run("update-ref", "--stdin", stdin="".join(f"delete {ref}\n" for ref in refs).encode())
 
-    def kept(self, ref: str) -> Change | None:
-        if not self.git.text("rev-parse", "--quiet", "--verify", f"{ref}^{{commit}}", ok=(0, 1)):
+    def kept(self, ref: str | None) -> Change | None:
+        if not ref or not self.git.text("rev-parse", "--quiet", "--verify", f"{ref}^{{commit}}", ok=(0, 1)):
             return None
         return Change(*self.git.text("rev-parse", f"{ref}^", f"{ref}^{{tree}}").split())
 

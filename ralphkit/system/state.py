@@ -3,19 +3,18 @@
 import json
 import os
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import AbstractContextManager, contextmanager, suppress
 from itertools import takewhile
 from pathlib import Path
 from threading import Lock
-from typing import Any, TypeVar
-
-import msgspec
+from typing import Any
 
 from ralphkit.errors import RalphkitError
 from ralphkit.events import Event
 from ralphkit.system.files import append_line, remove, write_atomically
 
-T = TypeVar("T")
+# `is_in_use` may hold the lock for a moment.
+_SECONDS_TO_LOCK = 0.2
 
 
 class StateFolder:
@@ -24,51 +23,41 @@ class StateFolder:
         self.journal = self.path / "events.jsonl"
         self.transcripts = self.path / "sessions"
         # It outlives only a run that was killed.
-        self.holder = self.path / "run.pid"
+        self._holder = self.path / "run.pid"
         self.requests, self.hints = self.path / "requests", self.path / "hints"
         self._last_transcript, self._numbering = 0, Lock()
-
-    @staticmethod
-    def encode(value: object) -> str:
-        """Not msgspec's own JSON, which refuses a file name that is not UTF-8."""
-        return json.dumps(msgspec.to_builtins(value))
-
-    @staticmethod
-    def decode(file: Path, kind: type[T]) -> T:
-        return msgspec.convert(json.loads(file.read_bytes()), kind)
 
     def create(self) -> None:
         if not (self.path / ".gitignore").exists():
             write_atomically(self.path / ".gitignore", "*\n")
 
     @contextmanager
-    def locked(self) -> Iterator[None]:
-        """Held for a whole run. The system frees it when a run is killed."""
-        from filelock import FileLock, Timeout  # It is slow to import, and `status` does not need it.
-
+    def locked(self) -> Iterator[bool]:
+        """Held for a whole run. The system frees it when a run is killed, and it yields whether the last was."""
         self.create()
-        try:
-            lock = FileLock(self.path / "run.lock").acquire(blocking=False)
-        except Timeout:
-            process = f" (process {self.holder.read_text()})" if self.holder.exists() else ""
+        if not (lock := self._take_lock(_SECONDS_TO_LOCK)):
+            process = f" (process {self._holder.read_text()})" if self._holder.exists() else ""
             raise RalphkitError(
                 f"Another ralphkit run{process} is working in this checkout. Wait for it, or stop it first."
-            ) from None
+            )
         with lock:
+            was_killed = self._holder.exists()
             remove(self.requests)  # They were for an earlier run.
             with suppress(OSError):  # `clean` has to work on a full disk.
-                self.holder.write_text(str(os.getpid()))
+                self._holder.write_text(str(os.getpid()))
                 self._end_half_a_line()
             try:
-                yield
+                yield was_killed
             finally:
-                self.holder.unlink(missing_ok=True)
+                self._holder.unlink(missing_ok=True)
 
     def is_in_use(self) -> bool:
-        with suppress(FileNotFoundError, ValueError, ProcessLookupError, PermissionError):
-            os.kill(int(self.holder.read_text()), 0)
+        if not self._holder.exists():
+            return False
+        if not (lock := self._take_lock(0)):
             return True
-        return False
+        with lock:
+            return False
 
     def record(self, event: Event) -> None:
         append_line(self.journal, event.to_json())
@@ -113,6 +102,13 @@ class StateFolder:
         """Of all runs in this checkout: None without a record, or if any session's cost is unknown."""
         costs = [event["cost_usd"] for event in self.events("usage")]
         return None if None in costs or not self.journal.exists() else round(sum(costs), 6)
+
+    def _take_lock(self, seconds: float) -> AbstractContextManager[object] | None:
+        from filelock import FileLock, Timeout  # It is slow to import, and `status` seldom needs it.
+
+        with suppress(Timeout):
+            return FileLock(self.path / "run.lock").acquire(seconds)
+        return None
 
     def _end_half_a_line(self) -> None:
         if self.journal.exists() and self.journal.stat().st_size:

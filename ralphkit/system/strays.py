@@ -43,18 +43,18 @@ _running: set[Command] = set()
 @contextmanager
 def noted(pid: int, folder: Path, env: Mapping[str, str]) -> Iterator[Command]:
     """Around a command's run."""
-    with children.listing:
+    with children.lock:
         _running.add(command := Command(pid, psutil.Process(pid).create_time(), env.get(MARK), folder))
     try:
         yield command
     finally:
-        with children.listing:
+        with children.lock:
             _running.discard(command)
 
 
 def end_strays(command: Command) -> None:
     """Of the command that has just ended."""
-    with children.listing:  # Or two that end together would each leave a stray to the other.
+    with children.lock:  # Or two that end together would each leave a stray to the other.
         _running.discard(command)
     _end(lambda: _adopted_from(command) if children.CAN_ADOPT else _marked(command.mark or ""))
     children.reap_orphans()
@@ -80,7 +80,7 @@ def git_runs_in(folders: tuple[Path, ...], patience: float) -> bool:
 def _adopted_from(command: Command) -> list[psutil.Process]:
     """An orphan that does not show whose it is lasts as long as any command that could have started it."""
     found = []
-    with children.listing:
+    with children.lock:
         for each in psutil.Process().children() if children.has_children() else ():
             with suppress(psutil.Error, ProcessLookupError):
                 is_spared = any(other.started <= each.create_time() for other in _running)

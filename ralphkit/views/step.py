@@ -45,8 +45,8 @@ class AtTheTerminal:
                 return Retry(checked(self._ask("What should the next session know?")))
             case "add" | "sign":
                 folder = self._repository.root / Path(self._ask("For which folder? Enter takes the project's root."))
-                name, is_new = add_sign(self._repository, folder, self._ask("What should the sign say?"))
-                show([styled(f"Added to {name}." if is_new else f"{name} says that already.")], self._console)
+                said = add_sign(self._repository, folder, self._ask("What should the sign say?"))
+                show([styled(said)], self._console)
         return None
 
     def _ask(self, question: str) -> str:

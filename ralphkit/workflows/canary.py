@@ -3,9 +3,8 @@
 from collections.abc import Iterable, Iterator, Sequence
 
 from ralphkit.loop.commands import Commands
-from ralphkit.loop.gates import GateRun, run_gate
-from ralphkit.project.gate_files import RUNNER_FILES, named_by
-from ralphkit.project.junit import Outcome
+from ralphkit.loop.gates import GateRun, passes, run_gate
+from ralphkit.project.gate_files import judging_patterns, named_by
 from ralphkit.project.patterns import matches
 from ralphkit.project.setting_keys import Gate, Settings
 from ralphkit.project.sources import is_source
@@ -16,7 +15,7 @@ _IN_NO_LANGUAGE = ")]} broken by ralphkit doctor\n"
 
 
 def sources_among(paths: Iterable[str], settings: Settings) -> list[str]:
-    spared = [*settings.tests, *RUNNER_FILES, *_BUILD_SCRIPTS]
+    spared = [*judging_patterns(settings), *_BUILD_SCRIPTS]
     named = {path for gate in settings.gates for path in named_by(gate)}
     return [path for path in paths if is_source(path) and not matches(spared, [path]) and path not in named]
 
@@ -27,9 +26,5 @@ def survivors_of_breaking(commands: Commands, sources: Sequence[str], runs: Sequ
         commands.workspace.file(path).write_text(_IN_NO_LANGUAGE)
     for before in runs:
         after = run_gate(commands, before.gate)
-        if not after.failure or (before.failure and 0 < _passes(before) <= _passes(after)):
+        if not after.failure or (before.failure and 0 < passes(before.cases or ()) <= passes(after.cases or ())):
             yield before.gate
-
-
-def _passes(run: GateRun) -> int:
-    return sum(case.outcome == Outcome.PASSED for case in run.cases or ())

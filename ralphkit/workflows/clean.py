@@ -3,8 +3,7 @@
 from dataclasses import dataclass
 
 from ralphkit.loop.progress import KEPT, progress_file
-from ralphkit.loop.recovery import recover
-from ralphkit.project.overrides import Overrides
+from ralphkit.loop.recovery import alone_in
 from ralphkit.project.plan import State
 from ralphkit.project.project import Project
 from ralphkit.system.repository import Repository
@@ -23,11 +22,9 @@ class Cleaned:
 
 def clean_up(repository: Repository, everything: bool) -> Cleaned:
     """The journal stays, since it holds what has been spent."""
-    recover(repository)
-    state = StateFolder(repository.root)
-    items = [] if everything else Project.load(repository, Overrides()).plan.items
-    unfinished = {item.id for item in items if item.state != State.DONE}
-    with state.locked():
+    with alone_in(repository, state := StateFolder(repository.root)):
+        items = [] if everything else Project.load(repository).plan.items
+        unfinished = {item.id for item in items if item.state != State.DONE}
         for workspace in (workspaces := Workspace.all_of(repository)):
             workspace.wipe()
         # Work trees share their refs, so only those that this checkout's plan or journal names are its own.

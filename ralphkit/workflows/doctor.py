@@ -20,7 +20,7 @@ from ralphkit.loop.verify import HOOK_REMEDY
 from ralphkit.project.confinement import describe_sandbox, gaps_of, sandbox_for
 from ralphkit.project.gate_files import runs_tests
 from ralphkit.project.overrides import Overrides
-from ralphkit.project.plan_checks import find_problems
+from ralphkit.project.plan_checks import require_sound
 from ralphkit.project.project import Project
 from ralphkit.project.settings import SETTINGS_FILE
 from ralphkit.system.git import Git
@@ -98,8 +98,7 @@ class _Doctor:
 
     def settings(self) -> Findings:
         project = self._project = Project.load(self._repository, self._overrides)
-        for problem in find_problems(project, project.plan.items):
-            raise problem
+        require_sound(project, project.plan.items)
         counts = len(project.specs.files), len(project.plan.items), len(project.signs)
         yield State.OK, listing(list(map(plural, counts, ("spec", "item", "sign"))))
 
@@ -136,7 +135,7 @@ class _Doctor:
         commands = self._commands = Commands(workspace, project.settings, lambda _: None)
         commands.workspace.wipe()
         self._runs = Baseline().measure(commands, project, head := self._repository.head(), gates)
-        commands.workspace.restore(Change(head, head))
+        commands.workspace.restore(Change.at(head))
         if hook := commands.hook("pre-commit"):
             yield State.FAILED, f"In a fresh workspace {hook.reason}:\n{clip(hook.detail, 1000)}\n{HOOK_REMEDY}"
         if red := list(filter(None, (run.failure for run in self._runs if not run.failing))):

@@ -6,7 +6,6 @@ from dataclasses import dataclass
 from ralphkit.errors import RalphkitError
 from ralphkit.project.drift import Finding, Kind, findings, require_lock
 from ralphkit.project.lock import LOCK_FILE, Record
-from ralphkit.project.overrides import Overrides
 from ralphkit.project.plan import Item
 from ralphkit.project.project import Project
 from ralphkit.project.records import as_planned
@@ -37,7 +36,7 @@ class Report:
 def report_drift(
     repository: Repository, strict: bool, accepted: list[str] | None = None, gaps: Sequence[Finding] = ()
 ) -> Report:
-    project = Project.load(repository, Overrides())
+    project = Project.load(repository)
     require_lock(repository, project)
     project.specs.require_any(unless=bool(project.lock.sections))
     found = sorted([*findings(project, repository.work_tree_blobs()), *gaps], key=lambda f: list(Kind).index(f.kind))
@@ -54,7 +53,7 @@ def report_drift(
 
 def accept_drift(repository: Repository, names: Sequence[str]) -> list[str]:
     """Returns the sections that had any. The lock is left uncommitted, to go with the edit that it accepts."""
-    project = Project.load(repository, Overrides())
+    project = Project.load(repository)
     named = set()
     for name in names:
         cited = as_from_root(repository, name)

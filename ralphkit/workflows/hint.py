@@ -2,9 +2,8 @@
 
 from ralphkit.errors import RalphkitError
 from ralphkit.loop.hints import leave_hint
-from ralphkit.loop.pick import item_named
-from ralphkit.project.overrides import Overrides
 from ralphkit.project.plan import State
+from ralphkit.project.plan_checks import item_named
 from ralphkit.project.project import Project
 from ralphkit.system.repository import Repository
 from ralphkit.system.state import StateFolder
@@ -13,7 +12,7 @@ from ralphkit.system.state import StateFolder
 def give_hint(repository: Repository, text: str, id: str | None) -> str:
     """Returns what to tell the user."""
     if id:
-        plan = Project.load(repository, Overrides()).plan
+        plan = Project.load(repository).plan
         if (item := item_named(plan, id)).state != State.OPEN:
             raise RalphkitError(f"{id} is {item.state}. `ralphkit retry {id} TEXT` reopens it with your words.")
         if parts := [each.id for each in plan.waits_for(item) if item in plan.ancestors(each)]:

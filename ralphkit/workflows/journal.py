@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field
 from datetime import datetime
-from typing import Any
+from typing import Any, Self
 
 import msgspec
 
@@ -20,7 +20,6 @@ def added(cost: float | None, more: float | None) -> float | None:
 class Session:
     number: int
     mode: str
-    item: str | None
     time: str
     transcript: str
     cost_usd: float | None = 0
@@ -80,7 +79,6 @@ class Journal:
     def __init__(self, state: StateFolder) -> None:
         self._state = state
         self._start_over()
-        self.catch_up()
 
     def _start_over(self) -> None:
         self._read_to = 0
@@ -100,7 +98,7 @@ class Journal:
         self.first_attempt: Point | None = None
         self.jobs: dict[int | None, Job] = {}
 
-    def catch_up(self) -> None:
+    def catch_up(self) -> Self:
         if self._state.journal_size() < self._read_to:
             self._start_over()
         for event, end in self._state.events_after(self._read_to):
@@ -109,6 +107,7 @@ class Journal:
             self._follow_job(event, event.get("job"))
             if attempt := self._latest.get(event.get("item", "")):
                 _follow_attempt(event, attempt)
+        return self
 
     def _follow_run(self, event: Entry) -> None:
         self.waiting = event if event["event"] == "waiting" else self.waiting if event["event"] == "notice" else None
@@ -167,7 +166,7 @@ class Journal:
         return bool(self.started and self.started["command"] == "build")
 
     def _session(self, event: Entry) -> Session:
-        session = Session(len(self.sessions) + 1, event["mode"], event["item"], event["time"], event["transcript"])
+        session = Session(len(self.sessions) + 1, event["mode"], event["time"], event["transcript"])
         self.sessions.append(session)
         if attempt := self._latest.get(event["item"]):
             session.attempt = attempt
@@ -180,10 +179,13 @@ def _follow_attempt(event: Entry, attempt: Attempt) -> None:
         case "remark":
             attempt.remarks.append(event["text"])
         case "attempt_failed":
-            attempt.verdict, attempt.change, attempt.files = "failed", event["ref"], event.get("files", [])
+            if attempt.verdict != "landed" or event["ref"]:  # `loop` runs its gates after its commit.
+                attempt.change, attempt.files = event["ref"], event.get("files", [])
+            attempt.verdict = "failed"
             attempt.stage, attempt.kind = event["stage"], event.get("kind")
             attempt.reason, attempt.detail = event["reason"], event["detail"]
         case "item_landed":
             attempt.verdict, attempt.change, attempt.files = "landed", event["commit"], event["files"]
+            attempt.stage, attempt.kind, attempt.reason, attempt.detail = None, None, "", ""
         case "item_blocked" if attempt.verdict == "unfinished":
             attempt.verdict, attempt.change, attempt.reason = "blocked", event["ref"], event["reason"]

@@ -2,10 +2,9 @@
 
 from dataclasses import dataclass, replace
 
-from ralphkit.loop.pick import item_named
 from ralphkit.loop.progress import last_kept
-from ralphkit.project.overrides import Overrides
 from ralphkit.project.plan import Item, State
+from ralphkit.project.plan_checks import item_named
 from ralphkit.project.project import Project
 from ralphkit.system.repository import Repository
 from ralphkit.system.state import StateFolder
@@ -54,10 +53,12 @@ class History:
 
 
 def read_log(repository: Repository, id: str | None, with_diffs: bool) -> History:
-    attempts = [Logged.of(each) for each in Journal(StateFolder(repository.root)).attempts if id in (None, each.item)]
+    attempts = [
+        Logged.of(each) for each in Journal(StateFolder(repository.root)).catch_up().attempts if id in (None, each.item)
+    ]
     if id is None:
         return History(attempts)
-    plan = Project.load(repository, Overrides()).plan
+    plan = Project.load(repository).plan
     item = plan.by_id.get(id) if attempts else item_named(plan, id)
     attempts = [_with_change(repository, each, with_diffs) for each in attempts]
     return History(attempts, item, last_kept(repository, id) if item and item.state != State.DONE else None)
@@ -65,7 +66,7 @@ def read_log(repository: Repository, id: str | None, with_diffs: bool) -> Histor
 
 def _with_change(repository: Repository, attempt: Logged, whole: bool) -> Logged:
     """Less what `clean` has removed."""
-    change = repository.kept(attempt.change) if attempt.change else None
+    change = repository.kept(attempt.change)
     diff = repository.diff(change, "-p" if whole else "--stat") if change else ""
     transcripts = [path for path in attempt.transcripts if (repository.root / path).exists()]
     return replace(attempt, change=attempt.change if change else None, transcripts=transcripts, diff=diff)

@@ -1,17 +1,21 @@
 """All that the dashboard and the report show, read at one moment and only as far as a page asks."""
 
 from collections import Counter
+from collections.abc import Sequence
 from functools import cached_property
 
-from ralphkit.project.overrides import Overrides
+from ralphkit.project.files import MOST_BYTES
+from ralphkit.project.lock import LOCK_FILE
 from ralphkit.project.project import Project
 from ralphkit.system.control import Control, Request
+from ralphkit.system.files import leads_out
 from ralphkit.system.repository import Repository
 from ralphkit.system.state import StateFolder
 from ralphkit.workflows.figures import FailingFolder, cost_by_item, failing_folders
-from ralphkit.workflows.journal import Attempt, Job, Journal
+from ralphkit.workflows.journal import Attempt, Job, Journal, Session
 from ralphkit.workflows.status import Status, status_of
 from ralphkit.workflows.trace import Trace, trace_sections
+from ralphkit.workflows.transcripts import Transcript, read_transcript
 
 _STATES = {None: "running", Request.PAUSE: "paused", Request.STOP: "stopping", Request.STOP_NOW: "stopping"}
 
@@ -23,13 +27,12 @@ def run_state(state: StateFolder) -> str:
 class Overview:
     def __init__(self, repository: Repository, journal: Journal | None = None) -> None:
         self.repository, self._state = repository, StateFolder(repository.root)
-        self.journal = journal or Journal(self._state)
-        self.journal.catch_up()
+        self.journal = (journal or Journal(self._state)).catch_up()
         self.run_state = run_state(self._state)
 
     @cached_property
     def project(self) -> Project:
-        return Project.load(self.repository, Overrides())
+        return Project.load(self.repository)
 
     @cached_property
     def status(self) -> Status:
@@ -38,7 +41,7 @@ class Overview:
     @cached_property
     def traces(self) -> dict[str, Trace]:
         has_any = self.project.specs.sections or self.project.links.removed
-        return {trace.spec: trace for trace in trace_sections(self.repository, None)} if has_any else {}
+        return {trace.spec: trace for trace in trace_sections(self.repository, None, self.project)} if has_any else {}
 
     @cached_property
     def costs(self) -> dict[str, float | None]:
@@ -72,3 +75,16 @@ class Overview:
     def verdict_of(self, attempt: Attempt) -> str:
         is_running = any(each is attempt for _, job in self.jobs for each in job.attempts)
         return "running" if is_running and attempt.verdict == "unfinished" else attempt.verdict
+
+    def diffs(self, changes: Sequence[str]) -> dict[str, str]:
+        """Without the runner's own entries."""
+        return self.repository.diffs(changes, without=[self.project.plan.path, LOCK_FILE])
+
+    def text_of(self, path: str) -> str | None:
+        file = self.repository.root / path
+        is_readable = file.is_file() and not leads_out(self.repository.root, file) and file.stat().st_size <= MOST_BYTES
+        return file.read_text("utf-8", "replace") if is_readable else None
+
+    def transcript_of(self, session: Session, most: int) -> Transcript | None:
+        found = read_transcript(self.repository.root / session.transcript)
+        return found and found.within(most, session.transcript)

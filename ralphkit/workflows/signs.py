@@ -21,8 +21,8 @@ def survey_signs(repository: Repository, path: Path | None) -> tuple[list[Sign],
     return signs, check_signs(repository, signs, settings.limits.signs), settings.limits.signs
 
 
-def add_sign(repository: Repository, folder: Path, text: str) -> tuple[str, bool]:
-    """The sign's file, and whether the line was new to it."""
+def add_sign(repository: Repository, folder: Path, text: str) -> str:
+    """Returns what to tell the user."""
     inside = _from_root(repository, folder)
     if not folder.is_dir():
         raise RalphkitError(f"{folder} is not a folder. Name the one that the sign is about, or `.` for this one.")
@@ -33,11 +33,11 @@ def add_sign(repository: Repository, folder: Path, text: str) -> tuple[str, bool
     target = repository.root / name
     old = read_exact(repository.root, name) if target.exists() else ""
     if rule in (one_line(line, len(line) + 1).removeprefix("- ") for line in old.splitlines()):
-        return name, False
+        return f"{name} says that already."
     end = line_end_of(old)
     with target.open("ab") as stream:
         stream.write(f"{end if old and not old.endswith(end[-1]) else ''}- {rule}{end}".encode())
-    return name, True
+    return f"Added to {name}."
 
 
 def _from_root(repository: Repository, path: Path) -> Path:

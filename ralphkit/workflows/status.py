@@ -18,6 +18,8 @@ from ralphkit.project.settings import load_settings
 from ralphkit.system.repository import Repository
 from ralphkit.system.state import StateFolder
 
+_KILLED = "The last build was killed. Run it again."
+
 
 @dataclass(frozen=True)
 class Status:
@@ -51,12 +53,12 @@ def _last_build(state: StateFolder) -> str | None:
     for event in state.events("run_started", "run_finished"):
         command = event.get("command", command)
         if command == "build" and event["event"] == "run_started":
-            words = "A build is running." if state.is_in_use() else "The last build was killed. Run it again."
+            words = _KILLED
         elif command == "build" and event["exit_code"]:
             words = f"The last build ended with exit {event['exit_code']}: {event['message'].partition(chr(10))[0]}"
         elif command == "build":
             words = None
-    return words
+    return "A build is running." if words == _KILLED and command == "build" and state.is_in_use() else words
 
 
 def _remarks(state: StateFolder, plan: Plan) -> list[Remark]:

@@ -5,14 +5,12 @@ from dataclasses import dataclass
 
 from ralphkit.errors import RalphkitError
 from ralphkit.project.drift import Kind, findings, refuse_lost_lock
-from ralphkit.project.overrides import Overrides
 from ralphkit.project.plan import Item, State
 from ralphkit.project.project import Project
 from ralphkit.project.specs import file_of
+from ralphkit.project.trailers import landings
 from ralphkit.system.repository import Repository
 from ralphkit.workflows.subjects import as_from_root, is_under, sections_under
-
-_TRAILERS = "%H%n%s%n%(trailers:key=Ralph-Item,valueonly,separator=%x20)%n%(trailers:key=Ralph-Spec,valueonly)"
 
 
 @dataclass(frozen=True)
@@ -34,8 +32,8 @@ class Trace:
     tests: list[str]
 
 
-def trace_sections(repository: Repository, subject: str | None) -> list[Trace]:
-    project = Project.load(repository, Overrides())
+def trace_sections(repository: Repository, subject: str | None, project: Project | None = None) -> list[Trace]:
+    project = project or Project.load(repository)
     refuse_lost_lock(repository, project)
     links = project.links
     project.specs.require_any(unless=bool(links.removed))
@@ -81,9 +79,7 @@ def _commits_by_section(repository: Repository, project: Project) -> defaultdict
     for ref in (*project.specs.sections, *links.removed):
         for item in links.items_of(ref):
             by_item[item.id, item.title].append(ref)
-    entries = repository.log("--reverse", "--grep=^Ralph-Item: ", form=_TRAILERS) if repository.head() else []
-    for entry in entries:
-        commit, subject, id, *cited = entry.split("\n")
-        for ref in {*by_item[id, subject], *links.named_by(filter(None, cited))}:
-            by_section[ref].append(Commit(commit, subject))
+    for each in reversed(list(landings(repository))) if repository.head() else ():
+        for ref in {*by_item[each.item, each.subject], *links.named_by(each.specs)}:
+            by_section[ref].append(Commit(each.commit, each.subject))
     return by_section

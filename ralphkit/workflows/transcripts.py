@@ -3,11 +3,16 @@
 import json
 from collections.abc import Iterator
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from itertools import accumulate
 from pathlib import Path
 from typing import Any
 
 from ralphkit.events import ToolCalled
+from ralphkit.text import clip
+
+# What two passages take on a page besides their texts.
+_FRAME = 400
 
 
 @dataclass(frozen=True)
@@ -22,6 +27,17 @@ class Passage:
 class Transcript:
     prompt: str
     passages: list[Passage]
+
+    def within(self, most: int, path: str) -> "Transcript":
+        """With that many characters of its prompt, and as many of the passages at its two ends."""
+        passages = [replace(each, text=clip(each.text, most // 3)) for each in self.passages]
+        sizes = accumulate(
+            len(one.text) + len(other.text) + _FRAME for one, other in zip(passages, passages[::-1], strict=True)
+        )
+        kept = max(1, sum(size <= most for size in sizes))
+        if (left_out := len(passages) - 2 * kept) > 0:
+            passages[kept:-kept] = [Passage("said", "", f"[… {left_out} passages left out. {path} has all. …]")]
+        return Transcript(clip(self.prompt, most), passages)
 
 
 def read_transcript(file: Path) -> Transcript | None:

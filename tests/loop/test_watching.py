@@ -1,3 +1,5 @@
+import os
+
 import pytest
 
 from support.checkout import PROMISE, WRITES_A_FILE, finish, wait_until
@@ -75,3 +77,8 @@ def test_a_change_that_is_skipped_or_left_lands_later_without_a_session(repo, ty
     assert repo.landed() == landed
     repo.run("build")
     assert (len(repo.landed()), len(repo.prompts)) == (2, 2)
+
+
+def test_a_process_that_has_the_id_of_a_killed_run_is_not_taken_for_it(repo):
+    repo.write({".ralphkit/run.pid": str(os.getpid())})
+    assert "No run" in repo.run("stop", code=1).err

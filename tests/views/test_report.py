@@ -28,3 +28,11 @@ def test_a_long_run_is_cut_to_size_and_its_events_need_no_key_that_came_later(re
     assert html.count('<div class="page" id="attempt-') == 200
     assert "characters left out" in html
     assert len(html) < 30_000_000
+
+
+def test_a_red_iteration_of_the_classic_loop_keeps_its_commit(repo):
+    repo.agent("echo WRITTEN | rev > bug")
+    repo.run("loop", "--task", "Work.", "-n", "1", code=3)
+    [attempt] = repo.run("log", "--json").json["attempts"]
+    assert (attempt["verdict"], attempt["change"]) == ("failed", repo.git("rev-parse", "HEAD"))
+    assert "+NETTIRW" in repo.run("report", "-o", "-").out

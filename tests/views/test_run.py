@@ -34,13 +34,11 @@ def test_a_terminal_gets_a_live_panel_in_which_text_stays_text(repo):
 
 def test_the_panel_has_a_row_for_each_job_and_tells_what_remains(repo):
     repo.items(3)
-    repo.roles(
-        f"[ $RALPHKIT_ITEM = R1 ] || {{ await 'seen item_landed'; await 'seen session_started 3'; sleep 1; }}; {WRITES_A_FILE}"
-    )
-    screen = re.sub(r"\x1b\[[\d;?]*\w", "", on_a_terminal(repo, "build", "-j", "2"))
-    assert re.search(
-        r"\[1\] R3 Item R3  build session\s+\S \[2\] R2 Item R2  build session\s.*1/3 done.*\s+about \w+ to go", screen
-    )
+    waits = "await 'seen item_landed'; await 'seen session_started 3'; sleep 1"
+    repo.roles(f"[ $RALPHKIT_ITEM = R1 ] || {{ {waits}; }}; {WRITES_A_FILE}")
+    screen = re.sub(r"\x1b\[[\d;?]*[a-zA-Z]", "", on_a_terminal(repo, "build", "-j", "2"))
+    rows = (r"\[1\] R3 Item R3  build session", r"\[2\] R2 Item R2  build session", "1/3 done", r"about [\w.]+ to go")
+    assert re.search(r".*\n.*".join(rows), screen), screen
 
 
 def test_a_closed_terminal_loses_nothing(repo):

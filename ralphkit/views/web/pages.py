@@ -11,15 +11,11 @@ from pathlib import Path
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
-from ralphkit.project.files import MOST_BYTES
-from ralphkit.project.lock import LOCK_FILE
-from ralphkit.system.files import leads_out
 from ralphkit.text import MEGABYTE, clip, duration, one_line, plural, printable
 from ralphkit.views.pace import Moment, what_remains
 from ralphkit.views.web import charts, markup
 from ralphkit.workflows.journal import Point, seconds_between
 from ralphkit.workflows.overview import Overview
-from ralphkit.workflows.transcripts import Passage, read_transcript
 
 _ASSETS = Path(__file__).parent / "templates"
 _LISTS = ("overview", "plan", "attempts", "specs")
@@ -78,9 +74,9 @@ def dashboard(name: str) -> str:
     return _JINJA.get_template("frame.html").render(name=name, live=True, asset=_asset)
 
 
-def report(overview: Overview) -> Iterator[str]:
+def report(overview: Overview) -> str:
     pages, made = Pages(overview, is_live=False), datetime.now(UTC).isoformat()
-    return _JINJA.get_template("frame.html").generate(
+    return _JINJA.get_template("frame.html").render(
         name=overview.repository.root.name,
         live=False,
         asset=_asset,
@@ -130,28 +126,9 @@ class Pages:
         if not change:
             return ""
         return clip(
-            self._diffs([change]).get(change, "") if self.is_live else self._all_diffs.get(change, ""), self.most
+            self.overview.diffs([change]).get(change, "") if self.is_live else self._all_diffs.get(change, ""),
+            self.most,
         )
-
-    def text_of(self, path: str) -> str | None:
-        root = self.overview.repository.root
-        is_readable = (root / path).is_file() and not leads_out(root, root / path)
-        if not is_readable or (root / path).stat().st_size > MOST_BYTES:
-            return None
-        return clip((root / path).read_text("utf-8", "replace"), self.most)
-
-    def transcript_of(self, path: str) -> tuple[str, list[Passage]] | None:
-        """The prompt and the passages. If they are too long, those in the middle are left out."""
-        if not (found := read_transcript(self.overview.repository.root / path)):
-            return None
-        passages = [Passage(each.kind, each.heading, clip(each.text, self.most // 2)) for each in found.passages]
-        kept = len(passages)
-        while kept > 2 and sum(len(each.text) + 200 for each in _ends(passages, kept)) > self.most:
-            kept = kept * 3 // 4
-        if kept < len(passages):
-            gap = Passage("said", "", f"[… {len(passages) - kept} passages left out. {path} has all. …]")
-            passages = [*passages[: kept // 2], gap, *passages[kept // 2 - kept :]]
-        return clip(found.prompt, self.most), passages
 
     def since(self, time: str) -> float:
         return int(seconds_between(time, datetime.now(UTC).isoformat()))
@@ -189,11 +166,4 @@ class Pages:
     @cached_property
     def _all_diffs(self) -> dict[str, str]:
         changes = [each.change for each in self.overview.journal.attempts if each.change]
-        return self._diffs([*changes, *(name.removeprefix("commit-") for name in self._of("commit"))])
-
-    def _diffs(self, changes: list[str]) -> dict[str, str]:
-        return self.overview.repository.diffs(changes, without=[self.overview.project.plan.path, LOCK_FILE])
-
-
-def _ends(passages: list[Passage], count: int) -> list[Passage]:
-    return [*passages[: count // 2], *passages[count // 2 - count :]]
+        return self.overview.diffs([*changes, *(name.removeprefix("commit-") for name in self._of("commit"))])

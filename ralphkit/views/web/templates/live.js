@@ -45,7 +45,7 @@ async function refresh() {
     replacePage(html);
   } else return;
   shown = { name, html };
-  if (isNew) document.getElementById(location.hash.slice(1))?.scrollIntoView() ?? scrollTo(0, 0);
+  if (isNew) (document.getElementById(location.hash.slice(1)) ?? document.body).scrollIntoView();
 }
 
 async function act(action, body) {
