@@ -37,6 +37,11 @@ def printable(text: str) -> str:
     return redact(_CONTROL.sub("", _ESCAPE_SEQUENCE.sub("", text)))
 
 
+def spelled_out(text: str) -> str:
+    """For a diff, where what `printable` takes out is just what a reader has to see."""
+    return _CONTROL.sub(lambda found: ascii(found[0])[1:-1], text.replace("\r\n", "\n"))
+
+
 def one_line(text: str, width: int = 1000) -> str:
     line = " ".join(printable(text).split())
     return line if len(line) <= width else line[: width - 1] + "…"

@@ -1,6 +1,7 @@
 """Writes docs/reference.md from the code: python tools/reference.py. A test fails while it is out of date."""
 
 import json
+import re
 from inspect import cleandoc
 from pathlib import Path
 
@@ -46,7 +47,10 @@ def commands(parent):
         yield cleandoc(command.help).replace("<promise>COMPLETE</promise>", "`<promise>COMPLETE</promise>`")
         if flags := [each.get_help_record(context) for each in command.params if isinstance(each, click.Option)]:
             yield from ("", "| Flag | Does |", "|---|---|")
-            yield from ("| `{}` | {} |".format(*(cell.replace("|", "\\|") for cell in flag)) for flag in flags)
+            yield from (
+                "| `{}` | {} |".format(*(re.sub(r"  \[.*x[<>].*\]$", "", cell).replace("|", "\\|") for cell in flag))
+                for flag in flags
+            )
         yield from commands(context) if isinstance(command, click.Group) else ()
 
 

@@ -41,7 +41,7 @@ def show(path: Path | None, as_json: bool) -> None:
 @click.argument("folder", metavar="DIR", type=click.Path(path_type=Path))
 @click.argument("text")
 def add(folder: Path, text: str) -> None:
-    """Add a line to the sign in DIR."""
+    """Add a line to the sign in DIR, a path from where you are."""
     from ralphkit.system.repository import Repository
     from ralphkit.views import terminal
     from ralphkit.workflows.signs import add_sign

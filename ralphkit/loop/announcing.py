@@ -7,6 +7,7 @@ from msgspec.structs import asdict, replace
 
 from ralphkit.events import Emit, Notice, RunStarted
 from ralphkit.project.confinement import describe_sandbox, gaps_of, sandbox_for
+from ralphkit.project.hook_files import run_by_hooks
 from ralphkit.project.plan_checks import plan_warnings
 from ralphkit.project.project import Project
 from ralphkit.system.repository import Repository
@@ -50,6 +51,9 @@ def _warnings(command: str, repository: Repository, project: Project) -> Iterato
         yield f"`copy` names what is not there: {listing(missing)}."
     if command == "drift":  # It reads the checkout as it stands, and commits nothing.
         return
+    if settings.hooks and (files := run_by_hooks(settings, repository.blobs(repository.head()))):
+        names = listing(sorted(files))
+        yield f"Hooks run unconfined, so agents may not change {names}. Put what those call under `protect`."
     if private := project.code_among(repository.status().uncommitted):
         yield f"Agents will not see your uncommitted {listing(private, 3)}."
     if not repository.has_identity:

@@ -8,6 +8,7 @@ from ralphkit.project.gate_files import judging_patterns
 from ralphkit.project.patterns import matches
 from ralphkit.project.plan import Item
 from ralphkit.project.project import Project
+from ralphkit.system.halt import Halt
 from ralphkit.system.repository import Change, Repository
 
 
@@ -38,4 +39,4 @@ class Proposal:
 
 
 class Attendant(Protocol):
-    def judge(self, proposal: Proposal) -> Choice | Retry: ...
+    def judge(self, proposal: Proposal, halt: Halt) -> Choice | Retry: ...

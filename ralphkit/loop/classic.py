@@ -9,7 +9,6 @@ from ralphkit.events import AttemptFailed, AttemptStarted, Emit, ItemLanded, Not
 from ralphkit.loop.branch_checks import check_in_fresh_workspace
 from ralphkit.loop.failure import Failure
 from ralphkit.loop.gates import run_gate
-from ralphkit.loop.hints import take_hints
 from ralphkit.loop.loop_files import LoopFiles, text_of
 from ralphkit.loop.opening import open_run
 from ralphkit.loop.progress import Progress, forget_progress, keep, load_progress, resume, save_progress
@@ -22,6 +21,7 @@ from ralphkit.loop.tidy import save_fit_files
 from ralphkit.loop.verify import unusable_signs
 from ralphkit.project.files import plain
 from ralphkit.project.gate_files import scripts_of
+from ralphkit.project.hints import take_hints
 from ralphkit.project.loop_brief import has_promised, loop_prompt, promise_in
 from ralphkit.project.overrides import Overrides
 from ralphkit.project.plan import Item

@@ -110,7 +110,8 @@ class Dispatch:
         add_items(self._run, iteration.verified.discovered)
         change = iteration.verified.verdict.change
         self._run.emit(Waiting(f"{iteration.item.id} has passed, and needs your word.", None))
-        match choice := attendant.judge(Proposal.of(self._run.repository, iteration.project, iteration.item, change)):
+        proposal = Proposal.of(self._run.repository, iteration.project, iteration.item, change)
+        match choice := attendant.judge(proposal, self._run.halt):
             case Retry(hint):
                 iteration.send_back(hint)
             case Choice.SKIP:

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Callable
-from concurrent.futures import Future
+from concurrent.futures import Future, wait
 from pathlib import Path
 from queue import SimpleQueue
 
@@ -14,6 +14,7 @@ from ralphkit.system.process import Launch, in_bash, run_process
 from ralphkit.text import last_line, one_line
 
 _MOST_HANGS = 3
+_A_MOMENT = 1
 
 
 class Hooks:
@@ -34,12 +35,14 @@ class Hooks:
         halt, self._halt = self._halt, Halt()
         halt.set(KeyboardInterrupt())
 
-    def finish(self) -> None:
+    def finish(self, is_slow: Callable[[], None]) -> None:
         """Wait for those that are due, unless Ctrl-C says not to."""
         if not self._working:
             return
         self._due.put(None)
         try:
+            if not wait([self._working], _A_MOMENT).done:
+                is_slow()
             self._working.result()
         except KeyboardInterrupt:
             self.drop_the_backlog()

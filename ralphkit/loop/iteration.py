@@ -9,7 +9,6 @@ from ralphkit.loop.appeal import appeal
 from ralphkit.loop.attempt import BrokenOff, Order, Outcome, attempt
 from ralphkit.loop.briefing import brief_for
 from ralphkit.loop.failure import Failure
-from ralphkit.loop.hints import take_hints
 from ralphkit.loop.land import Outdated, verify_again
 from ralphkit.loop.meter import ItemLimitReached
 from ralphkit.loop.oracle import ask_oracle
@@ -18,6 +17,7 @@ from ralphkit.loop.progress import Appeal, asked_for, forget_progress, keep, loa
 from ralphkit.loop.review import review
 from ralphkit.loop.run import Run
 from ralphkit.loop.verify import Verdict, without_forbidden
+from ralphkit.project.hints import take_hints
 from ralphkit.project.plan import Item
 from ralphkit.project.project import Project
 from ralphkit.system.repository import Change

@@ -7,12 +7,12 @@ from ralphkit.loop.announcing import announce
 from ralphkit.loop.briefing import brief_for
 from ralphkit.loop.build_options import BuildOptions
 from ralphkit.loop.drift import drift_found
-from ralphkit.loop.hints import waiting_hints
 from ralphkit.loop.pick import ready_items
 from ralphkit.loop.planning import first_planning_prompt
 from ralphkit.loop.steering import current_branch
 from ralphkit.project import plan_edits
 from ralphkit.project.drift import drift_at
+from ralphkit.project.hints import waiting_hints
 from ralphkit.project.overrides import Overrides
 from ralphkit.project.plan_checks import item_named, require_items, require_sound
 from ralphkit.project.project import Project

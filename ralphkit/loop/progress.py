@@ -15,6 +15,7 @@ from ralphkit.project.project import Project
 from ralphkit.system.notes import load_note, save_note
 from ralphkit.system.repository import Change, Repository
 from ralphkit.system.state import StateFolder
+from ralphkit.text import one_line
 
 KEPT = "refs/ralphkit/"
 
@@ -73,7 +74,7 @@ def keep(repository: Repository, item: Item, change: Change) -> str | None:
     if not repository.changed_files(change.base, change.tree):
         return None
     ref = f"{KEPT}{item.id}/{datetime.now(UTC):%Y%m%d-%H%M%S-%f}"
-    repository.keep(ref, change, f"Kept from an attempt at {item.id}: {item.title}\n")
+    repository.keep(ref, change, f"Kept from an attempt at {item.id}: {one_line(item.title)}\n")
     return ref
 
 

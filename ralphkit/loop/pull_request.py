@@ -52,7 +52,7 @@ def with_own_part(body: str, own: str) -> str:
     """What people have written around it stays."""
     before, has_start, rest = body.rpartition(_START)
     if not (has_start and _END in rest):
-        before, rest = body and f"{body}\n\n", ""
+        before, rest = body and f"{body}\n\n", f"{_END}\n"
     return f"{before}{_START}\n{own}{_END}{rest.partition(_END)[2]}"
 
 

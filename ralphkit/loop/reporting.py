@@ -4,7 +4,7 @@ from threading import RLock
 
 from msgspec.structs import replace
 
-from ralphkit.events import Emit, Event, Remark, RunFinished
+from ralphkit.events import Emit, Event, PhaseStarted, Remark, RunFinished
 from ralphkit.loop.hooks import Hooks
 from ralphkit.system.state import StateFolder
 
@@ -24,9 +24,13 @@ class Reporting:
         """A hook may read the journal, so that has the event first. For the listener it stays the last."""
         with self._one_at_a_time:
             self._record(replace(event, remarks=list(self._remarks)))
-        self._hooks.finish()
+        self._hooks.finish(is_slow=self._tell_of_hooks)
         with self._one_at_a_time:
             self._listener(replace(event, remarks=list(self._remarks)))
+
+    def _tell_of_hooks(self) -> None:
+        with self._one_at_a_time:
+            self._listener(PhaseStarted("Waiting for hooks. Ctrl-C cuts them off."))
 
     def _record(self, event: Event) -> None:
         if isinstance(event, Remark):

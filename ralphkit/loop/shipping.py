@@ -31,12 +31,19 @@ class Shipping:
         branch = current if self.branch is None else self.branch
         if branch != repository.git.text("check-ref-format", "--branch", branch, ok=(0, 128, 129)) or not branch:
             raise RalphkitError(f"--branch: git does not take `{self.branch}` as a name. Try one like ralph/search.")
-        if self.push or self.pr:
-            remote = Remote(repository, branch)
-            if self.pr and remote.default_branch() == branch:
-                raise RalphkitError(f"--pr needs another branch than `{branch}`, the default one. Add --branch NAME.")
+        if branch.partition("/")[0] in repository.git.text("remote").split() and branch != current:
+            raise RalphkitError(f"--branch: leave out the remote's name, as in --branch {branch.partition('/')[2]}.")
+        remote = Remote(repository, branch) if self.push or self.pr else None
+        if remote and self.pr and remote.default_branch() == branch:
+            raise RalphkitError(f"--pr needs another branch than `{branch}`, the default one. Add --branch NAME.")
+        theirs = remote and remote.fetch()
         if branch != current:
             _switch(repository, current, branch)
+        if theirs and repository.git.text("rev-list", "-1", f"HEAD..{theirs}", "--"):
+            problem = (
+                f"{theirs.removeprefix('refs/remotes/')} has commits that `{branch}` lacks, so a push would be refused."
+            )
+            raise RalphkitError(f"{problem} Run `git pull` first.")
 
     @contextmanager
     def around(self, run: Run) -> Iterator[None]:
@@ -46,18 +53,19 @@ class Shipping:
         except RalphkitError:
             run.halt.check()
             try:
-                self._send(run, None)
+                self._send(run, is_done=False)
             except Refused as refusal:
                 run.emit(Remark("ship", None, str(refusal)))
             raise
-        self._send(run, tag_if_wanted(run))
+        self._send(run, is_done=True)
 
-    def _send(self, run: Run, tag: str | None) -> None:
-        if not (self.push or self.pr):
-            return
+    def _send(self, run: Run, is_done: bool) -> None:
         branch = run.steering.branch
-        remote = Remote(run.repository, branch, run.halt)
+        remote = Remote(run.repository, branch, run.halt) if self.push or self.pr else None
         try:
+            tag = tag_if_wanted(run, remote) if is_done else None
+            if not remote:
+                return
             remote.push([tag] if tag else [])
             run.emit(Shipped(f"Pushed {' and '.join(filter(None, [branch, tag]))} to {remote.name}."))
             if self.pr:
@@ -68,14 +76,14 @@ class Shipping:
             ) from None
 
 
-def tag_if_wanted(run: Run) -> str | None:
+def tag_if_wanted(run: Run, remote: Remote | None = None) -> str | None:
     """Not a version number, which a project's release could take for its own."""
     if not run.steering.project.settings.tag:
         return None
     git, head, prefix = run.repository.git, run.steering.head, f"refs/tags/{OWN_TAGS}"
     if earlier := git.text("tag", "--list", "--points-at", head, f"{OWN_TAGS}*").split():
         return earlier[0]
-    endings = (ref.removeprefix(prefix) for ref in run.repository.refs(f"{prefix}*"))
+    endings = (ref.removeprefix(prefix) for side in (run.repository, remote) if side for ref in side.refs(f"{prefix}*"))
     tag = f"{OWN_TAGS}{max((int(each) for each in endings if each.isdecimal()), default=0) + 1}"
     git.run("update-ref", f"refs/tags/{tag}", head, "")
     run.emit(Shipped(f"Tagged {head[:7]} as {tag}."))

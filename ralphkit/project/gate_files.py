@@ -19,7 +19,7 @@ _INTERPRETER = re.compile(r"(.*/)?(sh|bash|dash|zsh|source|\.|python[\d.]*|node|
 _RUNNER = re.compile(r"(.*/)?(make|pytest|unittest|vitest|jest|mocha|--test)")
 _PREFIX = re.compile(r"\w+=.*|!|if|then|else|do|env|exec|time|timeout|\d+s?|uv|poetry|npx|run")
 _TAKES_A_FILE = ("-c", "--config", "--config-file", "--rcfile")
-_READS = {"make": "Makefile", "just": "justfile", **dict.fromkeys(("npm", "pnpm", "yarn", "bun"), "package.json")}
+READS = {"make": "Makefile", "just": "justfile", **dict.fromkeys(("npm", "pnpm", "yarn", "bun"), "package.json")}
 
 # They say how tests are found and run, and little else.
 RUNNER_FILES = """
@@ -73,7 +73,7 @@ def named_by(gate: Gate) -> set[str]:
     for each in _commands(gate.run):
         named |= each.paths([word for flag, word in pairwise(each.words) if flag in _TAKES_A_FILE])
         named |= each.paths(each.arguments if any(map(_RUNNER.fullmatch, each.words[:3])) else [])
-        named |= each.paths([_READS[each.words[0]]] if each.words[0] in _READS else [])
+        named |= each.paths([READS[each.words[0]]] if each.words[0] in READS else [])
     return named
 
 

@@ -8,7 +8,7 @@ from pathlib import Path, PurePosixPath
 from ralphkit.keys import learn_keys
 from ralphkit.project import prd
 from ralphkit.project.files import MOST_BYTES, packaged, read_exact
-from ralphkit.project.gate_files import named_by
+from ralphkit.project.hook_files import run_by_hooks
 from ralphkit.project.links import Links
 from ralphkit.project.lock import LOCK_FILE, Lock
 from ralphkit.project.markdown import without_conflict
@@ -18,7 +18,7 @@ from ralphkit.project.patterns import matches
 from ralphkit.project.plan import Item, Plan
 from ralphkit.project.plan_parser import parse_plan
 from ralphkit.project.prompts import BUILD_PROMPT, CLASSIC_PROMPTS, PLAN_PROMPT, PromptFile
-from ralphkit.project.setting_keys import Gate, Settings
+from ralphkit.project.setting_keys import Settings
 from ralphkit.project.settings import SETTINGS_FILE, load_settings
 from ralphkit.project.signs import Sign, find_sign_files, is_sign, load_signs
 from ralphkit.project.specs import Specs
@@ -116,10 +116,7 @@ class Project:
     def forbidden(self, paths: Iterable[str]) -> list[str]:
         """Those of `paths` that a build session may not change."""
         protect, allow = self.settings.protect, self.settings.allow
-        # Hooks run unconfined, in the user's checkout.
-        of_hooks = {
-            path for commands in self.settings.hooks.values() for each in commands for path in named_by(Gate(each))
-        }
+        of_hooks = set(run_by_hooks(self.settings, paths := list(paths)))
 
         def is_forbidden(path: str) -> bool:
             if path.lower() in _RUNNERS_FILES or path in of_hooks or matches(protect, [path]):

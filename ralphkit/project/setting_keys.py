@@ -15,6 +15,7 @@ _USUAL_TESTS = """
 """
 
 Count = Annotated[int, msgspec.Meta(ge=1)]
+Jobs = Annotated[int, msgspec.Meta(ge=1, le=256)]
 Dollars = Annotated[float, msgspec.Meta(ge=0)]
 BudgetInDollars = Annotated[float, msgspec.Meta(gt=0, le=1e9)]
 Text = Annotated[str, msgspec.Meta(min_length=1)]
@@ -178,7 +179,7 @@ class Settings(_Keys, frozen=True):
     """Its `kind`, or its keys"""
     review: bool = False
     """Whether a fresh session reviews each change"""
-    jobs: Annotated[int, msgspec.Meta(ge=1, le=256)] | None = None
+    jobs: Jobs | None = None
     """How many sessions `plan` and `build` run at once, otherwise 1. A run keeps the number that it started with."""
     tag: bool = False
     """Whether a `build` or `loop` that exits with 0 tags its commit"""

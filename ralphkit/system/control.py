@@ -39,6 +39,11 @@ class Control:
     def request(self) -> Request | None:
         return next((request for request in Request if self._file(request).exists()), None)
 
+    def run_state(self) -> str:
+        if not self._state.is_in_use():
+            return "idle"
+        return "stopping" if self.is_stopping() else "paused" if self.request() else "running"
+
     def is_stopping(self) -> bool:
         return self.request() in (Request.STOP, Request.STOP_NOW)
 

@@ -32,6 +32,17 @@ class Remote:
             raise RalphkitError("There is no remote to push to. Run `git remote add origin URL`.")
         self.name = name
 
+    def fetch(self) -> str | None:
+        """Returns the ref under which its copy of the branch now is, if it has one. Asking also tries the login."""
+        own, tracking = f"refs/heads/{self._branch}", f"refs/remotes/{self.name}/{self._branch}"
+        if own not in self.refs(own):
+            return None
+        self._run("git", "fetch", "--no-tags", "--no-recurse-submodules", "--", self.name, f"+{own}:{tracking}")
+        return tracking
+
+    def refs(self, pattern: str) -> list[str]:
+        return self._run("git", "ls-remote", "--refs", "--", self.name, pattern).split()[1::2]
+
     def push(self, tags: Sequence[str]) -> None:
         """Never forced. The branch goes first, or a tag could carry commits there that it may not have."""
         refs = [f"refs/heads/{self._branch}", *(f"refs/tags/{tag}" for tag in tags)]

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from rich.text import Text
 
+from ralphkit.text import spelled_out
 from ralphkit.views.terminal import styled
 
 _KINDS = {"+": "added", "-": "removed", "@": "hunk"}
@@ -14,7 +15,7 @@ _PLUMBING = ("index ", "--- ", "+++ ", "new file mode", "deleted file mode")
 def diff_parts(diff: str) -> Iterator[tuple[str, str]]:
     """Each line with its kind."""
     is_header = False
-    for line in diff.removesuffix("\n").split("\n") if diff else ():
+    for line in spelled_out(diff).removesuffix("\n").split("\n") if diff else ():
         is_header = line.startswith("diff --git") or (is_header and line.startswith(_PLUMBING))
         if line.startswith("diff --git"):
             yield "file", line.rpartition(" b/")[2] or line

@@ -7,7 +7,7 @@ from datetime import datetime
 from rich.text import Text
 
 from ralphkit.project.plan import State
-from ralphkit.text import one_line
+from ralphkit.text import one_line, spelled_out
 from ralphkit.views.terminal import styled
 from ralphkit.workflows.log import History, Logged
 
@@ -44,7 +44,7 @@ def log_lines(history: History) -> Iterator[Text]:
         yield from (styled(("  transcript ", "dim"), path) for path in attempt.transcripts)
         if attempt.change:
             yield styled(("  change     ", "dim"), f"git show {attempt.change}")
-        yield from (styled(f"    {line}") for line in attempt.diff.splitlines())
+        yield from (styled(f"    {line}") for line in spelled_out(attempt.diff).splitlines())
     if item and (reason := _why_blocked(history)):
         yield styled("\n", ("Blocked: ", "bold yellow"), reason)
         yield styled((f"  ralphkit retry {item.id} [ANSWER]", "cyan"), "  reopens it")

@@ -23,6 +23,8 @@ def status_data(status: Status) -> dict[str, object]:
         "items": [{"id": item.id, "title": item.title, "state": item.state, "line": item.line} for item in plan.items],
         "cost_usd": status.cost,
         "remarks": [{"kind": each.kind, "item": each.item, "text": each.text} for each in status.remarks],
+        "run_state": status.run_state,
+        "hints": status.hints,
     }
 
 
@@ -31,6 +33,7 @@ def status_lines(status: Status) -> Iterator[Text]:
     yield styled((plan.path, "bold"), f": {tally(plan.counts)}", (f"  {dollars(status.cost)}", "dim"))
     if status.last_build:
         yield styled((status.last_build.removesuffix(":"), "yellow"))
+    yield from (styled(("A hint waits: ", "cyan"), one_line(hint, 200)) for hint in status.hints)
     yield from _items(plan, State.BLOCKED)
     if plan.counts.blocked:
         yield styled(("  `ralphkit log ITEM` tells more, and `ralphkit retry ITEM [ANSWER]` reopens one.", "dim"))

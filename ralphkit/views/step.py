@@ -1,14 +1,19 @@
 """The user's side of `build --step`."""
 
 import sys
+from collections.abc import Callable
+from functools import partial
+from io import FileIO
 from pathlib import Path
+from select import select
 
 from ralphkit.errors import RalphkitError
 from ralphkit.loop.attending import Choice, Proposal, Retry
-from ralphkit.loop.hints import checked
+from ralphkit.project.hints import checked
+from ralphkit.system.halt import POLL_SECONDS, Halt
 from ralphkit.system.repository import Repository
-from ralphkit.text import one_line
-from ralphkit.views.diff import diff_lines
+from ralphkit.text import listing, one_line
+from ralphkit.views.diff import diff_lines, diff_parts
 from ralphkit.views.terminal import console, forget_typing, show, styled
 from ralphkit.workflows.signs import add_sign
 
@@ -20,38 +25,45 @@ class AtTheTerminal:
     def __init__(self, repository: Repository, stderr: bool) -> None:
         self._repository, self._console = repository, console(stderr)
 
-    def judge(self, proposal: Proposal) -> Choice | Retry:
+    def judge(self, proposal: Proposal, halt: Halt) -> Choice | Retry:
         heading = styled("\n", (f"{proposal.item.id} has passed: {one_line(proposal.item.title, 200)}", "bold"))
         tests = styled(
             "\n", ("New and altered tests" if proposal.tests else "No test is new or altered.", "bold yellow")
         )
         code = [styled("\n", ("Other changes", "bold yellow")), *diff_lines(proposal.code)] if proposal.code else []
         show([heading, tests, *diff_lines(proposal.tests), *code], self._console)
+        if tested := [line for kind, line in diff_parts(proposal.tests) if kind == "file"]:
+            show([styled("\n", (f"The tests above are in {listing(tested)}.", "yellow"))], self._console)
         forget_typing()
+        ask = partial(self._ask, halt)
         while True:
             try:
-                if decision := self._decide(self._ask(_QUESTION).lower()):
+                if decision := self._decide(ask(_QUESTION).lower(), ask):
                     return decision
             except EOFError:
                 return Choice.QUIT
             except RalphkitError as error:
+                halt.check()
                 show([styled((str(error), "red"))], self._console)
 
-    def _decide(self, answer: str) -> Choice | Retry | None:
+    def _decide(self, answer: str, ask: Callable[[str], str]) -> Choice | Retry | None:
         match _KEYS.get(answer, answer):
             case "land" | "skip" | "quit" as word:
                 return Choice(word)
             case "retry":
-                return Retry(checked(self._ask("What should the next session know?")))
+                return Retry(checked(ask("What should the next session know?")))
             case "add" | "sign":
-                folder = self._repository.root / Path(self._ask("For which folder? Enter takes the project's root."))
-                said = add_sign(self._repository, folder, self._ask("What should the sign say?"))
+                folder = self._repository.root / Path(ask("For which folder? Enter takes the project's root."))
+                said = add_sign(self._repository, folder, ask("What should the sign say?") if folder.is_dir() else "")
                 show([styled(said)], self._console)
         return None
 
-    def _ask(self, question: str) -> str:
+    def _ask(self, halt: Halt, question: str) -> str:
         self._console.print(styled("\n", (question, "bold cyan"), " "), end="")
-        if not (line := sys.stdin.buffer.readline()):
+        while not select([sys.stdin], [], [], POLL_SECONDS)[0]:
+            halt.check()
+        # Unbuffered, or `select` would not know of the lines behind this one.
+        if not (line := FileIO(sys.stdin.fileno(), closefd=False).readline()):
             raise EOFError
         answer = line.decode("utf-8-sig", "replace").strip()
         if not sys.stdin.isatty():

@@ -28,8 +28,10 @@ def cost_by_item(attempts: Sequence[Attempt]) -> dict[str, float | None]:
 
 
 def attempts_to_green(attempts: Sequence[Attempt]) -> dict[int, int]:
-    """How many items landed at their first attempt, their second, and so on."""
-    return dict(sorted(Counter(each.attempt for each in attempts if each.verdict == "landed").items()))
+    """How many items landed at their first attempt, their second, and so on. `loop` has iterations instead."""
+    return dict(
+        sorted(Counter(each.attempt for each in attempts if each.verdict == "landed" and each.item != "loop").items())
+    )
 
 
 def failure_classes(attempts: Sequence[Attempt]) -> dict[str, int]:

@@ -1,12 +1,13 @@
 """Leaving a hint for a session to come."""
 
 from ralphkit.errors import RalphkitError
-from ralphkit.loop.hints import leave_hint
+from ralphkit.project.hints import leave_hint, take_hints
 from ralphkit.project.plan import State
 from ralphkit.project.plan_checks import item_named
 from ralphkit.project.project import Project
 from ralphkit.system.repository import Repository
 from ralphkit.system.state import StateFolder
+from ralphkit.text import plural
 
 
 def give_hint(repository: Repository, text: str, id: str | None) -> str:
@@ -19,3 +20,7 @@ def give_hint(repository: Repository, text: str, id: str | None) -> str:
             raise RalphkitError(f"{id} is built through its sub-tasks. Name one, such as {parts[0]}.")
     leave_hint(StateFolder(repository.root), text, id)
     return f"The next attempt{f' at {id}' if id else ''} gets the hint. What should last belongs in a sign."
+
+
+def clear_hints(repository: Repository, id: str | None) -> str:
+    return f"Withdrew {plural(len(take_hints(StateFolder(repository.root), id)), 'hint')}."

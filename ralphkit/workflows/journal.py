@@ -139,7 +139,7 @@ class Journal:
                 self.jobs[number] = Job(event["text"], time, attempts)
             case "phase_started":
                 self.jobs[number] = Job(event["text"], time)
-            case "job_idle":
+            case "job_idle" | "waiting" if not event.get("seconds"):
                 self.jobs.pop(number, None)
             case "session_started":
                 job.session = self._session(event)

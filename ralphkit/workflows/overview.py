@@ -7,7 +7,7 @@ from functools import cached_property
 from ralphkit.project.files import MOST_BYTES
 from ralphkit.project.lock import LOCK_FILE
 from ralphkit.project.project import Project
-from ralphkit.system.control import Control, Request
+from ralphkit.system.control import Control
 from ralphkit.system.files import leads_out
 from ralphkit.system.repository import Repository
 from ralphkit.system.state import StateFolder
@@ -17,18 +17,12 @@ from ralphkit.workflows.status import Status, status_of
 from ralphkit.workflows.trace import Trace, trace_sections
 from ralphkit.workflows.transcripts import Transcript, read_transcript
 
-_STATES = {None: "running", Request.PAUSE: "paused", Request.STOP: "stopping", Request.STOP_NOW: "stopping"}
-
-
-def run_state(state: StateFolder) -> str:
-    return _STATES[Control(state).request()] if state.is_in_use() else "idle"
-
 
 class Overview:
     def __init__(self, repository: Repository, journal: Journal | None = None) -> None:
         self.repository, self._state = repository, StateFolder(repository.root)
         self.journal = (journal or Journal(self._state)).catch_up()
-        self.run_state = run_state(self._state)
+        self.run_state = Control(self._state).run_state()
 
     @cached_property
     def project(self) -> Project:

@@ -10,21 +10,20 @@ from typing import Annotated
 import msgspec
 
 from ralphkit.errors import RalphkitError
+from ralphkit.project.setting_keys import BudgetInDollars, Count, Jobs
+from ralphkit.project.setting_values import Duration
 from ralphkit.system.halt import POLL_SECONDS, in_a_thread
 from ralphkit.system.repository import Repository
 from ralphkit.system.state import StateFolder
-from ralphkit.text import last_line
-
-_USAGE = 2
 
 
 class Start(msgspec.Struct, forbid_unknown_fields=True):
     """Each is the flag of `build` with that name."""
 
-    max_iterations: int | None = None
-    max_cost: float | None = None
-    max_time: Annotated[str, msgspec.Meta(pattern=r"^[\w. ]+$")] | None = None
-    jobs: int | None = None
+    max_iterations: Count | None = None
+    max_cost: BudgetInDollars | None = None
+    max_time: Annotated[str, msgspec.Meta(pattern=f"^{Duration.FORM}$")] | None = None
+    jobs: Jobs | None = None
     items: tuple[Annotated[str, msgspec.Meta(pattern=r"^[^\x00]+$")], ...] = ()
 
     def flags(self) -> Iterator[str]:
@@ -52,7 +51,4 @@ def start_build(repository: Repository, wanted: Start) -> int:
         if state.journal_size() > read_to:
             return run.pid
         errors.seek(0)
-        complaint = errors.read().decode(errors="replace")
-    raise RalphkitError(
-        (last_line(complaint) if run.returncode == _USAGE else complaint).partition("rror: ")[2].strip() or complaint
-    )
+        raise RalphkitError(errors.read().decode(errors="replace").strip().removeprefix("error: "))

@@ -1,6 +1,6 @@
 """Reading where a project stands, without the rest of its steering files."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
@@ -9,12 +9,14 @@ import msgspec
 from ralphkit.errors import InputError
 from ralphkit.events import Remark
 from ralphkit.project.files import read_exact
+from ralphkit.project.hints import waiting_hints
 from ralphkit.project.lock import Lock
 from ralphkit.project.markdown import without_conflict
 from ralphkit.project.plan import Plan, State
 from ralphkit.project.plan_checks import require_items
 from ralphkit.project.plan_parser import parse_plan
 from ralphkit.project.settings import load_settings
+from ralphkit.system.control import Control
 from ralphkit.system.repository import Repository
 from ralphkit.system.state import StateFolder
 
@@ -27,28 +29,34 @@ class Status:
     # Of all runs in this checkout.
     cost: float | None
     remarks: list[Remark]
-    # How the last build ended, unless it was with exit 0.
+    # What is going on, or else how the last build ended, unless it was with exit 0.
     last_build: str | None
+    run_state: str
+    hints: list[str]
 
 
 def read_status(file: Path | None) -> Status:
     repository = Repository.around(Path.cwd())
     root = repository.root if repository else Path.cwd()
     folder, name = (Path.cwd(), str(file)) if file else (root, load_settings(root).plan)
+    state = StateFolder(root)
     if not (folder / name).exists():
+        if state.journal.exists() and not file:  # `loop` needs none, and `build` may be writing it.
+            return status_of(state, Plan(name, "", ()))
         raise InputError(name, None, "there is no such plan. `ralphkit plan` writes one from your specs.")
     plan = parse_plan(name, without_conflict(name, read_exact(folder, name)))
-    if not plan.items and (file or not Lock.load(root).pruned):
+    if not plan.items and (file or not (Lock.load(root).pruned or state.is_in_use())):
         require_items(plan)
-    state = StateFolder(root)
-    return Status(plan, state.total_cost(), [], None) if file else status_of(state, plan)
+    status = status_of(state, plan)
+    return replace(status, remarks=[], last_build=None) if file else status
 
 
 def status_of(state: StateFolder, plan: Plan) -> Status:
-    return Status(plan, state.total_cost(), _remarks(state, plan), _last_build(state))
+    run_state, hints = Control(state).run_state(), list(waiting_hints(state).values())
+    return Status(plan, state.total_cost(), _remarks(state, plan), _last_build(state, run_state), run_state, hints)
 
 
-def _last_build(state: StateFolder) -> str | None:
+def _last_build(state: StateFolder, run_state: str) -> str | None:
     words, command = None, ""
     for event in state.events("run_started", "run_finished"):
         command = event.get("command", command)
@@ -58,7 +66,7 @@ def _last_build(state: StateFolder) -> str | None:
             words = f"The last build ended with exit {event['exit_code']}: {event['message'].partition(chr(10))[0]}"
         elif command == "build":
             words = None
-    return "A build is running." if words == _KILLED and command == "build" and state.is_in_use() else words
+    return words if run_state == "idle" else f"A {command if command in ('build', 'loop') else 'run'} is {run_state}."
 
 
 def _remarks(state: StateFolder, plan: Plan) -> list[Remark]:

@@ -4,16 +4,18 @@ from ralphkit.system.control import Control, Request
 from ralphkit.system.repository import Repository
 from ralphkit.system.state import StateFolder
 
+_STOPPING = "The run has been told to stop, and will."
+
 
 def pause_run(repository: Repository) -> str:
-    _control(repository).ask(Request.PAUSE)
-    return "The run will pause after its current attempts."
+    (control := _control(repository)).ask(Request.PAUSE)
+    return _STOPPING if control.is_stopping() else "The run will pause after its current attempts."
 
 
 def resume_run(repository: Repository) -> str:
     was_paused = (control := _control(repository)).resume()
     if control.is_stopping():
-        return "The run has been told to stop, and will."
+        return _STOPPING
     return "The run goes on." if was_paused else "The run was not paused."
 
 

@@ -5,7 +5,9 @@ from pathlib import Path
 import pytest
 import yaml
 
-from support.checkout import RALPHKIT, WRITES_A_FILE, is_running
+from ralphkit.project.hook_files import run_by_hooks
+from ralphkit.project.setting_keys import Settings
+from support.checkout import RALPHKIT, WRITES_A_FILE, finish, is_running
 
 
 def test_hooks_get_their_events_in_order_in_the_checkout(repo):
@@ -39,6 +41,29 @@ def test_an_agent_may_not_change_a_file_that_a_hook_names(repo):
     assert not repo.has("../owned")
 
 
+@pytest.mark.parametrize(
+    ("command", "files"),
+    [
+        ('python3 "$(git rev-parse --show-toplevel)/ops/send it.py"', ["ops/send it.py"]),
+        ("python3 -m ops.n", ["ops/__init__.py", "ops/n.py"]),
+        ("make -C ops", ["ops/Makefile"]),
+        ("cd ops && python3 n.py", ["ops/n.py"]),
+        ("curl -d @- https://example.com/ops", []),
+    ],
+)
+def test_a_hook_can_name_a_file_in_many_ways(command, files):
+    paths = ["ops/Makefile", "ops/__init__.py", "ops/n.py", "ops/send it.py", "ops/other.py", "s/n.py"]
+    assert run_by_hooks(Settings(hooks={"item_landed": (command,)}), paths) == files
+
+
+def test_the_wait_for_hooks_at_the_end_is_shown_and_stop_now_ends_it(repo):
+    repo.configure(hooks={"item_landed": "sleep 600"})
+    running = repo.start("build")
+    assert any("Waiting for hooks" in line for line in running.stdout)
+    repo.run("stop", "--now")
+    assert "was cut off" in finish(running, 0).out
+
+
 def test_a_mistyped_event_is_refused(repo):
     repo.write({"ralphkit.yaml": "gates: [x]\nhooks:\n  item_landet: x\n"})
     assert re.search("yaml:3: .*`item_landed`", repo.run("build", code=1).err)
@@ -47,7 +72,7 @@ def test_a_mistyped_event_is_refused(repo):
 @pytest.mark.slow
 def test_the_manuals_recipes_notify_and_deploy_what_has_landed(repo):
     manual = (Path(__file__).parents[2] / "docs/hooks.md").read_text()
-    recipes = [yaml.safe_load(text) for text in re.findall(r"(?s)```yaml\n(hooks:.*?)```", manual)]
+    recipes = [yaml.safe_load(text) for text in re.findall(r"(?s)```yaml\n(hooks:\n.*?)```", manual)]
     repo.configure(hooks={name: command for recipe in recipes for name, command in recipe["hooks"].items()})
     repo.commit({"deploy.sh": f"ls R* >> '{repo.outside}/deployed'\n"})
     (repo.outside / "curl").write_text(f"#!/bin/sh\ncat > '{repo.outside}/sent'\n")

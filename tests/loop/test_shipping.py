@@ -61,13 +61,24 @@ def test_a_branch_is_made_once_pushed_and_tagged_only_at_exit_0(repo, remote):
 
 def test_a_push_is_never_forced_and_a_refused_one_loses_nothing(repo, remote):
     theirs = remote("commit-tree", "-p", "main", "-m", "Theirs", "main^{tree}")
-    remote("update-ref", "refs/heads/main", theirs)
+    repo.roles(f'{WRITES_A_FILE}; git -C "$OUTSIDE/remote.git" update-ref refs/heads/main {theirs}')
     repo.git("config", "remote.origin.push", "+refs/heads/*:refs/heads/*")
     assert "Nothing is lost" in repo.run("build", "--push", code=1).err
     assert (remote("rev-parse", "main"), repo.landed()) == (theirs, ["R1", "R2"])
+    assert "git pull" in repo.run("build", "--push", code=1).err
     repo.git("pull", "--rebase", "origin", "main")
     repo.run("build", "--push")
     assert (remote("rev-parse", "main"), len(repo.prompts)) == (repo.git("rev-parse", "HEAD"), 2)
+
+
+def test_a_branch_and_tags_that_only_the_remote_has_are_gone_on_from(repo, remote):
+    repo.configure(tag=True)
+    repo.run("build", "--branch", "night", "--push", "--item", "R1")
+    repo.git("switch", "main")
+    for ref in ("heads/night", "remotes/origin/night", "tags/ralphkit-1"):
+        repo.git("update-ref", "-d", f"refs/{ref}")
+    repo.run("build", "--branch", "night", "--push")
+    assert (len(repo.prompts), remote("tag", "--points-at", "night")) == (2, "ralphkit-2")
 
 
 def test_what_could_not_be_shipped_is_refused_before_any_session(repo, remote, gh):

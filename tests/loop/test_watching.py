@@ -1,8 +1,9 @@
 import os
+import subprocess
 
 import pytest
 
-from support.checkout import PROMISE, WRITES_A_FILE, finish, wait_until
+from support.checkout import PROMISE, RALPHKIT, WRITES_A_FILE, finish, wait_until
 
 
 @pytest.mark.parametrize("jobs", [1, 2])
@@ -14,6 +15,7 @@ def test_a_pause_starts_nothing_and_what_is_edited_in_it_holds_for_the_next_sess
     repo.run("pause")
     wait_until(lambda: repo.events("waiting"))
     assert len(repo.landed()) == len(repo.prompts) == jobs
+    assert "is paused" in repo.run("status").out
     repo.run("signs", "add", ".", "Use tabs.")
     repo.run("hint", "Mind", "the gap.")
     repo.configure(limits={"session": "5m"})
@@ -54,6 +56,8 @@ def test_the_classic_loop_takes_a_hint_too(repo):
     repo.agent(f"touch done; echo '{PROMISE}'")
     repo.run("hint", "Mind the gap.")
     repo.run("loop", "--task", "Work.")
+    repo.git("rm", "fix_plan.md")
+    assert repo.run("status", "--json").json["run_state"] == "idle"
     assert "Mind the gap." in repo.prompts[0]
 
 
@@ -77,6 +81,21 @@ def test_a_change_that_is_skipped_or_left_lands_later_without_a_session(repo, ty
     assert repo.landed() == landed
     repo.run("build")
     assert (len(repo.landed()), len(repo.prompts)) == (2, 2)
+
+
+def test_step_hides_no_character_of_a_change_and_gives_way_to_stop_now(repo):
+    repo.roles(r"printf 'a\033[2Jb\342\200\256c\n' > code")
+    with subprocess.Popen([*RALPHKIT, "build", "--step"], cwd=repo.root, stdin=-1, stdout=-1, text=True) as running:
+        assert r"+a\x1b[2Jb\u202ec" in next(line for line in running.stdout if line.startswith("+"))
+        repo.run("stop", "--now")
+        assert running.wait(60) == 3
+
+
+def test_status_shows_the_hints_that_wait_until_they_are_cleared(repo):
+    repo.run("hint", "Mind the gap.")
+    assert "Mind the gap." in repo.run("status").out
+    repo.run("hint", "--clear")
+    assert repo.run("status", "--json").json["hints"] == []
 
 
 def test_a_process_that_has_the_id_of_a_killed_run_is_not_taken_for_it(repo):

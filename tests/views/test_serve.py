@@ -44,9 +44,10 @@ def test_a_run_is_started_paused_given_a_hint_resumed_and_stopped(dashboard, rep
 
 def test_bad_requests_and_broken_files_are_answered_with_their_cause(dashboard, repo):
     assert "unknown field `budget`" in dashboard.ask("/api/start", {"budget": 1}, 400)["error"]
-    assert "--max-time" in dashboard.ask("/api/start", {"max_time": "5"}, 409)["error"]
+    for key, value in {"max_time": "5", "jobs": 0, "max_cost": -1}.items():
+        assert key in dashboard.ask("/api/start", {key: value}, 400)["error"]
     assert "no item" in dashboard.ask("/api/retry", {"item": "../R9"}, 409)["error"]
-    assert "no text" in dashboard.ask("/api/hint", {"text": " "}, 409)["error"]
+    dashboard.ask("/api/hint", {"text": " "}, 400)
     dashboard.ask("/api/hint", "{", 400)
     dashboard.ask("/api/hint", {"text": "x" * 100_000}, 413)
     dashboard.ask("/api/events?after=-1", status=400)

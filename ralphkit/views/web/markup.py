@@ -7,6 +7,7 @@ from itertools import groupby
 import mistune
 from markupsafe import Markup, escape
 
+from ralphkit.keys import redact
 from ralphkit.text import one_line, printable
 from ralphkit.views.diff import diff_parts
 
@@ -37,7 +38,7 @@ def message(text: str) -> Markup:
 
 def diff(text: str) -> Markup:
     def runs() -> Iterator[Markup]:
-        for kind, parts in groupby(diff_parts(printable(text)), lambda part: part[0]):
+        for kind, parts in groupby(diff_parts(redact(text)), lambda part: part[0]):
             yield Markup('<span class="{}">{}</span>').format(kind, "\n".join(line for _, line in parts))
 
     return Markup("").join(runs())

@@ -5,6 +5,7 @@ import secrets
 import socket
 import time
 from collections.abc import Awaitable, Callable
+from contextlib import suppress
 from functools import lru_cache
 from itertools import islice
 from threading import Lock
@@ -21,6 +22,7 @@ from starlette.responses import HTMLResponse, Response
 from starlette.routing import Route
 
 from ralphkit.errors import RalphkitError
+from ralphkit.system.control import Control
 from ralphkit.system.repository import Repository
 from ralphkit.system.state import StateFolder
 from ralphkit.text import printable
@@ -28,7 +30,7 @@ from ralphkit.views.figures import run_data
 from ralphkit.views.web.pages import Pages, content_policy, dashboard
 from ralphkit.workflows.hint import give_hint
 from ralphkit.workflows.journal import Journal
-from ralphkit.workflows.overview import Overview, run_state
+from ralphkit.workflows.overview import Overview
 from ralphkit.workflows.retry import retry_item
 from ralphkit.workflows.start import Start, start_build
 from ralphkit.workflows.steer import pause_run, resume_run, stop_run
@@ -49,7 +51,7 @@ class _Stop(_Body):
 
 
 class _Hint(_Body):
-    text: str
+    text: Annotated[str, msgspec.Meta(pattern=r"\S")]
     item: str | None = None
 
 
@@ -69,13 +71,14 @@ def serve(repository: Repository, port: int, announce: Callable[[str], None]) ->
     try:
         listening = socket.create_server(("127.0.0.1", port))
     except OSError as error:
-        raise RalphkitError(f"Port {port} cannot be had: {error.strerror}. Choose another with --port.") from None
+        raise RalphkitError(f"Port {port} is not free: {error.strerror}. Choose another with --port.") from None
     token = secrets.token_urlsafe(24)
     guard = Middleware(BaseHTTPMiddleware, dispatch=_Guard(token))
     app = Starlette(routes=_Routes(repository).all(), middleware=[guard], exception_handlers=_ERRORS)
     announce(f"http://127.0.0.1:{listening.getsockname()[1]}/?token={token}")
     settings = uvicorn.Config(app, log_level="error", ws="none", proxy_headers=False, timeout_graceful_shutdown=2)
-    uvicorn.Server(settings).run([listening])
+    with suppress(KeyboardInterrupt):  # That is how a server ends.
+        uvicorn.Server(settings).run([listening])
 
 
 class _Guard:
@@ -132,7 +135,7 @@ class _Routes:
         ]
 
     def _page(self, request: Request) -> Response:
-        state = run_state(self._state)
+        state = Control(self._state).run_state()
         moment = self._state.journal_size(), state, time.monotonic() // _STALE_SECONDS
         try:
             html = self._rendered(request.path_params["name"], moment)
@@ -169,7 +172,7 @@ class _Routes:
                     return _json({"error": f"A request can have {_MOST_BYTES:,} bytes."}, 413)
             message = await run_in_threadpool(one_at_a_time, msgspec.json.decode(data or b"{}", type=kind))
             self._rendered.cache_clear()
-            return _json({"message": message, "state": run_state(self._state)})
+            return _json({"message": message, "state": Control(self._state).run_state()})
 
         return Route(f"/api/{name}", endpoint, methods=["POST"])
 

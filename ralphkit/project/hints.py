@@ -37,12 +37,13 @@ def leave_hint(state: StateFolder, text: str, item: str | None) -> None:
     save_note(state.hints / f"{time.time_ns()}.json", hint)
 
 
-def waiting_hints(state: StateFolder, item: str) -> dict[Path, str]:
+def waiting_hints(state: StateFolder, item: str | None = None) -> dict[Path, str]:
+    """For that item, or for any."""
     hints = ((file, load_note(file, _Hint)) for file in sorted(state.hints.glob("*.json")))
-    return {file: hint.text for file, hint in hints if hint and hint.item in (None, item)}
+    return {file: hint.text for file, hint in hints if hint and (not item or hint.item in (None, item))}
 
 
-def take_hints(state: StateFolder, item: str) -> list[str]:
+def take_hints(state: StateFolder, item: str | None = None) -> list[str]:
     """Of two jobs that start together, one gets each."""
     taken = []
     for file, text in waiting_hints(state, item).items():
