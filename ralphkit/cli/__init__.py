@@ -1,5 +1,6 @@
 """The `ralphkit` command: its subcommands, each imported when it is called, and the one error boundary."""
 
+import atexit
 import gc
 import signal
 import sys
@@ -68,9 +69,9 @@ class _Commands(click.Group):
         for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
             if signal.getsignal(number) != signal.SIG_IGN:
                 signal.signal(number, interrupt)
-        gc.set_threshold(
-            50_000
-        )  # Parsing makes many objects and no cycles, and a tenth of its time went to looking for some.
+        # Looking for cycles took a tenth of the time of parsing, and more at exit, when it is of no use.
+        gc.set_threshold(50_000)
+        atexit.register(gc.freeze)
         cast(TextIOWrapper, sys.stdout).reconfigure(errors="replace")
         try:
             return super().invoke(ctx)

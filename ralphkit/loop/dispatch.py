@@ -38,7 +38,7 @@ class Dispatch:
     def work_through_ready_items(self) -> None:
         with self._jobs as jobs:
             while True:
-                if self._start_landing() or self._start_item():
+                if self._start_landing() or self._start_items():
                     continue
                 if not jobs:
                     return
@@ -58,7 +58,7 @@ class Dispatch:
         self._jobs.start(number, partial(land, self._run.in_job(number), batch), end_all)
         return True
 
-    def _start_item(self) -> bool:
+    def _start_items(self) -> bool:
         """Returns whether it did anything."""
         if not (number := self._jobs.next_free()):
             return False
@@ -70,19 +70,28 @@ class Dispatch:
                     return False
                 self._drift.settle(found, action)
                 return True
-            wanted = (item for item in ready_items(project.plan, self._options.only) if item.id not in self._skipped)
-            free = self._claims.free(project.plan, wanted)
-            if not (ready := list(islice(free, _MOST_CHOICES if self._options.agent_picks else 1))):
+            if not self._ready(project):
                 return False
             if project.settings.drift.audit.is_due_after(self._unaudited) and not self._options.only:
                 return not self._jobs and self._audit()
-            self._run.budget.check_stop()
-            item = self._pick(number, project, base, ready)
-            iteration = Iteration(self._run, number, project, base, item)
-            self._claims.take(project.plan, item)
-            self._jobs.start(number, iteration.run, lambda _: self._pass_on(iteration))
+            self._start(number, project, base)
+            # Unless that took time, one look at the steering files serves all jobs that are free.
+            is_fresh = self._run.jobs > 1 and not self._options.agent_picks
+            while is_fresh and (number := self._jobs.next_free()) and self._ready(project):
+                self._start(number, project, base)
             return True
         return False
+
+    def _ready(self, project: Project) -> list[Item]:
+        wanted = (item for item in ready_items(project.plan, self._options.only) if item.id not in self._skipped)
+        return list(islice(self._claims.free(project.plan, wanted), _MOST_CHOICES if self._options.agent_picks else 1))
+
+    def _start(self, number: int, project: Project, base: str) -> None:
+        self._run.budget.check_stop()
+        item = self._pick(number, project, base, self._ready(project))
+        iteration = Iteration(self._run, number, project, base, item)
+        self._claims.take(project.plan, item)
+        self._jobs.start(number, iteration.run, lambda _: self._pass_on(iteration))
 
     def _audit(self) -> bool:
         self._unaudited = 0

@@ -1,9 +1,13 @@
 """Making a change again on a newer commit."""
 
+from functools import lru_cache
+
 from ralphkit.project.signs import is_sign
 from ralphkit.system.repository import Change, Repository
 
 
+# A batch is stacked once to be verified, and again to land.
+@lru_cache(maxsize=256)
 def replay(repository: Repository, change: Change, onto: str) -> Change | None:
     """Agents add their lines to the same signs. Where both sides have only added, that is no conflict."""
     if replayed := repository.replay(change, onto):
