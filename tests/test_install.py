@@ -29,3 +29,5 @@ def test_installed_outside_the_checkout_it_runs_the_demo_and_init(folder, source
 
     assert "3 done, 0 open" in run("venv/bin/ralphkit", "demo", "demo")
     assert "created   .gitignore" in run("venv/bin/ralphkit", "init", "new")
+    assert "<style>:root" in run("sh", "-c", "cd demo && ../venv/bin/ralphkit report -o -")
+    assert "needs Dask" in run("sh", "-c", "cd demo && ! ../venv/bin/ralphkit build --cluster local 2>&1")

@@ -114,6 +114,7 @@ class _Conversation:
             ) as stream:
                 for _ in stream:
                     reply = stream.current_message_snapshot
+                    self._session.shell.halt.check()
         except anthropic.APIStatusError as error:
             if error.status_code == 413 or "prompt is too long" in (error.api_message or ""):
                 return None

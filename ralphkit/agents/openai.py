@@ -122,6 +122,7 @@ class _Conversation:
             ) as stream:
                 for chunk in stream:
                     reply.add(chunk)
+                    self._session.shell.halt.check()
         except openai.APIStatusError as error:
             if error.status_code == 413 or any(words in str(error.body) for words in _OVER_THE_CONTEXT):
                 return None

@@ -9,6 +9,7 @@ from typing import TypeVar
 
 T = TypeVar("T")
 POLL_SECONDS = 0.05
+_SECONDS_TO_NOTICE = 0.5
 
 
 def in_a_thread(work: Callable[[], T]) -> "Future[T]":
@@ -62,8 +63,13 @@ class Halt:
         self.check()
 
     def during(self, call: Callable[[], T]) -> T:
-        """For one that nothing can interrupt. It is left behind."""
+        """For one that may be blocked where nothing can interrupt it. Then it is left behind."""
         future = in_a_thread(call)
-        while not wait([future], POLL_SECONDS).done:
-            self.check()
+        try:
+            while not wait([future], POLL_SECONDS).done:
+                self.check()
+        except BaseException as reason:
+            self.set(reason)
+            wait([future], _SECONDS_TO_NOTICE)
+            raise
         return future.result()

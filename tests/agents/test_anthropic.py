@@ -1,4 +1,5 @@
 import signal
+import time
 
 import anthropic
 import pytest
@@ -257,3 +258,14 @@ def test_the_projects_own_key_never_pays_and_never_reaches_the_model(repo, model
     assert model.answers(1)[0]["content"] == "export ANTHROPIC_API_KEY='[redacted]'\n"
     monkeypatch.delenv("ANTHROPIC_API_KEY")
     assert "needs a key" in repo.run("build", code=1).err
+
+
+@pytest.mark.slow
+def test_a_reply_that_ctrl_c_cuts_off_is_counted(repo, model):
+    pieces = []
+    model.replies += [Reply("QQQ", usage={"input_tokens": 10**6}, never_ends=lambda: pieces.append(time.sleep(0.02)))]
+    running = repo.start("build")
+    wait_until(lambda: len(pieces) > 20)
+    running.send_signal(signal.SIGINT)
+    finish(running, 130)
+    assert repo.events("run_finished")[0]["cost_usd"] >= 2

@@ -23,6 +23,8 @@ class Reply:
     when: str = ""
     # It is called before the reply is sent.
     after: object = None
+    # It is called again and again, and each time the first piece of text is sent again.
+    never_ends: object = None
 
 
 @dataclass
@@ -84,6 +86,9 @@ class _Handler(BaseHTTPRequestHandler):
             name = f"event: {event['type']}\n" if "type" in event else ""
             chunk = f"{name}data: {json.dumps(event)}\n\n".encode()
             self.wfile.write(b"%x\r\n%s\r\n" % (len(chunk), chunk))
+            while reply.never_ends and reply.text.encode()[:3] in chunk:
+                reply.never_ends()
+                self.wfile.write(b"%x\r\n%s\r\n" % (len(chunk), chunk))
         return self.wfile.write(b"" if reply.breaks == "cut" else b"0\r\n\r\n")
 
     def _reply_to(self, dialect, body):
