@@ -77,6 +77,7 @@ def items(folder, count, seed, jobs):
     facts["`report` against `status`, in time"] = round(project.seconds_of("report") / project.seconds_of("status"), 1)
     facts["the report's size, MB"] = round((project.root / ".ralphkit/report.html").stat().st_size / 1e6, 1)
     faults = project.faults()
+    faults["soaks in which nothing misbehaved"] = int(not events["attempt_failed"])
     faults["wrong exit codes"] = int(runner.returncode != (4 if project.marked("!") else 0))
     return facts, faults
 

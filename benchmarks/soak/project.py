@@ -25,6 +25,8 @@ class Project:
             "command": f"bash '{HERE}/agent.sh'",
             "gates": [{"name": "tests", "run": "bash gate.sh"}],
             "jobs": jobs,
+            # In a sandbox the agent would lack its variables, and its strays would end without the runner.
+            "sandbox": "none",
             "limits": {"iterations": 100_000, "idle": "2s"},
         }
         self.write(
