@@ -124,13 +124,13 @@ class _Loop:
             return change, failure
         commands.fix()
         save_fit_files(workspace, project.settings.limits)
-        for _ in range(2):  # A hook that reformats a file may fail just to have the commit made again.
-            workspace.restore(self._files.permitted(project, Change(change.base, workspace.tree)))
-            failure = commands.hook("pre-commit")
-            workspace.snapshot_of_known_files()
-            if not failure:
-                break
-        return self._files.permitted(project, Change(change.base, workspace.tree)), failure
+
+        def take_in(tree: str) -> None:
+            workspace.restore(self._files.permitted(project, Change(change.base, tree)))
+
+        take_in(workspace.tree)
+        failure = commands.pre_commit(take_in)
+        return Change(change.base, workspace.tree), failure
 
     def _commit(self, project: Project, change: Change, message: str) -> Failure | None:
         run, commands = self._run, self._run.commands(project)

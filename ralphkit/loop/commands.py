@@ -2,7 +2,7 @@
 
 import os
 import shlex
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 
 from ralphkit.events import CommandFinished, CommandStarted, Emit
@@ -35,6 +35,16 @@ class Commands:
         """Of the items, and of all that is finished with them."""
         for check in plan.checks_of(*items):
             yield self.run("check", one_line(check, 60), check, Kind.TEST)
+
+    def pre_commit(self, take_in: Callable[[str], None]) -> Failure | None:
+        """A hook that reformats a file may also fail, so as to have the commit made again. `take_in` gets the tree."""
+        failure = None
+        for _ in range(2 * self.has_hook("pre-commit")):
+            before, failure = self.workspace.tree, self.hook("pre-commit")
+            if (tree := self.workspace.snapshot_of_known_files()) == before:
+                break
+            take_in(tree)
+        return failure
 
     def commit_msg(self, message: str) -> Failure | None:
         if self.has_hook("commit-msg"):

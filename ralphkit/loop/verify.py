@@ -127,14 +127,7 @@ class _Verification:
         return unusable_signs(self._workspace.path, files)
 
     def _pre_commit(self) -> Failure | None:
-        """A hook that reformats a file may also fail, so as to have the commit made again."""
-        if not self._commands.has_hook("pre-commit"):
-            return None
-        for _ in range(2):
-            failure = self._commands.hook("pre-commit")
-            if (tree := self._workspace.snapshot_of_known_files()) == self.change.tree:
-                break
-            self._settle(tree)
+        failure = self._commands.pre_commit(self._settle)
         if failure and failure.kind == Kind.INFRASTRUCTURE:  # No agent can mend that.
             raise NeedsPerson(f"Your pre-commit hook cannot run in the workspace:\n\n{failure.detail}\n\n{HOOK_REMEDY}")
         return failure

@@ -178,6 +178,14 @@ def test_a_worker_without_a_key_is_named(repo, cluster):
     assert repo.states() == {"R1": "open"}
 
 
+@pytest.mark.skipif(not shutil.which("bwrap"), reason="bubblewrap is not installed")
+def test_a_worker_confines_its_agent(repo, cluster):
+    cluster.add("a")
+    repo.configure(sandbox="bwrap", command=f"git log > log && ! ls '{cluster.folder}/a/log' && {WRITES_A_FILE}")
+    repo.run("build", "--cluster", cluster.address)
+    assert repo.has("R1.txt")
+
+
 def test_a_shallow_clone_can_be_built(repo, cluster):
     cluster.add("a")
     repo.items(2)

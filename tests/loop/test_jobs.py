@@ -49,6 +49,14 @@ def test_items_are_built_at_once_each_with_its_own_workspace_number_and_temporar
     assert repo.run("clean", "--json").json["workspaces"] == 4
 
 
+def test_each_job_has_its_number_and_its_own_tmp_in_a_sandbox_too(repo, sandbox):
+    command = "cat > /dev/null; mkdir /tmp/own && echo $RALPHKIT_JOB > $RALPHKIT_ITEM"
+    repo.configure(sandbox=sandbox, command=command)
+    repo.items(2)
+    repo.run("build", "-j", "2")
+    assert (repo.read("R1"), repo.read("R2")) == ("1\n", "2\n")
+
+
 def test_after_and_overlapping_paths_keep_items_apart_and_in_their_order(repo):
     repo.configure(jobs=8)
     paths = {"R1": "src/", "R2": "./src/a.py, lib/b.py", "R3": "lib/*.py", "R4": "srcs/"}

@@ -101,3 +101,11 @@ def test_status_shows_the_hints_that_wait_until_they_are_cleared(repo):
 def test_a_process_that_has_the_id_of_a_killed_run_is_not_taken_for_it(repo):
     repo.write({".ralphkit/run.pid": str(os.getpid())})
     assert "No run" in repo.run("stop", code=1).err
+
+
+def test_stop_ends_a_run_that_is_waiting_for_an_edit(repo):
+    running = repo.start("build", "--watch")
+    wait_until(lambda: repo.events("waiting"))
+    repo.run("stop")
+    finish(running, 0)
+    assert repo.landed() == ["R1"]
