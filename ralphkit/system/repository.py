@@ -5,10 +5,10 @@ import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
-from tempfile import NamedTemporaryFile, TemporaryDirectory
+from tempfile import TemporaryDirectory
 
 from ralphkit.errors import RalphkitError
 from ralphkit.system.git import Git, GitError, nul_joined
@@ -219,10 +219,13 @@ class Repository:
         if change.base == onto:
             return change
         patch = self.patch(change.base, change.tree).encode(errors="surrogateescape")
-        with self.scratch_index(onto) as git, NamedTemporaryFile("w") as attributes:
+        with self.scratch_index(onto) as git, TemporaryDirectory() as folder:
+            # Even with --cached, git writes a file that both sides add into its work tree. So that is not the user's.
+            (empty := Path(folder, "tree")).mkdir()
+            git = replace(git, cwd=empty).with_env(GIT_DIR=str(self.git_dir), GIT_WORK_TREE=str(empty))
             patterns = (re.sub(r"[^\w/.-]+", "*", path, flags=re.ASCII) for path in keeping_both_in)
-            print(*(f"/{pattern} merge=union" for pattern in patterns), sep="\n", file=attributes, flush=True)
-            git = git.with_config({"core.attributesFile": attributes.name} if keeping_both_in else {})
+            (attributes := Path(folder, "attributes")).write_text("".join(f"/{it} merge=union\n" for it in patterns))
+            git = git.with_config({"core.attributesFile": str(attributes)} if keeping_both_in else {})
             try:
                 if patch:
                     git.run("apply", "--cached", "--3way", "--whitespace=nowarn", stdin=patch)

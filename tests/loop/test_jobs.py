@@ -97,6 +97,14 @@ def test_a_conflict_is_redone_on_the_new_base_at_no_attempt_and_not_again_and_ag
     assert (len(repo.landed()), len(repo.events("attempt_started")), repo.events("attempt_failed")) == (5, 9, [])
 
 
+def test_two_changes_of_a_batch_that_add_one_file_write_nothing_into_the_checkout(repo):
+    gate_that_holds_the_first_batch(repo, 4)
+    with (repo.outside / "agent.sh").open("a") as agent:
+        agent.write("case $RALPHKIT_ITEM in R3|R4) echo $RALPHKIT_ITEM >> both ;; esac\n")
+    repo.run("build", "-j", "4")
+    assert (repo.read("both").split(), repo.git("status", "--porcelain")) == (repo.landed()[2:], "")
+
+
 def test_lines_that_two_jobs_add_to_one_sign_are_no_conflict(repo):
     repo.write({"AGENT.md": "Be brief.\n"})
     repo.items(2)
