@@ -29,7 +29,8 @@ class Trial:
         self.env = {"HOME": str(home), "PATH": os.environ["PATH"]}
         self.saved.mkdir()
         shutil.copytree(source, self.root / "specs")
-        (self.root / "ralphkit.yaml").write_text(json.dumps({"agent": "command", "command": PLANNER}))
+        settings = {"agent": "command", "command": PLANNER, "sandbox": "none"}  # The planner writes outside.
+        (self.root / "ralphkit.yaml").write_text(json.dumps(settings))
         self.git("init")
         self.git("add", ".")
         self.git("-c", "user.name=Trial", "-c", "user.email=trial@example.com", "commit", "-m", "Specs")
