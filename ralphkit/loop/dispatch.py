@@ -70,15 +70,15 @@ class Dispatch:
                     return False
                 self._drift.settle(found, action)
                 return True
-            if not self._ready(project):
+            if not (ready := self._ready(project)):
                 return False
             if project.settings.drift.audit.is_due_after(self._unaudited) and not self._options.only:
                 return not self._jobs and self._audit()
-            self._start(number, project, base)
+            self._start(number, project, base, ready)
             # Unless that took time, one look at the steering files serves all jobs that are free.
             is_fresh = self._run.jobs > 1 and not self._options.agent_picks
-            while is_fresh and (number := self._jobs.next_free()) and self._ready(project):
-                self._start(number, project, base)
+            while is_fresh and (number := self._jobs.next_free()) and (ready := self._ready(project)):
+                self._start(number, project, base, ready)
             return True
         return False
 
@@ -86,9 +86,9 @@ class Dispatch:
         wanted = (item for item in ready_items(project.plan, self._options.only) if item.id not in self._skipped)
         return list(islice(self._claims.free(project.plan, wanted), _MOST_CHOICES if self._options.agent_picks else 1))
 
-    def _start(self, number: int, project: Project, base: str) -> None:
+    def _start(self, number: int, project: Project, base: str, ready: list[Item]) -> None:
         self._run.budget.check_stop()
-        item = self._pick(number, project, base, self._ready(project))
+        item = self._pick(number, project, base, ready)
         iteration = Iteration(self._run, number, project, base, item)
         self._claims.take(project.plan, item)
         self._jobs.start(number, iteration.run, lambda _: self._pass_on(iteration))

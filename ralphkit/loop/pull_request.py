@@ -27,7 +27,7 @@ def pull_request_text(run: Run, bases: Sequence[str]) -> Text | None:
     found = landings(run.repository, f"refs/heads/{run.steering.branch}", *since)
     if not (landed := [each for each in found if not each.is_reverted][::-1]):
         return None
-    project, most = run.steering.project, len(landed)
+    project, most, cost = run.steering.project, len(landed), _cost(run)
     blocked = [item for item in project.plan.items if item.state == State.BLOCKED]
     while True:
         body = render_packaged(
@@ -38,7 +38,7 @@ def pull_request_text(run: Run, bases: Sequence[str]) -> Text | None:
             blocked=blocked[: max(most, 10)],
             counts=project.plan.counts,
             gates=project.settings.gates,
-            cost=_cost(run),
+            cost=cost,
             code=_code,
         )
         if len(body) <= _MOST_CHARACTERS or not most:

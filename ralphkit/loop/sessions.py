@@ -44,7 +44,7 @@ class Ended:
 
     @property
     def is_whole(self) -> bool:
-        return not (self.result.mishap)
+        return not self.result.mishap
 
 
 @dataclass
