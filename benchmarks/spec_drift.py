@@ -15,8 +15,8 @@ import textwrap
 from pathlib import Path
 
 from ralphkit.project.markdown import Document, span
-from ralphkit.project.setting_keys import Limits
-from ralphkit.project.specs import Specs
+from ralphkit.project.settings.keys import Limits
+from ralphkit.project.specs.specs import Specs
 from ralphkit.text import BYTES_PER_TOKEN
 
 EDITS = 100

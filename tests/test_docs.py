@@ -7,9 +7,9 @@ import pytest
 import yaml
 
 from ralphkit import events
-from ralphkit.project.setting_keys import Settings
-from ralphkit.project.settings_schema import settings_schema
-from ralphkit.project.specs import Specs
+from ralphkit.project.settings.keys import Settings
+from ralphkit.project.settings.schema import settings_schema
+from ralphkit.project.specs.specs import Specs
 
 PROJECT = Path(__file__).parent.parent
 

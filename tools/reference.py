@@ -8,7 +8,7 @@ from pathlib import Path
 import click
 
 from ralphkit.cli import main
-from ralphkit.project.settings_schema import settings_schema
+from ralphkit.project.settings.schema import settings_schema
 
 PAGE = Path(__file__).parents[1] / "docs/reference.md"
 

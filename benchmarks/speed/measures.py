@@ -7,7 +7,7 @@ from statistics import median
 
 from project import RALPHKIT, Project
 
-from ralphkit.project.setting_keys import Limits
+from ralphkit.project.settings.keys import Limits
 from support.api_rules import KEY
 from support.model_server import ModelServer, Reply, call
 

@@ -9,7 +9,7 @@ import sys
 import time
 from pathlib import Path
 
-from ralphkit.project.specs import Specs
+from ralphkit.project.specs.specs import Specs
 
 RALPHKIT = str(Path(sys.executable).with_name("ralphkit"))
 AGENT = """cat > /dev/null

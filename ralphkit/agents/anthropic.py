@@ -23,7 +23,7 @@ from ralphkit.agents.protocol import Session
 from ralphkit.agents.tool_loop import BuiltInAgent
 from ralphkit.agents.tools import definition
 from ralphkit.events import Usage
-from ralphkit.project.setting_keys import Settings
+from ralphkit.project.settings.keys import Settings
 
 _MODEL = "claude-sonnet-5-6"
 _MAX_TOKENS = 32_000

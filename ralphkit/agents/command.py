@@ -10,12 +10,12 @@ from pathlib import Path
 from ralphkit.agents.protocol import Agent, Result, Session
 from ralphkit.events import AgentOutput, Emit, Usage
 from ralphkit.keys import PROVIDER_KEYS
-from ralphkit.project.confinement import paths_in, programs_for
-from ralphkit.project.setting_keys import Settings
-from ralphkit.project.settings import settings_error
-from ralphkit.system.process import Finished
-from ralphkit.system.sandbox.shell import trial_shell
-from ralphkit.system.sandbox.variables import among
+from ralphkit.project.settings.keys import Settings
+from ralphkit.project.settings.loading import settings_error
+from ralphkit.sandbox.choice import paths_in, programs_for
+from ralphkit.sandbox.shell import trial_shell
+from ralphkit.sandbox.variables import among
+from ralphkit.system.process.runner import Finished
 from ralphkit.text import clip, last_line, one_line
 
 _KILLED = 137

@@ -24,8 +24,8 @@ from ralphkit.agents.protocol import Session
 from ralphkit.agents.tool_loop import BuiltInAgent
 from ralphkit.agents.tools import definition
 from ralphkit.events import Usage
-from ralphkit.project.setting_keys import Settings
-from ralphkit.project.settings import settings_error
+from ralphkit.project.settings.keys import Settings
+from ralphkit.project.settings.loading import settings_error
 from ralphkit.text import count_tokens
 
 try:

@@ -6,7 +6,7 @@ import genai_prices
 from msgspec.structs import replace
 
 from ralphkit.events import Usage
-from ralphkit.project.setting_keys import Price, Settings
+from ralphkit.project.settings.keys import Price, Settings
 
 # The models that genai-prices does not list yet.
 _PRICES = {

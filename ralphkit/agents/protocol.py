@@ -7,12 +7,12 @@ from pathlib import Path
 from typing import Protocol, TypeVar
 
 from ralphkit.events import Emit, Usage
-from ralphkit.project.confinement import sandbox_for
-from ralphkit.project.prompt_parts import Prompt
-from ralphkit.project.setting_keys import Settings
+from ralphkit.project.settings.keys import Settings
 from ralphkit.project.signs import Sign
-from ralphkit.system.process import Finished, Listener
-from ralphkit.system.sandbox.shell import Shell
+from ralphkit.prompts.parts import Prompt
+from ralphkit.sandbox.choice import sandbox_for
+from ralphkit.sandbox.shell import Shell
+from ralphkit.system.process.runner import Finished, Listener
 
 T = TypeVar("T")
 # What a session changes in any other mode is kept only in part, or not at all.

@@ -9,8 +9,8 @@ from threading import Lock
 from ralphkit.agents.faults import AgentFault
 from ralphkit.agents.protocol import Agent
 from ralphkit.errors import RalphkitError, suggest
-from ralphkit.project.setting_keys import Settings
-from ralphkit.project.settings import load_settings, settings_error
+from ralphkit.project.settings.keys import Settings
+from ralphkit.project.settings.loading import load_settings, settings_error
 
 _ON_THE_TOOL_LOOP = ("anthropic", "openai", "replay")
 

@@ -12,10 +12,10 @@ from ralphkit.agents.recording import Script, ScriptedSession, ScriptedTurn
 from ralphkit.agents.tool_loop import BuiltInAgent
 from ralphkit.agents.tools import READ_ONLY
 from ralphkit.events import Usage
-from ralphkit.project.files import read_text
-from ralphkit.project.setting_keys import Settings
-from ralphkit.project.settings import settings_error
+from ralphkit.project.settings.keys import Settings
+from ralphkit.project.settings.loading import settings_error
 from ralphkit.project.typed_yaml import load_typed
+from ralphkit.system.user_files import read_text
 from ralphkit.text import one_line
 
 

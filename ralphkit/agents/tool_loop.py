@@ -26,8 +26,8 @@ from ralphkit.agents.tools import (
 )
 from ralphkit.events import AgentSaid, SignShown, ToolCalled
 from ralphkit.keys import redact
-from ralphkit.project.brief import helper_prompt
 from ralphkit.project.signs import Sign, signs_over
+from ralphkit.prompts.item_brief import helper_prompt
 from ralphkit.text import clip, count_tokens, duration, one_line
 
 _MOST_DISCARDED_REPLIES = 3

@@ -11,9 +11,9 @@ from typing import Annotated, Any
 import msgspec
 from msgspec import Meta
 
-from ralphkit.project.files import line_end_of
-from ralphkit.system.process import Finished
-from ralphkit.system.sandbox.shell import Shell
+from ralphkit.sandbox.shell import Shell
+from ralphkit.system.process.runner import Finished
+from ralphkit.system.user_files import line_end_of
 from ralphkit.text import clip
 
 MOST_CHARACTERS = 30_000

@@ -49,12 +49,12 @@ def build(
     Plans first if there is no plan, and plans again what drifts. Exits with 0 when all is done and verified,
     3 at a limit, and 4 when what is left needs you.
     """
-    from ralphkit.loop import build as loop
-    from ralphkit.loop import preview
-    from ralphkit.loop.build_options import BuildOptions
-    from ralphkit.loop.shipping import Shipping
-    from ralphkit.project.overrides import Overrides
-    from ralphkit.system.repository import Repository
+    from ralphkit.build import loop
+    from ralphkit.build.options import BuildOptions
+    from ralphkit.commands import preview
+    from ralphkit.project.settings.overrides import Overrides
+    from ralphkit.shipping.shipping import Shipping
+    from ralphkit.system.git.repository import Repository
     from ralphkit.views.run import run_view
     from ralphkit.views.step import AtTheTerminal
 
@@ -78,7 +78,7 @@ def build(
             preview.dry_run(repository, wanted, view)
         elif cluster:
             from ralphkit.cluster.runner import connect
-            from ralphkit.project.settings import load_settings
+            from ralphkit.project.settings.loading import load_settings
 
             with connect(cluster, wanted.overrides.jobs or load_settings(repository.root).jobs) as workers:
                 loop.build(repository, wanted, view, workers)

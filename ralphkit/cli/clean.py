@@ -10,10 +10,10 @@ def clean(everything: bool, as_json: bool) -> None:
     """Remove the workspace, and the kept changes and transcripts of old attempts."""
     import json
 
-    from ralphkit.system.repository import Repository
+    from ralphkit.commands.clean import clean_up
+    from ralphkit.system.git.repository import Repository
     from ralphkit.text import listing, plural
     from ralphkit.views.terminal import show, styled
-    from ralphkit.workflows.clean import clean_up
 
     done = clean_up(Repository.here(), everything)
     counts = (

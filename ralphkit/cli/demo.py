@@ -16,12 +16,12 @@ def demo(folder: Path | None, agent: str | None, model: str | None, command: str
 
     The model's turns are scripted, unless --agent names a real one. The tools, gates and git are real.
     """
-    from ralphkit.project.overrides import Overrides
+    from ralphkit.commands.demo import run_demo
+    from ralphkit.project.settings.overrides import Overrides
     from ralphkit.views.demo import demo_lines
     from ralphkit.views.drift import drift_lines
     from ralphkit.views.run import run_view
     from ralphkit.views.terminal import show
-    from ralphkit.workflows.demo import run_demo
 
     if agent == "command" and not command:
         raise click.UsageError("--agent command needs --command, such as --command 'my-agent --yes'.")

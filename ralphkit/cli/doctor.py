@@ -19,10 +19,10 @@ def doctor(as_json: bool, **flags: Any) -> None:
     """
     import json
 
-    from ralphkit.project.overrides import Overrides
+    from ralphkit.commands.doctor import State, examine
+    from ralphkit.project.settings.overrides import Overrides
     from ralphkit.views.doctor import check_lines, verdict_line
     from ralphkit.views.terminal import show
-    from ralphkit.workflows.doctor import State, examine
 
     checks = []
     for check in examine(Overrides(**flags)):

@@ -22,17 +22,17 @@ def drift(deep: bool, strict: bool, accept: tuple[str, ...], as_json: bool, **fl
     """
     import json
 
-    from ralphkit.project.overrides import Overrides
-    from ralphkit.system.repository import Repository
+    from ralphkit.commands.drift import accept_drift, report_drift
+    from ralphkit.project.settings.overrides import Overrides
+    from ralphkit.system.git.repository import Repository
     from ralphkit.views.drift import drift_data, drift_lines
     from ralphkit.views.terminal import show
-    from ralphkit.workflows.drift import accept_drift, report_drift
 
     repository = Repository.here()
     accepted = accept_drift(repository, accept) if accept else None
     report = report_drift(repository, strict, accepted)
     if deep:
-        from ralphkit.loop.deep import find_gaps
+        from ralphkit.commands.deep_drift import find_gaps
         from ralphkit.views.run import run_view
 
         with run_view(as_json=False, stderr=True) as view:

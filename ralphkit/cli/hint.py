@@ -12,8 +12,8 @@ def hint(text: tuple[str, ...], item: str | None, clear: bool) -> None:
 
     The hint stays with that attempt's item until it lands or is blocked. It needs no run to be going.
     """
-    from ralphkit.system.repository import Repository
-    from ralphkit.workflows.hint import clear_hints, give_hint
+    from ralphkit.commands.hint import clear_hints, give_hint
+    from ralphkit.system.git.repository import Repository
 
     if bool(text) == clear:
         raise click.UsageError("Give the hint's TEXT, or --clear.")

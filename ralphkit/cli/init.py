@@ -15,8 +15,8 @@ def init(folder: Path, stack: str | None) -> None:
 
     Overwrites nothing.
     """
+    from ralphkit.commands.init.init import initialise
     from ralphkit.views.init import init_lines
     from ralphkit.views.terminal import show
-    from ralphkit.workflows.init import initialise
 
     show(init_lines(initialise(folder, stack)))

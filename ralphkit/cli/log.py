@@ -11,10 +11,10 @@ def log(item: str | None, diff: bool, as_json: bool) -> None:
     """List the attempts, or show those at ITEM with their verdicts, changes and transcripts."""
     import json
 
-    from ralphkit.system.repository import Repository
+    from ralphkit.commands.log import read_log
+    from ralphkit.system.git.repository import Repository
     from ralphkit.views.log import log_data, log_lines, log_table
     from ralphkit.views.terminal import show
-    from ralphkit.workflows.log import read_log
 
     history = read_log(Repository.here(), item, diff)
     if as_json:

@@ -22,9 +22,9 @@ def loop(file: Path | None, task: str | None, as_json: bool, **flags: Any) -> No
     Exits with 0 when the agent's last line is <promise>COMPLETE</promise> and any gates are green, 3 at a limit,
     and 4 when iterations stop changing anything.
     """
-    from ralphkit.loop.classic import loop as run_loop
-    from ralphkit.project.overrides import Overrides
-    from ralphkit.system.repository import Repository
+    from ralphkit.build.classic.loop import loop as run_loop
+    from ralphkit.project.settings.overrides import Overrides
+    from ralphkit.system.git.repository import Repository
     from ralphkit.views.run import run_view
 
     if file and task is not None:

@@ -11,13 +11,13 @@ import click
 from ralphkit.errors import RalphkitError
 
 if TYPE_CHECKING:
-    from ralphkit.project.setting_values import Duration
+    from ralphkit.project.settings.values import Duration
 
 F = TypeVar("F", bound=Callable[..., Any])
 
 
 def _duration(text: str) -> "Duration":
-    from ralphkit.project.setting_values import Duration
+    from ralphkit.project.settings.values import Duration
 
     return Duration(text)
 
@@ -30,7 +30,7 @@ def _dollars(text: str) -> float:
 
 def item_ids(context: click.Context, parameter: click.Parameter, typed: str) -> list[str]:
     """For the shell to complete."""
-    from ralphkit.workflows.status import read_status
+    from ralphkit.commands.status import read_status
 
     with suppress(RalphkitError, OSError):
         return [item.id for item in read_status(None).plan.items if item.id.startswith(typed)]

@@ -18,9 +18,9 @@ def plan(changed: bool, prune: bool, as_json: bool, **flags: Any) -> None:
 
     Ticks, your own items and your prose are kept.
     """
-    from ralphkit.loop.plan import plan as run_plan
-    from ralphkit.project.overrides import Overrides
-    from ralphkit.system.repository import Repository
+    from ralphkit.commands.plan import plan as run_plan
+    from ralphkit.project.settings.overrides import Overrides
+    from ralphkit.system.git.repository import Repository
     from ralphkit.views.run import run_view
 
     with run_view(as_json) as view:

@@ -15,9 +15,9 @@ def prompt(item: str | None, planning: bool, agent: str | None, as_json: bool) -
     """
     import json
 
-    from ralphkit.loop.preview import next_prompt
-    from ralphkit.project.overrides import Overrides
-    from ralphkit.system.repository import Repository
+    from ralphkit.commands.preview import next_prompt
+    from ralphkit.project.settings.overrides import Overrides
+    from ralphkit.system.git.repository import Repository
     from ralphkit.views.prompt import prompt_data, show_prompt
 
     found = next_prompt(Repository.here(), Overrides(agent), item, planning)

@@ -21,11 +21,11 @@ def report(output: Path | None, as_json: bool) -> None:
     """
     import json
 
-    from ralphkit.system.repository import Repository
-    from ralphkit.system.state import StateFolder
+    from ralphkit.commands.overview import Overview
+    from ralphkit.system.git.repository import Repository
+    from ralphkit.system.state.folder import StateFolder
     from ralphkit.views.figures import figures_data
     from ralphkit.views.web import pages
-    from ralphkit.workflows.overview import Overview
 
     overview = Overview(repository := Repository.here())
     text = json.dumps(figures_data(overview)) + "\n" if as_json else pages.report(overview)

@@ -4,7 +4,7 @@ import click
 @click.command()
 def resume() -> None:
     """Let a paused run go on."""
-    from ralphkit.system.repository import Repository
-    from ralphkit.workflows.steer import resume_run
+    from ralphkit.commands.steer import resume_run
+    from ralphkit.system.git.repository import Repository
 
     click.echo(resume_run(Repository.here()))

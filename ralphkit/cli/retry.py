@@ -12,8 +12,8 @@ def retry(item: str, answer: tuple[str, ...], resume: bool) -> None:
 
     ANSWER becomes a note that its next session reads.
     """
-    from ralphkit.system.repository import Repository
+    from ralphkit.commands.retry import retry_item
+    from ralphkit.system.git.repository import Repository
     from ralphkit.views.terminal import show, styled
-    from ralphkit.workflows.retry import retry_item
 
     show([styled(retry_item(Repository.here(), item, " ".join(answer), resume))])

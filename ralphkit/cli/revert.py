@@ -8,8 +8,8 @@ from ralphkit.cli import options
 @options.as_json
 def revert(item: str, as_json: bool) -> None:
     """Undo a landed item's code, tick and lock entry, in one new commit."""
-    from ralphkit.loop.revert import revert as revert_item
-    from ralphkit.system.repository import Repository
+    from ralphkit.commands.revert import revert as revert_item
+    from ralphkit.system.git.repository import Repository
     from ralphkit.views.run import run_view
 
     with run_view(as_json) as view:

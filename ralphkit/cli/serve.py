@@ -8,7 +8,7 @@ def serve(port: int) -> None:
 
     It listens on loopback only. The address that it prints holds the token that every route needs.
     """
-    from ralphkit.system.repository import Repository
+    from ralphkit.system.git.repository import Repository
     from ralphkit.views.web import server
 
     server.serve(Repository.here(), port, lambda address: click.echo(f"The dashboard is at {address}"))

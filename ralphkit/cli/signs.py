@@ -25,10 +25,10 @@ def show(path: Path | None, as_json: bool) -> None:
     """List all signs, or print those that apply to PATH. The default."""
     import json
 
-    from ralphkit.system.repository import Repository
+    from ralphkit.commands.signs import survey_signs
+    from ralphkit.system.git.repository import Repository
     from ralphkit.views import terminal
     from ralphkit.views.signs import signs_data, signs_lines
-    from ralphkit.workflows.signs import survey_signs
 
     found, warnings, budget = survey_signs(Repository.here(), path)
     if as_json:
@@ -42,8 +42,8 @@ def show(path: Path | None, as_json: bool) -> None:
 @click.argument("text")
 def add(folder: Path, text: str) -> None:
     """Add a line to the sign in DIR, a path from where you are."""
-    from ralphkit.system.repository import Repository
+    from ralphkit.commands.signs import add_sign
+    from ralphkit.system.git.repository import Repository
     from ralphkit.views import terminal
-    from ralphkit.workflows.signs import add_sign
 
     terminal.show([terminal.styled(add_sign(Repository.here(), folder, text))])

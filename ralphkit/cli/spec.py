@@ -24,8 +24,8 @@ def spec(
     With IDEA, the agent asks questions and writes specs, and you accept their diff. With nothing, an unfinished
     interview goes on.
     """
-    from ralphkit.project.overrides import Overrides
-    from ralphkit.system.repository import Repository
+    from ralphkit.project.settings.overrides import Overrides
+    from ralphkit.system.git.repository import Repository
     from ralphkit.views.run import run_view
 
     if (check or index) and (words or from_code):
@@ -36,7 +36,7 @@ def spec(
         return
     repository = Repository.here()
     if from_code:
-        from ralphkit.loop.from_code import describe_code
+        from ralphkit.commands.spec.from_code import describe_code
 
         folder = Path(*words[:1]).resolve() if words else repository.root
         if words[1:] or not (folder.exists() and folder.is_relative_to(repository.root)):
@@ -44,7 +44,7 @@ def spec(
         with run_view(as_json) as view:
             describe_code(repository, folder.relative_to(repository.root).as_posix(), Overrides(**flags), view)
     else:
-        from ralphkit.loop.interview import interview
+        from ralphkit.commands.spec.interview import interview
         from ralphkit.views.spec import Terminal, without_last_words
 
         with run_view(as_json, plain=True) as view:
@@ -55,9 +55,9 @@ def spec(
 def _without_a_model(root: Path, check: bool, index: bool, as_json: bool) -> None:
     import json
 
+    from ralphkit.commands.spec.lint import index_specs, lint_specs
     from ralphkit.views.spec import fault_lines
     from ralphkit.views.terminal import show, styled
-    from ralphkit.workflows.specs import index_specs, lint_specs
 
     if index:
         path, has_changed = index_specs(root)

@@ -12,9 +12,9 @@ def status(file: Path | None, as_json: bool) -> None:
     """Show what needs you, what is open and done, and what it has cost."""
     import json
 
+    from ralphkit.commands.status import read_status
     from ralphkit.views.status import status_data, status_lines
     from ralphkit.views.terminal import show
-    from ralphkit.workflows.status import read_status
 
     found = read_status(file)
     if as_json:

@@ -8,7 +8,7 @@ def stop(now: bool) -> None:
 
     The run exits with 3, and the next one goes on from there.
     """
-    from ralphkit.system.repository import Repository
-    from ralphkit.workflows.steer import stop_run
+    from ralphkit.commands.steer import stop_run
+    from ralphkit.system.git.repository import Repository
 
     click.echo(stop_run(Repository.here(), now))

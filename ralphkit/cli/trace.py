@@ -13,10 +13,10 @@ def trace(subject: str | None, as_json: bool) -> None:
     """
     import json
 
-    from ralphkit.system.repository import Repository
+    from ralphkit.commands.trace import trace_sections
+    from ralphkit.system.git.repository import Repository
     from ralphkit.views.terminal import show
     from ralphkit.views.trace import trace_data, trace_lines, trace_table
-    from ralphkit.workflows.trace import trace_sections
 
     traces = trace_sections(Repository.here(), subject)
     if as_json:

@@ -5,11 +5,11 @@ from dataclasses import dataclass
 from io import BytesIO
 from pathlib import Path
 
-from ralphkit.loop.attempt import Order
+from ralphkit.build.attempt import Order
 from ralphkit.project.project import Project
-from ralphkit.project.settings import SETTINGS_FILE
+from ralphkit.project.settings.loading import SETTINGS_FILE
 from ralphkit.system.files import remove
-from ralphkit.system.repository import Repository
+from ralphkit.system.git.repository import Repository
 
 # Without these, git would miss a shallow clone's parents, and take files that the user ignores.
 _OF_GIT = ("shallow", "info/exclude")

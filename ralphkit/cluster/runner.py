@@ -11,13 +11,13 @@ from threading import Lock
 
 from distributed import Client, Future, LocalCluster
 
-from ralphkit.cluster.desk import Desk
-from ralphkit.cluster.line import Answering
+from ralphkit.build.attempt import Order, Outcome
+from ralphkit.cluster.calls import Answering
+from ralphkit.cluster.runner_end import Desk
 from ralphkit.cluster.worker import work
 from ralphkit.errors import RalphkitError
 from ralphkit.events import Notice, Waiting
-from ralphkit.loop.attempt import Order, Outcome
-from ralphkit.loop.run import Run
+from ralphkit.run.run import Run
 from ralphkit.system.version import exact_version
 from ralphkit.text import one_line
 

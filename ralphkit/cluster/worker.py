@@ -10,22 +10,22 @@ from distributed import get_client, get_worker
 from filelock import FileLock, Timeout
 
 from ralphkit.agents.registry import Agents
-from ralphkit.cluster.line import Calling, HungUp
+from ralphkit.build.attempt import BrokenOff, Outcome, attempt
+from ralphkit.cluster.calls import Calling, HungUp
 from ralphkit.cluster.parcel import Parcel, unpack_files
 from ralphkit.errors import LimitReached, RalphkitError
 from ralphkit.events import Event, Usage
 from ralphkit.keys import redact
-from ralphkit.loop.attempt import BrokenOff, Outcome, attempt
-from ralphkit.loop.commands import Commands
-from ralphkit.loop.meter import BaseMeter, ItemLimitReached
-from ralphkit.loop.recovery import end_all_in
-from ralphkit.loop.sessions import Sessions
-from ralphkit.project.confinement import describe_sandbox, gaps_of, sandbox_for
 from ralphkit.project.project import learn_copied_keys
-from ralphkit.system.bundles import Mirror, bundle
-from ralphkit.system.halt import Halt, every
-from ralphkit.system.repository import Change
-from ralphkit.system.workspace import Workspace, workspaces_folder
+from ralphkit.run.recovery import end_all_in
+from ralphkit.sandbox.choice import describe_sandbox, gaps_of, sandbox_for
+from ralphkit.session.meter import BaseMeter, ItemLimitReached
+from ralphkit.session.sessions import Sessions
+from ralphkit.system.git.bundles import Mirror, bundle
+from ralphkit.system.git.repository import Change
+from ralphkit.system.process.halt import Halt, every
+from ralphkit.workspace.commands import Commands
+from ralphkit.workspace.workspace import Workspace, workspaces_folder
 
 _PULSE_SECONDS = 0.25
 _SECONDS_TO_CLAIM = 15

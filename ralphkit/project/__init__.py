@@ -1,1 +1,1 @@
-"""The files of a project as typed values."""
+"""This package reads the files that steer a project, which are its settings, specs, plan, signs and lock."""

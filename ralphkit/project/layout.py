@@ -4,8 +4,8 @@ import posixpath
 from pathlib import Path
 
 from ralphkit.errors import InputError
-from ralphkit.project.files import as_spelled, packaged
-from ralphkit.project.lock import LOCK_FILE, Lock
+from ralphkit.project.drift.lock import LOCK_FILE, Lock
+from ralphkit.system.user_files import as_spelled, packaged
 from ralphkit.text import listing
 
 OWN_PLAN = "fix_plan.md"

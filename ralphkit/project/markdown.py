@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from markdown_it import MarkdownIt
 from markdown_it.token import Token
 
-from ralphkit.project.files import BYTE_ORDER_MARK, refuse_conflict
+from ralphkit.system.user_files import BYTE_ORDER_MARK, refuse_conflict
 
 _BLOCKS = MarkdownIt("commonmark", {"maxNesting": 100, "inline_definitions": True}).disable("inline")
 _INLINE = MarkdownIt("commonmark")

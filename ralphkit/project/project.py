@@ -6,23 +6,23 @@ from functools import cached_property
 from pathlib import Path, PurePosixPath
 
 from ralphkit.keys import learn_keys
-from ralphkit.project import prd
-from ralphkit.project.files import MOST_BYTES, packaged, read_exact
-from ralphkit.project.hook_files import run_by_hooks
-from ralphkit.project.links import Links
-from ralphkit.project.lock import LOCK_FILE, Lock
+from ralphkit.project.drift.links import Links
+from ralphkit.project.drift.lock import LOCK_FILE, Lock
+from ralphkit.project.drift.moves import follow_moves
 from ralphkit.project.markdown import without_conflict
-from ralphkit.project.moves import follow_moves
-from ralphkit.project.overrides import Overrides
 from ralphkit.project.patterns import matches
-from ralphkit.project.plan import Item, Plan
-from ralphkit.project.plan_parser import parse_plan
-from ralphkit.project.prompts import BUILD_PROMPT, CLASSIC_PROMPTS, PLAN_PROMPT, PromptFile
-from ralphkit.project.setting_keys import Settings
-from ralphkit.project.settings import SETTINGS_FILE, load_settings
+from ralphkit.project.plan.formats import prd_parser as prd
+from ralphkit.project.plan.formats.markdown_parser import parse_plan
+from ralphkit.project.plan.plan import Item, Plan
+from ralphkit.project.prompt_files import BUILD_PROMPT, CLASSIC_PROMPTS, PLAN_PROMPT, PromptFile
+from ralphkit.project.settings.keys import Settings
+from ralphkit.project.settings.loading import SETTINGS_FILE, load_settings
+from ralphkit.project.settings.overrides import Overrides
 from ralphkit.project.signs import Sign, find_sign_files, is_sign, load_signs
-from ralphkit.project.specs import Specs
-from ralphkit.system.repository import Repository, Status
+from ralphkit.project.specs.specs import Specs
+from ralphkit.system.git.repository import Repository, Status
+from ralphkit.system.user_files import MOST_BYTES, packaged, read_exact
+from ralphkit.verify.protection import run_by_hooks
 
 _NO_FLAGS = Overrides()
 _RUNNERS_FILES = {name.lower() for name in (SETTINGS_FILE, LOCK_FILE, PLAN_PROMPT, BUILD_PROMPT, *CLASSIC_PROMPTS)}

@@ -7,7 +7,7 @@ from pathlib import PurePosixPath
 
 from ralphkit.project.markdown import Document
 from ralphkit.project.signs import Sign, signs_over
-from ralphkit.system.repository import Repository
+from ralphkit.system.git.repository import Repository
 from ralphkit.text import count_tokens
 
 _SHORTEST_RULE_WORDS = 4

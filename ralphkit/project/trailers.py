@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from ralphkit.project.plan import Item, Plan
-from ralphkit.system.repository import Repository
+from ralphkit.project.plan.plan import Item, Plan
+from ralphkit.system.git.repository import Repository
 from ralphkit.text import one_line
 
 SUBJECT_WIDTH = 200

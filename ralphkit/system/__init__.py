@@ -1,1 +1,1 @@
-"""Git, processes and folders on this machine."""
+"""This package is the machine that ralphkit runs on: files, git, processes and the `.ralphkit/` folder."""

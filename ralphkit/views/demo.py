@@ -5,8 +5,8 @@ from collections.abc import Iterator
 
 from rich.text import Text
 
+from ralphkit.commands.demo import EXAMPLE_ARGUMENTS, Demonstrated
 from ralphkit.views.terminal import styled
-from ralphkit.workflows.demo import EXAMPLE_ARGUMENTS, Demonstrated
 
 
 def demo_lines(result: Demonstrated) -> Iterator[Text]:

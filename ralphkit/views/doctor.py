@@ -4,9 +4,9 @@ from collections.abc import Iterator, Sequence
 
 from rich.text import Text
 
+from ralphkit.commands.doctor import Check, State
 from ralphkit.text import plural
 from ralphkit.views.terminal import styled
-from ralphkit.workflows.doctor import Check, State
 
 _MARKS = {
     State.OK: ("✓", "green"),

@@ -4,12 +4,12 @@ from collections.abc import Iterator
 
 from rich.text import Text
 
-from ralphkit.project.drift import Kind
-from ralphkit.project.plan import State
-from ralphkit.project.section_diff import Run
+from ralphkit.commands.drift import Explained, Report
+from ralphkit.project.drift.findings import Kind
+from ralphkit.project.drift.section_diff import Run
+from ralphkit.project.plan.plan import State
 from ralphkit.text import listing, one_line, plural
 from ralphkit.views.terminal import styled
-from ralphkit.workflows.drift import Explained, Report
 
 _MOST_THAT_ARE_NO_DRIFT = 20
 _MARKS = {"same": ("", "", "dim"), "old": ("[-", "-]", "red"), "new": ("{+", "+}", "green")}

@@ -1,8 +1,8 @@
 """The JSON of `report` and of the dashboard's status."""
 
+from ralphkit.commands.overview import Overview
+from ralphkit.journal.figures import attempts_to_green, failure_classes
 from ralphkit.views.status import status_data
-from ralphkit.workflows.figures import attempts_to_green, failure_classes
-from ralphkit.workflows.overview import Overview
 
 
 def run_data(overview: Overview) -> dict[str, object]:

@@ -7,10 +7,10 @@ from pathlib import Path
 
 from rich.text import Text
 
+from ralphkit.commands.init.init import Initialised
+from ralphkit.commands.init.scaffold import Written
 from ralphkit.text import listing
 from ralphkit.views.terminal import styled
-from ralphkit.workflows.init import Initialised
-from ralphkit.workflows.scaffold import Written
 
 _COLOURS = {Written.CREATED: "green", Written.IDENTICAL: "dim", Written.KEPT: "yellow"}
 

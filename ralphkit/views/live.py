@@ -13,9 +13,9 @@ from rich.table import Table
 from rich.text import Text
 
 from ralphkit import events
+from ralphkit.journal.pace import Moment, what_remains
 from ralphkit.text import duration, listing, one_line
 from ralphkit.views.lines import job_mark, lines_for
-from ralphkit.views.pace import Moment, what_remains
 from ralphkit.views.terminal import dollars, styled
 
 _RECENT_CALLS = 3

@@ -6,10 +6,10 @@ from datetime import datetime
 
 from rich.text import Text
 
-from ralphkit.project.plan import State
+from ralphkit.commands.log import History, Logged
+from ralphkit.project.plan.plan import State
 from ralphkit.text import one_line, spelled_out
 from ralphkit.views.terminal import styled
-from ralphkit.workflows.log import History, Logged
 
 _COLOURS = {"landed": "green", "failed": "red", "blocked": "yellow", "unfinished": "dim"}
 _MOST_ATTEMPTS = 50

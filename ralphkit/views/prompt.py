@@ -2,7 +2,7 @@
 
 import sys
 
-from ralphkit.project.prompt_parts import Prompt
+from ralphkit.prompts.parts import Prompt
 from ralphkit.text import count_tokens, printable
 from ralphkit.views.terminal import console, show, styled
 

@@ -6,7 +6,7 @@ from collections.abc import Collection, Iterator, Sequence
 from rich.text import Text
 
 from ralphkit.events import AgentOutput, AgentSaid, Emit
-from ralphkit.project.spec_checks import SpecFault
+from ralphkit.project.specs.checks import SpecFault
 from ralphkit.text import plural
 from ralphkit.views.diff import diff_lines
 from ralphkit.views.terminal import console, forget_typing, show, styled

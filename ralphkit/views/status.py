@@ -5,11 +5,11 @@ from collections.abc import Iterator
 import msgspec
 from rich.text import Text
 
-from ralphkit.project.plan import Item, Plan, State
-from ralphkit.project.plan_checks import plan_warnings
+from ralphkit.commands.status import Status
+from ralphkit.project.plan.checks import plan_warnings
+from ralphkit.project.plan.plan import Item, Plan, State
 from ralphkit.text import listing, one_line
 from ralphkit.views.terminal import dollars, styled, tally
-from ralphkit.workflows.status import Status
 
 _MOST_SHOWN = {State.BLOCKED: 50, State.OPEN: 20, State.DONE: 5}
 _MOST_REMARKS = 50

@@ -7,15 +7,15 @@ from io import FileIO
 from pathlib import Path
 from select import select
 
+from ralphkit.build.approval import Choice, Proposal, Retry
+from ralphkit.commands.signs import add_sign
 from ralphkit.errors import RalphkitError
-from ralphkit.loop.attending import Choice, Proposal, Retry
-from ralphkit.project.hints import checked
-from ralphkit.system.halt import POLL_SECONDS, Halt
-from ralphkit.system.repository import Repository
+from ralphkit.system.git.repository import Repository
+from ralphkit.system.process.halt import POLL_SECONDS, Halt
+from ralphkit.system.state.hints import checked
 from ralphkit.text import listing, one_line
 from ralphkit.views.diff import diff_lines, diff_parts
 from ralphkit.views.terminal import console, forget_typing, show, styled
-from ralphkit.workflows.signs import add_sign
 
 _KEYS = {"l": "land", "r": "retry", "a": "add", "s": "skip", "q": "quit"}
 _QUESTION = "[l]and it, [r]etry with a hint, [a]dd a sign, [s]kip, or [q]uit?"

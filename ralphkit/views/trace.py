@@ -7,10 +7,10 @@ from dataclasses import asdict
 from rich.cells import cell_len
 from rich.text import Text
 
-from ralphkit.project.drift import Kind
+from ralphkit.commands.trace import Trace
+from ralphkit.project.drift.findings import Kind
 from ralphkit.text import listing, one_line, plural
 from ralphkit.views.terminal import styled
-from ralphkit.workflows.trace import Trace
 
 _COLOURS = {"built": "green", "pending": "cyan", "drifted": "yellow", "planned": "dim"}
 _WIDEST_COLUMN = 60

@@ -3,8 +3,8 @@ import os
 import pytest
 
 from ralphkit.agents.tools import MOST_CHARACTERS, TOOLS, Bench, ToolError, parse_call
-from ralphkit.system.sandbox.policy import Policy, Unconfined
-from ralphkit.system.sandbox.shell import Shell
+from ralphkit.sandbox.policy import Policy, Unconfined
+from ralphkit.sandbox.shell import Shell
 
 
 @pytest.fixture

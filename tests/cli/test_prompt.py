@@ -1,6 +1,6 @@
 import pytest
 
-from ralphkit.project.files import packaged
+from ralphkit.system.user_files import packaged
 
 
 @pytest.fixture(autouse=True)

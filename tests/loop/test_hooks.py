@@ -5,8 +5,8 @@ from pathlib import Path
 import pytest
 import yaml
 
-from ralphkit.project.hook_files import run_by_hooks
-from ralphkit.project.setting_keys import Settings
+from ralphkit.project.settings.keys import Settings
+from ralphkit.verify.protection import run_by_hooks
 from support.checkout import RALPHKIT, WRITES_A_FILE, finish, is_running
 
 

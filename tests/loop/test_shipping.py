@@ -7,7 +7,7 @@ import sys
 
 import pytest
 
-from ralphkit.loop.pull_request import with_own_part
+from ralphkit.shipping.pull_request import with_own_part
 from support.checkout import WRITES_A_FILE
 
 # It keeps one pull request in a file, and notes each call.

@@ -1,7 +1,7 @@
 import pytest
 
-from ralphkit.project.dependencies import new_dependencies
-from ralphkit.system.repository import Repository
+from ralphkit.system.git.repository import Repository
+from ralphkit.verify.dependencies import new_dependencies
 
 MANIFESTS = {
     "pyproject.toml": "[project]\ndependencies = ['old>=VERSION']\n[dependency-groups]\ndev = ['NAME[x]']",

@@ -1,7 +1,7 @@
 import pytest
 
-from ralphkit.project.gate_files import changes_how_gates_run, named_by, runs_tests
-from ralphkit.project.setting_keys import Gate
+from ralphkit.project.settings.keys import Gate
+from ralphkit.verify.gates.gate_commands import changes_how_gates_run, named_by, runs_tests
 
 
 @pytest.mark.parametrize(

@@ -3,9 +3,9 @@ import re
 from hypothesis import given
 from hypothesis import strategies as st
 
-from ralphkit.project import plan_edits
-from ralphkit.project.plan import Item
-from ralphkit.project.plan_parser import parse_plan
+from ralphkit.project.plan import edits as plan_edits
+from ralphkit.project.plan.formats.markdown_parser import parse_plan
+from ralphkit.project.plan.plan import Item
 from support.plans import plans, prds
 
 

@@ -1,13 +1,13 @@
 from hypothesis import given
 from hypothesis import strategies as st
 
-from ralphkit.project.links import Links
-from ralphkit.project.lock import Lock
-from ralphkit.project.mandate import Mandate, planners_items
-from ralphkit.project.plan_merge import merge_draft
-from ralphkit.project.plan_parser import parse_plan
-from ralphkit.project.scope import Goal, Scope
-from ralphkit.project.specs import Specs
+from ralphkit.planning.mandate import Mandate, planners_items
+from ralphkit.planning.merge import merge_draft
+from ralphkit.planning.scope import Goal, Scope
+from ralphkit.project.drift.links import Links
+from ralphkit.project.drift.lock import Lock
+from ralphkit.project.plan.formats.markdown_parser import parse_plan
+from ralphkit.project.specs.specs import Specs
 from support.plans import PROSE, plans
 
 

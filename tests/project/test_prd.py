@@ -5,8 +5,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from ralphkit.errors import InputError
-from ralphkit.project import plan_edits
-from ralphkit.project.plan_parser import parse_plan
+from ralphkit.project.plan import edits as plan_edits
+from ralphkit.project.plan.formats.markdown_parser import parse_plan
 from support.plans import prds
 
 

@@ -3,7 +3,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from ralphkit.errors import RalphkitError
-from ralphkit.project.prompt_parts import Part, fit
+from ralphkit.prompts.parts import Part, fit
 
 PARTS = st.lists(st.builds(Part, st.just("part"), st.text("aé \n", max_size=200), st.integers(0, 2), st.booleans()))
 

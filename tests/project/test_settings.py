@@ -1,8 +1,8 @@
 import pytest
 
 from ralphkit.errors import InputError
-from ralphkit.project.setting_keys import Gate
-from ralphkit.project.settings import load_settings
+from ralphkit.project.settings.keys import Gate
+from ralphkit.project.settings.loading import load_settings
 
 
 @pytest.fixture

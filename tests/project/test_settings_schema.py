@@ -5,8 +5,8 @@ import pytest
 import yaml
 
 from ralphkit.errors import InputError
-from ralphkit.project.settings import load_settings
-from ralphkit.project.settings_schema import settings_schema
+from ralphkit.project.settings.loading import load_settings
+from ralphkit.project.settings.schema import settings_schema
 
 GOOD = ["gates: make test", "gates: [true, {run: x, paths: web/}]", "sandbox: none", "setup:", "drift: {audit: 5}",
     "sandbox: {env: A=1, memory: 2GB}", "hooks: {item_landed: [a, b], run_finished: c}", "limits: {time: 1h30m}",

@@ -1,6 +1,6 @@
 import pytest
 
-from ralphkit.project.specs import Specs
+from ralphkit.project.specs.specs import Specs
 
 SPEC = """\
 ---

@@ -2,7 +2,7 @@ import os
 
 import pytest
 
-from ralphkit.system.process import Launch, in_bash, run_process
+from ralphkit.system.process.runner import Launch, in_bash, run_process
 from support.checkout import DETACHES, is_running, wait_until
 
 

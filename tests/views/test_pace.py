@@ -1,7 +1,7 @@
 import pytest
 
 from ralphkit.events import Counts
-from ralphkit.views.pace import Moment, what_remains
+from ralphkit.journal.pace import Moment, what_remains
 
 START = Moment(100, 1.0, Counts(open=10, done=5, blocked=0))
 

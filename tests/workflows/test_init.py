@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from ralphkit.project.settings import load_settings
+from ralphkit.project.settings.loading import load_settings
 
 STEERING = ("specs/README.md", "AGENT.md", "PROMPT_plan.md", "PROMPT_build.md", "fix_plan.md", "ralphkit.yaml")
 

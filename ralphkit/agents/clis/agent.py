@@ -13,13 +13,13 @@ from ralphkit.agents.clis.stream import Stream
 from ralphkit.agents.command import unfinished
 from ralphkit.agents.faults import AgentFault
 from ralphkit.agents.protocol import Agent, Result, Session
-from ralphkit.project.confinement import programs_for, sandbox_of_this_machine
-from ralphkit.project.setting_keys import Settings
-from ralphkit.system.environment import without_outer_session
-from ralphkit.system.process import Finished
-from ralphkit.system.sandbox.shell import trial_shell
-from ralphkit.system.sandbox.variables import among
+from ralphkit.project.settings.keys import Settings
+from ralphkit.sandbox.choice import programs_for, sandbox_of_this_machine
+from ralphkit.sandbox.shell import trial_shell
+from ralphkit.sandbox.variables import among
+from ralphkit.system.process.runner import Finished
 from ralphkit.text import listing, one_line
+from ralphkit.workspace.environment import without_outer_session
 
 OWN_LOGIN = "its own login"
 _SECONDS_TO_ANSWER = 60

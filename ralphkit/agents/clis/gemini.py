@@ -10,7 +10,7 @@ from ralphkit.agents.clis.stream import Stream
 from ralphkit.agents.prices import priced, unknown_prices
 from ralphkit.agents.protocol import Session
 from ralphkit.events import Usage
-from ralphkit.system.process import Finished
+from ralphkit.system.process.runner import Finished
 from ralphkit.text import last_line
 
 _NOT_LOGGED_IN = 41

@@ -15,10 +15,10 @@ from pathlib import Path
 from tempfile import NamedTemporaryFile, mkdtemp
 
 from ralphkit.keys import learn_login
-from ralphkit.project.files import MOST_BYTES
+from ralphkit.sandbox.shell import Shell
+from ralphkit.sandbox.variables import among
 from ralphkit.system.files import remove
-from ralphkit.system.sandbox.shell import Shell
-from ralphkit.system.sandbox.variables import among
+from ralphkit.system.user_files import MOST_BYTES
 
 _HISTORY = ("*.sqlite*", "*.db", "*.db-*", "*.jsonl", "*.log")
 _NAMED_VARIABLE = re.compile(r"""(?:env_key\s*=\s*["']|\{env:)(\w+)""")

@@ -12,10 +12,10 @@ from ralphkit.agents.clis.stream import SECONDS_OF_AN_UNTOLD_LIMIT, Stream
 from ralphkit.agents.prices import priced
 from ralphkit.agents.protocol import Session
 from ralphkit.events import Usage
-from ralphkit.project.setting_keys import Settings
-from ralphkit.project.settings import settings_error
-from ralphkit.system.process import Finished
-from ralphkit.system.sandbox.variables import among
+from ralphkit.project.settings.keys import Settings
+from ralphkit.project.settings.loading import settings_error
+from ralphkit.sandbox.variables import among
+from ralphkit.system.process.runner import Finished
 
 _RETRY = re.compile(r'message="stream error".* small=false .*error\.error="(?:\w+: )?(.*)"')
 _NO_CREDIT = re.compile(r"(insufficient|credit balance|exceeded your current quota)(?!.*retry in)", re.IGNORECASE)

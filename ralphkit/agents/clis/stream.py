@@ -11,7 +11,7 @@ from typing import Any
 from ralphkit.agents.faults import AgentFault, PassingFault, will_pass
 from ralphkit.agents.protocol import Session
 from ralphkit.events import AgentSaid, Notice, ToolCalled, Usage, Waiting
-from ralphkit.system.process import Finished
+from ralphkit.system.process.runner import Finished
 from ralphkit.text import MEGABYTE, clip, one_line, printable
 
 # For a limit whose end is not told. Asking again costs nothing.

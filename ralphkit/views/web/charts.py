@@ -3,10 +3,10 @@
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 
+from ralphkit.commands.overview import Overview
 from ralphkit.events import Counts
-from ralphkit.workflows.figures import attempts_to_green, failure_classes
-from ralphkit.workflows.journal import Point, seconds_between
-from ralphkit.workflows.overview import Overview
+from ralphkit.journal.figures import attempts_to_green, failure_classes
+from ralphkit.journal.reader import Point, seconds_between
 
 _MOST_BARS = 8
 _CLASSES = {

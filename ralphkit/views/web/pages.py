@@ -11,11 +11,11 @@ from pathlib import Path
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
+from ralphkit.commands.overview import Overview
+from ralphkit.journal.pace import Moment, what_remains
+from ralphkit.journal.reader import Point, seconds_between
 from ralphkit.text import MEGABYTE, clip, duration, one_line, plural, printable
-from ralphkit.views.pace import Moment, what_remains
 from ralphkit.views.web import charts, markup
-from ralphkit.workflows.journal import Point, seconds_between
-from ralphkit.workflows.overview import Overview
 
 _ASSETS = Path(__file__).parent / "templates"
 _LISTS = ("overview", "plan", "attempts", "specs")

@@ -21,19 +21,19 @@ from starlette.requests import Request
 from starlette.responses import HTMLResponse, Response
 from starlette.routing import Route
 
+from ralphkit.commands.hint import give_hint
+from ralphkit.commands.overview import Overview
+from ralphkit.commands.retry import retry_item
+from ralphkit.commands.start_build import Start, start_build
+from ralphkit.commands.steer import pause_run, resume_run, stop_run
 from ralphkit.errors import RalphkitError
-from ralphkit.system.control import Control
-from ralphkit.system.repository import Repository
-from ralphkit.system.state import StateFolder
+from ralphkit.journal.reader import Journal
+from ralphkit.system.git.repository import Repository
+from ralphkit.system.state.control import Control
+from ralphkit.system.state.folder import StateFolder
 from ralphkit.text import printable
 from ralphkit.views.figures import run_data
 from ralphkit.views.web.pages import Pages, content_policy, dashboard
-from ralphkit.workflows.hint import give_hint
-from ralphkit.workflows.journal import Journal
-from ralphkit.workflows.overview import Overview
-from ralphkit.workflows.retry import retry_item
-from ralphkit.workflows.start import Start, start_build
-from ralphkit.workflows.steer import pause_run, resume_run, stop_run
 
 T = TypeVar("T")
 _HOST_NAMES = ("127.0.0.1", "localhost")

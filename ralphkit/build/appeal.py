@@ -1,0 +1,124 @@
+"""Once for each item, a planning session judges whether its failure is the plan's fault."""
+
+from msgspec.structs import replace
+
+from ralphkit.build.briefing import evidence_prompt
+from ralphkit.build.ruling import Ruling, amended, read_ruling
+from ralphkit.events import Notice, PhaseStarted, Remark
+from ralphkit.planning.plan_changes import commit_changes
+from ralphkit.planning.plan_commits import add_items, block
+from ralphkit.project.drift.lock import digest
+from ralphkit.project.drift.records import as_built
+from ralphkit.project.plan import edits as plan_edits
+from ralphkit.project.plan.checks import find_problems
+from ralphkit.project.plan.plan import Item
+from ralphkit.project.project import Project
+from ralphkit.project.prompt_files import render_packaged
+from ralphkit.run.progress import Appeal, Progress, asked_for, forget_progress, save_progress
+from ralphkit.run.run import Run
+from ralphkit.system.git.repository import Change
+from ralphkit.text import listing, one_line
+from ralphkit.workspace.setup import prepare
+
+# After these there is no whole change to verify again.
+_NOTHING_TO_VERIFY = ("no_change", "session", "refused")
+
+
+def appeal(run: Run, project: Project, base: str, item: Item, progress: Progress) -> None:
+    code = Change.at(base)
+    run.emit(PhaseStarted(f"Appeal: is the plan at fault for {item.id}?"))
+    request = render_packaged(
+        "briefs/appeal.md",
+        settings=project.settings,
+        keys=project.story_keys,
+        next_label=project.lock.after(project.plan).next_label(),
+        attempts_left=project.settings.limits.attempts - progress.attempts,
+    )
+    # The base and not the kept change, or all work would seem to be there already.
+    prepare(run.commands(project), project, code)
+    prompt = evidence_prompt(run.repository, project, item, progress, request)
+    ended = run.sessions.run(project, prompt, "plan", item.id)
+    progress = replace(progress, appeal=Appeal.SPENT, spent=run.meter.item_spent)
+    save_progress(run.repository, item, progress)
+    ruling = read_ruling(project.plan, ended.plan, item)
+    if not (ended.is_whole and _is_impartial(run, project, progress, ruling, Change(code.base, ended.tree))):
+        ruling = Ruling()
+    if ruling.question:
+        block(run, item, ruling.question, progress.ref)
+        forget_progress(run.repository, item)
+    elif ruling.ticks and _checks_pass(run, project, item, code):
+        run.steering.transact(lambda: _tick(run, project, item, one_line(ended.result.message, 300)))
+    elif ruling.edited or ruling.parts:
+        add_items(run, ruling.others, may_grant=True)
+        run.steering.transact(lambda: _amend(run, item, ruling, progress))
+    else:
+        run.emit(Notice("The verdict stands."))
+
+
+def _is_impartial(run: Run, project: Project, progress: Progress, ruling: Ruling, own: Change) -> bool:
+    """A session that did the builder's work has judged code that is not kept."""
+
+    def code_in(change: Change | None) -> set[str]:
+        paths = run.repository.changed_files(change.base, change.tree) if change else ()
+        return set(project.code_among(paths))
+
+    if ruling.ticks:
+        return not (progress.ticked_itself or code_in(own))
+    return code_in(own).isdisjoint(code_in(run.repository.kept(progress.ref)))
+
+
+def _checks_pass(run: Run, project: Project, item: Item, code: Change) -> bool:
+    commands = run.commands(project)
+    run.workspace.restore(code)
+    return not any(commands.checks(project.plan, item))
+
+
+def _tick(run: Run, shown: Project, item: Item, why: str) -> None:
+    project = run.steering.sync()
+    if current := _as_it_was(project, item):
+        closed = project.plan.closed_by(current)
+        # The audit will look at its sections.
+        lock = as_built(project, current, shown.specs.cited(shown.plan.inherited(item, "spec")), ())
+        message = f"tick {item.id} on appeal, as its work is there already\n\n{why}\n\nRalph-Appeal: {item.id}\n"
+        run.steering.commit_plan(plan_edits.tick(project.plan, closed), message, lock=lock, ticked=closed)
+        run.emit(Remark("ticked", item.id, f"Ticked on appeal, with no change. {why}".strip()))
+        forget_progress(run.repository, item)
+
+
+def _amend(run: Run, item: Item, ruling: Ruling, progress: Progress) -> None:
+    project = run.steering.sync()
+    if not (current := _as_it_was(project, item)):
+        return
+    plan, new, parts = amended(project, current, ruling)
+    after = project.with_plan(plan, project.lock)
+    if problem := next(find_problems(after, new.walk()), None):
+        run.emit(Notice(f"The verdict stands, since the planner's edit has a fault: {problem.problem}"))
+        return
+    # Saved first, so that a kill can cost an item its appeal but never give it a second.
+    for part in parts:
+        save_progress(run.repository, part, Progress(part.wording, appeal=Appeal.SPENT))
+    again = progress.failure and progress.failure.stage not in _NOTHING_TO_VERIFY and not parts
+    progress = replace(progress, wording=new.wording, verify_as=asked_for(after, new) if again else None)
+    if new.values("rewrites") != current.values("rewrites") and progress.attempts >= project.settings.limits.attempts:
+        progress = replace(progress, extra_attempts=1)
+    save_progress(run.repository, new, Progress(new.wording) if parts else replace(progress, is_stuck=False))
+    what = _what_changed(current, new, parts)
+    written = [new.id] if project.lock.written_by_agent(current) else []
+    commit_changes(run, "appeal", f"on appeal, {item.id} {what}", plan, written, project.lock)
+    run.emit(Remark("appeal", item.id, f"On appeal, it {what}"))
+
+
+def _what_changed(old: Item, new: Item, parts: list[Item]) -> str:
+    said = [f"is split into {listing([part.id for part in parts])}"] if parts else []
+    grants = (grant for each in (new, *parts) for grant in each.values("rewrites"))
+    if granted := [grant for grant in grants if grant not in old.values("rewrites")]:
+        said.append(f"may rewrite {listing(granted)}")
+    if new.values("check") != old.values("check"):
+        said.append(f"has the check `{' && '.join(new.values('check'))}`" if new.values("check") else "has no check")
+    return " and ".join(said) or "is reworded"
+
+
+def _as_it_was(project: Project, item: Item) -> Item | None:
+    """A person's edit in the meantime wins."""
+    current = project.plan.by_id.get(item.id)
+    return current if current and current.state == item.state and digest(current) == digest(item) else None

@@ -1,0 +1,42 @@
+"""`build --step`: what a person can say to a verified change."""
+
+from dataclasses import dataclass
+from enum import Enum
+from typing import Protocol
+
+from ralphkit.project.patterns import matches
+from ralphkit.project.plan.plan import Item
+from ralphkit.project.project import Project
+from ralphkit.system.git.repository import Change, Repository
+from ralphkit.system.process.halt import Halt
+from ralphkit.verify.gates.gate_commands import judging_patterns
+
+
+class Choice(Enum):
+    LAND = "land"
+    SKIP = "skip"
+    QUIT = "quit"
+
+
+@dataclass(frozen=True)
+class Retry:
+    hint: str
+
+
+@dataclass(frozen=True)
+class Proposal:
+    item: Item
+    # Two diffs: of the files that judge the change, and of the rest.
+    tests: str
+    code: str
+
+    @classmethod
+    def of(cls, repository: Repository, project: Project, item: Item, change: Change) -> "Proposal":
+        paths = repository.changed_files(change.base, change.tree)
+        tests = [path for path in paths if matches(judging_patterns(project.settings), [path])]
+        code = repository.without(change, tests)
+        return cls(item, repository.diff(Change(code.tree, change.tree)), repository.diff(code))
+
+
+class Attendant(Protocol):
+    def judge(self, proposal: Proposal, halt: Halt) -> Choice | Retry: ...

@@ -1,0 +1,74 @@
+"""The gates on the branch itself: before any money is spent, and before exit 0."""
+
+from ralphkit.errors import NeedsPerson
+from ralphkit.events import Notice, PhaseStarted
+from ralphkit.planning.plan_commits import add_items
+from ralphkit.project.plan.plan import Field, Item
+from ralphkit.run.run import Run
+from ralphkit.text import clip, listing, one_line
+from ralphkit.verify.gates.gate_run import GateRun
+from ralphkit.workspace.failure import Failure
+
+_REPAIR = "Repair what fails on"
+
+
+def check_base(run: Run, repair: bool) -> list[GateRun]:
+    """Returns the gates that `--repair` is to mend."""
+    red = _red_gates(run, "Checking the base commit")
+    if repair:
+        return red
+    if unexplained := [each for each in red if not each.failing]:
+        raise stop_at(
+            "Before any session",
+            unexplained,
+            "If it passes in your checkout, the workspace lacks something: see `setup`, `copy` and `sandbox` in "
+            "ralphkit.yaml. If the code is at fault, run `ralphkit build --repair`.",
+        )
+    if red:
+        names = listing([case.id for each in red for case in each.failing])
+        run.emit(
+            Notice(f"Tests already fail: {names}. An item lands if no other fails, and more pass or its `check` does.")
+        )
+    return []
+
+
+def check_in_fresh_workspace(run: Run) -> list[GateRun]:
+    """A workspace that has been used may hold ignored files without which the gates fail."""
+    run.workspace.wipe()
+    return _red_gates(run, "Last check, in a fresh workspace")
+
+
+def add_repair_item(run: Run, red: list[GateRun]) -> str | None:
+    """Returns the id of the open item that mends them, unless the plan has had one for this commit before."""
+    plan = run.steering.project.plan
+    if earlier := next(filter(is_repair, plan.ready()), None):
+        return earlier.id
+    names = listing([each.gate.title for each in red])
+    checks = [Field("check", each.gate.run) for each in red if each.gate.paths and "\n" not in each.gate.run]
+    item = Item(
+        f"{_REPAIR} {run.steering.head[:7]}: {names}",
+        fields=tuple(checks),
+        notes=(
+            "- The gates must pass in a fresh clone, with no file that git ignores.",
+            *(f"- Now {one_line(each.failure.reason)}." for each in red if each.failure),
+        ),
+    )
+    return next((added.id for added in add_items(run, [item], first=True)), None)
+
+
+def is_repair(item: Item) -> bool:
+    return item.title.startswith(_REPAIR)
+
+
+def stop_at(when: str, red: list[GateRun], remedy: str) -> NeedsPerson:
+    failure = Failure.of_all([each.failure for each in red if each.failure])
+    return NeedsPerson(f"{when}, {failure.reason}:\n\n{clip(failure.detail, 3000)}\n\n{remedy}")
+
+
+def _red_gates(run: Run, phase: str) -> list[GateRun]:
+    project, head = run.steering.project, run.steering.head
+    if not project.settings.gates:
+        return []
+    run.emit(PhaseStarted(phase))
+    runs = run.baseline.measure(run.commands(project), project, head, project.settings.gates)
+    return [each for each in runs if each.failure]

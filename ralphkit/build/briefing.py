@@ -1,0 +1,67 @@
+"""Gathering an item's brief, alike for `build`, `build --dry-run` and `prompt`."""
+
+from collections.abc import Iterable
+
+from ralphkit.agents.registry import is_built_in, require_known
+from ralphkit.project.plan.plan import Item
+from ralphkit.project.project import Project
+from ralphkit.project.prompt_files import render_packaged
+from ralphkit.prompts.item_brief import Brief
+from ralphkit.prompts.parts import Prompt
+from ralphkit.run.progress import Progress, load_progress, resume
+from ralphkit.run.steering import HOUSEKEEPING
+from ralphkit.system.git.repository import Change, Repository
+from ralphkit.text import fenced
+
+_RELATED_COMMITS = 5
+_RECENT_COMMITS = 200
+
+
+def brief_for(
+    repository: Repository, project: Project, item: Item, head: str, more_hints: Iterable[str] = ()
+) -> tuple[Brief, Change | None]:
+    """The brief, and the kept change that the attempt starts from."""
+    progress = load_progress(repository, item)
+    kept = None if progress.is_stuck else resume(repository, progress, head)
+    last_failure = ""
+    if progress.failure or kept:
+        failure = progress.failure
+        last_failure = render_packaged(
+            "briefs/failure.md",
+            resumed=kept is not None,
+            failure=failure,
+            advice=progress.advice,
+            detail=fenced(failure.detail) if failure and failure.detail else "",
+        )
+    require_known(project.settings, repository.root)
+    commits = _related_commits(repository, project, item, head)
+    return Brief(
+        project, item, is_built_in(project.settings), commits, last_failure, [*progress.hints, *more_hints]
+    ), kept
+
+
+def evidence_prompt(repository: Repository, project: Project, item: Item, progress: Progress, request: str) -> Prompt:
+    """For a session that judges a failure."""
+    failure, kept = progress.failure, repository.kept(progress.ref)
+    detail, said = (fenced(text) if text else "" for text in (failure.detail if failure else "", progress.said))
+    evidence = render_packaged(
+        "briefs/evidence.md", failure=failure, detail=detail, said=said if said != detail else ""
+    )
+    diff, tree = (repository.diff(kept), f"{kept.tree}:PATH") if kept else ("", "")
+    return Brief(project, item, is_built_in=True).prompt_for_judging(request, evidence, diff, tree)
+
+
+def _related_commits(repository: Repository, project: Project, item: Item, head: str) -> list[str]:
+    """Those of the items that it builds on, then the latest at its paths or, without paths, anywhere."""
+    if not head:
+        return []
+    most = f"-{_RELATED_COMMITS}"
+    earlier = [f"--grep=^Ralph-Item: {id}$" for id in project.plan.inherited(item, "after")]
+    paths = [f"./{path}" for path in project.plan.inherited(item, "paths") if ".." not in path]
+    # A search for a path that is new would read all of history, for every item.
+    recent = ["--ignore-missing", head, f"^{head}~{_RECENT_COMMITS}"]
+    commits = [
+        *(repository.log(f"-{len(earlier)}", *earlier, head, "--") if earlier else ()),
+        *repository.log(most, "--invert-grep", f"--grep=^{HOUSEKEEPING}", *recent, "--", *paths),
+    ]
+    return list(dict.fromkeys(commits))[:_RELATED_COMMITS]

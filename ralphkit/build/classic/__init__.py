@@ -1,0 +1,1 @@
+"""This package is `ralphkit loop`, which repeats one prompt and needs no specs or plan."""

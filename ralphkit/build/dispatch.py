@@ -1,0 +1,144 @@
+"""Handing ready items to free jobs, and their verified changes to the one that lands them."""
+
+from functools import partial
+from itertools import islice
+
+from ralphkit.build.approval import Choice, Proposal, Retry
+from ralphkit.build.claims import Claims
+from ralphkit.build.iteration import Iteration
+from ralphkit.build.landing import land
+from ralphkit.build.options import BuildOptions
+from ralphkit.build.pick import ask_agent_to_pick, ready_items
+from ralphkit.errors import LimitReached, NeedsPerson
+from ralphkit.events import Waiting
+from ralphkit.planning.audit import audit
+from ralphkit.planning.plan_commits import add_items
+from ralphkit.planning.replanning import DriftCheck
+from ralphkit.project.plan.plan import Item, State
+from ralphkit.project.project import Project
+from ralphkit.run.job_pool import Jobs
+from ralphkit.run.run import Run
+from ralphkit.session.budget import STOPPED
+
+_SAME_FAILURE_LIMIT = 3
+_MOST_CHOICES = 50
+
+
+class Dispatch:
+    def __init__(self, run: Run, options: BuildOptions, drift: DriftCheck, skipped: set[str]) -> None:
+        """`skipped` gains the items that a person passes over."""
+        self._run, self._options, self._drift = run, options, drift
+        self._jobs, self._claims = Jobs(run), Claims()
+        self._waiting: list[Iteration] = []
+        self._picked: set[str] = set()
+        self._skipped = skipped
+        self._blocked_by: list[str] = []
+        self._unaudited = 0
+
+    def work_through_ready_items(self) -> None:
+        with self._jobs as jobs:
+            while True:
+                if self._start_landing() or self._start_items():
+                    continue
+                if not jobs:
+                    return
+                jobs.collect()
+
+    def _start_landing(self) -> bool:
+        """Also after an error, since these changes have been paid for."""
+        number = self._run.landing_job
+        if not (self._waiting and self._jobs.is_free(number)):
+            return False
+        batch, self._waiting = self._waiting, []
+
+        def end_all(_: None) -> None:
+            for iteration in batch:
+                self._end(iteration)
+
+        self._jobs.start(number, partial(land, self._run.in_job(number), batch), end_all)
+        return True
+
+    def _start_items(self) -> bool:
+        """Returns whether it did anything."""
+        if not (number := self._jobs.next_free()):
+            return False
+        with self._jobs.noting_errors():
+            project, base = self._run.steering.snapshot(self._options.check)
+            if found := self._drift.pending(project, base):
+                # Planning waits until all jobs are idle: what they build may be just what it would ask for.
+                if (action := project.settings.drift.on_change) == "replan" and self._jobs:
+                    return False
+                self._drift.settle(found, action)
+                return True
+            if not (ready := self._ready(project)):
+                return False
+            if project.settings.drift.audit.is_due_after(self._unaudited) and not self._options.only:
+                return not self._jobs and self._audit()
+            self._start(number, project, base, ready)
+            # Unless that took time, one look at the steering files serves all jobs that are free.
+            is_fresh = self._run.jobs > 1 and not self._options.agent_picks
+            while is_fresh and (number := self._jobs.next_free()) and (ready := self._ready(project)):
+                self._start(number, project, base, ready)
+            return True
+        return False
+
+    def _ready(self, project: Project) -> list[Item]:
+        wanted = (item for item in ready_items(project.plan, self._options.only) if item.id not in self._skipped)
+        return list(islice(self._claims.free(project.plan, wanted), _MOST_CHOICES if self._options.agent_picks else 1))
+
+    def _start(self, number: int, project: Project, base: str, ready: list[Item]) -> None:
+        self._run.budget.check_stop()
+        item = self._pick(number, project, base, ready)
+        iteration = Iteration(self._run, number, project, base, item)
+        self._claims.take(project.plan, item)
+        self._jobs.start(number, iteration.run, lambda _: self._pass_on(iteration))
+
+    def _audit(self) -> bool:
+        self._unaudited = 0
+        audit(self._run, at_end=False)
+        return True
+
+    def _pick(self, number: int, project: Project, base: str, ready: list[Item]) -> Item:
+        if len(ready) < 2:
+            return ready[0]
+        retried = next((item for item in ready if item.id in self._picked), None)
+        item = retried or ask_agent_to_pick(self._run.in_job(number), project, base, ready)
+        self._picked.add(item.id)
+        return item
+
+    def _pass_on(self, iteration: Iteration) -> None:
+        if iteration.outcome and self._is_let_through(iteration):
+            self._waiting.append(iteration)
+        else:
+            self._end(iteration)
+
+    def _is_let_through(self, iteration: Iteration) -> bool:
+        if not (attendant := self._options.attendant):
+            return True
+        iteration.put_by()
+        add_items(self._run, iteration.verified.discovered)
+        change = iteration.verified.verdict.change
+        self._run.emit(Waiting(f"{iteration.item.id} has passed, and needs your word.", None))
+        proposal = Proposal.of(self._run.repository, iteration.project, iteration.item, change)
+        match choice := attendant.judge(proposal, self._run.halt):
+            case Retry(hint):
+                iteration.send_back(hint)
+            case Choice.SKIP:
+                self._skipped.add(iteration.item.id)
+            case Choice.QUIT:
+                raise LimitReached(STOPPED)
+        return choice == Choice.LAND
+
+    def _end(self, iteration: Iteration) -> None:
+        self._claims.release(iteration.item, iteration.clashed_with)
+        item = self._run.steering.project.plan.by_id.get(iteration.item.id)
+        if item and item.state == State.DONE:
+            self._blocked_by.clear()
+            self._unaudited += 1
+        elif failure := iteration.blocked_by:
+            self._blocked_by.append(failure.signature)
+            if self._blocked_by[-_SAME_FAILURE_LIMIT:].count(failure.signature) == _SAME_FAILURE_LIMIT:
+                raise NeedsPerson(
+                    f"{_SAME_FAILURE_LIMIT} items in a row were blocked because {failure.reason}. The cause is "
+                    f"probably none of them: mend it, then `ralphkit retry` each.\n\n{failure.detail}"
+                )

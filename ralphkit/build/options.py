@@ -1,0 +1,49 @@
+"""What `build` was asked for, and what a project must have for that."""
+
+from dataclasses import dataclass, field
+
+from ralphkit.build.approval import Attendant
+from ralphkit.errors import InputError
+from ralphkit.planning.mandate import planners_items
+from ralphkit.planning.planner import first_planning_prompt
+from ralphkit.project.drift.findings import drift_at, refuse_lost_lock
+from ralphkit.project.plan.checks import item_named, require_items, require_sound
+from ralphkit.project.project import Project
+from ralphkit.project.settings.loading import SETTINGS_FILE
+from ralphkit.project.settings.overrides import Overrides
+from ralphkit.shipping.shipping import Shipping
+from ralphkit.system.git.repository import Repository
+
+
+@dataclass(frozen=True)
+class BuildOptions:
+    overrides: Overrides = field(default_factory=Overrides)
+    only: tuple[str, ...] = ()
+    agent_picks: bool = False
+    repair: bool = False
+    watch: bool = False
+    attendant: Attendant | None = None
+    shipping: Shipping = field(default_factory=Shipping)
+
+    def check_start(self, repository: Repository, project: Project) -> None:
+        self.check(project)
+        if project.is_unplanned:
+            first_planning_prompt(repository, project)
+        else:
+            refuse_lost_lock(repository, project)
+            if not (project.plan.items or self.watch or drift_at(repository, project, repository.head())):
+                require_items(project.plan)
+        for id in self.only:
+            item_named(project.plan, id)
+
+    def check(self, project: Project) -> None:
+        """Before every item, since people edit the steering files during a run."""
+        if not project.settings.gates and not self.overrides.no_gates:
+            remedy = "Add your test command under `gates:` (`ralphkit init` writes them), or pass --no-gates."
+            raise InputError(SETTINGS_FILE, None, f"there are no gates, so nothing could verify a change. {remedy}")
+        project.specs.require_any(unless=not project.lock.sections)
+        # A planner will see to those of its items that cite a removed section.
+        removed = set() if project.settings.drift.on_change == "ignore" else set(project.links.removed)
+        its_own = planners_items(project.plan, project.lock) if removed else []
+        excused = {e.id for item in its_own if removed & set(project.links.sections_of(item)) for e in item.walk()}
+        require_sound(project, (item for item in project.plan.items if item.id not in excused))

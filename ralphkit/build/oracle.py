@@ -1,0 +1,21 @@
+"""Advice from another model, for an item that has failed twice in the same way."""
+
+from ralphkit.build.briefing import evidence_prompt
+from ralphkit.events import PhaseStarted
+from ralphkit.project.plan.plan import Item
+from ralphkit.project.project import Project
+from ralphkit.project.prompt_files import render_packaged
+from ralphkit.run.progress import Progress
+from ralphkit.run.run import Run
+from ralphkit.system.git.repository import Change
+from ralphkit.text import clip
+
+_MOST_ADVICE = 4_000
+
+
+def ask_oracle(run: Run, project: Project, base: str, item: Item, progress: Progress) -> str:
+    """Nothing that it changes is kept."""
+    run.emit(PhaseStarted(f"Asking the oracle about {item.id}"))
+    run.workspace.check_out(Change.at(base), project.extras)
+    prompt = evidence_prompt(run.repository, project, item, progress, render_packaged("briefs/oracle.md"))
+    return clip(run.sessions.run(project, prompt, "oracle", item.id).result.message.strip(), _MOST_ADVICE)

@@ -1,0 +1,52 @@
+"""Choosing the item to work on."""
+
+import re
+from collections.abc import Iterator, Sequence
+
+from ralphkit.errors import NeedsPerson
+from ralphkit.events import Notice
+from ralphkit.project.plan.plan import Item, Plan, State
+from ralphkit.project.project import Project
+from ralphkit.prompts.item_brief import picking_prompt
+from ralphkit.run.run import Run
+from ralphkit.system.git.repository import Change
+from ralphkit.text import last_line, listing, one_line
+
+
+def is_chosen(plan: Plan, item: Item, only: Sequence[str]) -> bool:
+    """Naming a parent names its sub-tasks, and naming nothing names all."""
+    return not only or any(each.id in only for each in (item, *plan.ancestors(item)))
+
+
+def ready_items(plan: Plan, only: Sequence[str] = ()) -> Iterator[Item]:
+    return (item for item in plan.ready() if is_chosen(plan, item, only))
+
+
+def require_nothing_left(plan: Plan, only: Sequence[str] = ()) -> None:
+    """For when no item is ready."""
+    left = [item for item in plan.items if item.state != State.DONE and is_chosen(plan, item, only)]
+    if not left:
+        return
+    lines = [f"  {item.id}: {one_line(_why_stuck(plan, item), 300)}" for item in left[:10]]
+    more = [f"  and {len(left) - 10} more"] if left[10:] else []
+    remedy = "`ralphkit log ITEM` tells more, and `ralphkit retry ITEM [ANSWER]` reopens one."
+    raise NeedsPerson("\n".join(["What is left needs you:", *lines, *more, remedy]))
+
+
+def _why_stuck(plan: Plan, item: Item) -> str:
+    if item.state == State.BLOCKED:
+        return f"blocked: {' '.join(item.values('blocked')) or item.title}"
+    if item in plan.ready():
+        return "skipped, and its change is kept for the next run"
+    return f"waits for {listing([each.id for each in plan.waits_for(item) or plan.ancestors(item)])}"
+
+
+def ask_agent_to_pick(run: Run, project: Project, base: str, ready: list[Item]) -> Item:
+    run.budget.check_iterations()
+    run.workspace.check_out(Change.at(base), project.extras)
+    answer = run.sessions.run(project, picking_prompt(project, ready), "pick").result.message
+    words = {word.strip(".-") for word in re.findall(r"[\w.-]+", last_line(answer))}
+    if len(named := [item for item in ready if item.id in words]) == 1:
+        return named[0]
+    run.emit(Notice(f"The agent chose none of the ready items, so the first is next: {ready[0].id}."))
+    return ready[0]

@@ -1,0 +1,43 @@
+"""`build --watch`: waiting, at no cost, for a person to save something."""
+
+from collections.abc import Callable
+from pathlib import PurePosixPath
+
+from ralphkit.errors import Drifted, NeedsPerson, NoItems
+from ralphkit.events import Waiting
+from ralphkit.run.run import Run
+from ralphkit.run.steering import Validate
+from ralphkit.system.watcher import watching
+
+_POLL_SECONDS = 0.2
+
+
+def keep_going(run: Run, finish_plan: Callable[[], None], validate: Validate) -> None:
+    """Until the run's time is up, or it is told to stop. Then it ends as it would have without waiting."""
+    while True:
+        try:
+            finish_plan()
+        except (NeedsPerson, Drifted, NoItems) as ending:
+            if not _wait_for_edit(run, validate, str(ending)):
+                raise
+        else:
+            if not _wait_for_edit(run, validate, run.closing_words):
+                return
+
+
+def _wait_for_edit(run: Run, validate: Validate, standing: str) -> bool:
+    """The files are compared, so neither the runner's own writes nor a save that changes nothing ends the wait."""
+    before = run.steering.project
+
+    def is_watched(path: str) -> bool:
+        return before.is_steering(path) or PurePosixPath(path).is_relative_to(before.specs.folder)
+
+    with watching(run.repository.root, is_watched) as saves:
+        if run.steering.sync(validate) != before:
+            return True
+        # From here on the files are read only once they are quiet, since people save as soon as they see this.
+        run.emit(Waiting(f"{standing}\nSave a spec, a sign or {before.plan.path} to go on, or press Ctrl-C.", None))
+        while run.budget.seconds_left() > 0 and not run.budget.is_stopping():
+            if saves.wait(_POLL_SECONDS) and run.steering.sync(validate) != before:
+                return True
+    return False

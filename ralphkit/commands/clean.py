@@ -1,0 +1,42 @@
+"""Removing the workspaces, and what is left of old attempts."""
+
+from dataclasses import dataclass
+
+from ralphkit.project.plan.plan import State
+from ralphkit.project.project import Project
+from ralphkit.run.progress import KEPT, progress_file
+from ralphkit.run.recovery import alone_in
+from ralphkit.system.git.repository import Repository
+from ralphkit.system.state.folder import StateFolder
+from ralphkit.workspace.workspace import Workspace
+
+
+@dataclass(frozen=True)
+class Cleaned:
+    workspaces: int
+    changes: int
+    transcripts: int
+    # The unfinished items whose attempts were kept.
+    spared: list[str]
+
+
+def clean_up(repository: Repository, everything: bool) -> Cleaned:
+    """The journal stays, since it holds what has been spent."""
+    with alone_in(repository, state := StateFolder(repository.root)):
+        items = [] if everything else Project.load(repository).plan.items
+        unfinished = {item.id for item in items if item.state != State.DONE}
+        for workspace in (workspaces := Workspace.all_of(repository)):
+            workspace.wipe()
+        # Work trees share their refs, so only those that this checkout's plan or journal names are its own.
+        own = {item.id for item in items} | {event["item"] for event in state.events("attempt_started")}
+        refs = {ref: ref.removeprefix(KEPT).partition("/")[0] for ref in repository.refs(KEPT)}
+        old_refs = [ref for ref, id in refs.items() if id in own - unfinished]
+        repository.delete_refs(old_refs)
+        for id in own - unfinished:
+            progress_file(repository, id).unlink(missing_ok=True)
+        owners = {repository.root / event["transcript"]: event["item"] for event in state.events("session_started")}
+        old_transcripts = [file for file in state.transcripts.glob("*") if owners.get(file) not in unfinished]
+        for file in old_transcripts:
+            file.unlink()
+    spared = sorted(unfinished.intersection([*refs.values(), *owners.values()]))
+    return Cleaned(len(workspaces), len(old_refs), len(old_transcripts), spared)

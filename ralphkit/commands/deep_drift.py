@@ -1,0 +1,37 @@
+"""`drift --deep`: an audit of every section in the checkout as it stands, of which nothing is kept."""
+
+from ralphkit.events import Emit
+from ralphkit.planning.drafting import draft
+from ralphkit.planning.planner import sessions_for
+from ralphkit.planning.scope import Goal
+from ralphkit.project.drift.findings import Finding, Kind, findings
+from ralphkit.project.plan.plan import Item
+from ralphkit.project.project import Project
+from ralphkit.project.settings.overrides import Overrides
+from ralphkit.run.lifecycle import open_run
+from ralphkit.system.git.repository import Repository
+from ralphkit.text import plural
+
+
+def find_gaps(repository: Repository, overrides: Overrides, listener: Emit) -> list[Finding]:
+    with open_run("drift", repository, overrides, listener, lambda _: None, commits=False) as run:
+        project = before = run.steering.project
+        code = repository.work_tree()
+        touched = {each.spec for each in findings(project, repository.blobs(code.tree)) if each.kind == Kind.TOUCHED}
+        refs = sorted(project.specs.sections, key=lambda ref: ref not in touched)
+
+        for scope in sessions_for(repository, project, Goal.AUDIT, refs, code.tree):
+            project, _ = draft(run, project, scope, code).merged_into(project)
+        new = [item for item in project.plan.roots if item.id not in before.plan.by_id]
+        run.closing_words = f"Found {plural(len(new), 'gap')}."
+    return [
+        Finding(Kind.GAP, ref, detail="\n".join([item.title, *item.notes]))
+        for item in new
+        for ref in _cited(project, item)
+    ]
+
+
+def _cited(project: Project, item: Item) -> list[str]:
+    """Without their subsections. Code that no spec asks for is a gap in the whole folder."""
+    sections = (project.specs.resolve(citation)[:1] for citation in item.values("spec"))
+    return [section.ref for first in sections for section in first] or [project.specs.folder]

@@ -1,0 +1,72 @@
+"""Reporting drift, and accepting it without a planner."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from ralphkit.commands.subjects import as_from_root, sections_under
+from ralphkit.errors import RalphkitError
+from ralphkit.project.drift.findings import Finding, Kind, findings, require_lock
+from ralphkit.project.drift.lock import LOCK_FILE, Record
+from ralphkit.project.drift.records import as_planned
+from ralphkit.project.drift.section_diff import Run, planned_text, word_diff
+from ralphkit.project.plan.plan import Item
+from ralphkit.project.project import Project
+from ralphkit.project.specs.specs import file_of
+from ralphkit.system.files import write_atomically
+from ralphkit.system.git.repository import Repository
+
+
+@dataclass(frozen=True)
+class Explained:
+    finding: Finding
+    items: list[Item]
+    record: Record
+    # Of a changed section, if this clone has its old text.
+    diff: list[list[Run]] | None
+
+
+@dataclass(frozen=True)
+class Report:
+    findings: list[Explained]
+    sections: int
+    fails: bool
+    accepted: list[str] | None
+
+
+def report_drift(
+    repository: Repository, strict: bool, accepted: list[str] | None = None, gaps: Sequence[Finding] = ()
+) -> Report:
+    project = Project.load(repository)
+    require_lock(repository, project)
+    project.specs.require_any(unless=bool(project.lock.sections))
+    found = sorted([*findings(project, repository.work_tree_blobs()), *gaps], key=lambda f: list(Kind).index(f.kind))
+
+    def explain(finding: Finding) -> Explained:
+        ref, record = finding.spec, project.links.record(finding.spec)
+        old = planned_text(repository, record) if finding.kind == Kind.CHANGED else None
+        diff = None if old is None else list(word_diff(old, project.specs.sections[ref].text))
+        return Explained(finding, project.links.items_of(ref), record, diff)
+
+    fails = any(each.kind.is_drift or (strict and each.kind == Kind.PENDING) for each in found)
+    return Report(list(map(explain, found)), len(project.specs.sections), fails, accepted)
+
+
+def accept_drift(repository: Repository, names: Sequence[str]) -> list[str]:
+    """Returns the sections that had any. The lock is left uncommitted, to go with the edit that it accepts."""
+    project = Project.load(repository)
+    named = set()
+    for name in names:
+        cited = as_from_root(repository, name)
+        refs = sections_under(project, cited)
+        if not refs:
+            raise RalphkitError(f"--accept: {project.specs.explain_missing(cited)}")
+        # Accepting one heading says nothing of those below it.
+        named |= set(refs if cited == file_of(cited) else refs[:1])
+    blobs = repository.work_tree_blobs()
+    found = (each.spec for each in findings(project, blobs) if each.kind != Kind.PENDING)
+    accepted = [ref for ref in dict.fromkeys(found) if ref in named]
+    if project.moves:
+        write_atomically(repository.root / project.plan.path, project.plan.text)
+    lock = as_planned(repository, project, project.specs, accepted, blobs)
+    write_atomically(repository.root / LOCK_FILE, lock.after(project.plan).to_json())
+    return accepted

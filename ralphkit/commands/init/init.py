@@ -1,0 +1,161 @@
+"""Setting a project up for the loop."""
+
+import keyword
+import os
+import re
+import sys
+import unicodedata
+from dataclasses import dataclass
+from pathlib import Path
+
+import yaml
+
+from ralphkit.agents.clis import installed_clis
+from ralphkit.commands.init.presets import detect, toolchain_for
+from ralphkit.commands.init.scaffold import Written, render_folder, write_missing
+from ralphkit.languages.preset import Survey, Toolchain
+from ralphkit.project.layout import OWN_PLAN, SeveralPlans
+from ralphkit.project.project import blank_plan
+from ralphkit.project.prompt_files import BUILD_PROMPT, CLASSIC_PROMPTS, PLAN_PROMPT, render_packaged
+from ralphkit.project.settings.keys import Settings
+from ralphkit.project.settings.loading import SETTINGS_FILE, load_settings
+from ralphkit.project.signs import SIGN_NAMES, Sign, is_sign
+from ralphkit.project.specs.specs import Specs
+from ralphkit.system.git.repository import Repository
+from ralphkit.system.user_files import as_spelled, first_file, packaged
+
+# A folder with nothing but these has no code yet.
+_NO_CODE = (
+    "*.md",
+    "*.rst",
+    "*.txt",
+    ".*",
+    "COPYING*",
+    "LICEN[CS]E*",
+    "docs/*",
+    "[sS]pecs/*",
+    "openspec/*",
+    "*prd.json",
+    "ralphkit.*",
+)
+
+
+@dataclass(frozen=True)
+class Initialised:
+    root: Path
+    stacks: list[str]
+    files: dict[str, Written]
+    settings: Settings
+    notes: list[str]
+    needs_commit: bool
+    needs_specs: bool
+    needs_key: bool
+    other_agents: list[str]
+
+
+def initialise(folder: Path, stack: str | None) -> Initialised:
+    repository = _repository_for(folder)
+    root = repository.root
+    (settings, choice), survey = _settings_so_far(root), _survey(repository)
+    found = detect(survey)
+    is_new = not found and survey.find(*_NO_CODE) == survey.files
+    stacks = [stack] if stack else found or ["python"] * is_new
+    missing = [name for name in stacks if name not in found]
+    starter = render_folder(f"stacks/{missing[0]}", _package_name(root.name)) if missing else {}
+    files = write_missing(root, starter)
+
+    survey = _survey(repository)
+    toolchain = toolchain_for(survey, stacks)
+    if survey.find(".pre-commit-config.yaml") and (repository.hooks_folder / "pre-commit").exists():
+        toolchain.setup.append("pre-commit install-hooks")  # The hook itself has no network.
+    files |= write_missing(root, _steering_files(survey, settings, toolchain, is_undecided=bool(choice)))
+    created = [path for path, written in files.items() if written == Written.CREATED]
+    if is_new and (to_commit := sorted(set(created) - set(repository.ignored_among(created)))):
+        repository.commit_files(to_commit, f"Start a {stacks[0].title()} project for ralphkit")
+
+    notes = toolchain.notes if SETTINGS_FILE in created else []
+    if files.get(".gitignore") == Written.KEPT:
+        notes.append(f"See that .gitignore lists {' '.join(starter['.gitignore'].split())}")
+    settings = load_settings(root, settings.plan)
+    notes += filter(None, [choice])
+    if toolchain.gates and not settings.gates:
+        notes.append(f"{SETTINGS_FILE} has no gates. To have them written, move it away and run `ralphkit init` again.")
+    return Initialised(
+        root=root,
+        stacks=stacks,
+        files=files,
+        settings=settings,
+        notes=notes,
+        needs_commit=not is_new and bool(starter or not repository.head()),
+        needs_specs=not Specs.load(root, settings.specs, settings.plan).files,
+        needs_key=settings.agent == "anthropic" and not _has_key(),
+        other_agents=[name for name in installed_clis() if name != settings.agent],
+    )
+
+
+def _settings_so_far(root: Path) -> tuple[Settings, str | None]:
+    """Also returns the choice that the user has yet to make, which need not hold up the rest."""
+    try:
+        return load_settings(root), None
+    except SeveralPlans as several:
+        return load_settings(root, OWN_PLAN), str(several)
+
+
+def _has_key() -> bool:
+    return any(map(os.environ.get, ("ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN")))
+
+
+def _agent_at_hand() -> str:
+    return "anthropic" if _has_key() else next(iter(installed_clis()), "anthropic")
+
+
+def _repository_for(folder: Path) -> Repository:
+    """A folder of a repository means all of it. A folder that git does not track is a project of its own."""
+    folder.mkdir(parents=True, exist_ok=True)
+    folder = folder.resolve()
+    around = Repository.around(folder)
+    is_in_project = around and (around.root / SETTINGS_FILE).exists() and any(folder.iterdir())
+    if around and (around.root == folder or is_in_project or Repository(folder).git.paths("ls-files")):
+        return around
+    return Repository.create(folder)
+
+
+def _survey(repository: Repository) -> Survey:
+    return Survey(repository.root, sorted(name for name in repository.files() if (repository.root / name).is_file()))
+
+
+def _steering_files(survey: Survey, settings: Settings, toolchain: Toolchain, is_undecided: bool) -> dict[str, str]:
+    """Under the names that the project has for them, if it has them."""
+    root = survey.root
+    sign = next((name for name in survey.files if is_sign(name) and not Sign(name, "").depth), SIGN_NAMES[0])
+    folders = sorted({name.partition("/")[0] for name in survey.files if "/" in name})
+    variables = {"agent": _agent_at_hand(), "plan": settings.plan if settings.plan != OWN_PLAN else None}
+    readme = as_spelled(root, f"{settings.specs}/README.md")
+    files = {
+        readme: packaged("specs/README.md"),
+        sign: render_packaged("AGENT.md", toolchain=toolchain, folders=folders, specs=settings.specs),
+        as_spelled(root, PLAN_PROMPT): packaged(PLAN_PROMPT),
+        first_file(root, [BUILD_PROMPT, *CLASSIC_PROMPTS]) or BUILD_PROMPT: packaged(BUILD_PROMPT),
+        settings.plan: blank_plan(settings.plan),
+        as_spelled(root, SETTINGS_FILE): render_packaged(
+            "ralphkit.yaml.jinja", **variables, toolchain=toolchain, quoted=_yaml_scalar
+        ),
+    }
+    # A feature's folder is another tool's to keep.
+    if is_undecided or settings.plan.startswith(f"{settings.specs}/"):
+        del files[readme]
+    if is_undecided:
+        files.pop(settings.plan, None)
+    return files
+
+
+def _yaml_scalar(text: str) -> str:
+    return yaml.safe_dump([text], width=sys.maxsize, allow_unicode=True).removeprefix("- ").rstrip()
+
+
+def _package_name(folder: str) -> str:
+    """One that is valid in every stack, and hides nothing of Python's or Rust's own."""
+    letters = unicodedata.normalize("NFKD", folder).encode("ascii", "ignore").decode()
+    name = "_".join(re.findall(r"[a-z0-9]+", letters.lower()))
+    taken = keyword.iskeyword(name) or name in {*sys.stdlib_module_names, "test", "tests", "core", "std"}
+    return name if name[:1].isalpha() and not taken else f"app_{name}".rstrip("_")

@@ -1,0 +1,84 @@
+"""All that the dashboard and the report show, read at one moment and only as far as a page asks."""
+
+from collections import Counter
+from collections.abc import Sequence
+from functools import cached_property
+
+from ralphkit.commands.status import Status, status_of
+from ralphkit.commands.trace import Trace, trace_sections
+from ralphkit.journal.figures import FailingFolder, cost_by_item, failing_folders
+from ralphkit.journal.reader import Attempt, Job, Journal, Session
+from ralphkit.journal.transcripts import Transcript, read_transcript
+from ralphkit.project.drift.lock import LOCK_FILE
+from ralphkit.project.project import Project
+from ralphkit.system.files import leads_out
+from ralphkit.system.git.repository import Repository
+from ralphkit.system.state.control import Control
+from ralphkit.system.state.folder import StateFolder
+from ralphkit.system.user_files import MOST_BYTES
+
+
+class Overview:
+    def __init__(self, repository: Repository, journal: Journal | None = None) -> None:
+        self.repository, self._state = repository, StateFolder(repository.root)
+        self.journal = (journal or Journal(self._state)).catch_up()
+        self.run_state = Control(self._state).run_state()
+
+    @cached_property
+    def project(self) -> Project:
+        return Project.load(self.repository)
+
+    @cached_property
+    def status(self) -> Status:
+        return status_of(self._state, self.project.plan)
+
+    @cached_property
+    def traces(self) -> dict[str, Trace]:
+        has_any = self.project.specs.sections or self.project.links.removed
+        return {trace.spec: trace for trace in trace_sections(self.repository, None, self.project)} if has_any else {}
+
+    @cached_property
+    def costs(self) -> dict[str, float | None]:
+        return cost_by_item(self.journal.attempts)
+
+    @cached_property
+    def failing_folders(self) -> list[FailingFolder]:
+        return failing_folders(self.journal.attempts, self.project.signs)
+
+    @cached_property
+    def attempts_at(self) -> dict[str, list[Attempt]]:
+        by_item: dict[str, list[Attempt]] = {}
+        for attempt in self.journal.attempts:
+            by_item.setdefault(attempt.item, []).append(attempt)
+        return by_item
+
+    @cached_property
+    def landed_by(self) -> dict[str, Attempt]:
+        """By commit."""
+        return {each.change: each for each in self.journal.attempts if each.verdict == "landed" and each.change}
+
+    @property
+    def section_counts(self) -> Counter[str]:
+        return Counter(trace.state for trace in self.traces.values())
+
+    @property
+    def jobs(self) -> list[tuple[int | None, Job]]:
+        """A run that was killed has left its own in the journal."""
+        return sorted(self.journal.jobs.items(), key=lambda pair: pair[0] or 0) if self.run_state != "idle" else []
+
+    def verdict_of(self, attempt: Attempt) -> str:
+        is_running = any(each is attempt for _, job in self.jobs for each in job.attempts)
+        return "running" if is_running and attempt.verdict == "unfinished" else attempt.verdict
+
+    def diffs(self, changes: Sequence[str]) -> dict[str, str]:
+        """Without the runner's own entries."""
+        return self.repository.diffs(changes, without=[self.project.plan.path, LOCK_FILE])
+
+    def text_of(self, path: str) -> str | None:
+        file = self.repository.root / path
+        is_readable = file.is_file() and not leads_out(self.repository.root, file) and file.stat().st_size <= MOST_BYTES
+        return file.read_text("utf-8", "replace") if is_readable else None
+
+    def transcript_of(self, session: Session, most: int) -> Transcript | None:
+        found = read_transcript(self.repository.root / session.transcript)
+        return found and found.within(most, session.transcript)

@@ -1,0 +1,55 @@
+"""The `plan` command."""
+
+from ralphkit.errors import InputError
+from ralphkit.events import Emit
+from ralphkit.planning.plan_changes import commit_changes
+from ralphkit.planning.planner import check_plannable, first_planning_prompt, plan_everything
+from ralphkit.planning.replanning import DriftCheck, take_baseline
+from ralphkit.project.drift.findings import refuse_lost_lock, require_lock
+from ralphkit.project.drift.records import as_pruned
+from ralphkit.project.plan import edits as plan_edits
+from ralphkit.project.project import Project
+from ralphkit.project.settings.overrides import Overrides
+from ralphkit.run.lifecycle import open_run
+from ralphkit.run.run import Run
+from ralphkit.system.git.repository import Repository
+
+
+def plan(
+    repository: Repository, overrides: Overrides, listener: Emit, changed: bool = False, prune: bool = False
+) -> None:
+    """With `prune` alone, no session runs."""
+
+    def check_start(project: Project) -> None:
+        if changed:
+            require_lock(repository, project)
+        if prune:
+            refuse_lost_lock(repository, project)
+            if project.is_unplanned:
+                raise InputError(project.plan.path, None, "there is no plan to prune. `ralphkit plan` writes one.")
+        if changed or not prune:
+            first_planning_prompt(repository, project)
+
+    with open_run("plan", repository, overrides, listener, check_start, uses_agent=changed or not prune) as run:
+        if prune:
+            take_baseline(run)
+            run.steering.transact(lambda: _prune(run))
+        if changed and run.steering.sync(check_plannable).has_lock:
+            drift = DriftCheck(run)
+            drift.settle(found := drift.found(), "replan")
+            run.closing_words = "" if found else "Nothing has drifted. "
+        elif not prune:
+            plan_everything(run)
+        result = run.steering.project.plan
+        run.closing_words += (
+            f"Read {result.path}, then run `ralphkit build`."
+            if result.counts.open or result.counts.blocked
+            else "There is nothing to build."
+        )
+
+
+def _prune(run: Run) -> None:
+    project = run.steering.sync()
+    roots = plan_edits.prunable(project.plan)
+    lock = as_pruned(project, [item for root in roots for item in root.walk()])
+    commit_changes(run, "prune", "prune the plan", plan_edits.remove(project.plan, roots), (), lock)

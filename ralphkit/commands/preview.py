@@ -1,0 +1,64 @@
+"""What a run would do, worked out without a session, a command or a write."""
+
+from ralphkit.agents.registry import require_known
+from ralphkit.build.briefing import brief_for
+from ralphkit.build.options import BuildOptions
+from ralphkit.build.pick import ready_items
+from ralphkit.errors import RalphkitError
+from ralphkit.events import Emit, Notice, RunFinished, WouldBuild
+from ralphkit.planning.planner import first_planning_prompt
+from ralphkit.planning.replanning import drift_found
+from ralphkit.project.drift.findings import drift_at
+from ralphkit.project.plan import edits as plan_edits
+from ralphkit.project.plan.checks import item_named, require_items, require_sound
+from ralphkit.project.project import Project
+from ralphkit.project.settings.overrides import Overrides
+from ralphkit.prompts.parts import Prompt
+from ralphkit.run.announcement import announce
+from ralphkit.run.steering import current_branch
+from ralphkit.system.git.repository import Repository
+from ralphkit.system.state.folder import StateFolder
+from ralphkit.system.state.hints import waiting_hints
+
+
+def next_prompt(repository: Repository, overrides: Overrides, id: str | None, planning: bool) -> Prompt:
+    project = Project.load(repository, overrides)
+    if planning or (project.is_unplanned and not id):
+        return first_planning_prompt(repository, project)
+    plan = project.plan
+    require_items(plan)
+    item = item_named(plan, id) if id else next(plan.ready(), None)
+    require_sound(project, [item] if id and item else plan.items)
+    if item is None:
+        raise RalphkitError("No item is ready. Name one, or see `ralphkit status`.")
+    hints = waiting_hints(StateFolder(repository.root), item.id).values()
+    return brief_for(repository, project, item, repository.head(), hints)[0].prompt()
+
+
+def dry_run(repository: Repository, options: BuildOptions, emit: Emit) -> None:
+    project = Project.load(repository, options.overrides)
+    options.check_start(repository, project)
+    current_branch(repository)
+    require_known(project.settings, repository.root)
+    announce(
+        "build",
+        repository,
+        project,
+        "not started in a dry run",
+        (),
+        emit,
+        dry_run=True,
+        jobs=project.settings.jobs or 1,
+    )
+    if project.is_unplanned:
+        tokens = first_planning_prompt(repository, project).tokens
+        emit(Notice(f"There is no plan yet, so `build` would plan first, starting with {tokens:,} tokens."))
+    elif found := drift_at(repository, project, repository.head()):
+        emit(drift_found(found, project.settings.drift.on_change))
+    plan, head = project.plan, repository.head()
+    for _ in range(project.settings.limits.iterations):
+        if not (item := next(ready_items(plan, options.only), None)):
+            break
+        emit(WouldBuild(item.id, item.title, brief_for(repository, project, item, head)[0].prompt().tokens))
+        plan = plan_edits.tick(plan, plan.closed_by(item))
+    emit(RunFinished(0, "This was a dry run: nothing ran and nothing changed.", project.plan.counts, 0, 0, 0, 0))

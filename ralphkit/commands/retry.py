@@ -1,0 +1,41 @@
+"""Reopening a blocked or a landed item."""
+
+from ralphkit.errors import RalphkitError
+from ralphkit.project.plan import edits as plan_edits
+from ralphkit.project.plan.checks import item_named
+from ralphkit.project.plan.formats.markdown_parser import parse_plan
+from ralphkit.project.plan.plan import State
+from ralphkit.project.project import Project
+from ralphkit.run.progress import Progress, keep, last_kept, load_progress, save_progress
+from ralphkit.system.files import write_atomically
+from ralphkit.system.git.repository import Repository
+from ralphkit.system.state.folder import StateFolder
+from ralphkit.system.user_files import read_exact
+from ralphkit.verify.pipeline import without_forbidden
+
+
+def retry_item(repository: Repository, id: str, answer: str, resume: bool) -> str:
+    """It edits the plan as a person would, so it works during a run too. Returns what to tell the user."""
+    project = Project.load(repository)
+    item_named(project.plan, id)
+    plan = parse_plan(project.plan.path, read_exact(repository.root, project.plan.path))
+    item = plan.by_id[id]
+    progress = load_progress(repository, item)
+    under_way = progress.ref if item.state == State.OPEN else None
+    ref = last_kept(repository, id) if resume and item.state != State.DONE else under_way
+    if resume and not ref:
+        raise RalphkitError(f"No change is kept for {id}. Leave out --resume.")
+    if item.state == State.OPEN and not (answer.strip() or resume):
+        raise RalphkitError(f"{id} is open already, so `ralphkit build` will come to it.")
+    # A run takes a bare untick of what it has just landed for an editor's stale copy.
+    notes = ["Reopened to be built again."] if item.state == State.DONE else []
+    if answer.strip():
+        notes += [*(f"It was blocked with: {reason}" for reason in item.values("blocked")), f"Answer: {answer}"]
+    kept = repository.kept(ref)
+    start = keep(repository, item, without_forbidden(repository, project, kept)) if kept else None
+    StateFolder(repository.root).create()
+    save_progress(repository, item, Progress(item.wording, ref=start, hints=progress.hints))
+    write_atomically(repository.root / plan.path, plan_edits.reopen(plan, item, notes).text)
+    return f"{id} is open. " + (
+        "The run will come to it." if StateFolder(repository.root).is_in_use() else "Run `ralphkit build`."
+    )

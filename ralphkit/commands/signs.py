@@ -1,0 +1,46 @@
+"""Looking over a project's signs, and putting up a new one."""
+
+from pathlib import Path
+
+from ralphkit.errors import RalphkitError
+from ralphkit.project.layout import OWN_PLAN
+from ralphkit.project.settings.loading import load_settings
+from ralphkit.project.sign_checks import SignWarning, check_signs
+from ralphkit.project.signs import SIGN_NAMES, Sign, find_sign_files, load_signs, signs_over
+from ralphkit.system.git.repository import Repository
+from ralphkit.system.user_files import line_end_of, read_exact
+from ralphkit.text import one_line
+
+
+def survey_signs(repository: Repository, path: Path | None) -> tuple[list[Sign], list[SignWarning], int]:
+    """All signs or those over `path`, what looks stale in them, and their budget in tokens."""
+    settings = load_settings(repository.root, OWN_PLAN)
+    signs = list(load_signs(repository.root, find_sign_files(repository, repository.status())))
+    if path:
+        signs = signs_over(signs, [_from_root(repository, path).as_posix()])
+    return signs, check_signs(repository, signs, settings.limits.signs), settings.limits.signs
+
+
+def add_sign(repository: Repository, folder: Path, text: str) -> str:
+    """Returns what to tell the user."""
+    inside = _from_root(repository, folder)
+    if not folder.is_dir():
+        raise RalphkitError(f"{folder} is not a folder. Name the one that the sign is about, or `.` for this one.")
+    if not (rule := one_line(text, len(text)).removeprefix("- ")):
+        raise RalphkitError("The sign has no text. Say what agents should do in this folder.")
+    files = find_sign_files(repository, repository.status())
+    name = next((file for file in files if Path(file).parent == inside), (inside / SIGN_NAMES[0]).as_posix())
+    target = repository.root / name
+    old = read_exact(repository.root, name) if target.exists() else ""
+    if rule in (one_line(line, len(line) + 1).removeprefix("- ") for line in old.splitlines()):
+        return f"{name} says that already."
+    end = line_end_of(old)
+    with target.open("ab") as stream:
+        stream.write(f"{end if old and not old.endswith(end[-1]) else ''}- {rule}{end}".encode())
+    return f"Added to {name}."
+
+
+def _from_root(repository: Repository, path: Path) -> Path:
+    if not path.resolve().is_relative_to(repository.root):
+        raise RalphkitError(f"{path} is outside the project. Give a path below {repository.root}.")
+    return path.resolve().relative_to(repository.root)

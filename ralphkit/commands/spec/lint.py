@@ -1,0 +1,33 @@
+"""What `spec` does without a model."""
+
+from pathlib import Path
+
+from ralphkit.project.drift.lock import Lock
+from ralphkit.project.settings.keys import Settings
+from ralphkit.project.settings.loading import load_settings
+from ralphkit.project.specs.checks import SpecFault, check_specs
+from ralphkit.project.specs.specs import Specs
+from ralphkit.project.specs.table import current_table
+from ralphkit.system.files import write_atomically
+
+
+def lint_specs(root: Path) -> tuple[int, list[SpecFault]]:
+    """Also returns how many specs there are."""
+    settings, specs = _load(root)
+    return len(specs.files), list(check_specs(root, specs, settings.limits.prompt))
+
+
+def index_specs(root: Path) -> tuple[str, bool]:
+    """The README's path, and whether it changed. It is edited as a person would, and not committed."""
+    _, specs = _load(root)
+    table = current_table(specs, Lock.load(root), {})
+    if table != specs.readme.text:
+        write_atomically((root / specs.readme.path).resolve(), table)
+    return specs.readme.path, table != specs.readme.text
+
+
+def _load(root: Path) -> tuple[Settings, Specs]:
+    settings = load_settings(root)
+    specs = Specs.load(root, settings.specs, settings.plan)
+    specs.require_any()
+    return settings, specs

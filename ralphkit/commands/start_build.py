@@ -1,0 +1,54 @@
+"""Starting a build that goes on by itself, for the dashboard."""
+
+import subprocess
+import sys
+import time
+from collections.abc import Iterator
+from tempfile import TemporaryFile
+from typing import Annotated
+
+import msgspec
+
+from ralphkit.errors import RalphkitError
+from ralphkit.project.settings.keys import BudgetInDollars, Count, Jobs
+from ralphkit.project.settings.values import Duration
+from ralphkit.system.git.repository import Repository
+from ralphkit.system.process.halt import POLL_SECONDS, in_a_thread
+from ralphkit.system.state.folder import StateFolder
+
+
+class Start(msgspec.Struct, forbid_unknown_fields=True):
+    """Each is the flag of `build` with that name."""
+
+    max_iterations: Count | None = None
+    max_cost: BudgetInDollars | None = None
+    max_time: Annotated[str, msgspec.Meta(pattern=f"^{Duration.FORM}$")] | None = None
+    jobs: Jobs | None = None
+    items: tuple[Annotated[str, msgspec.Meta(pattern=r"^[^\x00]+$")], ...] = ()
+
+    def flags(self) -> Iterator[str]:
+        given = (pair for pair in msgspec.structs.asdict(self).items() if pair[0] != "items" and pair[1] is not None)
+        yield from (f"--{name.replace('_', '-')}={value}" for name, value in given)
+        yield from (f"--item={id}" for id in self.items)
+
+
+def start_build(repository: Repository, wanted: Start) -> int:
+    """Returns its process id, once it has begun. It outlives this process."""
+    state = StateFolder(repository.root)
+    if state.is_in_use():
+        raise RalphkitError("A run is working in this checkout already.")
+    read_to = state.journal_size()
+    with TemporaryFile() as errors:
+        # Without -P, a module in the project could stand in for one of Python's.
+        command = [sys.executable, "-P", "-m", "ralphkit", "build", *wanted.flags()]
+        quiet = subprocess.DEVNULL
+        run = subprocess.Popen(
+            command, cwd=repository.root, stdin=quiet, stdout=quiet, stderr=errors, start_new_session=True
+        )
+        ended = in_a_thread(run.wait)
+        while not ended.done() and state.journal_size() == read_to:
+            time.sleep(POLL_SECONDS)
+        if state.journal_size() > read_to:
+            return run.pid
+        errors.seek(0)
+        raise RalphkitError(errors.read().decode(errors="replace").strip().removeprefix("error: "))

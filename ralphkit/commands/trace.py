@@ -1,0 +1,85 @@
+"""From a section to its items, commits, files and tests, and back."""
+
+from collections import defaultdict
+from dataclasses import dataclass
+
+from ralphkit.commands.subjects import as_from_root, is_under, sections_under
+from ralphkit.errors import RalphkitError
+from ralphkit.project.drift.findings import Kind, findings, refuse_lost_lock
+from ralphkit.project.plan.plan import Item, State
+from ralphkit.project.project import Project
+from ralphkit.project.specs.specs import file_of
+from ralphkit.project.trailers import landings
+from ralphkit.system.git.repository import Repository
+
+
+@dataclass(frozen=True)
+class Commit:
+    commit: str
+    subject: str
+
+
+@dataclass(frozen=True)
+class Trace:
+    spec: str
+    # drifted, pending, built, or planned if it has needed no item.
+    state: str
+    findings: list[Kind]
+    audited: bool
+    items: list[Item]
+    commits: list[Commit]
+    files: list[str]
+    tests: list[str]
+
+
+def trace_sections(repository: Repository, subject: str | None, project: Project | None = None) -> list[Trace]:
+    project = project or Project.load(repository)
+    refuse_lost_lock(repository, project)
+    links = project.links
+    project.specs.require_any(unless=bool(links.removed))
+    refs = _sections_of(repository, project, subject) if subject else [*project.specs.sections, *links.removed]
+    kinds = defaultdict(list)
+    for finding in findings(project, repository.work_tree_blobs()):
+        # A plan that has no lock yet has nothing to have drifted from.
+        if project.has_lock or project.is_unplanned or finding.kind != Kind.NEW:
+            kinds[finding.spec].append(finding.kind)
+    commits = _commits_by_section(repository, project)
+
+    def trace(ref: str) -> Trace:
+        record, items = links.record(ref), links.items_of(ref)
+        state = _state(kinds[ref], bool(record.built) or any(item.state == State.DONE for item in items))
+        audited = bool(record.built) and record.audited == record.built
+        return Trace(ref, state, kinds[ref], audited, items, commits[ref], sorted(record.files), sorted(record.tests))
+
+    return list(map(trace, refs))
+
+
+def _state(kinds: list[Kind], is_built: bool) -> str:
+    if any(kind.is_drift for kind in kinds):
+        return "drifted"
+    return "pending" if Kind.PENDING in kinds else "built" if is_built else "planned"
+
+
+def _sections_of(repository: Repository, project: Project, subject: str) -> list[str]:
+    name, records = as_from_root(repository, subject), project.lock.sections
+    refs = sections_under(project, name)
+    refs = refs or [ref for ref in records if any(is_under(path, name) for path in records[ref].paths)]
+    refs = refs or [ref for ref in project.specs.sections if subject in (i.id for i in project.links.items_of(ref))]
+    if refs or (repository.root / name).exists() or subject in project.plan.by_id:
+        return refs
+    if file_of(name).lower().endswith(".md"):
+        raise RalphkitError(project.specs.explain_missing(name))
+    raise RalphkitError(f"`{subject}` is no section, file or item. `ralphkit trace` lists the sections.")
+
+
+def _commits_by_section(repository: Repository, project: Project) -> defaultdict[str, list[Commit]]:
+    """By what a commit cited or, since sections move, by its item. A label alone could be an earlier plan's."""
+    links, by_section = project.links, defaultdict(list)
+    by_item = defaultdict(list)
+    for ref in (*project.specs.sections, *links.removed):
+        for item in links.items_of(ref):
+            by_item[item.id, item.title].append(ref)
+    for each in reversed(list(landings(repository))) if repository.head() else ():
+        for ref in {*by_item[each.item, each.subject], *links.named_by(each.specs)}:
+            by_section[ref].append(Commit(each.commit, each.subject))
+    return by_section

@@ -1,0 +1,1 @@
+"""This package works out from recorded events what runs did, what jobs are doing and what it all cost."""

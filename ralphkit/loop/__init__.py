@@ -1,1 +1,0 @@
-"""The rules of planning and building. They emit events and never print."""

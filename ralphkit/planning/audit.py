@@ -1,0 +1,30 @@
+"""Comparing what was built with its sections once more, since green tests can hide a placeholder."""
+
+from ralphkit.planning.planner import plan_sections
+from ralphkit.planning.scope import Goal
+from ralphkit.project.project import Project
+from ralphkit.run.run import Run
+
+
+def due_for_audit(project: Project) -> dict[Goal, list[str]]:
+    due: dict[Goal, list[str]] = {}
+    for ref, fingerprint in project.specs.fingerprints.items() if project.settings.drift.audit != "never" else ():
+        record = project.links.record(ref)
+        # Drift that is being ignored must not be planned by the back door.
+        if record.built == record.audited or record.planned != fingerprint or record.strayed:
+            continue
+        if not record.faulted:
+            due.setdefault(Goal.AUDIT, []).append(ref)
+        elif not project.links.is_pending(ref):
+            due.setdefault(Goal.SECOND_AUDIT, []).append(ref)
+    return due
+
+
+def audit(run: Run, at_end: bool) -> bool:
+    """Returns whether any section was due."""
+    due = due_for_audit(run.steering.project)
+    if not at_end:  # What the first round found may not have been built yet.
+        due.pop(Goal.SECOND_AUDIT, None)
+    for goal, refs in due.items():
+        plan_sections(run, goal, refs)
+    return bool(due)

@@ -1,0 +1,77 @@
+"""What a planning session is told."""
+
+from collections.abc import Sequence
+
+from ralphkit.planning.mandate import Mandate
+from ralphkit.planning.scope import Goal, Scope, Topic, share_out
+from ralphkit.project.plan.plan import Item
+from ralphkit.project.project import Project
+from ralphkit.project.prompt_files import render_packaged
+from ralphkit.project.signs import signs_over
+from ralphkit.prompts.item_brief import sign_part
+from ralphkit.prompts.parts import Part, Prompt, fit, size
+from ralphkit.text import BYTES_PER_TOKEN, last_line, one_line
+
+PROMISE = "<promise>COMPLETE</promise>"
+
+# What shrinks first. The sections never do: they are shared out so as to fit.
+_ITEMS, _NESTED_SIGNS, _ROOT_SIGNS, _MANDATE, _PROBLEMS = range(0, 500, 100)
+_LEAST_ROOM = 500
+
+
+def scopes_for(project: Project, goal: Goal, topics: Sequence[Topic]) -> list[Scope]:
+    """As few sessions as `limits.prompt` allows."""
+    parts = _parts(project, Scope(goal, project.specs, tuple(topics), 1, len(topics)), ())
+    fixed = [part for part in parts if part.rank is None and part.name != "specs"]
+    free = project.settings.limits.prompt * BYTES_PER_TOKEN - size(fixed)
+    signs = size([part for part in parts if part.name in {sign.path for sign in project.signs}])
+    # A tenth is for the items, whose number grows from one session to the next.
+    return share_out(goal, project.specs, topics, max(_LEAST_ROOM, free - min(signs, free // 3) - free // 10))
+
+
+def planning_prompt(project: Project, scope: Scope, problems: Sequence[str] = ()) -> Prompt:
+    return fit(_parts(project, scope, problems), project.settings.limits.prompt)
+
+
+def ordering_prompt(project: Project, items: Sequence[Item]) -> Prompt:
+    lines = (f"- {item.id}: {one_line(item.title, 200)}" for item in items)
+    parts = [
+        Part("instructions", render_packaged("briefs/order.md", settings=project.settings)),
+        Part("items", "\n".join(lines), _ITEMS, source=project.plan.path),
+    ]
+    return fit(parts, project.settings.limits.prompt)
+
+
+def _parts(project: Project, scope: Scope, problems: Sequence[str]) -> list[Part]:
+    signs, items = list(project.signs), {}
+    if scope.goal != Goal.FULL:
+        items = {item.id: item for ref in scope.refs for item in project.links.items_of(ref)}
+        paths = [path for ref in scope.refs for path in project.links.record(ref).paths]
+        signs = signs_over(signs, [".", *paths, *(path for item in items.values() for path in item.values("paths"))])
+    nested = {child.id for item in items.values() for child in item.children}
+    listed = "".join(f"\n{item.to_markdown()}" for item in items.values() if item.id not in nested)
+    variables = {
+        "settings": project.settings,
+        "keys": project.story_keys,
+        "scope": scope,
+        "kinds": {kind for topic in scope.topics for kind in topic.kinds},
+        "mandate": Mandate(project.links, scope),
+        "counts": project.plan.counts,
+        "next_label": project.lock.after(project.plan).next_label(),
+        "problems": problems,
+        "promise": PROMISE,
+    }
+    return [
+        Part("instructions", project.plan_instructions(), stable=True),
+        *(sign_part(sign, _NESTED_SIGNS if sign.depth else _ROOT_SIGNS) for sign in signs),
+        Part("specs", "".join(map(str, scope.topics))),
+        Part("items", listed and f"# The items of these sections\n{listed}", _ITEMS, source=project.plan.path),
+        Part("goal", render_packaged("briefs/plan_goal.md", **variables)),
+        Part("items that may change", render_packaged("briefs/plan_mandate.md", **variables), _MANDATE),
+        Part("runner's rules", render_packaged("briefs/plan.md", **variables)),
+        Part("faults", render_packaged("briefs/plan_faults.md", **variables), _PROBLEMS),
+    ]
+
+
+def ends_with_promise(message: str) -> bool:
+    return last_line(message) == PROMISE

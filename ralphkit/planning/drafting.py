@@ -1,0 +1,112 @@
+"""One planning session: its draft, merged into the plan and sent back until it has no fault."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from ralphkit.errors import RalphkitError
+from ralphkit.events import Notice, PhaseStarted
+from ralphkit.planning.brief import PROMISE, ends_with_promise, planning_prompt
+from ralphkit.planning.mandate import Mandate
+from ralphkit.planning.merge import merge_draft
+from ralphkit.planning.scope import Goal, Scope
+from ralphkit.project.plan.checks import find_problems
+from ralphkit.project.plan.plan import Item, Plan
+from ralphkit.project.project import Project
+from ralphkit.project.specs.specs import file_of
+from ralphkit.run.run import Run
+from ralphkit.session.sessions import Ended
+from ralphkit.system.files import write_atomically
+from ralphkit.system.git.repository import Change
+from ralphkit.text import listing, one_line, plural
+
+_DOING = {
+    Goal.FULL: "Planning",
+    Goal.CHANGED: "Planning the drift of",
+    Goal.AUDIT: "Auditing",
+    Goal.SECOND_AUDIT: "Auditing again",
+}
+_NOTHING_KEPT = (
+    "none of its edits can be kept. Work that is missing needs a new item at the top level, with a title that no "
+    f"other item has. If none is missing, end with {PROMISE}."
+)
+
+
+class Faulty(Exception):
+    """The draft has faults that another session can mend."""
+
+    def __init__(self, problems: list[str]) -> None:
+        self.problems = problems
+
+
+@dataclass(frozen=True)
+class Draft:
+    shown: Project
+    scope: Scope
+    code: Change
+    plan: Plan
+    # Whether it may come to nothing.
+    may_be_idle: bool
+
+    def merged_into(self, current: Project) -> tuple[Project, list[Item]]:
+        """Also returns the items that are the planner's."""
+        if self.plan.fault:
+            raise Faulty([self.plan.fault])
+        mandate = Mandate(self.shown.links, self.scope)
+        merged = merge_draft(self.shown.plan, self.plan, current.plan, current.lock, mandate)
+        project = current.with_plan(merged.plan, current.lock)
+        written = [merged.plan.by_id[id] for id in merged.written]
+        # Line numbers of the merged plan would mislead: the planner has only its draft.
+        if problems := [error.problem for error in find_problems(project, (e for i in written for e in i.walk()))]:
+            raise Faulty(problems)
+        if merged.plan.text == current.plan.text and not self.may_be_idle:
+            raise Faulty([_NOTHING_KEPT])
+        return project, written
+
+
+def draft(run: Run, project: Project, scope: Scope, code: Change, problems: Sequence[str] = ()) -> Draft:
+    """The session sees `code`. Its draft can be merged into `project`."""
+    run.budget.check_stop()
+    files = list(dict.fromkeys(map(file_of, scope.refs)))
+    part = f" (part {scope.part} of {scope.parts})" if scope.parts > 1 else ""
+    run.emit(PhaseStarted(f"{_DOING[scope.goal]} {plural(len(scope.refs), 'section')}{part} in {listing(files, 2)}"))
+    plan = project.plan
+    for attempt in range(1, project.settings.limits.attempts + 1):
+        run.workspace.check_out(code, project.extras)
+        write_atomically(run.workspace.path / plan.path, plan.text)
+        run.workspace.snapshot()
+        ended = run.sessions.run(project, planning_prompt(project, scope, problems), "plan", attempt=attempt)
+        _require_an_answer(scope.goal, project.plan, ended)
+        plan = ended.plan if ended.plan.text.strip() else project.plan
+        try:
+            # An audit that repeats done items even when asked again has found nothing new.
+            idle = (
+                scope.goal == Goal.FULL
+                or (scope.goal.is_audit and attempt > 1)
+                or ends_with_promise(ended.result.message)
+            )
+            (drafted := Draft(project, scope, code, plan, idle)).merged_into(project)
+            return drafted
+        except Faulty as faulty:
+            problems = faulty.problems
+        run.emit(Notice(f"The planner's draft has {plural(len(problems), 'fault')}. The first: {problems[0]}"))
+    raise not_mended(plan, problems)
+
+
+def not_mended(plan: Plan, problems: Sequence[str]) -> RalphkitError:
+    return RalphkitError(
+        f"The planner did not mend its draft, so {plan.path} is as it was. Run this again.\n{problems[0]}"
+    )
+
+
+def _require_an_answer(goal: Goal, shown: Plan, ended: Ended) -> None:
+    result = ended.result
+    as_it_was = [item.to_markdown() for item in ended.plan.roots] == [item.to_markdown() for item in shown.roots]
+    if result.mishap:
+        cause = f"The planning session {one_line(result.mishap or '', 300)}"
+    elif (as_it_was or not ended.plan.items) and not (ends_with_promise(ended.result.message) or ended.plan.fault):
+        cause = f"The planner wrote no items and did not end with {PROMISE}"
+    else:
+        return
+    quote = f"\nIt said: {one_line(result.message, 500)}" if result.message.strip() else ""
+    way_out = ", or set `drift: {audit: never}`" if goal.is_audit else ""
+    raise RalphkitError(f"{cause}, so {shown.path} is as it was. Run this again{way_out}.{quote}")

@@ -1,0 +1,138 @@
+"""Letting items that an agent wrote into the plan: no ticks, no duplicates and no reused ids."""
+
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from dataclasses import replace
+from itertools import islice
+
+from ralphkit.project.drift.lock import Lock, split_label
+from ralphkit.project.plan.checks import reference_problem
+from ralphkit.project.plan.plan import UNCLEAR_CHECK, Field, Item, Plan, State, field_values
+from ralphkit.project.project import Project
+
+NO_REASON = "the session gave no reason"
+_MOST_DISCOVERIES = 50
+
+
+class Twins:
+    """Finds the item that asks for the same thing: the same title, and not for another spec."""
+
+    def __init__(self, items: Iterable[Item]) -> None:
+        self._by_wording: dict[str, list[Item]] = {}
+        for item in items:
+            self.add(item)
+
+    def add(self, item: Item) -> None:
+        self._by_wording.setdefault(item.wording, []).append(item)
+
+    def of(self, item: Item, counts: Callable[[Item], bool] = lambda _: True) -> Item | None:
+        candidates = list(filter(counts, self._by_wording.get(item.wording, [])))
+        same_id = (other for other in candidates if other.id == item.id)
+        cited = set(item.values("spec"))
+        alike = (
+            other for other in candidates if not (theirs := set(other.values("spec"))) or not cited or cited & theirs
+        )
+        return next(same_id, None) or next(alike, None)
+
+
+class Labeller:
+    """Gives items their final labels, and then follows the renamings in `after` fields."""
+
+    def __init__(self, lock: Lock, proposed: Iterable[Item]) -> None:
+        self._used = lock.labels
+        self._given: set[str] = set()
+        self._wanted = {each.label for item in proposed for each in item.walk()}
+        self._number = lock.labels.get("R", 0)
+        self._renamed: dict[str, str] = {}
+
+    def alias(self, item: Item, id: str) -> None:
+        if item.label:
+            self._renamed.setdefault(item.label, id)
+
+    def admit(self, item: Item, keep: Collection[str] = (), nested: bool = False) -> Item:
+        """`item` as it will stand in the plan. It may hold on to the labels in `keep`."""
+        label, title = item.label, item.title
+        if label and title.startswith(label):  # "UTF-8 input is accepted" only looks labelled
+            label = None
+        if label and label not in self._given and (label in keep or self._is_new(label, nested)):
+            self._given.add(label)
+        elif label or not nested:
+            label = self._fresh()
+        self.alias(item, label or "")
+        children = tuple(self.admit(child, keep, nested=True) for child in item.children)
+        state = State.OPEN if item.state == State.DONE else item.state
+        return replace(item, id=label or "", label=label, state=state, children=children)
+
+    def relink(self, item: Item) -> Item:
+        fields = tuple(
+            Field("after", ", ".join(self._renamed.get(id, id) for id in field_values(field)))
+            if field.name == "after" and any(self._renamed.get(id, id) != id for id in field_values(field))
+            else field
+            for field in item.fields
+        )
+        return replace(item, fields=fields, children=tuple(map(self.relink, item.children)))
+
+    def _is_new(self, label: str, nested: bool) -> bool:
+        series, number = split_label(label)
+        adopted = "." in label and not nested  # At the top, 2.1 would become a sub-task of 2.
+        return number > self._used.get(series, -1) and not adopted
+
+    def _fresh(self) -> str:
+        self._number += 1
+        return self._fresh() if f"R{self._number}" in self._wanted else f"R{self._number}"
+
+
+def discoveries(shown: Plan, edited: Plan, own: Item) -> list[Item]:
+    """The open items that a build session added while it worked on `own`."""
+    known = Twins(shown.items)
+    still_there = {twin.id for item in edited.items if (twin := known.of(item))}
+
+    def new_among(items: Iterable[Item], in_own: bool) -> Iterator[Item]:
+        for item in items:
+            twin = known.of(item)
+            reworded = item.id in shown.by_id and item.id not in still_there
+            if twin or reworded:
+                yield from new_among(item.children, (twin or item).id == own.id)
+            elif item.state == State.OPEN and item.title and (item.label or not in_own):
+                yield item
+
+    return list(islice(new_among(edited.roots, False), _MOST_DISCOVERIES))
+
+
+def question_of(item: Item, edited: Plan) -> str | None:
+    """What a session asked when it blocked `item`."""
+    own = edited.by_id.get(item.id) or Twins(edited.items).of(item)
+    if own is None:
+        return None
+    reasons = own.values("blocked")
+    if new := [reason for reason in reasons if reason not in item.values("blocked")]:
+        return " ".join(new)
+    return " ".join(reasons) or NO_REASON if own.state == State.BLOCKED else None
+
+
+def admit_discoveries(project: Project, found: Sequence[Item], may_grant: bool = False) -> list[Item]:
+    """Ready to be added to the plan, less any reference that would stop the run. Only a planner `may_grant`."""
+    twins, labeller = Twins(project.plan.items), Labeller(project.lock.after(project.plan), found)
+    admitted: list[Item] = []
+    earlier: set[str] = set()
+
+    def sound(item: Item) -> Item:
+        fields = []
+        for field in item.fields:
+            # An `after` that can only look back cannot make a cycle.
+            values = [
+                value
+                for value in field_values(field)
+                if value in earlier or not reference_problem(project, field.name, value)
+            ]
+            if values and field.name != UNCLEAR_CHECK and (may_grant or field.name != "rewrites"):
+                fields.append(Field(field.name, ", ".join(values)))
+        return replace(item, fields=tuple(fields), children=tuple(sound(c) for c in item.children if c.title))
+
+    for item in found:
+        if twin := twins.of(item):
+            labeller.alias(item, twin.id)
+            continue
+        admitted.append(sound(labeller.admit(labeller.relink(item))))
+        twins.add(admitted[-1])
+        earlier.add(admitted[-1].id)
+    return admitted

@@ -1,0 +1,76 @@
+"""What a planning session may do to the plan, given the sections that it was shown."""
+
+from dataclasses import replace
+
+from ralphkit.planning.scope import Goal, Scope
+from ralphkit.project.drift.links import Links
+from ralphkit.project.drift.lock import Lock
+from ralphkit.project.plan.plan import Item, Plan, State
+from ralphkit.text import listing
+
+_MOST_IMPLIED_CITATIONS = 5
+
+
+def planners_items(plan: Plan, lock: Lock) -> list[Item]:
+    """Those that some planner may reword, reorder or drop."""
+    return [
+        root
+        for root in plan.roots
+        if lock.written_by_agent(root) and all(each.state == State.OPEN for each in root.walk())
+    ]
+
+
+class Mandate:
+    def __init__(self, links: Links, scope: Scope) -> None:
+        self._links, self._scope = links, scope
+        self.editable: list[str] = []
+        self.droppable: list[str] = []
+        # The items of several sessions are put in one order afterwards, which would empty their headings.
+        self.takes_headings = scope.parts == 1
+        given, whole = set(scope.refs), {topic.ref for topic in scope.topics if topic.pieces == 1}
+        takes_uncited = scope.goal == Goal.FULL and scope.part == 1
+        for item in () if scope.goal.is_audit else planners_items(links.plan, links.lock):
+            own = set(links.sections_of(item))
+            if own & given or (takes_uncited and not own):
+                self.editable.append(item.id)
+                self.droppable += [item.id] if own <= whole and (own or scope.parts == 1) else []
+        outdated = (topic.ref for topic in scope.topics if any(kind.is_drift for kind in topic.kinds))
+        self._outdated = given if scope.goal == Goal.SECOND_AUDIT else set(outdated)
+
+    def is_repeat(self, draft: Plan, item: Item, twin: Item) -> bool:
+        """To take up the title of a done item is to ask for its work again, where there is a cause to."""
+        if item.state == State.DONE or twin.state != State.DONE:
+            return True
+        links = self._links
+        unticked = item.id == twin.id and draft.counts.done > 0  # A draft with no tick at all was written blind.
+        if self._scope.goal.is_audit and (unticked or not set(item.notes) <= set(twin.notes)):
+            return False
+        return self._outdated.isdisjoint(links.sections_of(item) or links.sections_of(twin))
+
+    def settle(self, item: Item) -> Item:
+        """`item` without its citations of removed sections. If it has no others, a person decides."""
+        specs, links = self._links.specs, self._links
+        item = replace(item, children=tuple(map(self.settle, item.children)))
+        gone = [ref for ref in item.values("spec") if not specs.resolve(ref) and links.named_by([ref])]
+        item = item.with_values("spec", (ref for ref in item.values("spec") if ref not in gone))
+        return _for_removed(item, gone) if gone and not item.values("spec") else item
+
+    def settle_new(self, item: Item) -> Item:
+        scope, item = self._scope, self.settle(item)
+        if item.state == State.OPEN and not any(each.values("spec") for each in item.walk()):
+            removed = [ref for ref in scope.refs if ref not in scope.specs.sections]
+            if removed and scope.goal == Goal.CHANGED:
+                return _for_removed(item, removed)
+            if scope.goal != Goal.FULL and len(scope.refs) <= _MOST_IMPLIED_CITATIONS:
+                item = item.with_values("spec", scope.refs)
+        if scope.goal == Goal.SECOND_AUDIT:
+            return _blocked(item, "A second audit still found this. Is the spec clear, and is it worth another try?")
+        return item
+
+
+def _for_removed(item: Item, refs: list[str]) -> Item:
+    return _blocked(item, f"The specs no longer have {listing(refs, 3)}. Should this be done?")
+
+
+def _blocked(item: Item, reason: str) -> Item:
+    return replace(item.with_values("blocked", item.values("blocked") or [reason]), state=State.BLOCKED)

@@ -1,0 +1,74 @@
+"""Comparing sections with the code, in as many sessions as they need, and committing what comes of each."""
+
+from collections.abc import Iterable, Sequence
+
+from ralphkit.events import Notice
+from ralphkit.planning.brief import planning_prompt, scopes_for
+from ralphkit.planning.mandate import planners_items
+from ralphkit.planning.ordering_session import order_items
+from ralphkit.planning.planned_parts import forget_parts, load_parts
+from ralphkit.planning.scope import Goal, Scope, topics_for
+from ralphkit.planning.shards import Moved, Shards
+from ralphkit.project.drift.findings import findings
+from ralphkit.project.drift.section_matching import Matching, traits_of
+from ralphkit.project.plan.checks import require_sound
+from ralphkit.project.project import Project
+from ralphkit.prompts.parts import Prompt
+from ralphkit.run.run import Run
+from ralphkit.system.git.repository import Repository
+from ralphkit.text import plural
+
+
+def check_plannable(project: Project) -> None:
+    project.specs.require_any()
+    # The planner is about to see to its own items.
+    its_own = {each.id for item in planners_items(project.plan, project.lock) for each in item.walk()}
+    require_sound(project, (item for item in project.plan.items if item.id not in its_own))
+
+
+def sessions_for(repository: Repository, project: Project, goal: Goal, refs: Iterable[str], tree: str) -> list[Scope]:
+    found = findings(project, repository.blobs(tree))
+    return scopes_for(project, goal, topics_for(repository, project, goal, refs, found))
+
+
+def first_planning_prompt(repository: Repository, project: Project) -> Prompt:
+    """Making it shows for free whether a full plan can start."""
+    check_plannable(project)
+    scopes = sessions_for(repository, project, Goal.FULL, _all_sections(project), repository.head())
+    return planning_prompt(project, scopes[0])
+
+
+def _all_sections(project: Project) -> list[str]:
+    return [*project.specs.sections, *project.links.removed]
+
+
+def plan_everything(run: Run) -> None:
+    project = run.steering.sync(check_plannable)
+    done = load_parts(run.repository, project, run.steering.head)
+    refs = [ref for ref in _all_sections(project) if ref not in done]
+    if done:
+        run.emit(Notice(f"Going on with an interrupted plan, which has covered {plural(len(done), 'section')}."))
+    plan_sections(run, Goal.FULL, refs)
+
+
+def plan_sections(run: Run, goal: Goal, refs: Sequence[str]) -> None:
+    steering = run.steering
+    done = {} if goal.is_audit else load_parts(run.repository, steering.project, steering.head)
+    while left := sessions_for(run.repository, steering.project, goal, refs, steering.head):
+        try:
+            Shards(run, left, done).plan()
+            break
+        except Moved:
+            run.emit(Notice("Sections have moved while they were being planned, so those are planned again."))
+            refs = _followed(left, steering.project)
+    if done and order_items(run):
+        forget_parts(run.repository)
+
+
+def _followed(scopes: Sequence[Scope], project: Project) -> list[str]:
+    old, new = (traits_of(specs.sections.values()) for specs in (scopes[0].specs, project.specs))
+    now_at = Matching(old, new).sections
+    left = {now_at.get(ref, ref) for scope in scopes for ref in scope.refs}
+    if scopes[0].goal.is_audit:
+        return [ref for ref in new if ref in left]
+    return [ref for ref in _all_sections(project) if ref in left or ref not in project.lock.sections]

@@ -1,0 +1,60 @@
+"""What a run does about drift."""
+
+from ralphkit.errors import Drifted
+from ralphkit.events import DriftFound, Notice
+from ralphkit.planning.planner import plan_sections
+from ralphkit.planning.scope import Goal
+from ralphkit.project.drift.findings import Finding, drift_at
+from ralphkit.project.drift.records import as_planned
+from ralphkit.project.project import Project
+from ralphkit.run.run import Run
+from ralphkit.text import listing, plural
+
+
+def take_baseline(run: Run) -> None:
+    """For a plan that has never had a lock, such as one that a person wrote."""
+
+    def commit() -> None:
+        project = run.steering.sync()
+        if not (project.has_lock or project.is_unplanned) and (refs := project.specs.sections):
+            lock = as_planned(run.repository, project, project.specs, refs, {})
+            run.steering.commit_plan(project.plan, "take the specs as the baseline", lock=lock)
+            run.emit(Notice("There is no lock yet, so today's specs are the baseline for drift."))
+
+    run.steering.transact(commit)
+
+
+def drift_found(found: list[Finding], action: str) -> DriftFound:
+    return DriftFound([{"kind": each.kind.value, "spec": each.spec} for each in found], action)
+
+
+class DriftCheck:
+    def __init__(self, run: Run) -> None:
+        self._run = run
+        # What the last check left as it was.
+        self.ignored: list[Finding] = []
+
+    def found(self) -> list[Finding]:
+        return drift_at(self._run.repository, self._run.steering.project, self._run.steering.head)
+
+    def pending(self, project: Project, commit: str) -> list[Finding]:
+        """Less what is being ignored, and has been reported."""
+        found = drift_at(self._run.repository, project, commit)
+        is_ignored = project.settings.drift.on_change == "ignore"
+        self.ignored = self.ignored if found and is_ignored else []
+        return [] if found == self.ignored else found
+
+    def settle(self, found: list[Finding], action: str) -> None:
+        if not found:
+            return
+        self._run.emit(drift_found(found, action))
+        refs = list(dict.fromkeys(each.spec for each in found))
+        if action == "stop":
+            raise Drifted(
+                f"{plural(len(refs), 'section')} drifted, and `drift.on_change` is `stop`: {listing(refs, 3)}.\n"
+                "`ralphkit drift` shows how. Run `ralphkit plan --changed`, or `ralphkit drift --accept REF`."
+            )
+        if action == "replan":
+            plan_sections(self._run, Goal.CHANGED, refs)
+        else:
+            self.ignored = found

@@ -1,0 +1,111 @@
+"""The sections that a planning session is given, and how too many are shared out among several."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from enum import StrEnum
+from itertools import groupby
+
+from ralphkit.project.drift.findings import Finding, Kind
+from ralphkit.project.drift.section_diff import line_diff, planned_text
+from ralphkit.project.project import Project
+from ralphkit.project.specs.specs import Specs, file_of
+from ralphkit.prompts.packing import pack
+from ralphkit.system.git.repository import Repository
+from ralphkit.text import listing, pieces, size_of
+
+_MOST_LINKS = 20
+
+
+class Goal(StrEnum):
+    FULL = "full"
+    CHANGED = "changed"
+    AUDIT = "audit"
+    # Of the sections where an audit found something, once that has been built.
+    SECOND_AUDIT = "second_audit"
+
+    @property
+    def is_audit(self) -> bool:
+        return self in (Goal.AUDIT, Goal.SECOND_AUDIT)
+
+
+@dataclass(frozen=True)
+class Topic:
+    """A section as the planner is shown it. One that is too long for a session makes several."""
+
+    ref: str
+    kinds: tuple[Kind, ...]
+    body: str
+    piece: int = 1
+    pieces: int = 1
+
+    def __str__(self) -> str:
+        state = f' state="{", ".join(self.kinds)}"' if self.kinds else ""
+        piece = f' piece="{self.piece} of {self.pieces}"' if self.pieces > 1 else ""
+        return f'<section ref="{self.ref}"{state}{piece}>\n{self.body}\n</section>\n'
+
+
+@dataclass(frozen=True)
+class Scope:
+    goal: Goal
+    specs: Specs
+    topics: tuple[Topic, ...]
+    part: int = 1
+    parts: int = 1
+
+    @property
+    def refs(self) -> list[str]:
+        return list(dict.fromkeys(topic.ref for topic in self.topics))
+
+    @property
+    def completed(self) -> list[str]:
+        """The sections that have been shown in full once this session is over."""
+        return [topic.ref for topic in self.topics if topic.piece == topic.pieces]
+
+
+def topics_for(
+    repository: Repository, project: Project, goal: Goal, refs: Iterable[str], found: Iterable[Finding]
+) -> list[Topic]:
+    by_ref: dict[str, list[Finding]] = {}
+    for finding in found:
+        if finding.kind != Kind.PENDING and not (goal == Goal.FULL and finding.kind in (Kind.NEW, Kind.TOUCHED)):
+            by_ref.setdefault(finding.spec, []).append(finding)
+    topics = []
+    for ref in refs:
+        own, section = by_ref.get(ref, []), project.specs.sections.get(ref)
+        text = section.text if section else ""
+        remarks = _remarks(repository, project, ref, text, own) if own or goal != Goal.FULL else ()
+        topics.append(Topic(ref, tuple(finding.kind for finding in own), "\n".join([text, *remarks]).strip("\n")))
+    return topics
+
+
+def share_out(goal: Goal, specs: Specs, topics: Sequence[Topic], room: int) -> list[Scope]:
+    """At most `room` bytes for each session. A file that fits in one is not divided."""
+    files = groupby(topics, lambda topic: file_of(topic.ref))
+    parts = pack(([piece for topic in file for piece in _cut(topic, room)] for _, file in files), _size, room)
+    return [Scope(goal, specs, tuple(part), number, len(parts)) for number, part in enumerate(parts, 1)]
+
+
+def _remarks(repository: Repository, project: Project, ref: str, text: str, found: list[Finding]) -> Iterator[str]:
+    record = project.links.record(ref)
+    if any(finding.kind in (Kind.CHANGED, Kind.REMOVED) for finding in found):
+        old = planned_text(repository, record) or "(This clone does not have the old text.)"
+        yield min(f"<old-text>\n{old}\n</old-text>", f"<diff>\n{line_diff(old, text)}\n</diff>", key=len)
+    links = {
+        "items": [item.id for item in project.links.items_of(ref)],
+        "files": sorted(record.files),
+        "tests": sorted(record.tests),
+        **{"gone" if finding.kind == Kind.BROKEN else finding.kind: list(finding.paths) for finding in found},
+    }
+    yield from (f"<{name}>{listing(values, _MOST_LINKS)}</{name}>" for name, values in links.items() if values)
+
+
+def _cut(topic: Topic, room: int) -> list[Topic]:
+    if _size(topic) <= room:
+        return [topic]
+    frame = _size(replace(topic, body="", piece=10**6, pieces=10**6))
+    bodies = pieces(topic.body, max(room - frame, room // 2))
+    return [replace(topic, body=body, piece=n, pieces=len(bodies)) for n, body in enumerate(bodies, 1)]
+
+
+def _size(topic: Topic) -> int:
+    return size_of(str(topic))

@@ -1,0 +1,95 @@
+"""The sessions of one plan: drafted side by side, and committed in their order."""
+
+from collections import Counter, deque
+from contextlib import suppress
+from functools import partial
+
+from ralphkit.errors import RalphkitError
+from ralphkit.planning.drafting import Draft, Faulty, draft, not_mended
+from ralphkit.planning.plan_changes import commit_changes
+from ralphkit.planning.planned_parts import save_parts
+from ralphkit.planning.scope import Scope
+from ralphkit.project.drift.records import as_audited, as_planned
+from ralphkit.project.project import Project
+from ralphkit.run.job_pool import Jobs
+from ralphkit.run.run import Run
+from ralphkit.system.git.repository import Change
+from ralphkit.text import plural
+
+
+class Moved(Exception):
+    """Sections of a scope have moved or gone, so items could not cite them as they were shown."""
+
+
+class Shards:
+    """As each is committed, it leaves `left`, and its sections enter `done`."""
+
+    def __init__(self, run: Run, left: list[Scope], done: dict[str, str]) -> None:
+        self._run, self._left, self._done, self._jobs = run, left, done, Jobs(run)
+        self._unstarted = deque((scope, list[str]()) for scope in left)
+        # By part.
+        self._drafts: dict[int, Draft] = {}
+        self._redone: Counter[int] = Counter()
+
+    def plan(self) -> None:
+        try:
+            with self._jobs as jobs:
+                while (self._unstarted and not jobs.error) or jobs:
+                    if self._unstarted and (number := jobs.next_free()):
+                        with jobs.noting_errors():
+                            self._start(number, *self._unstarted.popleft())
+                    else:
+                        jobs.collect()
+        except BaseException:
+            self._save_what_is_paid_for()
+            raise
+
+    def _start(self, number: int, scope: Scope, problems: list[str]) -> None:
+        project, head = self._run.steering.snapshot()
+        _require_in_place(scope, project)
+        job = self._run.in_job(number)
+        self._jobs.start(number, partial(draft, job, project, scope, Change.at(head), problems), self._take)
+
+    def _take(self, drafted: Draft) -> None:
+        self._drafts[drafted.scope.part] = drafted
+        while self._left and (ready := self._drafts.pop((scope := self._left[0]).part, None)):
+            try:
+                self._commit(ready)
+            except Faulty as faulty:  # The plan has changed under it.
+                self._redone[scope.part] += 1
+                if self._redone[scope.part] >= ready.shown.settings.limits.attempts:
+                    raise not_mended(ready.plan, faulty.problems) from None
+                self._unstarted.appendleft((scope, faulty.problems))
+
+    def _save_what_is_paid_for(self) -> None:
+        """Out of their order, unless an earlier piece of one of their sections is missing."""
+        for part, drafted in sorted(self._drafts.items()):
+            if all(set(scope.refs).isdisjoint(drafted.scope.refs) for scope in self._left if scope.part < part):
+                with suppress(Faulty, Moved, RalphkitError):
+                    self._commit(drafted)
+
+    def _commit(self, drafted: Draft) -> None:
+        run, scope = self._run, drafted.scope
+        run.steering.transact(partial(_merge_and_commit, run, drafted))
+        self._left.remove(scope)
+        if scope.parts > 1 and not scope.goal.is_audit:
+            self._done |= {ref: scope.specs.fingerprints[ref] for ref in scope.completed if ref in scope.specs.sections}
+            save_parts(run.repository, run.steering.head, self._done)
+
+
+def _require_in_place(scope: Scope, project: Project) -> None:
+    if any((ref in scope.specs.sections) != (ref in project.specs.sections) for ref in scope.refs):
+        raise Moved
+
+
+def _merge_and_commit(run: Run, draft: Draft) -> None:
+    scope = draft.scope
+    before = run.steering.sync()
+    _require_in_place(scope, before)
+    after, written = draft.merged_into(before)
+    if scope.goal.is_audit:
+        lock = as_audited(after, scope.completed, [item for item in written if item.id not in before.plan.by_id])
+    else:
+        lock = as_planned(run.repository, after, scope.specs, scope.completed, run.repository.blobs(draft.code.tree))
+    subject = f"{'audit' if scope.goal.is_audit else 'plan'} {plural(len(scope.refs), 'section')}"
+    commit_changes(run, scope.goal.value, subject, after.plan, [item.id for item in written], lock)

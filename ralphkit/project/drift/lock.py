@@ -1,0 +1,128 @@
+"""ralphkit.lock: what the runner must remember about specs and plan, committed beside them."""
+
+import hashlib
+import json
+import re
+from collections.abc import Collection, Iterable, Mapping
+from pathlib import Path
+
+import msgspec
+from msgspec.structs import replace
+
+from ralphkit.errors import InputError
+from ralphkit.project.parse_cache import Parsed
+from ralphkit.project.plan.plan import Item, Plan
+from ralphkit.system.user_files import plain, read_exact, refuse_conflict
+from ralphkit.text import MEGABYTE
+
+LOCK_FILE = "ralphkit.lock"
+VERSION = 1
+_MOST_BYTES = 100 * MEGABYTE
+_AFTER_A_CONFLICT = (
+    f"Take one side, as in `git restore --ours {LOCK_FILE}`. What only the other side has planned then shows in "
+    "`ralphkit drift`, to be planned again or accepted."
+)
+
+
+class Record(msgspec.Struct, frozen=True, omit_defaults=True):
+    """Of one section. Work on other sections leaves it alone, so that branches merge."""
+
+    # The fingerprints that were planned, built and audited.
+    planned: str = ""
+    built: str = ""
+    audited: str = ""
+    # The heading above it, which tells repeated headings apart.
+    under: str = ""
+    # Whether an item was built from other text than was planned.
+    strayed: bool = False
+    # Whether its last audit found something.
+    faulted: bool = False
+    # The spec file as it was planned, for showing what has changed since.
+    blob: str = ""
+    items: tuple[str, ...] = ()
+    # Each with the blob that the loop last left or saw there.
+    files: dict[str, str] = msgspec.field(default_factory=dict)
+    tests: dict[str, str] = msgspec.field(default_factory=dict)
+
+    @property
+    def paths(self) -> dict[str, str]:
+        return self.files | self.tests
+
+
+class Lock(msgspec.Struct, frozen=True):
+    version: int = VERSION
+    # The highest number that each series of labels has reached, so that none is given out twice.
+    labels: dict[str, int] = msgspec.field(default_factory=dict)
+    # The items that agents wrote, each with a digest: once a person edits one, it is theirs.
+    items: dict[str, str] = msgspec.field(default_factory=dict)
+    # The titles of the done items that have left the plan.
+    pruned: dict[str, str] = msgspec.field(default_factory=dict)
+    sections: dict[str, Record] = msgspec.field(default_factory=dict)
+
+    @classmethod
+    def load(cls, root: Path) -> "Lock":
+        if not (root / LOCK_FILE).exists():
+            return cls()
+        return _parse(LOCK_FILE, read_exact(root, LOCK_FILE, _MOST_BYTES))
+
+    def to_json(self) -> str:
+        text = json.dumps(msgspec.to_builtins(self), sort_keys=True, ensure_ascii=False)
+        # Given an indent, `json` would take ten times as long.
+        text = msgspec.json.format(text.encode(errors="surrogatepass")).decode(errors="surrogatepass")
+        text = text.encode(errors="backslashreplace").decode() + "\n"  # A file's name need not be UTF-8.
+        _parse.remember(LOCK_FILE, text, self)
+        return text
+
+    def written_by_agent(self, item: Item) -> bool:
+        return self.items.get(item.id) == digest(item)
+
+    def after(self, plan: Plan, written: Iterable[str] = ()) -> "Lock":
+        """The lock for `plan`, in which an agent has just written the items with these ids."""
+        items = {id: value for id, value in self.items.items() if id in plan.by_id}
+        items |= {id: digest(plan.by_id[id]) for id in written if id in plan.by_id}
+        labels = dict(self.labels)
+        for series, number in (split_label(item.label) for item in plan.items if item.label):
+            labels[series] = max(number, labels.get(series, 0))
+        return replace(self, labels=labels, items=items)
+
+    def with_records(self, records: Mapping[str, Record | None]) -> "Lock":
+        """None forgets a section."""
+        merged = {**self.sections, **records}
+        return replace(self, sections={ref: record for ref, record in merged.items() if record is not None})
+
+    def next_label(self) -> str:
+        return f"R{self.labels.get('R', 0) + 1}"
+
+
+class _Versioned(msgspec.Struct):
+    version: int
+
+
+@Parsed
+def _parse(name: str, saved: str) -> Lock:
+    remedy = f"Only ralphkit writes this file: restore it from git, as in `git restore {name}`."
+    refuse_conflict(name, text := plain(saved), _AFTER_A_CONFLICT)
+    try:
+        data = json.loads(text)
+        if msgspec.convert(data, _Versioned).version > VERSION:
+            raise InputError(name, None, "a newer ralphkit wrote this file. Upgrade ralphkit.")
+        return msgspec.convert(data, Lock)
+    except json.JSONDecodeError as error:
+        raise InputError(name, error.lineno, f"this is not valid JSON. {remedy}") from None
+    except msgspec.ValidationError as error:
+        raise InputError(name, None, f"{error}. {remedy}") from None
+
+
+def split_label(label: str) -> tuple[str, int]:
+    """A PRD's may have no number."""
+    numbers = list(re.finditer(r"\d+", label))
+    return (label[: numbers[-1].start()], int(numbers[-1][0])) if numbers else (label, 0)
+
+
+def digest(item: Item, ignoring: Collection[str] = ()) -> str:
+    """Of what the item asks for. Ticking, blocking and re-wrapping leave it alone."""
+    words = []
+    for each in item.walk():
+        fields = (f"{field.name}: {field.value}" for field in each.fields if field.name not in ("blocked", *ignoring))
+        words += " ".join([each.title, *fields, *each.notes]).split()
+    return hashlib.sha256(" ".join(words).encode(errors="replace")).hexdigest()[:12]

@@ -1,0 +1,74 @@
+"""Faults in a plan that would waste a session."""
+
+from collections.abc import Iterable, Iterator
+from graphlib import CycleError, TopologicalSorter
+from typing import TYPE_CHECKING
+
+from ralphkit.errors import InputError, NoItems, suggest
+from ralphkit.project.plan.formats.prd_parser import is_prd
+from ralphkit.project.plan.plan import UNCLEAR_CHECK, Item, Plan, State, field_values
+
+if TYPE_CHECKING:  # `status` would pay for importing it.
+    from ralphkit.project.project import Project
+
+
+def require_items(plan: Plan) -> None:
+    if not plan.items:
+        line = plan.doubts[0][0] if plan.doubts else None
+        remedy = "Run `ralphkit plan`, or write each item as `- [ ] Do this`."
+        if is_prd(plan.path):
+            remedy = "Run `ralphkit plan`, or list stories under `userStories`, each with `title` and `passes`."
+        lack = "stories" if is_prd(plan.path) else "task boxes"
+        raise NoItems(plan.path, line, f"the plan has no items, since it has no {lack}. {remedy}")
+
+
+def item_named(plan: Plan, id: str) -> Item:
+    if id not in plan.by_id:
+        raise InputError(plan.path, None, f"`{id}` {explain_unknown_id(plan, id)}")
+    return plan.by_id[id]
+
+
+def require_sound(project: "Project", items: Iterable[Item]) -> None:
+    for problem in find_problems(project, items):
+        raise problem
+
+
+def plan_warnings(plan: Plan) -> list[str]:
+    return [f"{plan.path}:{line}: {advice}" for line, advice in plan.doubts]
+
+
+def find_problems(project: "Project", items: Iterable[Item]) -> Iterator[InputError]:
+    """Among those of `items` that are open."""
+    plan = project.plan
+    pending = [item for item in items if item.state == State.OPEN]
+    for item in pending:
+        if not item.title:
+            yield InputError(plan.path, item.line, "this item has no title. Say what to do, or remove the box.")
+        for field in item.fields:
+            if field.name == UNCLEAR_CHECK or (field.name == "check" and not field.value and item.notes):
+                remedy = "Write a command as `check: COMMAND` on one line, and start a note with another word."
+                yield InputError(plan.path, field.lines.start + 1, f"it is not clear what to run. {remedy}")
+            for value in field_values(field):
+                if problem := reference_problem(project, field.name, value):
+                    yield InputError(plan.path, field.lines.start + 1, problem)
+    try:
+        TopologicalSorter({item.id: [each.id for each in plan.waits_for(item)] for item in pending}).prepare()
+    except CycleError as error:
+        cycle = error.args[1][::-1]
+        problem = f"these items wait for each other in a cycle: {' → '.join(cycle)}. Remove one `after`."
+        yield InputError(plan.path, plan.by_id[cycle[0]].line, problem)
+
+
+def reference_problem(project: "Project", field: str, value: str) -> str | None:
+    plan, specs = project.plan, project.specs
+    if field == "spec" and not specs.resolve(value):
+        return specs.explain_missing(value)
+    if field == "after" and value not in plan.by_id and value not in project.lock.pruned:
+        return f"`after: {value}` {explain_unknown_id(plan, value)}"
+    return None
+
+
+def explain_unknown_id(plan: Plan, id: str) -> str:
+    if lines := [str(item.line) for item in plan.items if item.label == id]:
+        return f"could mean the items on lines {' and '.join(lines)}. Give each a label of its own."
+    return f"names no item. {suggest(id, plan.by_id, '`ralphkit status` lists the ids.')}"

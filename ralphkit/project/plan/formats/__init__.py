@@ -1,0 +1,1 @@
+"""This package reads and edits plans in each file format that ralphkit supports."""

@@ -1,0 +1,167 @@
+"""Finding the items in a Markdown plan."""
+
+import re
+from dataclasses import dataclass, field, replace
+from itertools import chain, pairwise
+from textwrap import dedent
+
+from markdown_it.token import Token
+
+from ralphkit.project.markdown import Document, span
+from ralphkit.project.parse_cache import Parsed
+from ralphkit.project.plan.formats.markdown_doubts import NEARLY_A_BOX, find_doubts
+from ralphkit.project.plan.formats.prd_parser import is_prd, parse_prd
+from ralphkit.project.plan.plan import FIELDS, UNCLEAR_CHECK, Field, Ids, Item, Plan, State
+
+_BULLET = r"(?:[-*+]|\d{1,9}[.)])"
+_BOX = re.compile(rf"(?P<prefix>[ \t>]*(?:{_BULLET}[ \t\xa0]+)+)\[(?P<mark>[^\]\r\n])\]\*?(?:\s+|$)")
+_TAG = re.compile(r"[^\WxX_]")
+_FIELD = re.compile(
+    rf"(?:[-*+]\s+)?(?P<bold>\*\*)?(?P<name>{'|'.join(FIELDS)})(?(bold)(?::\*\*|\*\*:)|\s*:(?!//))\s*(?P<value>.*)",
+    re.IGNORECASE,
+)
+_LABEL = re.compile(
+    r"""(?P<bold>\*\*)?\[?
+        (?P<label>[A-Z]{1,10}(?:-[A-Z]{1,10})?-?\d{1,9}(?:[.-]\d{1,9})*[a-z]?  # R2, US-3, REQ-UI-1.2a
+            | \d{1,9}(?:\.\d{1,9})+                                           # 1.2
+            | \d{1,9}(?=[.:)]))                                               # 3.
+        (?P<separator>\]?(?:\*\*)?(?:[:.)]|\s+[-\u2013\u2014])?(?:\*\*)?)\s+(?=\S)""",
+    re.VERBOSE,
+)
+_STATES = {"": State.OPEN, "x": State.DONE, "X": State.DONE}
+
+
+@dataclass
+class _Box:
+    match: re.Match[str]
+    lines: range
+    paragraph_end: int
+    children: list["_Box"] = field(default_factory=list)
+
+
+@Parsed
+def parse_plan(path: str, text: str) -> Plan:
+    return parse_prd(path, text) if is_prd(path) else _Parser(Document.parse(text)).plan(path, text)
+
+
+class _Parser:
+    def __init__(self, document: Document) -> None:
+        self.lines = [line.rstrip() for line in document.lines]
+        self.verbatim = document.verbatim_lines()
+        self.document = document
+        self.boxes = {box.lines.start: box for box in self._find_boxes(document.tokens)}
+        self.ids = Ids(_split_label(self._title(box)[0])[0] for box in self.boxes.values())
+
+    def plan(self, path: str, text: str) -> Plan:
+        roots: list[_Box] = []
+        enclosing: list[_Box] = []
+        for start, box in self.boxes.items():
+            while enclosing and start not in enclosing[-1].lines:
+                enclosing.pop()
+            (enclosing[-1].children if enclosing else roots).append(box)
+            enclosing.append(box)
+        plan = Plan(path, text, tuple(map(self._item, roots)))
+        return replace(plan, doubts=tuple(sorted(find_doubts(self.document, plan))))
+
+    def _find_boxes(self, tokens: list[Token]) -> list[_Box]:
+        lists: list[list[_Box]] = []
+        list_at_level: dict[int, list[_Box]] = {}
+        for token, first_block in pairwise(tokens):
+            start = span(token).start
+            if token.type.endswith("_list_open"):
+                lists.append([])
+                list_at_level[token.level + 1] = lists[-1]
+            elif token.type == "list_item_open" and (match := _BOX.match(self.lines[start])):
+                title_end = span(first_block).stop if first_block.type == "paragraph_open" else start + 1
+                list_at_level[token.level].append(_Box(match, self._extent(span(token)), title_end))
+        # In a list with no other kind of box, `[P]` is a legend and `[1]` a reference.
+        task_lists = (boxes for boxes in lists if any(not _TAG.match(box.match["mark"]) for box in boxes))
+        return sorted(chain.from_iterable(task_lists), key=lambda box: box.lines.start)
+
+    def _extent(self, lines: range) -> range:
+        """Markdown wants three spaces under `1.` and people type two, so any deeper line belongs."""
+        depth, end = _depth(self.lines[lines.start]), lines.stop
+        while end < len(self.lines) and (not self.lines[end] or _depth(self.lines[end]) > depth + 1):
+            end += 1
+        while not _content(self.lines[end - 1]):
+            end -= 1
+        return range(lines.start, end)
+
+    def _title(self, box: _Box) -> tuple[str, int]:
+        start = box.lines.start
+        parts = [self.lines[start][box.match.end() :]]
+        for line in map(_content, self.lines[start + 1 : box.paragraph_end]):
+            if _FIELD.match(line) or NEARLY_A_BOX.match(line):
+                break
+            parts.append(line)
+        return " ".join(" ".join(parts).split()), start + len(parts)
+
+    def _item(self, box: _Box) -> Item:
+        heading, title_end = self._title(box)
+        label, title = _split_label(heading)
+        nested = {n for child in box.children for n in child.lines}
+        fields, notes = self._body([n for n in range(title_end, box.lines.stop) if n not in nested])
+        return Item(
+            title=title,
+            id=self.ids.next(label, heading),
+            label=label,
+            state=_STATES.get(box.match["mark"].strip(), State.BLOCKED),
+            fields=fields,
+            notes=notes,
+            children=tuple(map(self._item, box.children)),
+            lines=box.lines,
+            title_end=title_end,
+            place=box.lines.start,
+            prefix=box.match["prefix"],
+        )
+
+    def _body(self, numbers: list[int]) -> tuple[tuple[Field, ...], tuple[str, ...]]:
+        fields: list[Field] = []
+        notes = []
+        for n in numbers:
+            content = _content(self.lines[n])
+            last = fields[-1] if fields and fields[-1].lines.stop == n else None
+            if n in self.verbatim:
+                notes.append(" " * _depth(self.lines[n]) + content)
+            elif match := _FIELD.match(content):
+                fields.append(Field(_field_name(match["name"], match["value"]), match["value"], range(n, n + 1)))
+            elif last and content and _depth(self.lines[n]) > _depth(self.lines[last.lines.start]):
+                fields[-1] = _continued(last, content)
+            else:
+                notes.append(" " * _depth(self.lines[n]) + content)
+        return tuple(fields), tuple(dedent("\n".join(notes)).strip("\n").splitlines())
+
+
+def _field_name(typed: str, value: str) -> str:
+    """`Check: the output is sorted` may be prose, so it is left for the user to settle."""
+    return UNCLEAR_CHECK if typed == UNCLEAR_CHECK and not value.startswith("`") else typed.lower()
+
+
+def _continued(field: Field, content: str) -> Field:
+    """A wrapped value, or one that is written as a list of its own."""
+    entry, is_entry = re.subn(r"^[-*+]\s+", "", content)
+    joint = " "
+    if is_entry and field.value:
+        joint = " && " if field.name == "check" else ", "
+    if is_entry and field.name == "check":
+        entry = entry.strip("`")
+    return Field(field.name, f"{field.value}{joint}{entry}".strip(), range(field.lines.start, field.lines.stop + 1))
+
+
+def _split_label(heading: str) -> tuple[str | None, str]:
+    if not (match := _LABEL.match(heading)):
+        return None, heading
+    rest = heading[match.end() :]
+    # "S3 uploads are retried" and "SHA256 Checksums" need their first words.
+    if not match["separator"] and (rest[0].islower() or match["label"][:3].isalpha()):
+        return match["label"], heading
+    reopened = "**" if match["bold"] and "**" not in match["separator"] else ""
+    return match["label"], reopened + rest
+
+
+def _content(line: str) -> str:
+    return line.lstrip(" \t>")
+
+
+def _depth(line: str) -> int:
+    return len(line[: len(line) - len(_content(line))].expandtabs(4))

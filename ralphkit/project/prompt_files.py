@@ -1,0 +1,70 @@
+"""PROMPT_plan.md and PROMPT_build.md: a mode's instructions, as sandboxed Jinja."""
+
+import re
+import traceback
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import lru_cache
+from pathlib import Path
+
+from jinja2 import StrictUndefined, Template, TemplateSyntaxError
+from jinja2.sandbox import ImmutableSandboxedEnvironment
+
+from ralphkit.errors import InputError
+from ralphkit.system.user_files import first_file, packaged, read_text
+
+PLAN_PROMPT = "PROMPT_plan.md"
+BUILD_PROMPT = "PROMPT_build.md"
+# That of the classic loop, and of other runners. It is never a template.
+CLASSIC_PROMPTS = ("PROMPT.md", ".ralph/PROMPT.md")
+
+_CODE = re.compile(r"^ *(```|~~~).*?^ *\1|`[^`\n]*`", re.DOTALL | re.MULTILINE)
+_OUR_VARIABLE = re.compile(r"(?<!\$)\{\{-?\s*(plan|specs|gates|item\.(id|title))\s*(-?\}\}|\|)")
+_A_TAG = re.compile(
+    r"(?<![$=])\{\{-?\s*[a-z_][\w.]*\s*(-?\}\}|[|(\[]|$)|\{%-?\s*(if|for|set|raw|end\w+)\b", re.MULTILINE
+)
+
+_JINJA = ImmutableSandboxedEnvironment(
+    undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True, keep_trailing_newline=True
+)
+
+
+@dataclass(frozen=True)
+class PromptFile:
+    name: str
+    source: str
+
+    @classmethod
+    def load(cls, root: Path, name: str, others: Sequence[str] = ()) -> "PromptFile":
+        found = first_file(root, [name, *others])
+        return cls(found, read_text(root, found)) if found else cls(name, packaged(name))
+
+    @property
+    def is_template(self) -> bool:
+        """Plain text has braces too, as in `{{FEATURE}}`, `${{ secrets.KEY }}` and examples of code."""
+        has_tags = _OUR_VARIABLE.search(self.source) or _A_TAG.search(_CODE.sub("", self.source))
+        return bool(has_tags) and not self.name.lower().endswith("prompt.md")
+
+    def render(self, **variables: object) -> str:
+        if not self.is_template:
+            return self.source
+        literal = "Put literal braces between {% raw %} and {% endraw %}."
+        try:
+            return _compile(self.source).render(variables)
+        except TemplateSyntaxError as error:
+            problem = f"template error: {(error.message or '').rstrip('.')}. Correct the tag. {literal}"
+            raise InputError(self.name, error.lineno, problem) from None
+        except Exception as error:  # A template's expressions can raise anything.
+            frames = traceback.extract_tb(error.__traceback__)
+            line = next((frame.lineno for frame in reversed(frames) if frame.filename == "<template>"), None)
+            problem = f"template error: {str(error).rstrip('.')}. The variables are {', '.join(variables)}. {literal}"
+            raise InputError(self.name, line, problem) from None
+
+
+def render_packaged(name: str, /, **variables: object) -> str:
+    return _compile(packaged(name)).render(variables)
+
+
+@lru_cache
+def _compile(source: str) -> Template:
+    return _JINJA.from_string(source)

@@ -1,0 +1,1 @@
+"""This package defines and reads ralphkit.yaml."""

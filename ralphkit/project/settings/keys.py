@@ -1,0 +1,199 @@
+"""The keys of ralphkit.yaml. The text under each is its entry in the schema and in the manual."""
+
+from glob import glob
+from pathlib import Path
+from typing import Annotated, Literal, cast
+
+import msgspec
+
+from ralphkit.project.settings.values import Audit, Duration, Memory, Pattern, Variable
+from ralphkit.text import one_line
+
+_USUAL_TESTS = """
+    test/ tests/ testdata/ __tests__/ __snapshots__/ conftest.py tests.py
+    test_*.* *_test.* *.test.* *.spec.* *_spec.rb *Test.* *Tests.* *.snap
+"""
+
+Count = Annotated[int, msgspec.Meta(ge=1)]
+Jobs = Annotated[int, msgspec.Meta(ge=1, le=256)]
+Dollars = Annotated[float, msgspec.Meta(ge=0)]
+BudgetInDollars = Annotated[float, msgspec.Meta(gt=0, le=1e9)]
+Text = Annotated[str, msgspec.Meta(min_length=1)]
+
+
+class _Keys(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
+    pass
+
+
+class Gate(_Keys, frozen=True):
+    run: Text
+    """The command. Of several lines, each must pass. Of a pipe, only the last command counts."""
+    name: str = ""
+    """What views call it"""
+    paths: tuple[Pattern, ...] = ()
+    """An item runs the gate only if its change touches these. The first and last checks run every gate."""
+    junit: str | None = None
+    """Where the command writes its JUnit report, if not to `$RALPHKIT_JUNIT`"""
+    network: bool = False
+    """Whether it has the network in a sandbox"""
+
+    @property
+    def title(self) -> str:
+        return self.name or one_line(self.run, 60)
+
+
+class Limits(_Keys, frozen=True):
+    iterations: Count = 100
+    """Attempts in a run"""
+    attempts: Count = 3
+    """Attempts at an item, over all runs, until it is blocked"""
+    cost: BudgetInDollars = 25.0
+    """Dollars in a run, checked before each model call"""
+    time: Duration = Duration("12h")
+    """A run, with its pauses. It ends a session, and lets a gate finish."""
+    tokens: Count | None = None
+    """Tokens in a run, cached ones included"""
+    item_cost: BudgetInDollars | None = None
+    """Dollars for one item, over all runs. Then it is blocked, with its change kept."""
+    item_tokens: Count | None = None
+    """Likewise, tokens"""
+    item_time: Duration | None = None
+    """Likewise, time"""
+    session: Duration = Duration("30m")
+    """One session"""
+    idle: Duration = Duration("10m")
+    """Silence from an agent or the API"""
+    gate: Duration = Duration("15m")
+    """One gate, `setup`, `fix` or tool command"""
+    hook: Duration = Duration("2m")
+    """One command under `hooks`"""
+    prompt: Count = 100_000
+    """Tokens in a session's opening prompt"""
+    context: Count = 160_000
+    """Tokens in a session of a built-in agent, before it hands over"""
+    subagents: Annotated[int, msgspec.Meta(ge=1, le=100)] = 4
+    """Subagents at a time"""
+    signs: Count = 4_000
+    """Tokens of signs over one folder, before `ralphkit signs` warns"""
+    progress: Count = 4_000
+    """Tokens of `progress.txt` in a prompt of `loop`"""
+    change_files: Count = 1_000
+    """Files that one session may add"""
+    change_mb: Annotated[float, msgspec.Meta(gt=0, le=1e6)] = 10.0
+    """Megabytes that one session may add"""
+
+
+class Price(_Keys, frozen=True):
+    input: Dollars
+    """Dollars for a million tokens in"""
+    output: Dollars
+    """For a million out"""
+    cache_read: Dollars | None = None
+    """For a million that are read from the cache"""
+    cache_write: Dollars | None = None
+    """For a million that are written to it"""
+
+
+class Models(_Keys, frozen=True):
+    plan: str | None = None
+    """For planning, audits, appeals and `spec`"""
+    build: str | None = None
+    """For `build` and `loop`"""
+    review: str | None = None
+    """For reviews"""
+    oracle: str | None = None
+    """For advice after the same failure twice, which is asked only if this is set"""
+    subagent: str | None = None
+    """For the subagents of a built-in agent"""
+
+
+class Drift(_Keys, frozen=True):
+    on_change: Literal["replan", "stop", "ignore"] = "replan"
+    """What `build` does when a section has drifted"""
+    audit: Audit = Audit("end")
+    """When built sections are audited: `end`, `never`, or after this many items"""
+
+
+class SandboxSettings(_Keys, frozen=True):
+    kind: Literal["auto", "bwrap", "docker", "podman", "none"] = "auto"
+    """`auto` takes a container if `image` is set, else bubblewrap"""
+    image: Text | None = None
+    """A container's image"""
+    network: bool = False
+    """Whether every command has the network"""
+    env: tuple[Variable, ...] = ()
+    """More variables: names, patterns or `NAME=value`. A provider key that is listed is passed, with `none` too."""
+    read: tuple[Text, ...] = ()
+    """More files and folders to read"""
+    memory: Memory | None = None
+    """A container's memory, otherwise `4g`"""
+    cpus: Annotated[float, msgspec.Meta(ge=0.01, le=1e4)] | None = None
+    """A container's CPUs, otherwise up to 4"""
+    agent_env: tuple[Variable, ...] = ()
+    """Like `env`, for an outside agent alone, such as `AWS_*` for Bedrock"""
+    login: tuple[Text, ...] = ()
+    """Folders that an outside agent alone may read and write"""
+
+
+class Settings(_Keys, frozen=True):
+    agent: Text = "anthropic"
+    """anthropic, openai, claude, codex, gemini, opencode, command, replay, or a plug-in"""
+    command: str | None = None
+    """What `agent: command` runs"""
+    replay: str | None = None
+    """The script of `agent: replay`"""
+    model: Text | None = None
+    """The model, otherwise the agent's own"""
+    models: Models = Models()
+    """Another model for a role"""
+    effort: Literal["low", "medium", "high", "xhigh", "max", "none"] | None = None
+    """Otherwise `high` for anthropic, and the agent's own. `none` is for a model that takes none. gemini and opencode
+    do not get it."""
+    prices: dict[str, Price] = msgspec.field(default_factory=dict)
+    """By model"""
+    specs: Text = ""
+    """The folder of specs, otherwise `specs` or the one beside the plan"""
+    plan: Text = ""
+    """The plan, in Markdown or JSON, otherwise the one that is found or `fix_plan.md`"""
+    promise: Text = "COMPLETE"
+    """What ends `loop`"""
+    setup: tuple[Text, ...] = ()
+    """Commands that prepare a workspace"""
+    copy: tuple[Text, ...] = ()
+    """Ignored files that a workspace needs, as globs from the root. They are never committed."""
+    fix: tuple[Text, ...] = ()
+    """Repairs, such as a formatter, that run before the gates. Their changes are kept, and their exit codes ignored."""
+    gates: tuple[Gate, ...] = ()
+    """Commands that must pass. `build` needs at least one. A gate that is only text is its `run`."""
+    protect: tuple[Pattern, ...] = ()
+    """Patterns of files that agents may not change"""
+    allow: tuple[Pattern, ...] = ()
+    """If set, the only patterns that they may change, besides signs and the plan"""
+    tests: tuple[Pattern, ...] = cast("tuple[Pattern, ...]", tuple(_USUAL_TESTS.split()))
+    """Patterns of test files"""
+    drift: Drift = Drift()
+    """Re-planning and the audit"""
+    limits: Limits = Limits()
+    """On money, time and size"""
+    sandbox: SandboxSettings = SandboxSettings()
+    """Its `kind`, or its keys"""
+    review: bool = False
+    """Whether a fresh session reviews each change"""
+    jobs: Jobs | None = None
+    """How many sessions `plan` and `build` run at once, otherwise 1. A run keeps the number that it started with."""
+    tag: bool = False
+    """Whether a `build` or `loop` that exits with 0 tags its commit"""
+    hooks: dict[str, tuple[Text, ...]] = msgspec.field(default_factory=dict)
+    """Commands to run, by the name of an event"""
+
+    def model_for(self, mode: str) -> str | None:
+        """None leaves it to the agent."""
+        return getattr(self.models, {"loop": "build", "spec": "plan"}.get(mode, mode), None) or self.model
+
+    def models_in_use(self) -> list[str | None]:
+        return list(dict.fromkeys(map(self.model_for, ("build", *Models.__struct_fields__))))
+
+    def files_to_copy(self, root: Path) -> list[str]:
+        # Before Python 3.13, Path.glob finds only folders for a pattern that ends in `**`.
+        found = (glob(name, root_dir=root, recursive=True, include_hidden=True) for name in self.copy)  # noqa: PTH207
+        return sorted({Path(path).as_posix() for paths in found for path in paths})

@@ -1,0 +1,44 @@
+"""What a command's flags put in the place of settings."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from msgspec.structs import replace
+
+from ralphkit.project.settings.keys import Models, Settings
+from ralphkit.project.settings.values import Duration
+
+
+@dataclass(frozen=True)
+class Overrides:
+    agent: str | None = None
+    model: str | None = None
+    iterations: int | None = None
+    cost: float | None = None
+    time: Duration | None = None
+    tokens: int | None = None
+    no_gates: bool = False
+    replay: Path | None = None
+    record: Path | None = None
+    command: str | None = None
+    promise: str | None = None
+    jobs: int | None = None
+    # Where the settings name no plan.
+    usual_plan: str = ""
+    # For `loop`, where the plan is the agent's own affair: its files that people edit too.
+    loop_files: tuple[str, ...] = ()
+
+    def applied_to(self, settings: Settings) -> Settings:
+        limits = {"iterations": self.iterations, "cost": self.cost, "time": self.time, "tokens": self.tokens}
+        return replace(
+            settings,
+            agent="replay" if self.replay else self.agent or ("command" if self.command else settings.agent),
+            command=self.command or settings.command,
+            jobs=self.jobs or settings.jobs,
+            promise=self.promise or settings.promise,
+            replay=str(self.replay) if self.replay else settings.replay,
+            model=self.model or settings.model,
+            models=Models() if self.model else settings.models,
+            gates=() if self.no_gates else settings.gates,
+            limits=replace(settings.limits, **{key: value for key, value in limits.items() if value is not None}),
+        )

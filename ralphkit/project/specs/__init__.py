@@ -1,0 +1,1 @@
+"""This package splits specs into sections, fingerprints them and lints them."""

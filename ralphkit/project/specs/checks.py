@@ -1,0 +1,94 @@
+"""What can be found wrong with specs without a model."""
+
+import posixpath
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from urllib.parse import unquote
+
+from ralphkit.project.markdown import Document, links_in, span
+from ralphkit.project.specs.specs import Spec, Specs, slugify
+from ralphkit.project.specs.table import unlisted
+from ralphkit.system.user_files import plain
+from ralphkit.text import count_tokens
+
+_UNDECIDED = re.compile(
+    r"(?<![\w.])(TBD|TBC|TODO|FIXME|NEEDS CLARIFICATION)\b|(?i:\bto be (?:decided|determined)\b|\btbd\b)"
+)
+# As people, Gherkin, Kiro, OpenSpec and spec-kit write them.
+_CRITERIA = re.compile(
+    r"(?i:acceptance|success criteria|done when|^#+ +scenario\b|^\W*given\b(?s:.{1,500}?)\bthen\b)"
+    r"|\bSHALL\b|^\s*[-*] \[.\] ",
+    re.MULTILINE,
+)
+_HAS_A_SCHEME = re.compile(r"[a-z][a-z0-9+.-]*:|//", re.IGNORECASE)
+_HTML_ANCHOR = re.compile(r"""\b(?:id|name)=["']([^"']+)""")
+
+
+@dataclass(frozen=True)
+class SpecFault:
+    kind: str
+    path: str
+    line: int | None
+    message: str
+
+    def __str__(self) -> str:
+        return f"{self.path}:{self.line}: {self.message}" if self.line else f"{self.path}: {self.message}"
+
+
+def check_specs(root: Path, specs: Specs, prompt_tokens: int) -> Iterator[SpecFault]:
+    missing, readme = set(() if specs.is_a_features else unlisted(specs)), specs.readme
+    yield from _dead_links(root, specs, readme, Document.parse(plain(readme.text)))
+    for spec in specs.files:
+        document = Document.parse(plain(spec.text))
+        faults = [*_dead_links(root, specs, spec, document), *_in_sections(spec, document, prompt_tokens // 2)]
+        yield from sorted([*faults, *_undecided(spec, document)], key=lambda fault: fault.line or 0)
+        is_a_design = specs.is_a_features and posixpath.basename(spec.path) not in ("spec.md", "requirements.md")
+        if not (is_a_design or _CRITERIA.search(plain(spec.text))):
+            message = "it has no acceptance criteria. Say under `Acceptance:` what a test could check."
+            yield SpecFault("no_criteria", spec.path, None, message)
+        if spec in missing:
+            yield SpecFault(
+                "unlisted", spec.path, None, f"{readme.path} does not list it. Run `ralphkit spec --index`."
+            )
+
+
+def _dead_links(root: Path, specs: Specs, spec: Spec, document: Document) -> Iterator[SpecFault]:
+    by_path = {each.path: each for each in (*specs.files, specs.readme)}
+    for line, target in links_in(document):
+        if _HAS_A_SCHEME.match(target):
+            continue
+        file, _, anchor = map(unquote, target.partition("#"))
+        joined = posixpath.join(posixpath.dirname(spec.path), file.partition("?")[0]) if file else spec.path
+        path = posixpath.normpath(joined).lstrip("/")
+        if path not in by_path and not posixpath.lexists(root / path.replace("\0", "")):
+            yield SpecFault("dead_link", spec.path, line, f"the link `{file}` leads to no file. Correct or remove it.")
+        elif anchor and path in by_path and slugify(anchor) not in _anchors(by_path[path]):
+            yield SpecFault("dead_link", spec.path, line, f"{path} has no heading `#{anchor}`. Correct the link.")
+
+
+def _anchors(spec: Spec) -> set[str]:
+    return {"top", *(section.slug for section in spec.sections), *map(slugify, _HTML_ANCHOR.findall(spec.text))}
+
+
+def _in_sections(spec: Spec, document: Document, most_tokens: int) -> Iterator[SpecFault]:
+    lines = (span(token).start + 1 for token in document.tokens if token.type == "heading_open" and not token.level)
+    first: dict[str, int] = {}
+    for section in spec.sections:
+        line = next(lines) if section.slug else 1
+        if (
+            earlier := first.setdefault(slugify(section.title) or section.title, line)
+        ) != line and not _CRITERIA.search(f"# {section.title}"):
+            message = f"line {earlier} has the heading `{section.title}` too, so citations depend on their order."
+            yield SpecFault("repeated_heading", spec.path, line, f"{message} Rename one.")
+        if (tokens := count_tokens(section.text)) > most_tokens:
+            message = f"this section has {tokens:,} tokens, over half of `limits.prompt`. Divide it with headings."
+            yield SpecFault("too_large", spec.path, line, message)
+
+
+def _undecided(spec: Spec, document: Document) -> Iterator[SpecFault]:
+    code = document.lines_of("fence", "code_block")
+    for number, line in enumerate(document.lines):
+        if number not in code and (found := _UNDECIDED.search(re.sub(r"`[^`]*`", "", line))):
+            yield SpecFault("tbd", spec.path, number + 1, f"`{found[0]}` leaves a builder to guess. Decide it.")

@@ -1,0 +1,230 @@
+"""Specs, their sections, and the `file#slug` references that cite them."""
+
+import posixpath
+import re
+import unicodedata
+from collections import Counter
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+from functools import cached_property, lru_cache
+from itertools import dropwhile, pairwise, takewhile
+from pathlib import Path
+from urllib.parse import unquote
+
+from ralphkit.errors import InputError, suggest
+from ralphkit.project.layout import TASKS, is_a_features
+from ralphkit.project.markdown import Document, plain_text, span, without_conflict
+from ralphkit.project.signs import is_sign
+from ralphkit.project.specs.fingerprint import fingerprint, heading_of
+from ralphkit.system.user_files import as_spelled, plain, read_exact
+
+# A file's name can hold a `#` too, as in c#.md.
+_FILE_AND_ANCHOR = re.compile(r"^(.*\.md(?=#|$)|[^#]*)#?(.*)", re.IGNORECASE)
+
+
+@dataclass(frozen=True)
+class Section:
+    """A heading and the text up to the next one. Text before the first heading has no slug."""
+
+    file: str
+    slug: str
+    title: str
+    level: int
+    text: str
+    fingerprint: str
+    # The heading above it, as its fingerprint has that.
+    under: str = ""
+
+    @property
+    def ref(self) -> str:
+        return f"{self.file}#{self.slug}" if self.slug else self.file
+
+
+@dataclass(frozen=True)
+class Spec:
+    path: str
+    # As it was saved, with its own line ends.
+    text: str
+
+    @cached_property
+    def sections(self) -> tuple[Section, ...]:
+        return _split(self.path, self.text)
+
+    @property
+    def title(self) -> str:
+        return next((section.title for section in self.sections if section.title), "")
+
+
+@dataclass(frozen=True)
+class Specs:
+    folder: str
+    files: tuple[Spec, ...]
+    # Their lookup table, which is no spec itself.
+    readme: Spec = Spec("", "")
+    # False if it is a link, which a commit would turn into a file.
+    can_commit_readme: bool = True
+    # The Markdown files in the folder that are no specs.
+    others: frozenset[str] = frozenset()
+    # Whether the folder is that of one feature, beside others that have had their turn or will.
+    is_a_features: bool = False
+
+    @classmethod
+    def load(cls, root: Path, folder: str, plan: str = "") -> "Specs":
+        readme, names = as_spelled(root, f"{folder}/README.md"), markdown_files(root, folder)
+        wanted = (name for name in names if name not in (readme, plan) and not _is_aside(name, plan))
+        return _checked(
+            cls(
+                folder=folder,
+                files=tuple(Spec(name, read_exact(root, name)) for name in wanted),
+                readme=Spec(readme, read_exact(root, readme) if (root / readme).is_file() else ""),
+                can_commit_readme=not (root / readme).is_symlink(),
+                others=frozenset(names),
+                is_a_features=is_a_features(plan) and folder == posixpath.dirname(plan),
+            )
+        )
+
+    @cached_property
+    def paths(self) -> list[str]:
+        """Of all Markdown files in the folder."""
+        return sorted([*self.others, *(spec.path for spec in self.files)])
+
+    def concern(self, ref: str) -> bool:
+        """Another feature's sections are not gone for being out of sight."""
+        return not self.is_a_features or ref.startswith(f"{self.folder}/")
+
+    @cached_property
+    def sections(self) -> dict[str, Section]:
+        return {section.ref: section for spec in self.files for section in spec.sections}
+
+    @cached_property
+    def fingerprints(self) -> dict[str, str]:
+        return {ref: section.fingerprint for ref, section in self.sections.items()}
+
+    def require_any(self, unless: bool = False) -> None:
+        if not (self.sections or unless):
+            remedy = f"Write what you want built in {self.folder}/TOPIC.md, or have `ralphkit spec` help."
+            raise InputError(f"{self.folder}/", None, f"there are no specs. {remedy}")
+
+    def resolve(self, ref: str) -> list[Section]:
+        """The cited sections with their subsections; none if `ref` points nowhere."""
+        spec, slug = self._locate(ref)
+        sections = spec.sections if spec else ()
+        if not slug:
+            return list(sections)
+        onward = list(dropwhile(lambda section: section.slug != slug, sections))
+        return [*onward[:1], *takewhile(lambda section: section.level > onward[0].level, onward[1:])]
+
+    def cited(self, refs: Iterable[str]) -> list[Section]:
+        return list(dict.fromkeys(section for ref in refs for section in self.resolve(ref)))
+
+    def requirements_in(self, notes: Iterable[str]) -> list[str]:
+        """Kiro cites them by number, as in `_Requirements: 1.2, 3_`."""
+        lists = (found for note in notes for found in re.findall(r"_Requirements?:(.*)", note))
+        numbers = [number for text in lists for number in re.findall(r"(?<![\d.])\d+", text)]
+        headings = (
+            (section for section in self.sections.values() if section.slug.startswith("requirement-"))
+            if numbers
+            else ()
+        )
+        return [section.ref for section in headings if section.slug.split("-")[1] in numbers]
+
+    def explain_missing(self, ref: str) -> str:
+        spec, slug = self._locate(ref)
+        if spec is None:
+            remedy = suggest(file_of(ref), self._by_path, "Correct the path or remove the field.")
+            return f"`{ref}` names no spec in {self.folder}/. {remedy}"
+        slugs = [section.slug for section in spec.sections if section.slug]
+        remedy = suggest(slug, slugs, "Cite one of its headings, or the whole file.")
+        return f"{spec.path} has no section `#{slug}`. {remedy}"
+
+    def spellings(self, ref: str) -> list[str]:
+        """What a reference that somebody typed may stand for, whether or not that exists."""
+        paths, slug = _parts(self.folder, ref)
+        return [f"{path}#{slug}" if slug else path for path in paths]
+
+    def _locate(self, ref: str) -> tuple[Spec | None, str]:
+        paths, slug = _parts(self.folder, ref)
+        found = [*map(self._by_path.get, paths), *(self._by_lower_case.get(path.lower()) for path in paths)]
+        return next(filter(None, found), None), slug
+
+    @cached_property
+    def _by_path(self) -> dict[str, Spec]:
+        return {_composed(spec.path): spec for spec in self.files}
+
+    @cached_property
+    def _by_lower_case(self) -> dict[str, Spec]:
+        return {path.lower(): spec for path, spec in self._by_path.items()}
+
+
+def file_of(ref: str) -> str:
+    return str(_FILE_AND_ANCHOR.findall(ref)[0][0])
+
+
+def markdown_files(root: Path, folder: str) -> list[str]:
+    # Editors keep their lock and swap files beside a spec, under a name with a dot first.
+    found = (path for path in (root / folder).rglob("*.[mM][dD]") if not path.name.startswith("."))
+    return sorted(str(path).removeprefix(f"{root}/") for path in found if path.is_file())
+
+
+def slugify(title: str) -> str:
+    """As GitHub makes a heading's anchor, except that a no-break space counts as the space that it looks like."""
+    hyphenated = re.sub(r"\s", "-", _composed(title).lower())
+    return "".join(c for c in hyphenated if c in "-_" or unicodedata.category(c)[0] in "LMN")
+
+
+@lru_cache(maxsize=1)
+def _checked(found: Specs) -> Specs:
+    """A run reads the specs twice for each item. While they stay the same, so does all that is worked out from them."""
+    files = tuple(spec for spec in found.files if plain(without_conflict(spec.path, spec.text)).strip())
+    return replace(found, files=files, others=found.others - {spec.path for spec in files})
+
+
+@lru_cache(maxsize=16384)
+def _parts(folder: str, ref: str) -> tuple[list[str], str]:
+    file, anchor = _FILE_AND_ANCHOR.findall(_composed(unquote(ref)))[0]
+    return [posixpath.normpath(path) for path in (file, f"{folder}/{file}")], slugify(anchor)
+
+
+def _composed(text: str) -> str:
+    return unicodedata.normalize("NFC", text)
+
+
+def _is_aside(name: str, plan: str) -> bool:
+    """A sign, or another feature's tasks."""
+    return is_sign(name) or posixpath.basename(name) == posixpath.basename(plan) == TASKS
+
+
+@lru_cache(maxsize=4096)
+def _split(path: str, text: str) -> tuple[Section, ...]:
+    document = Document.parse(plain(text))
+    tokens, lines = document.tokens, document.lines
+    headings = [n for n, token in enumerate(tokens) if token.type == "heading_open" and token.level == 0]
+    starts = [*(span(tokens[n]).start for n in headings), len(lines)]
+    bounds = [*headings, len(tokens)]
+
+    def text_of(start: int, stop: int) -> str:
+        return "".join(lines[start:stop]).strip("\n").rstrip()
+
+    sections = []
+    if opening := tokens[: bounds[0]]:
+        sections.append(Section(path, "", "", 0, text_of(document.start, starts[0]), fingerprint("", opening, lines)))
+    uses: Counter[str] = Counter()
+    above: dict[int, str] = {}
+    for (first, last), (start, stop) in zip(pairwise(bounds), pairwise(starts), strict=True):
+        opener, heading, _, *body = tokens[first:last]
+        title = plain_text(heading.content.replace("\n", " ")).strip()
+        value = fingerprint(heading.content, body, lines)
+        level = int(opener.tag[1])
+        under = next((above[n] for n in range(level - 1, 0, -1) if n in above), "")
+        above = {n: above[n] for n in above if n < level} | {level: heading_of(value)}
+        sections.append(Section(path, _unused(title, uses), title, level, text_of(start, stop), value, under))
+    return tuple(sections)
+
+
+def _unused(title: str, uses: Counter[str]) -> str:
+    slug = stem = slugify(title) or "section"
+    while uses[slug]:
+        slug = f"{stem}-{uses[stem]}"
+        uses[stem] += 1
+    uses[slug] += 1
+    return slug

@@ -1,0 +1,61 @@
+"""A run's first lines: what is in force, and what a person should know before it spends anything."""
+
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+from msgspec.structs import asdict, replace
+
+from ralphkit.events import Emit, Notice, RunStarted
+from ralphkit.project.plan.checks import plan_warnings
+from ralphkit.project.project import Project
+from ralphkit.sandbox.choice import describe_sandbox, gaps_of, sandbox_for
+from ralphkit.system.git.repository import Repository
+from ralphkit.text import listing
+from ralphkit.verify.protection import run_by_hooks
+
+
+def announce(
+    command: str,
+    repository: Repository,
+    project: Project,
+    agent_detail: str,
+    agents_gaps: Sequence[str],
+    emit: Emit,
+    **more: Any,
+) -> None:
+    """`more` are further keys of `run_started`."""
+    settings, sandbox = project.settings, sandbox_for(project.settings, repository.root)
+    gates = [gate.title for gate in settings.gates]
+    in_force = ((name, value) for name, value in asdict(settings.limits).items() if value)
+    limits = {name: float(value) if isinstance(value, float) else value for name, value in in_force}
+    agent, confinement = (settings.agent, agent_detail), describe_sandbox(settings, sandbox)
+    emit(
+        RunStarted(
+            command, repository.branch(), *agent, gates, limits, project.plan.counts, sandbox=confinement, **more
+        )
+    )
+    gaps = [*gaps_of(settings, sandbox, repository.root), *(agents_gaps if sandbox.confines else ())]
+    for warning in (*gaps, *_warnings(command, repository, project)):
+        emit(Notice(warning))
+
+
+def _warnings(command: str, repository: Repository, project: Project) -> Iterator[str]:
+    settings = project.settings
+    if settings.review and command == "loop":
+        yield "`review` holds for `build` alone, since here there is no item to judge a change by."
+    if settings.command and settings.agent == "anthropic":
+        yield "`command` is not used, since the agent is `anthropic`. Set `agent: command` to use it."
+    if missing := [
+        name for name in settings.copy if not replace(settings, copy=(name,)).files_to_copy(repository.root)
+    ]:
+        yield f"`copy` names what is not there: {listing(missing)}."
+    if command == "drift":  # It reads the checkout as it stands, and commits nothing.
+        return
+    if settings.hooks and (files := run_by_hooks(settings, repository.blobs(repository.head()))):
+        names = listing(sorted(files))
+        yield f"Hooks run unconfined, so agents may not change {names}. Put what those call under `protect`."
+    if private := project.code_among(repository.status().uncommitted):
+        yield f"Agents will not see your uncommitted {listing(private, 3)}."
+    if not repository.has_identity:
+        yield "Git does not know who you are, so commits are by `ralphkit`. Set `user.name` and `user.email` in git."
+    yield from plan_warnings(project.plan)

@@ -1,0 +1,92 @@
+"""The frame around every run: its lock, its first event and its last."""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+
+from ralphkit.agents.recording import Recorder
+from ralphkit.agents.registry import Agents
+from ralphkit.errors import Exit, LimitReached, RalphkitError
+from ralphkit.events import Emit, Notice, RunFinished
+from ralphkit.project.project import Project
+from ralphkit.project.settings.overrides import Overrides
+from ralphkit.run.announcement import announce
+from ralphkit.run.hooks import Hooks
+from ralphkit.run.recovery import alone_in
+from ralphkit.run.reporting import Reporting
+from ralphkit.run.run import Cluster, Run
+from ralphkit.run.steering import Steering, Validate, current_branch
+from ralphkit.sandbox.choice import sandbox_for
+from ralphkit.session.budget import STOPPED, Budget
+from ralphkit.system.git.repository import Repository
+from ralphkit.system.process.halt import Halt
+from ralphkit.system.state.control import Control, Request
+from ralphkit.system.state.folder import StateFolder
+
+_ANSWERS = {
+    Request.STOP_NOW: "Stopping now, and keeping the work so far.",
+    Request.STOP: "Stopping after the current attempts.",
+    Request.PAUSE: "Pausing after the current attempts.",
+    None: "Resumed.",
+}
+
+
+@contextmanager
+def open_run(
+    command: str,
+    repository: Repository,
+    overrides: Overrides,
+    listener: Emit,
+    validate: Validate,
+    commits: bool = True,
+    uses_agent: bool = True,
+    cluster: Cluster | None = None,
+    get_ready: Callable[[Repository], None] = lambda _: None,
+) -> Iterator[Run]:
+    """Whatever can be found wrong for free is raised before the run starts. `get_ready` may switch the branch."""
+    with alone_in(repository, state := StateFolder(repository.root)) as recovered:
+        get_ready(repository)
+        project = Project.load(repository, overrides)
+        validate(project)
+        sandbox_for(project.settings, repository.root)
+        if commits or not repository.head():
+            current_branch(repository)
+        hooks = Hooks(repository.root, lambda: steering.project.settings)
+        emit, control, halt = Reporting(state, listener, hooks), Control(state), Halt()
+        budget, agents = Budget(project.settings.limits, control.is_stopping), Agents(repository.root)
+        steering: Steering = Steering(repository, project, overrides, budget, halt, emit)
+        recorder = Recorder(overrides.record) if overrides.record else None
+        jobs = (project.settings.jobs or (cluster.size if cluster else 1)) if command in ("plan", "build") else 1
+        run = Run(repository, state, control, steering, budget, halt, agents, recorder, jobs, cluster, emit)
+        agent = agents.under(project.settings) if uses_agent and not cluster else None
+        detail = agent.describe() if agent else "on the workers, each with its own key" if cluster else "not needed"
+
+        def hear(request: Request | None) -> None:
+            emit(Notice(_ANSWERS[request]))
+            if request == Request.STOP_NOW:
+                halt.set(LimitReached(STOPPED))
+                hooks.drop_the_backlog()
+
+        with control.listening(hear), _finishing(run, emit):
+            address, gaps = cluster.address if cluster else None, agent.unconfined() if agent else ()
+            announce(command, repository, project, detail, gaps, emit, jobs=jobs, cluster=address)
+            if recovered:
+                emit(Notice(recovered))
+            yield run
+
+
+@contextmanager
+def _finishing(run: Run, emit: Reporting) -> Iterator[None]:
+    def finish(code: Exit, message: str) -> None:
+        budget, counts = run.budget, run.steering.project.plan.counts
+        used = budget.iterations, budget.tokens, budget.cost, round(budget.seconds, 3)
+        emit.finish(RunFinished(code.value, message, counts, *used))
+
+    try:
+        yield
+    except KeyboardInterrupt:
+        finish(Exit.INTERRUPTED, "Interrupted.")
+        raise
+    except Exception as error:
+        finish(error.exit_code if isinstance(error, RalphkitError) else Exit.ERROR, str(error))
+        raise
+    finish(Exit.DONE, run.closing_words)

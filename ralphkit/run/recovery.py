@@ -1,0 +1,75 @@
+"""Clearing up after a run that was killed, before anything is read."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+
+from ralphkit.errors import RalphkitError
+from ralphkit.project.project import Project
+from ralphkit.run.progress import keep
+from ralphkit.sandbox.container import end_containers_in
+from ralphkit.system.git.checkout_move import record_of, settle_interrupted
+from ralphkit.system.git.repository import Change, Repository
+from ralphkit.system.process.strays import end_processes_of, git_runs_in
+from ralphkit.system.state.folder import StateFolder
+from ralphkit.text import plural
+from ralphkit.verify.pipeline import without_forbidden
+from ralphkit.workspace.tidy import save_fit_files
+from ralphkit.workspace.workspace import Workspace
+
+_PATIENCE_WITH_GIT = 5
+_STEPS = ("run_started", "attempt_started", "session_started", "command_started")
+
+
+@contextmanager
+def alone_in(repository: Repository, state: StateFolder) -> Iterator[str | None]:
+    """Holds the checkout's lock. If the last run was killed, it yields what to tell the user."""
+    with state.locked() as was_killed:
+        yield _recover(repository, state) if was_killed or record_of(repository).exists() else None
+
+
+def _recover(repository: Repository, state: StateFolder) -> str:
+    workspaces = Workspace.all_of(repository)
+    ended = sum(map(end_all_in, workspaces))
+    # Git is never killed: it is left to finish what it has begun.
+    folders = (repository.root, *(workspace.home for workspace in workspaces))
+    settle_interrupted(repository, git_runs_in(folders, _PATIENCE_WITH_GIT))
+    building, kept = _items_in_session(state), list[str]()
+    for workspace in workspaces:
+        with suppress(RalphkitError, OSError):  # A workspace can be in any state.
+            if id := building.get(workspace.job):
+                kept += filter(None, [_keep_the_sessions_work(workspace, id)])
+        workspace.wipe()
+    strays = f", and ended {plural(ended, 'process', 'processes')} of it" if ended else ""
+    work = (
+        f" What was in session is redone, and what that had written is kept: git show {' '.join(kept)}" if kept else ""
+    )
+    cleared = "workspaces" if workspaces[1:] else "workspace"
+    return f"The last run did not end in order. Cleared its {cleared}{strays}.{work}"
+
+
+def end_all_in(workspace: Workspace) -> int:
+    """Returns how many processes there were."""
+    ended = end_processes_of(workspace.pid_file)
+    end_containers_in(workspace.home)
+    return ended
+
+
+def _items_in_session(state: StateFolder) -> dict[int, str | None]:
+    """By job, when the last run ended."""
+    items: dict[int, str | None] = {}
+    is_local = True
+    for event in state.events(*_STEPS):
+        if event["event"] == "run_started":
+            items, is_local = {}, not event.get("cluster")
+        items[event.get("job", 1)] = event["item"] if event.get("mode") == "build" and is_local else None
+    return items
+
+
+def _keep_the_sessions_work(workspace: Workspace, id: str) -> str | None:
+    """No attempt starts from it by itself, since its agent may have gone on writing with nobody in charge."""
+    repository = workspace.repository
+    project = Project.load(repository)
+    if not (item := project.plan.by_id.get(id)):
+        return None
+    save_fit_files(workspace, project.settings.limits)
+    return keep(repository, item, without_forbidden(repository, project, Change(workspace.base(), workspace.tree)))

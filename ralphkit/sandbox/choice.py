@@ -1,0 +1,124 @@
+"""From the `sandbox` setting to a back end, and to the policy of a workspace's commands."""
+
+import os
+import re
+import shutil
+import sys
+from collections.abc import Iterable, Iterator
+from functools import cache
+from pathlib import Path
+
+from ralphkit.project.settings.keys import SandboxSettings, Settings
+from ralphkit.project.settings.loading import settings_error
+from ralphkit.sandbox.bubblewrap import Bubblewrap
+from ralphkit.sandbox.container import ENGINES, Container
+from ralphkit.sandbox.policy import Policy, Sandbox, Unavailable, Unconfined
+from ralphkit.sandbox.shell import Shell
+from ralphkit.sandbox.toolchains import needs_of, toolchains
+from ralphkit.sandbox.variables import among, certificates, confined
+from ralphkit.text import listing
+from ralphkit.workspace.workspace import Workspace
+
+_UNCONFINED = "Commands run unconfined, with all your rights"
+_ACCEPT = "`sandbox: none` accepts that and hides this line."
+
+
+def sandbox_for(settings: Settings, root: Path) -> Sandbox:
+    """One that has been seen to start. A kind that is named and cannot be had is an error."""
+    try:
+        return _chosen(settings.sandbox)
+    except Unavailable as error:
+        raise settings_error(root, "sandbox", f"{error} To do without a sandbox, set `sandbox: none`.") from None
+
+
+@cache
+def sandbox_of_this_machine() -> Sandbox:
+    if sys.platform != "linux":
+        remedy = "To confine them, install Docker or Podman and set `sandbox: {image: NAME}`."
+        return Unconfined([f"{_UNCONFINED}, since macOS has no bubblewrap. {remedy} {_ACCEPT}"])
+    try:
+        return Bubblewrap()
+    except Unavailable as error:
+        return Unconfined([f"{_UNCONFINED}, since bubblewrap {error} {_ACCEPT}"])
+
+
+def describe_sandbox(settings: Settings, sandbox: Sandbox) -> str:
+    if not sandbox.confines:
+        return sandbox.describe()
+    online = ["`setup`", *(f"the gate `{gate.title}`" for gate in settings.gates if gate.network)]
+    network = "with the network" if settings.sandbox.network else f"no network but for {listing(online)}"
+    return f"{sandbox.describe()}; {network}"
+
+
+def gaps_of(settings: Settings, sandbox: Sandbox, root: Path) -> Iterator[str]:
+    """Where it is not what the settings ask for."""
+    wanted = settings.sandbox
+    yield from sandbox.gaps
+    if sandbox.shares_programs and (idle := [key for key in ("image", "memory", "cpus") if getattr(wanted, key)]):
+        keys = listing([f"`sandbox.{key}`" for key in idle])
+        yield f"Only a container can hold {keys}, and there is none. Set an `image`, with the `kind` auto."
+    if missing := [str(path) for path in paths_in(wanted.read, root) if not path.exists()]:
+        yield f"`sandbox.read` names what is not there: {listing(missing)}."
+
+
+def shell_in(
+    workspace: Workspace,
+    settings: Settings,
+    *,
+    network: bool = False,
+    for_setup: bool = False,
+    sandbox: Sandbox | None = None,
+) -> Shell:
+    wanted, root = settings.sandbox, workspace.repository.root
+    sandbox, network = sandbox or sandbox_for(settings, root), network or for_setup or wanted.network
+    env, read = workspace.environment(for_setup), []
+    if sandbox.confines:
+        env = confined(env, network)
+        read = [*workspace.borrowed_objects, *(certificates() if network else ()), *paths_in(wanted.read, root)]
+        read += programs_for(sandbox, root, [*settings.setup, *settings.fix, *(gate.run for gate in settings.gates)])
+    reports = workspace.junit_report.parent
+    env |= listed_variables(wanted.env)
+    policy = Policy(workspace.path, workspace.scratch, env, network, (*read,), {reports: reports}, hide=(root,))
+    return Shell(sandbox, policy, workspace.halt)
+
+
+def programs_for(sandbox: Sandbox, root: Path, commands: Iterable[str] = ()) -> list[Path]:
+    """The user's toolchains, and the programs that these commands start by their full path."""
+    if not (sandbox.shares_programs or sys.platform == "linux"):
+        return []
+    starts = (re.match(r"""\s*(?:["']([/~][^"']+)|([/~]\S+))""", command) for command in commands)
+    named = paths_in((start[1] or start[2] for start in starts if start), root)
+    return [*toolchains(os.environ.get("PATH", ""), root), *needs_of(named, root)]
+
+
+def paths_in(names: Iterable[str], root: Path) -> list[Path]:
+    return [Path(os.path.normpath(root / os.path.expanduser(name))) for name in names]  # noqa: PTH111
+
+
+def listed_variables(entries: Iterable[str]) -> dict[str, str]:
+    """Each is a name, a pattern of names, or NAME=value."""
+    given = dict(entry.split("=", 1) for entry in entries if "=" in entry)
+    return among(os.environ, (entry for entry in entries if "=" not in entry)) | given
+
+
+@cache
+def _chosen(wanted: SandboxSettings) -> Sandbox:
+    if wanted.kind == "none":
+        return Unconfined()
+    if wanted.kind == "auto" and not wanted.image:
+        return sandbox_of_this_machine()
+    if wanted.kind == "bwrap":
+        try:
+            return Bubblewrap()
+        except Unavailable as error:
+            raise Unavailable(f"bubblewrap {error}") from None
+    if not wanted.image:
+        raise Unavailable(f"{wanted.kind} needs an image. Write `sandbox: {{kind: {wanted.kind}, image: NAME}}`.")
+    engines = list(filter(shutil.which, ENGINES)) if wanted.kind == "auto" else [wanted.kind]
+    problems = []
+    for engine in engines:
+        try:
+            return Container(engine, wanted.image, wanted.memory or "4g", wanted.cpus)
+        except Unavailable as error:
+            problems.append(f"{engine} {error}")
+    raise Unavailable(" ".join(problems) or "`image` needs Podman or Docker, and neither is installed. Install one.")

@@ -1,0 +1,63 @@
+"""Running commands under a policy."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, field, replace
+from math import inf
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from ralphkit.sandbox.policy import Policy, Sandbox, Unavailable
+from ralphkit.sandbox.variables import confined
+from ralphkit.system.process.halt import Halt
+from ralphkit.system.process.runner import Finished, Listener, run_process
+from ralphkit.text import one_line
+
+_SECONDS_TO_START = 120
+
+
+@dataclass(frozen=True)
+class Shell:
+    sandbox: Sandbox
+    policy: Policy
+    halt: Halt = field(default_factory=Halt)
+
+    def run(
+        self,
+        command: str,
+        *,
+        timeout: float,
+        idle: float = inf,
+        stdin: str | bytes = "",
+        listener: Listener | None = None,
+    ) -> Finished:
+        launch = self.sandbox.launch(command, self.policy)
+        return run_process(launch, timeout=timeout, idle=idle, stdin=stdin, listener=listener, halt=self.halt)
+
+    def with_env(self, env: Mapping[str, str]) -> "Shell":
+        return replace(self, policy=replace(self.policy, env={**self.policy.env, **env}))
+
+    def reading(self, paths: Sequence[Path]) -> "Shell":
+        return replace(self, policy=replace(self.policy, read=(*self.policy.read, *paths)))
+
+    def writing(self, folders: Mapping[Path, Path]) -> "Shell":
+        return replace(self, policy=replace(self.policy, write={**self.policy.write, **folders}))
+
+
+@contextmanager
+def trial_shell(sandbox: Sandbox, env: Mapping[str, str]) -> Iterator[Shell]:
+    """In an empty folder, and without the network."""
+    with TemporaryDirectory(prefix="ralphkit-") as name:
+        folder = Path(name).resolve()
+        (folder / "work").mkdir()
+        yield Shell(sandbox, Policy(folder / "work", folder, confined(env, network=False) if sandbox.confines else env))
+
+
+def try_out(sandbox: Sandbox, env: Mapping[str, str], remedy: str) -> str:
+    """Start it with the real flags, and see that a file gets out. Returns what it printed."""
+    with trial_shell(sandbox, env) as shell:
+        finished = shell.run("echo > started", timeout=_SECONDS_TO_START)
+        if not (finished.passed and (shell.policy.workspace / "started").exists()):
+            cause = one_line(finished.output, 400).rstrip(".") or f"it {finished.verdict}"
+            raise Unavailable(f"does not start here: {cause}. {remedy}")
+    return finished.output

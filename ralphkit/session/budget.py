@@ -1,0 +1,119 @@
+"""What a run has used against its limits, over all its jobs. Every kind of session counts."""
+
+import time
+from collections.abc import Callable
+from threading import RLock
+
+import msgspec
+
+from ralphkit.errors import LimitReached
+from ralphkit.events import Usage
+from ralphkit.project.settings.keys import Limits
+from ralphkit.text import duration, plural
+
+STOPPED = "Stopped on request with work left. Run again to go on."
+
+
+class Spent(msgspec.Struct, frozen=True):
+    cost: float = 0
+    tokens: int = 0
+    seconds: float = 0
+
+    def first_reached(self, cost: float | None, tokens: int | None, seconds: float | None) -> tuple[str, str] | None:
+        """The limit's name and its amount."""
+        if cost and self.cost >= cost:
+            return "cost", f"${cost:.2f}"
+        if tokens and self.tokens >= tokens:
+            return "tokens", plural(tokens, "token")
+        return ("time", duration(seconds)) if seconds and self.seconds >= seconds else None
+
+
+class Budget:
+    def __init__(self, limits: Limits, is_stopping: Callable[[], bool]) -> None:
+        self.limits = limits
+        self.iterations = 0
+        self.tokens = 0
+        # After `ralphkit stop`, nothing new begins.
+        self.is_stopping = is_stopping
+        self._known_cost = self._dearest_call = 0.0
+        self._all_costs_known = True
+        self._calls_under_way = 0
+        self._started = self._held_until = time.monotonic()
+        self._held = 0.0
+        self._lock = RLock()
+
+    @property
+    def cost(self) -> float | None:
+        return round(self._known_cost, 6) if self._all_costs_known else None
+
+    @property
+    def seconds(self) -> float:
+        return time.monotonic() - self._started
+
+    @property
+    def working_seconds(self) -> float:
+        """A provider's fault is not an item's, so the wait counts only for the run."""
+        return self.seconds - self._held + max(0, self._held_until - time.monotonic())
+
+    def add(self, usage: Usage) -> None:
+        with self._lock:
+            self.tokens += usage.tokens
+            self._known_cost += usage.cost_usd or 0
+            self._dearest_call = max(self._dearest_call, usage.cost_usd or 0)
+            self._all_costs_known &= usage.cost_usd is not None
+
+    def dollars_left(self) -> float:
+        return self.limits.cost - self._known_cost
+
+    def seconds_left(self) -> float:
+        return self.limits.time - self.seconds
+
+    def check(self) -> None:
+        spent, limits = Spent(self._known_cost, self.tokens, self.seconds), self.limits
+        if reached := spent.first_reached(limits.cost, limits.tokens, limits.time):
+            raise _run_ends(reached[1], f"--max-{reached[0]}")
+
+    def check_stop(self) -> None:
+        if self.is_stopping():
+            raise LimitReached(STOPPED)
+
+    def check_iterations(self) -> None:
+        self.check_stop()
+        if self.iterations >= self.limits.iterations:
+            raise _run_ends(plural(self.limits.iterations, "iteration"), "--max-iterations")
+
+    def take_iteration(self) -> int:
+        with self._lock:
+            self.check_iterations()
+            self.check()
+            self.iterations += 1
+            return self.iterations
+
+    def begin_call(self) -> bool:
+        """False while the calls under way may use up what is left."""
+        with self._lock:
+            self.check()
+            fits = self._calls_under_way * self._dearest_call < self.dollars_left()
+            self._calls_under_way += fits
+            return fits
+
+    def end_call(self) -> None:
+        with self._lock:
+            self._calls_under_way -= 1
+
+    def hold(self, seconds: float) -> None:
+        """No job is to ask the provider for that long."""
+        with self._lock:
+            now = time.monotonic()
+            self._held += max(0, now + seconds - max(now, self._held_until))
+            self._held_until = max(self._held_until, now + seconds)
+
+    def held_for(self) -> float:
+        seconds = min(self._held_until - time.monotonic(), self.seconds_left())
+        if seconds > 0:
+            self.check_stop()
+        return max(0, seconds)
+
+
+def _run_ends(limit: str, flag: str) -> LimitReached:
+    return LimitReached(f"Stopped at the limit of {limit} with work left. Run again to go on, or raise it with {flag}.")

@@ -1,0 +1,128 @@
+"""What the sessions of one job may spend, and when: the run's budget, and that of the job's item."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable
+from math import inf
+from threading import Lock
+from typing import TypeVar
+
+from ralphkit.events import Emit, Usage, Waiting
+from ralphkit.session.budget import Budget, Spent
+from ralphkit.system.process.halt import POLL_SECONDS, Halt
+
+T = TypeVar("T")
+_LONGEST_SLEEP = 0.5
+
+
+class ItemLimitReached(Exception):
+    """It blocks the item, and the run goes on."""
+
+
+class BaseMeter(ABC):
+    """It does all the waiting. What is abstract answers at once, and so can be asked from another machine."""
+
+    def __init__(self, halt: Halt) -> None:
+        self._halt = halt
+        self.reports = 0
+
+    @abstractmethod
+    def check(self) -> None: ...
+
+    @abstractmethod
+    def charge(self, usage: Usage) -> None: ...
+
+    @abstractmethod
+    def dollars_left(self) -> float: ...
+
+    @abstractmethod
+    def seconds_left(self) -> float: ...
+
+    @abstractmethod
+    def begin_call(self) -> bool: ...
+
+    @abstractmethod
+    def end_call(self) -> None: ...
+
+    @abstractmethod
+    def hold(self, seconds: float, reason: str) -> None: ...
+
+    @abstractmethod
+    def held_for(self) -> float: ...
+
+    def add(self, usage: Usage) -> None:
+        self.reports += 1
+        self.charge(usage)
+
+    def wait(self, seconds: float, reason: str) -> None:
+        self.hold(seconds, reason)
+        self.sit_out()
+
+    def sit_out(self) -> None:
+        """A wait that any job was told of."""
+        while seconds := self.held_for():
+            self._halt.sleep(min(seconds, _LONGEST_SLEEP))
+
+    def call(self, model: Callable[[], T]) -> T:
+        self.sit_out()
+        while not self.begin_call():
+            self._halt.sleep(POLL_SECONDS)
+        try:
+            return self._halt.during(model)
+        finally:
+            self.end_call()
+
+
+class JobMeter(BaseMeter):
+    def __init__(self, budget: Budget, emit: Emit, halt: Halt, item_so_far: Spent | None = None) -> None:
+        super().__init__(halt)
+        self._budget, self._emit = budget, emit
+        self._has_item = item_so_far is not None
+        self._spent = item_so_far or Spent()
+        self._started: float | None = budget.working_seconds
+        self._adding = Lock()
+
+    @property
+    def item_spent(self) -> Spent:
+        seconds = self._spent.seconds + (0 if self._started is None else self._budget.working_seconds - self._started)
+        return Spent(self._spent.cost, self._spent.tokens, seconds) if self._has_item else Spent()
+
+    def set_clock(self, is_running: bool) -> None:
+        """Waiting for a worker, for a person or to land is not the item's time."""
+        with self._adding:
+            self._spent, self._started = self.item_spent, self._budget.working_seconds if is_running else None
+
+    def check(self) -> None:
+        self._halt.check()
+        self._budget.check()
+        limits = self._budget.limits
+        if reached := self.item_spent.first_reached(limits.item_cost, limits.item_tokens, limits.item_time):
+            raise ItemLimitReached(f"it has used up the {reached[1]} of `limits.item_{reached[0]}`")
+
+    def charge(self, usage: Usage) -> None:
+        with self._adding:
+            spent = self._spent
+            self._spent = Spent(spent.cost + (usage.cost_usd or 0), spent.tokens + usage.tokens, spent.seconds)
+        self._budget.add(usage)
+        self._emit(usage)
+
+    def dollars_left(self) -> float:
+        limit = self._budget.limits.item_cost if self._has_item else None
+        return min(self._budget.dollars_left(), (limit or inf) - self.item_spent.cost)
+
+    def seconds_left(self) -> float:
+        limit = self._budget.limits.item_time if self._has_item else None
+        return min(self._budget.seconds_left(), (limit or inf) - self.item_spent.seconds)
+
+    def begin_call(self) -> bool:
+        self.check()
+        return self._budget.begin_call()
+
+    def end_call(self) -> None:
+        self._budget.end_call()
+
+    def hold(self, seconds: float, reason: str) -> None:
+        self._budget.hold(seconds)
+        self._emit(Waiting(reason, seconds))
+
+    def held_for(self) -> float:
+        return self._budget.held_for()

@@ -1,0 +1,216 @@
+"""Starting a fresh session in the workspace, and telling a broken agent from a failed attempt."""
+
+import json
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import Protocol
+
+from ralphkit.agents.faults import AgentFault, retrying
+from ralphkit.agents.protocol import BUILDING_MODES, Agent, Result, Session
+from ralphkit.agents.recording import Recorder, ScriptedSession, ScriptedTurn, turns_in
+from ralphkit.agents.registry import Agents, is_built_in
+from ralphkit.errors import InputError
+from ralphkit.events import AgentSaid, Emit, Notice, Remark, SessionStarted, Usage
+from ralphkit.keys import redact
+from ralphkit.project.plan.formats.markdown_parser import parse_plan
+from ralphkit.project.plan.plan import Plan
+from ralphkit.project.project import Project
+from ralphkit.project.signs import Sign
+from ralphkit.prompts.item_brief import signs_given, with_hand_over
+from ralphkit.prompts.parts import Prompt
+from ralphkit.sandbox.shell import Shell
+from ralphkit.session.meter import BaseMeter
+from ralphkit.session.shell import shell_of_session
+from ralphkit.system.user_files import MOST_BYTES
+from ralphkit.text import listing, one_line
+from ralphkit.workspace.commands import Commands
+from ralphkit.workspace.setup import CatchingUp
+from ralphkit.workspace.tidy import Tidying
+from ralphkit.workspace.workspace import Workspace
+
+_MOST_FAULTS = 3
+_MOST_HAND_OVERS = 4
+
+
+@dataclass(frozen=True)
+class Ended:
+    result: Result
+    tree: str
+    plan: Plan
+    unseen_signs: list[Sign]
+    # What it did that was taken out again, and its new files that git ignores.
+    refusals: list[str]
+    ignored: list[str]
+
+    @property
+    def is_whole(self) -> bool:
+        return not self.result.mishap
+
+
+@dataclass
+class _Task:
+    """It takes one session, or several if each hands over to the next."""
+
+    agent: Agent
+    project: Project
+    prompt: Prompt
+    mode: str
+    item: str | None
+    attempt: int
+    # The signs that no session has seen.
+    unseen: list[Sign]
+    transcripts: list[str] = field(default_factory=list)
+
+
+class Transcripts(Protocol):
+    def new_transcript(self, name: str) -> str:
+        """Returns its path in the project."""
+
+    def transcribe(self, path: str, line: str) -> None: ...
+
+
+class Sessions:
+    def __init__(
+        self,
+        agents: Agents,
+        workspace: Workspace,
+        meter: BaseMeter,
+        emit: Emit,
+        transcripts: Transcripts,
+        recorder: Recorder | None = None,
+    ) -> None:
+        self._agents, self._workspace, self._meter, self._emit = agents, workspace, meter, emit
+        self._transcripts, self._recorder = transcripts, recorder
+
+    def run(self, project: Project, prompt: Prompt, mode: str, item: str | None = None, attempt: int = 1) -> Ended:
+        """A crash that changed nothing is the agent's fault and not the item's, so it costs no attempt."""
+        agent = self._agents.under(project.settings)
+        if prompt.shortened:
+            self._emit(Notice(f"To fit `limits.prompt`, the prompt has less of: {listing(prompt.shortened)}."))
+        before = self._workspace.tree, self._plan(project)
+        for _ in range(_MOST_FAULTS):
+            task = _Task(agent, project, prompt, mode, item, attempt, list(project.signs))
+            result, tidying = self._work(task)
+            after = self._workspace.tree, self._plan(project)
+            if result.refusal and mode in BUILDING_MODES and after == before:
+                raise AgentFault(result.refusal)
+            if result.crash:
+                self._workspace.require_space()
+                self._emit(Notice(f"The agent {one_line(result.crash, 200)}"))
+            if not result.crash or after != before:
+                if mode == "build" and (ending := result.crash or result.hang) and not result.cut_short:
+                    self._emit(
+                        Remark("abrupt", item, f"Its work was verified, though the agent {one_line(ending, 100)}")
+                    )
+                self._record(task, result, before[0], after[0])
+                return Ended(result, *after, task.unseen, tidying.refusals, tidying.ignored_and_removed)
+        raise AgentFault(f"The agent failed {_MOST_FAULTS} times in a row. It {result.crash}\n{_remedy(agent)}")
+
+    def _work(self, task: _Task) -> tuple[Result, Tidying]:
+        tidying = Tidying(self._workspace, task.project.settings.limits, task.project.loop_files)
+        is_building = task.mode in BUILDING_MODES
+        catches_up = is_building and is_built_in(task.project.settings)
+        catch_up = (
+            CatchingUp(Commands(self._workspace, task.project.settings, self._emit), tidying)
+            if catches_up
+            else lambda: ""
+        )
+        try:
+            with shell_of_session(self._workspace, task.agent, task.mode, task.item, task.attempt) as shell:
+                return self._relay(task, shell, catch_up), tidying
+        finally:
+            tidying.run()
+            if not is_building:
+                tidying.discard_what_was_touched(but=task.project.extras)
+
+    def _relay(self, task: _Task, shell: Shell, catch_up: Callable[[], str]) -> Result:
+        prompt, budget = task.prompt, task.project.settings.limits.prompt
+
+        def run_one() -> Result:
+            self._meter.sit_out()
+            self._meter.check()
+            session, reports = self._open(task, prompt, shell, catch_up), self._meter.reports
+            result = task.agent.run(session)
+            if self._meter.reports == reports:  # An unknown cost is not zero.
+                self._meter.add(Usage(cost_usd=None))
+            task.unseen = [sign for sign in task.unseen if sign in session.unseen_signs]
+            return result
+
+        def wait(seconds: float, reason: str) -> None:
+            nonlocal prompt
+            if any(self._workspace.unsaved()):
+                prompt = with_hand_over(task.prompt, "", budget)
+            self._meter.wait(seconds, reason)
+
+        for _ in range(_MOST_HAND_OVERS + 1):
+            result = retrying(run_one, wait)
+            if result.message.strip():
+                self._emit(AgentSaid(one_line(result.message, 500)))
+            if result.timed_out:
+                self._meter.check()  # The limit may have been the run's, which costs no attempt.
+            if not result.hands_over:
+                break
+            self._emit(Notice("The session is near `limits.context`, so a fresh one takes over."))
+            prompt = with_hand_over(task.prompt, result.message, budget)
+        return result
+
+    def _open(self, task: _Task, prompt: Prompt, shell: Shell, catch_up: Callable[[], str]) -> Session:
+        mode, item, attempt, signs = task.mode, task.item, task.attempt, task.project.signs
+        task.transcripts.append(transcript := self._transcripts.new_transcript(f"{mode}-{item}" if item else mode))
+
+        def transcribe(entry: dict[str, object]) -> None:
+            self._transcripts.transcribe(transcript, redact(json.dumps(entry)))
+
+        self._emit(SessionStarted(mode, item, prompt.tokens, transcript))
+        transcribe({"format": 1, "mode": mode, "item": item, "attempt": attempt, "prompt": prompt.text})
+        given = signs_given(prompt, signs)
+        return Session(
+            mode=mode,
+            item=item,
+            attempt=attempt,
+            prompt=prompt,
+            settings=task.project.settings,
+            shell=shell,
+            unseen_signs=[sign for sign in signs if sign not in given],
+            meter=self._meter,
+            emit=self._emit,
+            transcribe=transcribe,
+            catch_up=catch_up,
+        )
+
+    def _record(self, task: _Task, result: Result, before: str, after: str) -> None:
+        if not self._recorder:
+            return
+        root = self._workspace.repository.root
+        is_outside = not is_built_in(task.project.settings) or task.project.settings.agent == "replay"
+        self._recorder.add(
+            ScriptedSession(
+                mode=task.mode,
+                item=task.item,
+                patch=self._workspace.repository.patch(before, after) if is_outside else "",
+                signs=tuple(sign.path for sign in task.project.signs if is_outside and sign not in task.unseen),
+                turns=(
+                    *(() if is_outside else turns_in([root / path for path in task.transcripts])),
+                    ScriptedTurn(result.message),
+                ),
+                cut_short=result.cut_short,
+            )
+        )
+
+    def _plan(self, project: Project) -> Plan:
+        """The workspace's copy, whatever the agent has done to it."""
+        file = self._workspace.file(project.plan.path)
+        is_readable = file.is_file() and file.stat().st_size <= MOST_BYTES
+        text = redact(file.read_bytes().decode(errors="replace")) if is_readable else ""
+        try:
+            return parse_plan(project.plan.path, text)
+        except InputError as error:
+            return Plan(project.plan.path, text, (), fault=str(error) if text.strip() else "")
+
+
+def _remedy(agent: Agent) -> str:
+    if agent.settings.agent != "command":
+        return f"Check that {agent.settings.agent} works by itself, and run `ralphkit doctor`."
+    remedy = "Check `command` in ralphkit.yaml, and that it works by itself with a prompt on stdin."
+    hidden = " The sandbox hides your files and variables, but for its `read`, `login` and `agent_env`."
+    return remedy + hidden * agent.sandbox.confines

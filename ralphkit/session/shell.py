@@ -1,0 +1,42 @@
+"""What one session's commands may reach, which depends on its agent and on its mode."""
+
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import replace
+from pathlib import Path
+
+from ralphkit.agents.protocol import BUILDING_MODES, Agent
+from ralphkit.agents.registry import is_built_in
+from ralphkit.sandbox.choice import listed_variables, paths_in, shell_in
+from ralphkit.sandbox.policy import hand_over
+from ralphkit.sandbox.shell import Shell
+from ralphkit.system.files import remove, without_links_out
+from ralphkit.workspace.workspace import Workspace
+
+# Where toolchains keep in the home folder what `setup` has fetched.
+_DEPENDENCIES = (".cargo/registry", ".cargo/git", "go/pkg/mod", ".m2", ".cache/node")
+
+
+@contextmanager
+def shell_of_session(workspace: Workspace, agent: Agent, mode: str, item: str | None, attempt: int) -> Iterator[Shell]:
+    """A builder shares its home folder with `setup` and the gates. Any other session gets one to throw away."""
+    settings, is_outside = agent.settings, not is_built_in(agent.settings)
+    shell = shell_in(workspace, settings, network=is_outside, sandbox=agent.sandbox)
+    logins = paths_in(settings.sandbox.login if is_outside else (), workspace.repository.root)
+    if is_outside:
+        about = {"RALPHKIT_MODE": mode, "RALPHKIT_ITEM": item or "", "RALPHKIT_ATTEMPT": str(attempt)}
+        shell = shell.with_env(listed_variables(settings.sandbox.agent_env) | about)
+        shell = shell.writing({folder: folder for folder in logins})
+    throwaway = workspace.home / "throwaway"
+    if mode not in BUILDING_MODES:
+        installed = {Path.home() / name: without_links_out(workspace.scratch / "home", name) for name in _DEPENDENCIES}
+        borrowed = {place: folder for place, folder in installed.items() if folder.is_dir()}
+        shell = replace(shell, policy=replace(shell.policy, scratch=throwaway, borrow=borrowed))
+    try:
+        yield shell
+    finally:
+        remove(throwaway)
+        remove(workspace.scratch / "tmp")
+        if os.getuid() == 0 and not agent.sandbox.shares_programs:
+            hand_over(filter(Path.exists, logins), 0)

@@ -1,0 +1,72 @@
+"""What a pull request says: all that the branch holds, from whichever run."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from ralphkit.project.plan.plan import State
+from ralphkit.project.prompt_files import render_packaged
+from ralphkit.project.trailers import landings
+from ralphkit.run.run import Run
+from ralphkit.text import one_line, plural
+
+_START, _END = "<!-- ralphkit: each run rewrites what is between these marks -->", "<!-- /ralphkit -->"
+# GitHub takes 65,536 characters.
+_MOST_CHARACTERS = 50_000
+
+
+@dataclass(frozen=True)
+class Text:
+    title: str
+    body: str
+
+
+def pull_request_text(run: Run, bases: Sequence[str]) -> Text | None:
+    """Of the commits since the first of `bases` that exists."""
+    since = [f"^{base}" for base in bases if run.repository.has_ref(base)][:1]
+    found = landings(run.repository, f"refs/heads/{run.steering.branch}", *since)
+    if not (landed := [each for each in found if not each.is_reverted][::-1]):
+        return None
+    project, most, cost = run.steering.project, len(landed), _cost(run)
+    blocked = [item for item in project.plan.items if item.state == State.BLOCKED]
+    while True:
+        body = render_packaged(
+            "pull_request.md",
+            landed=landed[:most],
+            more=len(landed[most:]),
+            rewriting=[each for each in landed if each.rewrites][:most],
+            blocked=blocked[: max(most, 10)],
+            counts=project.plan.counts,
+            gates=project.settings.gates,
+            cost=cost,
+            code=_code,
+        )
+        if len(body) <= _MOST_CHARACTERS or not most:
+            break
+        most //= 2
+    more = f", and {plural(len(landed) - 1, 'more item')}" if landed[1:] else ""
+    return Text(one_line(landed[0].subject, 100) + more, body)
+
+
+def with_own_part(body: str, own: str) -> str:
+    """What people have written around it stays."""
+    before, has_start, rest = body.rpartition(_START)
+    if not (has_start and _END in rest):
+        before, rest = body and f"{body}\n\n", f"{_END}\n"
+    return f"{before}{_START}\n{own}{_END}{rest.partition(_END)[2]}"
+
+
+def _cost(run: Run) -> float | None:
+    """Of the runs on this branch, in this checkout."""
+    costs, is_on_it = [], False
+    for event in run.state.events("run_started", "usage"):
+        is_on_it = event["branch"] == run.steering.branch if "branch" in event else is_on_it
+        costs += [event["cost_usd"]] if is_on_it and "cost_usd" in event else []
+    return None if None in costs or not costs else float(sum(costs))
+
+
+def _code(text: str) -> str:
+    """Inside this, nothing is markup, mentions a person or closes an issue."""
+    line = one_line(text, 200).replace("<!--", "<! --")
+    ticks = "`" * (max(map(len, re.findall("`+", line)), default=0) + 1)
+    return f"{ticks} {line} {ticks}" if "`" in line else f"`{line}`"

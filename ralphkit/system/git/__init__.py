@@ -1,0 +1,1 @@
+"""This package reads and writes git repositories, by calling the `git` program."""

@@ -1,0 +1,105 @@
+"""Moving the user's checkout to a new commit, so that a kill or a full disk never leaves it halfway.
+
+Git writes the files first and the branch last. A tick in the plan of a checkout that stopped in between
+would pass for the user's edit, so each move is written down before it starts.
+"""
+
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+import msgspec
+
+from ralphkit.system.files import write_atomically
+from ralphkit.system.git.command import GitError, nul_joined
+from ralphkit.system.git.repository import Repository
+from ralphkit.system.state.folder import StateFolder
+from ralphkit.system.state.notes import load_note, save_note
+
+# Git says one of these when it declines before it has written anything.
+_REFUSALS = ("would be overwritten", "would be removed", "would lose", "Not possible to fast-forward", "File exists")
+_LOCKED_BY_GIT = ("index", "HEAD", "ORIG_HEAD", "AUTO_MERGE", "packed-refs", "objects/maintenance")
+
+
+class Move(msgspec.Struct):
+    old: str
+    new: str
+    # The user's uncommitted files, which git will have left alone.
+    spared: tuple[str, ...] = ()
+    # The new texts of steering files that git ignores.
+    ignored: dict[str, str] = msgspec.field(default_factory=dict)
+    format: int = 1
+
+
+@contextmanager
+def recorded(repository: Repository, move: Move) -> Iterator[None]:
+    """Around the git call that makes the move."""
+    save_note(record_of(repository), move)
+    try:
+        yield
+    except GitError as error:
+        if not any(words in str(error) for words in _REFUSALS):
+            _settle(repository, move)
+        record_of(repository).unlink()
+        raise
+    except KeyboardInterrupt:  # Git has had time to finish.
+        if repository.head() == move.new:
+            _complete(repository, move)
+        raise
+    _complete(repository, move)
+
+
+def record_of(repository: Repository) -> Path:
+    return StateFolder(repository.root).path / "moving.json"
+
+
+def settle_interrupted(repository: Repository, git_is_running: bool) -> None:
+    file = record_of(repository)
+    if move := load_note(file, Move):
+        for name in () if git_is_running else (*_LOCKED_BY_GIT, f"refs/heads/{repository.branch()}"):
+            Path(f"{repository.git_path(name)}.lock").unlink(missing_ok=True)
+        _settle(repository, move)
+    file.unlink(missing_ok=True)
+
+
+def _settle(repository: Repository, move: Move) -> None:
+    if (head := repository.head()) == move.new:
+        _write_ignored(repository, move)
+    elif head == move.old:
+        _roll_back(repository, move)
+
+
+def _complete(repository: Repository, move: Move) -> None:
+    _write_ignored(repository, move)
+    record_of(repository).unlink()
+
+
+def _write_ignored(repository: Repository, move: Move) -> None:
+    for name, text in move.ignored.items():
+        write_atomically(repository.root / name, text)
+
+
+def _roll_back(repository: Repository, move: Move) -> None:
+    """Only files that hold the new text, or a start of it, are git's doing. Any other is the user's."""
+    git, old, new = repository.git.with_env(GIT_LITERAL_PATHSPECS="1"), *map(repository.blobs, (move.old, move.new))
+    paths = [path for path in repository.changed_files(move.old, move.new) if path not in move.spared]
+
+    def is_gits_doing(path: str) -> bool:
+        file = repository.root / path
+        if file.is_dir() and not file.is_symlink():
+            return False
+        if not os.path.lexists(file):
+            return True
+        content = os.fsencode(file.readlink()) if file.is_symlink() else file.read_bytes()
+        return path in new and git.run("cat-file", "--filters", f"{move.new}:{path}").startswith(content)
+
+    written = list(filter(is_gits_doing, paths))
+    for path in written:  # First, to make room on a full disk.
+        with suppress(FileNotFoundError, NotADirectoryError):
+            (repository.root / path).unlink()
+    if restored := [path for path in written if path in old]:
+        with repository.scratch_index(move.old) as scratch:
+            scratch.run("checkout-index", "--force", "-z", "--stdin", stdin=nul_joined(restored))
+    if staged := set(git.paths("diff-index", "--cached", "--name-only", move.old)).intersection(paths):
+        git.run("reset", "--quiet", "--pathspec-from-file=-", "--pathspec-file-nul", move.old, stdin=nul_joined(staged))

@@ -1,0 +1,90 @@
+"""How ralphkit calls git, for all but a push: that runs the user's hooks, and so is a command like any other."""
+
+import os
+import shutil
+import subprocess
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field, replace
+from functools import cache
+from pathlib import Path
+
+from ralphkit.errors import RalphkitError
+from ralphkit.system.process.children import child
+
+# These say who the user is and how they connect. Any other GIT_ variable, as a hook inherits them,
+# could point git at another repository or index.
+_HARMLESS_VARIABLES = (
+    "GIT_ASKPASS",
+    "GIT_AUTHOR_EMAIL",
+    "GIT_AUTHOR_NAME",
+    "GIT_COMMITTER_EMAIL",
+    "GIT_COMMITTER_NAME",
+    "GIT_CONFIG_COUNT",
+    "GIT_CONFIG_GLOBAL",
+    "GIT_CONFIG_KEY_",
+    "GIT_CONFIG_NOSYSTEM",
+    "GIT_CONFIG_SYSTEM",
+    "GIT_CONFIG_VALUE_",
+    "GIT_EXEC_PATH",
+    "GIT_SSH",
+    "GIT_SSL_",
+)
+
+
+def environment_without_git() -> dict[str, str]:
+    return {
+        name: value
+        for name, value in os.environ.items()
+        if not name.startswith("GIT_") or name.startswith(_HARMLESS_VARIABLES)
+    }
+
+
+def nul_joined(paths: Iterable[str]) -> bytes:
+    return b"".join(os.fsencode(path) + b"\0" for path in paths)
+
+
+@cache
+def _program() -> str:
+    if not (found := shutil.which("git")):
+        raise RalphkitError("git is not on PATH. Install git 2.32 or newer.")
+    return found
+
+
+class GitError(RalphkitError):
+    pass
+
+
+@dataclass(frozen=True)
+class Git:
+    cwd: Path
+    config: Mapping[str, str] = field(default_factory=dict)
+    env: Mapping[str, str] = field(default_factory=dict)
+
+    def with_config(self, config: Mapping[str, str]) -> "Git":
+        return replace(self, config={**self.config, **config})
+
+    def with_env(self, **env: str) -> "Git":
+        return replace(self, env={**self.env, **env})
+
+    def run(self, *args: str, stdin: bytes = b"", ok: tuple[int, ...] = (0,)) -> bytes:
+        options = [part for key, value in self.config.items() for part in ("-c", f"{key}={value}")]
+        env = {**environment_without_git(), "LC_ALL": "C", **self.env}
+        pipes = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE)
+        with child([_program(), "--no-optional-locks", *options, *args], cwd=self.cwd, env=env, **pipes) as process:
+            try:
+                output, complaint = process.communicate(stdin)
+            except KeyboardInterrupt:
+                process.communicate()
+                raise
+        if process.returncode not in ok:
+            raise GitError(f"git {args[0]} failed: {complaint.decode(errors='replace').strip()}")
+        return output
+
+    def text(self, *args: str, stdin: bytes = b"", ok: tuple[int, ...] = (0,)) -> str:
+        return os.fsdecode(self.run(*args, stdin=stdin, ok=ok)).removesuffix("\n")
+
+    def paths(self, command: str, *args: str, stdin: bytes = b"", ok: tuple[int, ...] = (0,)) -> list[str]:
+        return os.fsdecode(self.run(command, "-z", *args, stdin=stdin, ok=ok)).split("\0")[:-1]
+
+    def setting(self, *args: str) -> str:
+        return self.text("config", *args, ok=(0, 1))

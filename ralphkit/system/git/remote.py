@@ -1,0 +1,97 @@
+"""The user's remote and their `gh`, with their own settings and logins. Nothing here can ask a question."""
+
+import json
+import shutil
+from collections.abc import Sequence
+from typing import Any
+
+from ralphkit.errors import RalphkitError
+from ralphkit.system.git.command import environment_without_git
+from ralphkit.system.git.repository import Repository
+from ralphkit.system.process.halt import Halt
+from ralphkit.system.process.runner import Launch, run_process
+from ralphkit.text import clip
+
+_SECONDS = 900
+_UNATTENDED = {"GIT_TERMINAL_PROMPT": "0", "GH_PROMPT_DISABLED": "1", "GH_NO_UPDATE_NOTIFIER": "1", "NO_COLOR": "1"}
+
+
+class Refused(RalphkitError):
+    pass
+
+
+class Remote:
+    """The one that `git push` would take for this branch."""
+
+    def __init__(self, repository: Repository, branch: str, halt: Halt | None = None) -> None:
+        self._repository, self._branch, self._halt = repository, branch, halt
+        names, keys = repository.git.text("remote").split(), ("pushRemote", "remote")
+        own, upstream = (repository.git.setting(f"branch.{branch}.{key}") for key in keys)
+        wanted = (own, repository.git.setting("remote.pushDefault"), upstream, "origin", *names * (len(names) == 1))
+        if not (name := next(filter(names.__contains__, wanted), None)):
+            raise RalphkitError("There is no remote to push to. Run `git remote add origin URL`.")
+        self.name = name
+
+    def fetch(self) -> str | None:
+        """Returns the ref under which its copy of the branch now is, if it has one. Asking also tries the login."""
+        own, tracking = f"refs/heads/{self._branch}", f"refs/remotes/{self.name}/{self._branch}"
+        if own not in self.refs(own):
+            return None
+        self._run("git", "fetch", "--no-tags", "--no-recurse-submodules", "--", self.name, f"+{own}:{tracking}")
+        return tracking
+
+    def refs(self, pattern: str) -> list[str]:
+        return self._run("git", "ls-remote", "--refs", "--", self.name, pattern).split()[1::2]
+
+    def push(self, tags: Sequence[str]) -> None:
+        """Never forced. The branch goes first, or a tag could carry commits there that it may not have."""
+        refs = [f"refs/heads/{self._branch}", *(f"refs/tags/{tag}" for tag in tags)]
+        tracks = self._repository.git.setting(f"branch.{self._branch}.remote")
+        for ref in refs:
+            self._run("git", "push", *["--set-upstream"] * (not tracks), "--", self.name, f"{ref}:{ref}")
+
+    def default_branch(self) -> str:
+        """Asking shows that `gh` is logged in, and knows the repository."""
+        if not shutil.which("gh"):
+            raise RalphkitError("--pr needs GitHub's `gh`. Install it, and run `gh auth login`.")
+        return str(self._ask_gh("repo", "view", "--json=defaultBranchRef")["defaultBranchRef"]["name"])
+
+    def open_pull_request(self) -> dict[str, Any] | None:
+        fields = "url,body,baseRefName,isCrossRepository"
+        found = self._ask_gh("pr", "list", f"--head={self._branch}", "--state=open", f"--json={fields}")
+        return next((each for each in found if not each["isCrossRepository"]), None)
+
+    def create_pull_request(self, base: str, title: str, body: str) -> str:
+        """Returns its address."""
+        flags = (f"--base={base}", f"--head={self._branch}", f"--title={title}", "--body-file=-")
+        return self._run("gh", "pr", "create", *flags, stdin=body).strip()
+
+    def update_pull_request(self, url: str, body: str) -> None:
+        self._run("gh", "pr", "edit", url, "--body-file=-", stdin=body)
+
+    def _ask_gh(self, *args: str) -> Any:
+        try:
+            return json.loads(answer := self._run("gh", *args))
+        except ValueError:
+            raise Refused(f"`gh {' '.join(args[:2])}` did not answer in JSON:\n{clip(answer, 500)}") from None
+
+    def _run(self, *argv: str, stdin: str = "") -> str:
+        output = _Whole()
+        launch = Launch(argv, self._repository.root, environment_without_git() | _UNATTENDED)
+        finished = run_process(launch, timeout=_SECONDS, stdin=stdin, listener=output, halt=self._halt)
+        if not finished.passed:
+            said = clip(f"{finished.output}{finished.errors}".strip(), 2000)
+            raise Refused(f"`{' '.join(argv[: 3 if argv[0] == 'gh' else 2])}` {finished.verdict}:\n{said}")
+        return output.data.decode(errors="replace")
+
+
+class _Whole:
+    """A pull request's text is written back, so nothing of it may be left out."""
+
+    data = b""
+
+    def hear(self, chunk: bytes, is_error: bool) -> None:
+        self.data += b"" if is_error else chunk
+
+    def has_heard_enough(self) -> bool:
+        return False

@@ -1,0 +1,301 @@
+"""The user's repository: reading it, making commits beside its checkout, and moving its branch."""
+
+import os
+import re
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+from functools import cached_property
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from ralphkit.errors import RalphkitError
+from ralphkit.system.git.command import Git, GitError, nul_joined
+from ralphkit.system.git.trees import Edit, Trees
+
+OWN_TAGS = "ralphkit-"
+_OPERATIONS = {
+    "MERGE_HEAD": "merge",
+    "rebase-merge": "rebase",
+    "rebase-apply": "rebase",
+    "CHERRY_PICK_HEAD": "cherry-pick",
+    "REVERT_HEAD": "revert",
+}
+_FIELDS_BEFORE_THE_PATH = {"1": 8, "u": 10}
+
+
+@dataclass(frozen=True)
+class Change:
+    """A tree, and the commit that it was made from."""
+
+    base: str
+    tree: str
+
+    @classmethod
+    def at(cls, commit: str) -> "Change":
+        """The commit as it is."""
+        return cls(commit, commit)
+
+
+@dataclass(frozen=True)
+class Status:
+    """Of the checkout."""
+
+    # Nothing before the first commit, and on a detached HEAD.
+    head: str
+    branch: str
+    uncommitted: list[str]
+    # A folder that is ignored as a whole stands for all that is in it.
+    ignored: list[str]
+
+
+class Repository:
+    def __init__(self, root: Path) -> None:
+        self.root = root
+        # Hooks run as gates in the workspace, never in the user's checkout.
+        self.git = Git(root, {"core.hooksPath": os.devnull, "core.safecrlf": "false"})
+        self._trees = Trees(self.git)
+
+    @classmethod
+    def around(cls, folder: Path) -> "Repository | None":
+        try:
+            return cls(Path(Git(folder).text("rev-parse", "--show-toplevel")))
+        except GitError as error:
+            if "not a git repository" in str(error):
+                return None
+            raise
+
+    @classmethod
+    def here(cls) -> "Repository":
+        if repository := cls.around(Path.cwd()):
+            return repository
+        raise RalphkitError(f"{Path.cwd()} is not in a git repository. Run `ralphkit init` to start one.")
+
+    @classmethod
+    def create(cls, root: Path) -> "Repository":
+        git = Git(root)
+        git.run("init", "--quiet", f"--initial-branch={git.setting('init.defaultBranch') or 'main'}")
+        return cls(root)
+
+    @cached_property
+    def git_dir(self) -> Path:
+        return Path(self.git.text("rev-parse", "--absolute-git-dir"))
+
+    def git_path(self, name: str) -> Path:
+        """Where git keeps `name`, given the user's own settings."""
+        return self.root / Git(self.root).text("rev-parse", "--git-path", name)
+
+    @cached_property
+    def hooks_folder(self) -> Path:
+        return self.git_path("hooks")
+
+    def head(self) -> str:
+        """The current commit, or nothing before the first."""
+        return self.git.text("rev-parse", "--quiet", "--verify", "HEAD", ok=(0, 1))
+
+    def branch(self) -> str:
+        """The current branch, or nothing on a detached HEAD."""
+        return self.git.text("symbolic-ref", "--quiet", "HEAD", ok=(0, 1)).removeprefix("refs/heads/")
+
+    def operation_under_way(self) -> str | None:
+        return next((name for marker, name in _OPERATIONS.items() if (self.git_dir / marker).exists()), None)
+
+    def position(self) -> tuple[str, str]:
+        """The current commit and branch."""
+        head, _, name = self.git.text("rev-parse", "HEAD", "--symbolic-full-name", "HEAD", ok=(0, 128)).partition("\n")
+        return head, name.removeprefix("refs/heads/") if name != "HEAD" else ""
+
+    def status(self) -> Status:
+        flags = ("--branch", "--no-ahead-behind", "--untracked-files=all", "--ignored=matching", "--no-renames")
+        found = defaultdict(list)
+        for entry in self.git.paths("status", "--porcelain=v2", *flags):
+            found[entry[0]].append(entry.split(" ", _FIELDS_BEFORE_THE_PATH.get(entry[0], 1))[-1])
+        about = dict(entry.split(" ", 1) for entry in found["#"])
+        head, branch = about["branch.oid"].removeprefix("(initial)"), about["branch.head"].removeprefix("(detached)")
+        return Status(head, branch, sorted({*found["1"], *found["u"], *found["?"]}), found["!"])
+
+    def files(self, *pathspecs: str) -> list[str]:
+        """Tracked files, and those that `git add` would take."""
+        return self.git.paths("ls-files", "--cached", "--others", "--exclude-standard", "--", *pathspecs)
+
+    def ignored_among(self, paths: Sequence[str]) -> list[str]:
+        return self.git.paths("check-ignore", "--stdin", stdin=nul_joined(paths), ok=(0, 1)) if paths else []
+
+    def untracked_among(self, paths: Iterable[str], status: Status) -> list[str]:
+        """Those that may be. No other can be ignored."""
+        tracked, edited = self.blobs(status.head), set(status.uncommitted)
+        return [path for path in paths if path not in tracked or path in edited]
+
+    def log(self, *args: str, form: str = "%h %s") -> list[str]:
+        return self.git.paths("log", "--no-show-signature", "--no-merges", f"--format={form}", *args)
+
+    def changed_files(self, old: str, new: str) -> list[str]:
+        return [edit.path for edit in self._trees.edits(old, new, renames=False)]
+
+    def diff(self, change: Change, form: str = "-p") -> str:
+        return self.git.run("diff-tree", "-r", form, change.base, change.tree).decode(errors="replace")
+
+    def diffs(self, commits: Sequence[str], without: Sequence[str]) -> dict[str, str]:
+        """By name, for those that exist and change more than the files `without`. It takes two calls for any number."""
+        found = self.git.text(
+            "cat-file", "--batch-check=%(objectname)", stdin="".join(f"{n}\n" for n in commits).encode()
+        )
+        ids = {name: id for name, id in zip(commits, found.splitlines(), strict=True) if " " not in id}
+        wanted, paths = "".join(f"{id}\n" for id in set(ids.values())), (f":(exclude,literal){p}" for p in without)
+        output = self.git.with_config({"core.quotePath": "false"}).run(
+            "diff-tree", "--stdin", "-p", "--", *paths, stdin=wanted.encode()
+        )
+        _, *pieces = re.split(r"(?m)^([0-9a-f]{40,64})\n", output.decode(errors="replace"))
+        by_id = dict(zip(pieces[::2], pieces[1::2], strict=True))
+        return {name: by_id[id] for name, id in ids.items() if id in by_id}
+
+    def patch(self, old: str, new: str) -> str:
+        """For `git apply`. Bytes that are not UTF-8 are kept, as escapes."""
+        return self.git.run("diff-tree", "-p", "--binary", "--full-index", "--ignore-submodules=none", old, new).decode(
+            errors="surrogateescape"
+        )
+
+    def union(self, ours: str, base: str, theirs: str) -> str:
+        """Two edits of one text. Where they conflict, the lines of both are kept."""
+        with TemporaryDirectory() as folder:
+            files = [Path(folder, name) for name in ("ours", "base", "theirs")]
+            for file, text in zip(files, (ours, base, theirs), strict=True):
+                file.write_bytes(text.encode())
+            return self.git.run("merge-file", "--stdout", "--union", *map(str, files)).decode()
+
+    def tree_with(self, tree: str, files: Mapping[str, str]) -> str:
+        return self._trees.with_blobs(tree, {path: self.store(path, content) for path, content in files.items()})
+
+    def work_tree(self) -> Change:
+        """The checkout as it is now, committed or not."""
+        with self.scratch_index(head := self.head()) as git:
+            git.run("add", "--all")
+            return Change(head, git.text("write-tree"))
+
+    def store(self, path: str, content: str) -> str:
+        """The blob that a commit would hold for this file."""
+        return self.git.text("hash-object", "-w", "--stdin", f"--path={path}", stdin=content.encode())
+
+    def stored(self, blob: str) -> str:
+        """Nothing if this clone lacks it, as a shallow one may."""
+        git = self.git.with_env(GIT_NO_LAZY_FETCH="1")
+        return git.run("cat-file", "blob", "--end-of-options", blob, ok=(0, 128)).decode(errors="replace")
+
+    def blobs(self, tree: str) -> Mapping[str, str]:
+        return self._trees.blobs(tree)
+
+    def sizes(self, tree: str) -> dict[str, int]:
+        """Of its plain files."""
+        entries = (entry.partition("\t") for entry in self.git.paths("ls-tree", "-r", "--long", tree))
+        return {path: int(details.split()[-1]) for details, _, path in entries if details.startswith("100")}
+
+    def work_tree_blobs(self) -> dict[str, str]:
+        """Without a write to the repository."""
+        status = self.status()
+        blobs, edited = self.blobs(status.head), status.uncommitted
+        files = [path for path in edited if (self.root / path).is_file() and "\n" not in path]
+        hashes = self.git.text("hash-object", "--stdin-paths", stdin=os.fsencode("".join(f"./{p}\n" for p in files)))
+        gone = {path for path in edited if not os.path.lexists(self.root / path)}
+        return {path: blobs[path] for path in blobs.keys() - gone} | dict(zip(files, hashes.split(), strict=True))
+
+    def edits(self, change: Change, renames: bool = True) -> list[Edit]:
+        return self._trees.edits(change.base, change.tree, renames)
+
+    def without(self, change: Change, paths: Sequence[str]) -> Change:
+        """The change with `paths` as they are in its base."""
+        if not paths:
+            return change
+        with self.scratch_index(change.tree) as git:
+            flags = ("--quiet", "--pathspec-from-file=-", "--pathspec-file-nul")
+            git.with_env(GIT_LITERAL_PATHSPECS="1").run("reset", *flags, change.base, stdin=nul_joined(paths))
+            return Change(change.base, git.text("write-tree"))
+
+    def replay(self, change: Change, onto: str, keeping_both_in: Sequence[str] = ()) -> Change | None:
+        """The same change made on another commit, or None if it conflicts there.
+
+        The files `keeping_both_in` get the lines of both sides instead.
+        """
+        if change.base == onto:
+            return change
+        patch = self.patch(change.base, change.tree).encode(errors="surrogateescape")
+        with self.scratch_index(onto) as git, TemporaryDirectory() as folder:
+            # Even with --cached, git writes a file that both sides add into its work tree. So that is not the user's.
+            (empty := Path(folder, "tree")).mkdir()
+            git = replace(git, cwd=empty).with_env(GIT_DIR=str(self.git_dir), GIT_WORK_TREE=str(empty))
+            patterns = (re.sub(r"[^\w/.-]+", "*", path, flags=re.ASCII) for path in keeping_both_in)
+            (attributes := Path(folder, "attributes")).write_text("".join(f"/{it} merge=union\n" for it in patterns))
+            git = git.with_config({"core.attributesFile": str(attributes)} if keeping_both_in else {})
+            try:
+                if patch:
+                    git.run("apply", "--cached", "--3way", "--whitespace=nowarn", stdin=patch)
+            except GitError:
+                return None
+            return Change(onto, git.text("write-tree"))
+
+    def commit(self, change: Change, message: str) -> str:
+        """A commit that no branch holds yet."""
+        args = ("commit-tree", *self._signing, "-p", change.base, f"{change.tree}^{{tree}}")
+        return self._committer.text(*args, stdin=message.encode())
+
+    def keep(self, ref: str, change: Change, message: str) -> None:
+        self.git.run("update-ref", ref, self.commit(change, message))
+
+    def refs(self, prefix: str) -> list[str]:
+        return self.git.text("for-each-ref", "--format=%(refname)", prefix).split()
+
+    def has_ref(self, ref: str) -> bool:
+        return ref in self.refs(ref)
+
+    def delete_refs(self, refs: Sequence[str]) -> None:
+        if refs:
+            self.git.run("update-ref", "--stdin", stdin="".join(f"delete {ref}\n" for ref in refs).encode())
+
+    def kept(self, ref: str | None) -> Change | None:
+        if not ref or not self.git.text("rev-parse", "--quiet", "--verify", f"{ref}^{{commit}}", ok=(0, 1)):
+            return None
+        return Change(*self.git.text("rev-parse", f"{ref}^", f"{ref}^{{tree}}").split())
+
+    def commit_files(self, paths: Sequence[str], message: str) -> None:
+        """Commit these files as they are in the checkout, leaving whatever else is staged."""
+        git = self._committer.with_env(GIT_LITERAL_PATHSPECS="1")
+        git.run("update-index", "--add", "--remove", "-z", "--stdin", stdin=nul_joined(paths))
+        staged = git.paths("diff", "--cached", "--name-only", "--no-renames", "--", *paths)
+        if staged:
+            git.run("commit", "--quiet", "--only", "--message", message, "--", *staged)
+
+    def fast_forward(self, commit: str) -> None:
+        """Git refuses, and changes nothing, if that would overwrite anything uncommitted."""
+        flags = ("--ff-only", "--no-autostash", "--no-overwrite-ignore", "--no-verify-signatures")
+        self._committer.run("merge", "--quiet", *flags, commit)
+
+    @cached_property
+    def has_identity(self) -> bool:
+        strict = self.git.with_config({"user.useConfigOnly": "true"})
+        return all(strict.text("var", f"GIT_{role}_IDENT", ok=(0, 128)) for role in ("AUTHOR", "COMMITTER"))
+
+    @cached_property
+    def identity(self) -> dict[str, str]:
+        stand_in = {"user.name": "ralphkit", "user.email": "ralphkit@localhost"}
+        return {key: self.git.setting(key) or value for key, value in stand_in.items()}
+
+    @cached_property
+    def _committer(self) -> Git:
+        # Git would start a second process after each commit, to see whether to pack the repository.
+        return self.git.with_config({**self.identity, "maintenance.auto": "false"})
+
+    @cached_property
+    def _signing(self) -> list[str]:
+        return ["--gpg-sign"] if self.git.setting("--bool", "commit.gpgSign") == "true" else []
+
+    @contextmanager
+    def scratch_index(self, tree: str) -> Iterator[Git]:
+        with TemporaryDirectory() as folder:
+            git = self.with_index(Path(folder) / "index")
+            git.run("read-tree", tree)
+            yield git
+
+    def with_index(self, index: Path) -> Git:
+        """Git on an index of ralphkit's own, without the features that tie one to the user's checkout."""
+        features = ("core.fsmonitor", "core.sparseCheckout", "core.splitIndex", "submodule.recurse")
+        return self.git.with_config(dict.fromkeys(features, "false")).with_env(GIT_INDEX_FILE=str(index))

@@ -1,0 +1,1 @@
+"""This package starts commands, limits them, and ends whatever they leave running."""

@@ -1,0 +1,165 @@
+"""The one runner for agents, gates and set-up: limits on time, silence and output."""
+
+import os
+import selectors
+import shutil
+import signal
+import subprocess
+import time
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager, nullcontext, suppress
+from dataclasses import dataclass
+from math import inf
+from pathlib import Path
+from tempfile import TemporaryFile
+from typing import Protocol
+
+from ralphkit.system.process.children import adopting_orphans, child, reap_orphans
+from ralphkit.system.process.halt import POLL_SECONDS, Halt
+from ralphkit.system.process.strays import GRACE_SECONDS, Command, end_strays, noted
+from ralphkit.text import duration, printable
+
+_KEPT_BYTES = 100_000  # at each end of a stream
+
+
+@dataclass(frozen=True)
+class Launch:
+    argv: Sequence[str]
+    cwd: Path
+    env: Mapping[str, str]
+    # For a command that an engine runs, and so is no descendant. It is told whether that may still be running.
+    end: Callable[[bool], None] | None = None
+
+
+class Listener(Protocol):
+    def hear(self, chunk: bytes, is_error: bool) -> None: ...
+
+    def has_heard_enough(self) -> bool:
+        """Asked many times a second. True ends the command."""
+
+
+@dataclass(frozen=True)
+class Finished:
+    code: int
+    output: str
+    errors: str
+    seconds: float
+    timeout: str | None
+    went_silent: bool = False
+
+    @property
+    def passed(self) -> bool:
+        return self.code == 0 and not self.timeout
+
+    @property
+    def verdict(self) -> str:
+        return self.timeout or f"exited with {self.code}"
+
+
+class _Capture:
+    """The start and the end of a stream of any length."""
+
+    def __init__(self) -> None:
+        self._data = bytearray()
+        self._dropped = 0
+
+    def add(self, chunk: bytes) -> None:
+        self._data += chunk
+        if (excess := len(self._data) - 2 * _KEPT_BYTES) > 0:
+            del self._data[_KEPT_BYTES : _KEPT_BYTES + excess]
+            self._dropped += excess
+
+    def text(self) -> str:
+        gap = f"\n[… {self._dropped} bytes left out …]\n".encode() if self._dropped else b""
+        return printable(gap.join([self._data[:_KEPT_BYTES], self._data[_KEPT_BYTES:]]).decode(errors="replace"))
+
+
+def in_bash(command: str) -> list[str]:
+    return [shutil.which("bash") or "/bin/sh", "-c", command]
+
+
+def run_process(
+    launch: Launch,
+    *,
+    timeout: float,
+    idle: float = inf,
+    stdin: str | bytes = "",
+    listener: Listener | None = None,
+    halt: Halt | None = None,
+) -> Finished:
+    """However it ends, all that it started ends with it. Only with a listener is stderr kept apart."""
+    output, errors = _Capture(), _Capture()
+    started = last_heard = time.monotonic()
+    overrun, went_silent = None, False
+    halt = halt or Halt()
+    halt.check()
+    with _start(launch, stdin, listener is not None) as (process, command), selectors.DefaultSelector() as streams:
+        for pipe, capture in ((process.stdout, output), (process.stderr, errors)):
+            if pipe:
+                streams.register(pipe, selectors.EVENT_READ, capture)
+
+        def read(wait: float) -> bool:
+            ready = streams.select(wait)
+            for stream, _ in ready:
+                if not (chunk := os.read(stream.fd, 65536)):
+                    streams.unregister(stream.fileobj)
+                stream.data.add(chunk)
+                if listener and chunk:
+                    listener.hear(chunk, stream.data is errors)
+            return bool(ready)
+
+        while process.poll() is None and not overrun and not (listener and listener.has_heard_enough()):
+            if not streams.get_map():
+                with suppress(subprocess.TimeoutExpired):
+                    process.wait(POLL_SECONDS)
+            elif read(POLL_SECONDS):
+                last_heard = time.monotonic()
+            reap_orphans()
+            halt.check()
+            if time.monotonic() - started > timeout:
+                overrun = f"ran past its limit of {duration(timeout)}"
+            elif time.monotonic() - last_heard > idle:
+                overrun, went_silent = f"was silent for {duration(idle)}", True
+        _end(process, command, launch)
+        # A process that could not be ended can hold a pipe open, so take what is there and do not wait for more.
+        give_up = time.monotonic() + GRACE_SECONDS
+        while read(0) and time.monotonic() < give_up:
+            pass
+    return Finished(process.returncode, output.text(), errors.text(), time.monotonic() - started, overrun, went_silent)
+
+
+@contextmanager
+def _start(
+    launch: Launch, stdin: str | bytes, separate_errors: bool
+) -> Iterator[tuple["subprocess.Popen[bytes]", Command]]:
+    # A file and not a pipe, so that a command that never reads its input cannot block the runner.
+    with TemporaryFile() as source, nullcontext() if launch.end else adopting_orphans():
+        source.write(stdin if isinstance(stdin, bytes) else stdin.encode(errors="replace"))
+        source.seek(0)
+        errors = subprocess.PIPE if separate_errors else subprocess.STDOUT
+        with (
+            child(
+                launch.argv, cwd=launch.cwd, env=launch.env, stdin=source, stdout=subprocess.PIPE, stderr=errors
+            ) as process,
+            noted(process.pid, launch.cwd, launch.env) as command,
+        ):
+            try:
+                command.write_down()
+                yield process, command
+            except BaseException:
+                _end(process, command, launch)
+                raise
+
+
+def _end(process: "subprocess.Popen[bytes]", command: Command, launch: Launch) -> None:
+    is_cut_off = process.poll() is None or process.returncode < 0
+    for signal_number in (signal.SIGTERM, signal.SIGKILL):
+        # macOS answers with EPERM for a group that holds only zombies.
+        with suppress(ProcessLookupError, PermissionError):
+            os.killpg(process.pid, signal_number)
+        with suppress(subprocess.TimeoutExpired):
+            process.wait(GRACE_SECONDS)
+    if launch.end:
+        launch.end(is_cut_off)
+    else:
+        end_strays(command)

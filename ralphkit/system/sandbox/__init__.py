@@ -1,1 +1,0 @@
-"""One policy, and the back ends that enforce it."""

@@ -1,0 +1,53 @@
+"""A person's words for the next session. They wait in files, so they need no run to be going."""
+
+import time
+from contextlib import suppress
+from pathlib import Path
+
+import msgspec
+
+from ralphkit.errors import RalphkitError
+from ralphkit.system.state.folder import StateFolder
+from ralphkit.system.state.notes import load_note, save_note
+from ralphkit.text import printable
+
+_MOST_CHARACTERS = 10_000
+
+
+class _Hint(msgspec.Struct):
+    text: str
+    # None is for whichever comes next.
+    item: str | None = None
+    format: int = 1
+
+
+def checked(text: str) -> str:
+    if len(text) > _MOST_CHARACTERS:
+        raise RalphkitError(
+            f"A hint can have {_MOST_CHARACTERS:,} characters. Put a longer text into a spec or a sign."
+        )
+    if not (words := printable(text).strip()):
+        raise RalphkitError("The hint has no text. Say what the next session should know.")
+    return words
+
+
+def leave_hint(state: StateFolder, text: str, item: str | None) -> None:
+    hint = _Hint(checked(text), item)
+    state.create()
+    save_note(state.hints / f"{time.time_ns()}.json", hint)
+
+
+def waiting_hints(state: StateFolder, item: str | None = None) -> dict[Path, str]:
+    """For that item, or for any."""
+    hints = ((file, load_note(file, _Hint)) for file in sorted(state.hints.glob("*.json")))
+    return {file: hint.text for file, hint in hints if hint and (not item or hint.item in (None, item))}
+
+
+def take_hints(state: StateFolder, item: str | None = None) -> list[str]:
+    """Of two jobs that start together, one gets each."""
+    taken = []
+    for file, text in waiting_hints(state, item).items():
+        with suppress(FileNotFoundError):
+            file.unlink()
+            taken.append(text)
+    return taken

@@ -1,0 +1,70 @@
+"""What the gates last did on the branch. A landed change brings its results along, so they are rarely run for this."""
+
+from collections.abc import Iterable, Mapping
+from functools import partial
+from threading import Lock
+
+from ralphkit.events import PhaseStarted
+from ralphkit.project.patterns import matches
+from ralphkit.project.project import Project
+from ralphkit.project.settings.keys import Gate
+from ralphkit.system.git.repository import Change
+from ralphkit.verify.gates.gate_commands import runs_tests
+from ralphkit.verify.gates.gate_run import GateRun, run_until_sure
+from ralphkit.workspace.commands import Commands
+from ralphkit.workspace.failure import Failure
+from ralphkit.workspace.setup import prepare
+
+_MOST_COMMITS = 64
+# Each with the commit that it ran on.
+_Results = dict[Gate, tuple[str, GateRun]]
+
+
+class Baseline:
+    def __init__(self) -> None:
+        # By commit, the latest last. A job's base can be some landings behind.
+        self._results: dict[str, _Results] = {"": {}}
+        self._recording, self._measuring = Lock(), Lock()
+
+    def record(self, commit: str, runs: Mapping[Gate, GateRun]) -> None:
+        with self._recording:
+            results = self._known_at(commit) | {gate: (commit, run) for gate, run in runs.items()}
+            self._results = dict([*self._results.items(), (commit, results)][-_MOST_COMMITS:])
+
+    def measure(self, commands: Commands, project: Project, commit: str, gates: Iterable[Gate]) -> list[GateRun]:
+        code, known = Change.at(commit), {gate: run for gate, (_, run) in self._known_at(commit).items()}
+        prepare(commands, project, code)
+        reset = partial(commands.workspace.restore, code)
+        runs = {gate: run_until_sure(commands, gate, known.get(gate), _failure, reset) for gate in gates}
+        self.record(commit, runs)
+        return list(runs.values())
+
+    def at(self, commands: Commands, project: Project, commit: str) -> dict[Gate, GateRun]:
+        """Tests run again if somebody else has changed their code. One job does that for all."""
+        gates = project.settings.gates
+
+        def is_stale(gate: Gate) -> bool:
+            if gate not in (known := self._known_at(commit)):
+                return runs_tests(gate)
+            ran_on, run = known[gate]
+            if run.cases is None and not run.fault:
+                return False
+            changed = commands.workspace.repository.changed_files(ran_on, commit)
+            paths = project.code_among(changed)
+            return matches(gate.paths, paths) if gate.paths else bool(paths)
+
+        self.record(commit, {})
+        if any(map(is_stale, gates)):
+            with self._measuring:
+                if stale := list(filter(is_stale, gates)):
+                    commands.emit(PhaseStarted("Checking the new base commit"))
+                    self.measure(commands, project, commit, stale)
+        return {gate: run for gate, (_, run) in self._known_at(commit).items() if gate in gates}
+
+    def _known_at(self, commit: str) -> _Results:
+        results = self._results
+        return results.get(commit, next(reversed(results.values())))
+
+
+def _failure(run: GateRun) -> Failure | None:
+    return run.failure

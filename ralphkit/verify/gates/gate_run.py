@@ -1,0 +1,115 @@
+"""Running a gate, and reading its exit code together with its report."""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from ralphkit.events import Remark
+from ralphkit.project.settings.keys import Gate
+from ralphkit.system.files import without_links_out
+from ralphkit.text import clip, listing
+from ralphkit.verify.gates.gate_commands import runs_tests
+from ralphkit.verify.gates.junit import BadReport, Case, Outcome, read_report
+from ralphkit.workspace.commands import Commands
+from ralphkit.workspace.failure import Failure, Kind
+from ralphkit.workspace.workspace import Workspace
+
+_MOST_MESSAGES = 3
+
+
+@dataclass(frozen=True)
+class GateRun:
+    gate: Gate
+    # What was wrong with the command or its report.
+    fault: Failure | None
+    # None without a report that can be trusted.
+    cases: tuple[Case, ...] | None = None
+
+    @property
+    def failing(self) -> list[Case]:
+        return [case for case in self.cases or () if case.is_failing]
+
+    @property
+    def failure(self) -> Failure | None:
+        """Neither an exit code of 0 nor a clean report is a pass by itself."""
+        return self.blame(self.failing) if self.failing else self.fault
+
+    def blame(self, cases: Sequence[Case]) -> Failure:
+        kind = Kind.COMPILE if any(case.outcome == Outcome.UNCOLLECTED for case in cases) else Kind.TEST
+        output = [clip(self.fault.detail, 3000)] if self.fault else []
+        messages = [f"{case.id}:\n{case.message}".rstrip() for case in cases[:_MOST_MESSAGES]]
+        reason = f"the gate `{self.gate.title}` fails {listing([case.id for case in cases])}"
+        return Failure("gate", reason, "\n\n".join([*output, *messages]), kind)
+
+
+def run_gate(commands: Commands, gate: Gate, reported_before: bool = False) -> GateRun:
+    workspace = commands.workspace
+    _report_of(gate, workspace).unlink(missing_ok=True)
+    kind = Kind.TEST if runs_tests(gate) else Kind.LINT
+    fault = commands.run("gate", gate.title, gate.run, kind, commands.shell(gate.network))
+    report = _report_of(gate, workspace)
+    is_due = reported_before or gate.junit or "RALPHKIT_JUNIT" in gate.run or report.exists()
+    if not is_due or (fault and fault.kind == Kind.TIMEOUT):
+        return GateRun(gate, fault)
+    try:
+        return GateRun(gate, fault, read_report(report, workspace.path))
+    except BadReport as bad:
+        fault = fault or Failure("gate", f"the gate `{gate.title}` passed", kind=Kind.TEST)
+        return GateRun(gate, Failure(fault.stage, f"{fault.reason}, but {bad}", fault.detail, fault.kind))
+
+
+def _report_of(gate: Gate, workspace: Workspace) -> Path:
+    usual = workspace.junit_report
+    return workspace.file(gate.junit) if gate.junit else without_links_out(usual.parent, usual.name)
+
+
+def run_until_sure(
+    commands: Commands,
+    gate: Gate,
+    before: GateRun | None,
+    objection: Callable[[GateRun], Failure | None],
+    reset: Callable[[], None],
+) -> GateRun:
+    """Tests that meet an objection run a second time, on the same tree, before they count."""
+    reported_before = bool(before and before.cases)
+    first = run_gate(commands, gate, reported_before)
+    failure = objection(first)
+    if not failure or not runs_tests(gate) or (failure.kind in (Kind.TIMEOUT, Kind.COMPILE) and not first.cases):
+        return first
+    reset()
+    settled, flaky = _of_both(first, run_gate(commands, gate, reported_before), before)
+    if flaky:
+        commands.emit(Remark("flaky", None, f"Flaky, since two runs of one tree differ: {listing(flaky)}"))
+    return settled
+
+
+def _of_both(first: GateRun, second: GateRun, before: GateRun | None) -> tuple[GateRun, list[str]]:
+    """Also returns what differed. A test that was known gets the better of its two results, and a new one the worse."""
+    if first.cases is None or second.cases is None:
+        return second, [f"the gate `{first.gate.title}`"] if first.failure and not second.failure else []
+    one, other, known = _by_id(first.cases), _by_id(second.cases), _by_id(before.cases or () if before else ())
+    cases, flaky = [], []
+    for id in one.keys() & other.keys():
+        worse, better = sorted((one[id], other[id]), key=passes)
+        flaky += [id] * (passes(worse) != passes(better))
+        cases += better if id in known or not known else worse
+    # An id that is new in every run stands in for a known one of the same file that neither run has.
+    missing = [case for id in known.keys() - one.keys() - other.keys() for case in known[id]]
+    for case in (case for id in other.keys() - one.keys() for case in other[id]):
+        twin = next((each for each in missing if each.place == case.place and case.id not in known), None)
+        cases.append(replace(case, id=missing.pop(missing.index(twin)).id) if twin else case)
+    is_explained = all(run.failing or not run.fault for run in (first, second)) or not (first.fault and second.fault)
+    fault = None if is_explained and not any(case.is_failing for case in cases) else second.fault or first.fault
+    return GateRun(first.gate, fault, tuple(sorted(cases, key=lambda case: case.id))), sorted(flaky)
+
+
+def _by_id(cases: Iterable[Case]) -> dict[str, list[Case]]:
+    by_id = defaultdict(list)
+    for case in cases:
+        by_id[case.id].append(case)
+    return by_id
+
+
+def passes(cases: Iterable[Case]) -> int:
+    return sum(case.outcome == Outcome.PASSED for case in cases)

@@ -1,0 +1,105 @@
+"""What a change does to the files that judge it."""
+
+import posixpath
+from collections import defaultdict
+from collections.abc import Collection, Iterable
+from fnmatch import fnmatchcase
+from functools import cached_property
+from pathlib import PurePosixPath
+
+from ralphkit.project.patterns import matches
+from ralphkit.project.settings.keys import Gate, Settings
+from ralphkit.project.signs import is_sign
+from ralphkit.system.git.repository import Repository
+from ralphkit.system.git.trees import Edit
+from ralphkit.verify.gates.gate_commands import (
+    MANIFESTS,
+    RUNNER_FILES,
+    changes_how_gates_run,
+    folder_of,
+    judging_patterns,
+    named_by,
+    runs_tests,
+)
+from ralphkit.verify.gates.junit import Case
+
+_NAMED_AS_TESTS = ("test_*.*", "*_test.*", "*.test.*", "*.spec.*", "*_spec.rb", "*Test.*", "*Tests.*")
+
+
+class JudgingFiles:
+    """Those of one gate: test files, snapshots and the files that define it. `rewrites` are the item's grants."""
+
+    def __init__(
+        self,
+        repository: Repository,
+        settings: Settings,
+        gate: Gate,
+        base: str,
+        edits: list[Edit],
+        rewrites: Collection[str],
+    ) -> None:
+        self._repository, self._settings, self._base = repository, settings, base
+        self._named, self._folder = named_by(gate), folder_of(gate)
+        self._patterns = judging_patterns(settings) if runs_tests(gate) else []
+        self._rewrites = rewrites
+        self.uses_a_grant = any(edit.old_blob and is_granted(edit.path, rewrites) for edit in edits)
+        judging = [edit for edit in edits if not is_granted(edit.path, rewrites) and self._judges(edit)]
+        self.altered = [edit.path for edit in judging if edit.old_blob]
+        self.added = [edit.path for edit in judging if not edit.old_blob]
+        self._new = [edit.path for edit in edits if not edit.old_blob]
+
+    @property
+    def redefines_the_gate(self) -> bool:
+        return any(path in self._named and not matches(self._settings.tests, [path]) for path in self.altered)
+
+    def is_exempt(self, case: Case) -> bool:
+        """A report need not say which file a test is in. Then any grant that was used covers it."""
+        if not self._rewrites:
+            return False
+        files = self.files_of(case)
+        return all(is_granted(file, self._rewrites) for file in files) if files else self.uses_a_grant
+
+    def to_take_out(self, cases: Iterable[Case], needs_helpers: bool) -> tuple[list[str], list[str]]:
+        """Of the added files: those with tests, and those that could change what other tests do."""
+        places = {case.place: case for case in cases} if self.added else {}
+        with_tests = {file for case in places.values() for file in self.files_of(case)}
+        tests = [
+            path for path in self.added if (path in with_tests if with_tests else matches(_NAMED_AS_TESTS, [path]))
+        ]
+        others = [path for path in self.added if path not in tests]
+        if needs_helpers:
+            others = [path for path in others if matches(RUNNER_FILES, [path]) and path not in self._named]
+        return tests, others
+
+    def files_of(self, case: Case) -> list[str]:
+        """Several if its name could mean any of them."""
+        parts = case.place.split(".")
+        for name in (case.place, *("/".join(parts[:stop]) for stop in range(len(parts), 0, -1))):
+            if files := self._by_ending.get(name):
+                exact = posixpath.normpath(posixpath.join(self._folder, name))
+                return [file for file in files if exact in (file, posixpath.splitext(file)[0])] or files
+        return []
+
+    def _judges(self, edit: Edit) -> bool:
+        if posixpath.basename(edit.path) in MANIFESTS and not matches(self._settings.tests, [edit.path]):
+            old, new = (self._repository.stored(blob) if blob else "" for blob in (edit.old_blob, edit.blob))
+            return bool(self._patterns or edit.path in self._named) and changes_how_gates_run(edit.path, old, new)
+        return not is_sign(edit.path) and (edit.path in self._named or matches(self._patterns, [edit.path]))
+
+    @cached_property
+    def _by_ending(self) -> dict[str, list[str]]:
+        """A runner that starts in a subfolder leaves that out of its names."""
+        files = {*self._repository.blobs(self._base), *self._new}
+        by_ending = defaultdict(list)
+        for path in (path for path in files if matches(self._settings.tests, [path]) or path in self._named):
+            parts = path.split("/")
+            for ending in ("/".join(parts[start:]) for start in range(len(parts))):
+                for name in {ending, posixpath.splitext(ending)[0]}:
+                    by_ending[name].append(path)
+        return by_ending
+
+
+def is_granted(path: str, rewrites: Iterable[str]) -> bool:
+    """A grant is a file, a folder or a glob. It may go on to name one test, as pytest does."""
+    grants = (posixpath.normpath(grant.partition("::")[0]) for grant in rewrites)
+    return any(PurePosixPath(path).is_relative_to(grant) or fnmatchcase(path, grant) for grant in grants)

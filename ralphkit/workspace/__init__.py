@@ -1,0 +1,1 @@
+"""This package keeps the private clones in which agents and gates run, and runs commands there."""

@@ -1,0 +1,145 @@
+"""Taking out of a workspace what must never reach a commit, before git has read it."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from fnmatch import fnmatch
+from os import fsencode
+from os.path import lexists, normpath
+from pathlib import Path, PurePosixPath
+
+from ralphkit.keys import REDACTED, keys_in, redact
+from ralphkit.project.settings.keys import Limits
+from ralphkit.system.files import clock_of, has_changed_since, leads_out
+from ralphkit.text import MEGABYTE, listing
+from ralphkit.workspace.workspace import LITTER, Workspace
+
+_DEPENDENCY_FOLDERS = ("node_modules", ".venv")
+_DEPENDENCIES = "added dependencies that .gitignore does not list, which were removed: "
+
+
+class Tidying:
+    """Made before a session, and run after it, when it takes a snapshot."""
+
+    def __init__(self, workspace: Workspace, limits: Limits, spared: Sequence[str] = ()) -> None:
+        self._workspace, self._limits = workspace, limits
+        self._ignored = [*workspace.ignored(), *spared]
+        self._started = clock_of(workspace.home)
+        # Each completes a sentence about the session.
+        self.refusals: list[str] = []
+        # A commit would lack these, so the gates must do without them.
+        self.ignored_and_removed: list[str] = []
+
+    def run(self) -> None:
+        self._workspace.path.mkdir(exist_ok=True)
+        self.refusals += [*self._ignored_files(), *save_fit_files(self._workspace, self._limits)]
+
+    @contextmanager
+    def sparing(self) -> Iterator[None]:
+        """The ignored files that appear meanwhile are not the session's."""
+        earlier = set(self._workspace.ignored())
+        yield
+        self._ignored += set(self._workspace.ignored()) - earlier
+
+    def discard_what_was_touched(self, but: Sequence[str]) -> None:
+        """For a session of which nothing may last. `setup` makes anew what is gone."""
+        root = self._workspace.path
+        ignored = (path for path in self._workspace.ignored() if not any(_nest(path, each) for each in but))
+        self._workspace.discard([path for path in ignored if has_changed_since(root / path, self._started)])
+
+    def _ignored_files(self) -> Iterator[str]:
+        workspace = self._workspace
+        new = [path for path in workspace.ignored() if not any(_nest(path, old) for old in self._ignored)]
+        folders = [path for path in new if PurePosixPath(path).name in _DEPENDENCY_FOLDERS]
+        folders = [path for path in folders if not (workspace.path / path / ".gitignore").exists()]
+        if folders := sorted(set(folders) - set(workspace.ignored_by_the_project(folders))):
+            workspace.discard(folders)
+            yield _DEPENDENCIES + listing(folders)
+        removed = [path for path in new if not self._is_a_cache(path)]
+        workspace.discard(removed)
+        self.ignored_and_removed += removed
+
+    def _is_a_cache(self, path: str) -> bool:
+        is_litter = any(fnmatch(part, pattern) for part in PurePosixPath(path).parts for pattern in LITTER)
+        holds_only_litter = path.endswith("/") and not self._workspace.has_more_than_litter(path)
+        return is_litter or holds_only_litter or (self._workspace.path / path / "CACHEDIR.TAG").exists()
+
+
+def save_fit_files(workspace: Workspace, limits: Limits) -> list[str]:
+    """Takes a snapshot without the others, and says what was wrong with those."""
+    refusals: list[str] = []
+    unsaved = workspace.unsaved()
+    for check in (_environments, _links_out, _too_many, _too_large, _keys):
+        if refusal := check(workspace, limits, *unsaved):
+            refusals.append(refusal)
+            unsaved = workspace.unsaved()
+    workspace.snapshot(unsaved)
+    return refusals
+
+
+def _links_out(workspace: Workspace, limits: Limits, new: list[str], modified: list[str]) -> str | None:
+    """On the user's branch, whatever read such a link would read outside the sandbox."""
+    root = workspace.path
+    links = [path for path in (*new, *modified) if (root / path).is_symlink()]
+    workspace.discard(gone := [path for path in links if leads_out(root, root / path) or _needs_its_place(root, path)])
+    return f"made a link that leads out of the project, which was removed: {redact(listing(gone))}" if gone else None
+
+
+def _needs_its_place(root: Path, link: str) -> bool:
+    """Whether it would lead elsewhere from the user's checkout."""
+    return normpath(PurePosixPath(link).parent / (root / link).readlink()).startswith(("/", "../"))
+
+
+def _environments(workspace: Workspace, limits: Limits, new: list[str], modified: list[str]) -> str | None:
+    folders = [path.removesuffix("pyvenv.cfg") for path in new if path.endswith("/pyvenv.cfg")]
+    workspace.discard(folders)
+    return _DEPENDENCIES + listing(folders) if folders else None
+
+
+def _too_many(workspace: Workspace, limits: Limits, new: list[str], modified: list[str]) -> str | None:
+    """Moved files do not count."""
+    excess = len(new) - sum(not lexists(workspace.path / path) for path in modified) - limits.change_files
+    if excess <= 0:
+        return None
+    sizes = {folder: sum(path.startswith(folder) for path in new) for folder in workspace.new_folders()}
+    workspace.discard(gone := _largest(sizes, excess) or new)
+    return f"added over {limits.change_files:,} files (`limits.change_files`), so {listing(gone)} was removed"
+
+
+def _too_large(workspace: Workspace, limits: Limits, new: list[str], modified: list[str]) -> str | None:
+    sizes, most = {path: workspace.size_of(path) for path in (*new, *modified)}, int(limits.change_mb * MEGABYTE)
+    if sum(sizes.values()) > most:
+        sizes |= {path: sizes[path] - len(workspace.saved(path)) for path in modified}
+    workspace.discard(gone := _largest(sizes, sum(sizes.values()) - most))
+    return (
+        f"added over {limits.change_mb:g} MB (`limits.change_mb`), so {listing(gone)} was taken out" if gone else None
+    )
+
+
+def _keys(workspace: Workspace, limits: Limits, new: list[str], modified: list[str]) -> str | None:
+    """A link's target and a file's name cannot be redacted, so there the file goes."""
+    links = {path: str((workspace.path / path).readlink()) for path in new if (workspace.path / path).is_symlink()}
+    leaking = [path for path in new if keys_in(fsencode(path + links.get(path, "")))]
+    workspace.discard(leaking)
+    for path in filter(workspace.size_of, (*new, *modified)):
+        data = (workspace.path / path).read_bytes()
+        if keys := [key for key in keys_in(data) if key not in workspace.saved(path)]:
+            for key in keys:
+                data = data.replace(key, REDACTED.encode())
+            (workspace.path / path).write_bytes(data)
+            leaking.append(path)
+    return f"wrote a secret key, which now reads {REDACTED}, into {redact(listing(leaking))}" if leaking else None
+
+
+def _nest(one: str, other: str) -> bool:
+    """Git names a whole folder, with a slash, where it can."""
+    return one == other or any(a.endswith("/") and b.startswith(a) for a, b in ((one, other), (other, one)))
+
+
+def _largest(sizes: dict[str, int], excess: int) -> Sequence[str]:
+    """As few as make up for `excess`. None if all of them do not."""
+    chosen: list[str] = []
+    for name in sorted(sizes, key=sizes.__getitem__, reverse=True):
+        if excess > 0:
+            chosen.append(name)
+            excess -= sizes[name]
+    return chosen if excess <= 0 else ()

@@ -1,0 +1,271 @@
+"""A private copy of the project, where agents and gates run.
+
+Two git folders look at its files. The one inside it belongs to the agent and is made anew for every
+session. The runner never reads that one: it goes through the user's repository with an index of its own.
+"""
+
+import errno
+import hashlib
+import os
+import re
+import shutil
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from functools import cached_property
+from pathlib import Path, PurePosixPath
+from typing import NamedTuple
+
+from platformdirs import user_cache_path
+
+from ralphkit.system.files import remove, remove_many, without_links_out
+from ralphkit.system.git.command import Git, nul_joined
+from ralphkit.system.git.repository import Change, Repository
+from ralphkit.system.process.halt import Halt, in_a_thread
+from ralphkit.system.process.strays import MARK
+from ralphkit.workspace.agents_git import renew_agents_git
+from ralphkit.workspace.environment import setup_environment, workspace_environment
+
+# Never part of a change, even in a project whose .gitignore forgets them.
+LITTER = (
+    ".DS_Store",
+    ".mypy_cache",
+    ".pytest_cache",
+    ".ralphkit",
+    ".ruff_cache",
+    ".venv",
+    "*.egg-info",
+    "__pycache__",
+    "node_modules",
+)
+_MOST_FILES_OF_A_SMALL_FOLDER = 50
+_LEAST_FREE_BYTES = 100_000
+
+
+class Unsaved(NamedTuple):
+    """The files that differ from the last check-out or snapshot."""
+
+    new: list[str]
+    modified: list[str]
+
+
+def workspaces_folder() -> Path:
+    return user_cache_path("ralphkit").resolve()
+
+
+def cache_folder(root: Path, purpose: str = "") -> Path:
+    return workspaces_folder() / (hashlib.sha256(os.fsencode(root)).hexdigest()[:12] + purpose)
+
+
+class Workspace:
+    def __init__(
+        self, repository: Repository, job: int = 1, halt: Halt | None = None, home: Path | None = None
+    ) -> None:
+        self.repository, self.job, self.halt = repository, job, halt or Halt()
+        root = repository.root
+        self.home = home or cache_folder(root, "" if job == 1 else f"-job{job}")
+        self.path = self.home / "job" / root.name
+        self.junit_report = self.home / "reports" / "junit.xml"
+        # What stands in for the user's home folder and /tmp in a sandbox.
+        self.scratch = self.home / "scratch"
+        self.pid_file = self.home / "command.pid"
+        # The tree or commit of the last check-out or snapshot, unless that was cut off.
+        self.tree = ""
+        self._index = self.home / "index"
+        self._excludes = self.home / "excludes"
+        self._set_aside = self.home / "set-aside"
+        git = repository.with_index(self._index).with_config({"core.excludesFile": str(self._excludes)})
+        self._git = Git(self.path, git.config, git.env).with_env(
+            GIT_DIR=str(repository.git_dir), GIT_WORK_TREE=str(self.path)
+        )
+
+    @classmethod
+    def all_of(cls, repository: Repository) -> list["Workspace"]:
+        """Those that runs have left on this machine."""
+        first, found = cls(repository), []
+        for home in sorted(first.home.parent.glob(f"{first.home.name}*/")):
+            if named := re.fullmatch(r"\w+(?:-job(\d+)|-(worker|mirror)\d+)?", home.name):
+                found.append(cls(repository, 0 if named[2] else int(named[1] or 1), home=home))
+        return found
+
+    def environment(self, for_setup: bool = False) -> dict[str, str]:
+        variables = (setup_environment if for_setup else workspace_environment)(self.repository.root, self.path)
+        return {
+            **variables,
+            "RALPHKIT_JUNIT": str(self.junit_report),
+            "RALPHKIT_JOB": str(self.job),
+            MARK: str(self.pid_file),
+        }
+
+    @cached_property
+    def borrowed_objects(self) -> list[Path]:
+        listed = self.repository.git.with_config({"core.quotePath": "false"}).text("count-objects", "-v").splitlines()
+        lenders = (Path(line.removeprefix("alternate: ")) for line in listed if line.startswith("alternate: "))
+        return [self.repository.git_path("objects"), *lenders]
+
+    def file(self, name: str) -> Path:
+        """For the runner to read or write."""
+        return without_links_out(self.path, name)
+
+    def require_space(self) -> None:
+        """Or a full disk would be blamed on one item after another."""
+        if shutil.disk_usage(self.path).free < _LEAST_FREE_BYTES:
+            raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC), str(self.path))
+
+    def check_out(self, change: Change, extras: Sequence[str], is_there: bool = False) -> None:
+        """Hold just `change`, and the checkout's untracked `extras`. What git ignores stays.
+
+        `is_there` if nothing has run since the snapshot or the check-out that gave its tree.
+        """
+        for folder in (self.path, self.junit_report.parent):
+            folder.mkdir(parents=True, exist_ok=True)
+        self._index.with_suffix(".lock").unlink(missing_ok=True)  # left by a git that was killed
+        self._write_excludes(extras)
+        for name in extras:
+            self._copy_in(name)
+        self.restore(change, is_there)
+
+    def restore(self, change: Change, is_there: bool = False) -> None:
+        self.tree = ""
+        if not is_there:
+            self._git.run("read-tree", "--reset", "-u", change.tree)
+        self.tree = change.tree
+        self._git.run("clean", "-ffdq")
+        (self.home / "base").write_text(change.base)
+        folder = renew_agents_git(self.repository, self.path / ".git", self.home, change.base)
+        shutil.copy2(self._index, folder / "index")
+        shutil.copy2(self._excludes, folder / "info/exclude")
+
+    def snapshot(self, unsaved: Unsaved | None = None) -> str:
+        """The files as a tree. Commits that the agent made are folded in, since only the files count."""
+        new, modified = unsaved or self.unsaved()
+        # Not `git add`, which looks into a submodule with its own settings, and runs the commands that they name.
+        if paths := [*new, *_apart_from(new, modified)]:
+            self.tree = ""
+            self._git.run("update-index", "--add", "--remove", "--replace", "-z", "--stdin", stdin=nul_joined(paths))
+        if not self.tree:
+            self.tree = self._git.text("write-tree")
+        return self.tree
+
+    def snapshot_of_known_files(self) -> str:
+        return self.snapshot(self.unsaved()._replace(new=[]))
+
+    def base(self) -> str:
+        """The commit under the last check-out."""
+        return (self.home / "base").read_text()
+
+    def fingerprint(self, names: Iterable[str], salt: str) -> str:
+        """Of the files with these names in any folder, as they are now."""
+        patterns = (f":(glob)**/{name}" for name in names)
+        digest = hashlib.sha256(salt.encode())
+        for path in sorted(self._git.paths("ls-files", "--cached", "--others", "--exclude-standard", "--", *patterns)):
+            if self.size_of(path):
+                with (self.path / path).open("rb") as stream:
+                    digest.update(os.fsencode(path) + hashlib.file_digest(stream, "sha256").digest())
+        return digest.hexdigest()
+
+    def bring(self, names: Sequence[str]) -> None:
+        """Copy these from the checkout, to stay and never be part of a change."""
+        self._ignore(names)
+        for name in names:
+            self._copy_in(name)
+
+    @contextmanager
+    def setting_aside(self, except_names: Sequence[str]) -> Iterator[None]:
+        """The files that appear meanwhile count as ignored from then on."""
+        earlier = set(self._untracked())
+        yield
+        files = self._untracked()
+        for entry in self._untracked("--directory", "--no-empty-directory"):
+            within = [file for file in files if file.startswith(entry)]
+            # A big folder holds dependencies. In a small one, an agent may yet put files of the project's.
+            is_big = len(within) > _MOST_FILES_OF_A_SMALL_FOLDER and earlier.isdisjoint(within)
+            paths = [entry] if is_big else [file for file in within if file not in earlier]
+            self._ignore([path for path in paths if Path(path).name not in except_names])
+
+    def ignored(self) -> list[str]:
+        return self._untracked("--ignored", "--directory")
+
+    def ignored_by_the_project(self, paths: Sequence[str]) -> list[str]:
+        git = self._git.with_config({"core.excludesFile": str(self._global_excludes)})
+        return git.paths("check-ignore", "--stdin", stdin=nul_joined(paths), ok=(0, 1)) if paths else []
+
+    def has_more_than_litter(self, folder: str) -> bool:
+        return bool(
+            self._git.paths(
+                "ls-files", "--others", *(f"--exclude={name}" for name in LITTER), "--", f":(literal){folder}"
+            )
+        )
+
+    def unsaved(self) -> Unsaved:
+        looking = in_a_thread(self._untracked)  # Each of the two goes through the whole project.
+        modified, new = self._git.paths("ls-files", "--modified"), looking.result()
+        # A generator such as `cargo new` may start a repository, which git would take for a submodule.
+        nested = [name for name in new if name.endswith("/")]
+        for name in nested:
+            remove(self.path / name / ".git")
+        return self.unsaved() if nested else Unsaved(new, modified)
+
+    def new_folders(self) -> list[str]:
+        return [entry for entry in self._untracked("--directory") if entry.endswith("/")]
+
+    def size_of(self, path: str) -> int:
+        """0 for anything but a plain file."""
+        file = self.path / path
+        return file.stat().st_size if file.is_file() and file.resolve() == file else 0
+
+    def saved(self, path: str) -> bytes:
+        """As of the last check-out or snapshot."""
+        return self._git.run("cat-file", "blob", f":0:{path}", ok=(0, 128))
+
+    def discard(self, paths: Sequence[str]) -> None:
+        """Make them what they were at the last check-out or snapshot."""
+        for path in paths:
+            remove(self.file(path))
+        if paths:
+            self._git.run("checkout-index", "--quiet", "-z", "--stdin", stdin=nul_joined(paths), ok=(0, 1))
+
+    def wipe(self) -> None:
+        """It is moved aside first, so that a kill cannot leave half of it in use."""
+        waste = self.home.with_suffix(".waste")
+        remove(waste)
+        if self.home.exists():
+            remove_many(self.home.rename(waste))
+
+    def _untracked(self, *flags: str) -> list[str]:
+        return self._git.paths("ls-files", "--others", "--exclude-standard", *flags)
+
+    def _ignore(self, paths: Sequence[str]) -> None:
+        for file in (self._set_aside, self._excludes):
+            with file.open("ab") as stream:
+                stream.writelines(map(_exact_pattern, paths))
+
+    def _copy_in(self, name: str) -> None:
+        source, target = self.repository.root / name, self.file(name)
+        remove(target)
+        target.parent.mkdir(parents=True, exist_ok=True)
+        if source.is_dir():
+            shutil.copytree(source, target, symlinks=True)
+        else:
+            shutil.copy2(source, target)
+
+    def _write_excludes(self, extras: Sequence[str]) -> None:
+        files = [file.read_bytes() for file in (self._global_excludes, self._set_aside) if file.is_file()]
+        patterns = [*files, *map(str.encode, LITTER), *map(_exact_pattern, extras)]
+        self._excludes.write_bytes(b"\n".join(patterns) + b"\n")
+
+    @cached_property
+    def _global_excludes(self) -> Path:
+        default = Path(os.environ.get("XDG_CONFIG_HOME") or Path.home() / ".config") / "git/ignore"
+        return Path(self.repository.git.setting("--path", "core.excludesFile") or default)
+
+
+def _apart_from(new: Sequence[str], modified: Sequence[str]) -> list[str]:
+    """A new file can stand where a folder was, and the other way round. Staging it takes out what it replaces."""
+    files, folders = set(new), {str(folder) for path in new for folder in PurePosixPath(path).parents}
+    return [
+        path for path in modified if path not in folders and files.isdisjoint(map(str, PurePosixPath(path).parents))
+    ]
+
+
+def _exact_pattern(path: str) -> bytes:
+    return os.fsencode("/" + re.sub(r"([\\*?\[ ])", r"\\\1", path) + "\n")
