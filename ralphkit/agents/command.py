@@ -10,12 +10,14 @@ from pathlib import Path
 from ralphkit.agents.protocol import Agent, Result, Session
 from ralphkit.events import AgentOutput, Emit, Usage
 from ralphkit.keys import PROVIDER_KEYS
+from ralphkit.languages import ALL_LANGUAGES
 from ralphkit.project.settings.keys import Settings
 from ralphkit.project.settings.loading import settings_error
 from ralphkit.sandbox.choice import paths_in, programs_for
 from ralphkit.sandbox.shell import trial_shell
 from ralphkit.sandbox.variables import among
 from ralphkit.system.process.runner import Finished
+from ralphkit.system.shell_syntax import first_words
 from ralphkit.text import clip, last_line, one_line
 
 _KILLED = 137
@@ -32,8 +34,8 @@ class CommandAgent(Agent):
             raise settings_error(root, "agent", problem)
         self._command, self._root = settings.command, root
         # The second word too, which in `python /path/to/agent.py` is the agent.
-        starts = [self._command, re.sub(r"^\s*\S+", "", self._command)]
-        self._programs = programs_for(self.sandbox, root, starts) if self.sandbox.confines else []
+        self._first_words = first_words(self._command)[:2]
+        self._programs = programs_for(self.sandbox, root, self._first_words) if self.sandbox.confines else []
 
     def describe(self) -> str:
         return f"`{one_line(self._command, 60)}`; it reports no usage, so limits on cost and tokens cannot be held"
@@ -42,13 +44,16 @@ class CommandAgent(Agent):
         return ["The agent's command, and all that it runs, has the network and your provider keys."]
 
     def missing_program(self) -> str | None:
-        """Unless it may be one of the project's own, which only a workspace has."""
-        start = re.match(r"\s*([\w./~-]+)(\s|$)", self._command)
-        if not start or any((self._root / place / start[1]).exists() for place in _own_places(start[1])):
+        """Return the command's program if a session would not find it, and it cannot be one of the project's own."""
+        program = "".join(self._first_words[:1])
+        # Only the shell could tell what a variable or an earlier `cd` makes of it.
+        if not (re.fullmatch(r"[\w./~-]+", program) and self._command.lstrip().startswith(program)):
+            return None
+        if any((self._root / place / program).exists() for place in _own_places(program)):
             return None
         with trial_shell(self.sandbox, os.environ) as shell:
             shell = shell.reading([*self._programs, *paths_in(self.settings.sandbox.read, self._root)])
-            return None if shell.run(f"command -v {start[1]}", timeout=_SECONDS_TO_ANSWER).passed else start[1]
+            return None if shell.run(f"command -v {program}", timeout=_SECONDS_TO_ANSWER).passed else program
 
     def run(self, session: Session) -> Result:
         session.meter.add(Usage(cost_usd=None))
@@ -62,7 +67,7 @@ class CommandAgent(Agent):
 
 
 def _own_places(program: str) -> Sequence[str]:
-    return () if program.startswith(("/", "..")) else (".", ".venv/bin", "node_modules/.bin")
+    return () if program.startswith(("/", "..")) else (".", *ALL_LANGUAGES.program_folders)
 
 
 def unfinished(finished: Finished, message: str, complaint: str) -> Result:

@@ -20,7 +20,8 @@ from ralphkit.session.meter import ItemLimitReached
 from ralphkit.system.git.repository import Change
 from ralphkit.system.state.hints import take_hints
 from ralphkit.text import last_line, listing, one_line, plural
-from ralphkit.verify.pipeline import Verdict, without_forbidden
+from ralphkit.verify.pipeline import Verdict
+from ralphkit.verify.protection import without_forbidden
 from ralphkit.workspace.failure import Failure
 
 # These are as likely the plan's fault as the agent's.

@@ -2,12 +2,14 @@ from pathlib import Path
 
 import click
 
+from ralphkit.languages import PRESETS
+
 
 @click.command()
 @click.argument("folder", metavar="[DIR]", default=".", type=click.Path(file_okay=False, path_type=Path))
 @click.option(
     "--stack",
-    type=click.Choice(["python", "node", "rust", "go"], case_sensitive=False),
+    type=click.Choice(list(PRESETS), case_sensitive=False),
     help="Detected if not given; python in an empty folder.",
 )
 def init(folder: Path, stack: str | None) -> None:

@@ -11,7 +11,7 @@ from ralphkit.system.files import write_atomically
 from ralphkit.system.git.repository import Repository
 from ralphkit.system.state.folder import StateFolder
 from ralphkit.system.user_files import read_exact
-from ralphkit.verify.pipeline import without_forbidden
+from ralphkit.verify.protection import without_forbidden
 
 
 def retry_item(repository: Repository, id: str, answer: str, resume: bool) -> str:

@@ -1,1 +1,31 @@
 """This package holds what ralphkit knows about each programming language and its tools, a file for each."""
+
+from posixpath import splitext
+
+from ralphkit.languages.language import Language, combined
+from ralphkit.system.registry import load_entry
+
+# Each is a file of this folder that defines LANGUAGE. `init` writes the gates of a mixed project in this order.
+_FILES = (
+    "general",
+    "python",
+    "node",
+    "rust",
+    "go",
+    "c",
+    "java",
+    "php",
+    "ruby",
+)
+
+_LANGUAGES = {name: load_entry(__name__, name, "LANGUAGE", Language) for name in _FILES}
+ALL_LANGUAGES = combined(_LANGUAGES.values())
+PRESETS = {name: language.preset for name, language in _LANGUAGES.items() if language.preset}
+
+
+# These are never part of a change, even in a project whose .gitignore forgets them.
+LITTER = (".ralphkit", *ALL_LANGUAGES.caches, *ALL_LANGUAGES.dependency_folders)
+
+
+def is_source(path: str) -> bool:
+    return splitext(path)[1].lower() in ALL_LANGUAGES.source_endings

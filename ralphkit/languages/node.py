@@ -1,9 +1,12 @@
-"""Node: the package's own scripts, run by its own package manager."""
+"""Describes JavaScript and TypeScript, whose preset runs the package's own scripts with its own package manager."""
 
+import json
 import re
 
-from ralphkit.languages.preset import Survey, Toolchain
-from ralphkit.project.settings.keys import Gate
+from ralphkit.languages.language import Language
+from ralphkit.languages.manifest_tables import dependency_entries
+from ralphkit.languages.preset import Preset, SuggestedGate, Survey, Toolchain
+from ralphkit.system.shell_syntax import is_one_command
 
 _MANAGERS = {"pnpm-lock.yaml": "pnpm", "yarn.lock": "yarn", "bun.lock": "bun", "bun.lockb": "bun"}
 # Not `npm ci` and the like: they refuse a manifest that an agent has edited, and with CI=1 so do pnpm and yarn.
@@ -23,7 +26,7 @@ _PRETTIER_NOTE = (
 )
 
 
-def toolchain(survey: Survey) -> Toolchain:
+def _toolchain(survey: Survey) -> Toolchain:
     scripts = {name: str(script) for name, script in survey.data("package.json", "scripts").items() if script}
     dependencies = {*survey.data("package.json", "dependencies"), *survey.data("package.json", "devDependencies")}
     named = str(survey.data("package.json").get("packageManager")).partition("@")[0]
@@ -44,7 +47,7 @@ def toolchain(survey: Survey) -> Toolchain:
     return Toolchain(
         setup=[_INSTALL[manager]],
         fix=list(filter(None, [script(*writers)])),
-        gates=[Gate(command, role) for role, command in commands.items() if command],
+        gates=[SuggestedGate(command, role) for role, command in commands.items() if command],
         notes=[_PRETTIER_NOTE] * checks_markdown,
         advice=[
             f"Declare each dependency in package.json, for {manager}. `node_modules/.bin` is on your PATH.",
@@ -58,7 +61,8 @@ def _tests(manager: str, script: str, dependencies: set[str]) -> str | None:
         return None
     run = f"{manager} run test"
     with_flags = f"{run} --" if manager == "npm" else run
-    if re.search(r"[;&|]|--(test-)?reporter", script):  # More flags could reach the wrong command, or clash.
+    # More flags could reach the wrong command, or clash.
+    if not is_one_command(script) or re.search(r"--(test-)?reporter", script):
         return run
     if re.match(r"node\b.* --test(?= |$)", script):  # Node reads no flag after a file's name.
         return re.sub(r" --test(?= |$)", f" --test {_NODE_REPORTERS}", script, count=1)
@@ -67,3 +71,45 @@ def _tests(manager: str, script: str, dependencies: set[str]) -> str | None:
     if re.search(r"\bjest\b", script) and "jest-junit" in dependencies:
         return f'JEST_JUNIT_OUTPUT_FILE="$RALPHKIT_JUNIT" {with_flags} --reporters=default --reporters=jest-junit'
     return run
+
+
+def _runs_tests_differently(old: str, new: str) -> bool:
+    """A new script changes nothing, unless npm runs it before or after an old one, as it does `pretest`."""
+    before, after = (json.loads(text or "{}") for text in (old, new))
+    known = before.get("scripts", {})
+
+    def test_settings(package: dict[str, dict[str, str]]) -> object:
+        scripts = package.get("scripts", {})
+        own = {name: scripts[name] for name in scripts if name in known or re.sub("^(pre|post)", "", name) in known}
+        return own, [package.get(key) for key in ("jest", "mocha", "ava")]
+
+    return test_settings(before) != test_settings(after)
+
+
+LANGUAGE = Language(
+    preset=Preset(("package.json",), _toolchain, installers=tuple(_INSTALL)),
+    source_endings=(".js", ".jsx", ".cjs", ".mjs", ".ts", ".tsx", ".svelte", ".vue"),
+    manifests=("package.json",),
+    lock_files=("package-lock.json", "pnpm-lock.yaml", "yarn.lock", "bun.lock"),
+    dependency_readers={"package.json": lambda text: dependency_entries(json.loads(text))},
+    dependency_folders=("node_modules",),
+    vendored=("node_modules/", "*.min.js"),
+    test_support=("__tests__/", "__snapshots__/"),
+    runner_files=("vitest.config.*", "vitest.workspace.*", "vite.config.*", "jest.config.*", ".mocharc.*", ".npmrc"),
+    runner_settings={"package.json": _runs_tests_differently},
+    interpreters=("node", "deno", "bun", "tsx"),
+    launchers=("npx",),
+    test_runners=("vitest", "jest", "mocha", "--test"),
+    task_runners=dict.fromkeys(_INSTALL, "package.json"),
+    test_words=("jest", "mocha"),
+    test_compilers=(r"\btsc\b(?!.*noEmit)",),
+    linter_words=("noEmit", "biome", "prettier"),
+    compile_errors=(r"\bSyntaxError\b", r"error TS\d+", "Cannot find module"),
+    program_folders=("node_modules/.bin",),
+    download_caches=(".cache/node",),
+    toolchain_folders=(".volta",),
+    toolchain_variables=("NVM_DIR", "VOLTA_HOME"),
+    registry_variables=("NPM_CONFIG_REGISTRY", "npm_config_registry", "COREPACK_NPM_REGISTRY"),
+    certificate_variables=("NODE_EXTRA_CA_CERTS",),
+    offline_variables={"npm_config_offline": "true"},
+)

@@ -1,26 +1,37 @@
-"""What a project already has, and the commands that follow from it."""
+"""Defines a preset, which turns what a project already has into the commands that `init` writes for it."""
 
 import json
 import re
 import tomllib
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from fnmatch import fnmatchcase
 from pathlib import Path
 from typing import Any
 
 from ralphkit.errors import InputError
-from ralphkit.project.settings.keys import Gate
 from ralphkit.system.user_files import read_text
 
 # Where a project writes down the commands that it runs on itself.
 AUTOMATION = ("Makefile", "justfile", "tox.ini", "noxfile.py", ".pre-commit-config.yaml", ".github/workflows/*")
 
 
+@dataclass(frozen=True)
+class SuggestedGate:
+    run: str
+    # It is `lint`, `types` or `tests`.
+    name: str
+    # Where the command writes its JUnit report, if not to $RALPHKIT_JUNIT.
+    junit: str | None = None
+
+
 @dataclass
 class Toolchain:
+    """Holds the commands that `init` writes into ralphkit.yaml, and what it says about them."""
+
     setup: list[str] = field(default_factory=list)
     fix: list[str] = field(default_factory=list)
-    gates: list[Gate] = field(default_factory=list)
+    gates: list[SuggestedGate] = field(default_factory=list)
     # Lines for AGENT.md.
     advice: list[str] = field(default_factory=list)
     # What the user should know about these choices.
@@ -29,6 +40,8 @@ class Toolchain:
 
 @dataclass(frozen=True)
 class Survey:
+    """Answers questions about the files of the project that `init` is setting up."""
+
     root: Path
     files: list[str]
 
@@ -36,8 +49,11 @@ class Survey:
         """Patterns start at the root, and their `*` crosses folders."""
         return [name for name in self.files if any(fnmatchcase(name, pattern) for pattern in patterns)]
 
+    def text(self, name: str) -> str:
+        return (self.root / name).read_text("utf-8-sig", "replace")
+
     def mentions(self, expression: str, *patterns: str) -> bool:
-        texts = ((self.root / name).read_text("utf-8-sig", "replace") for name in self.find(*patterns))
+        texts = map(self.text, self.find(*patterns))
         return any(re.search(expression, text, re.MULTILINE | re.IGNORECASE) for text in texts)
 
     def data(self, name: str, *keys: str) -> dict[str, Any]:
@@ -51,3 +67,16 @@ class Survey:
         for key in keys:
             parsed = parsed.get(key) if isinstance(parsed, dict) else None
         return parsed if isinstance(parsed, dict) else {}
+
+
+@dataclass(frozen=True)
+class Preset:
+    """Tells `init` how to set up a project. Starter files for an empty folder are in templates/stacks/LANGUAGE/."""
+
+    # A project with one of these at its root uses this language.
+    marks: tuple[str, ...]
+    toolchain: Callable[[Survey], Toolchain]
+    # `init` warns if `setup` uses one of these and it is not installed.
+    installers: tuple[str, ...] = ()
+    # This recognises a project without a manifest. It is asked only if no preset's marks are found.
+    has_loose_code: Callable[[Survey], bool] = lambda _: False

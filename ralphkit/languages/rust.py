@@ -1,27 +1,56 @@
-"""Rust: cargo has every tool."""
+"""Describes Rust, whose preset uses cargo for everything."""
 
-from ralphkit.languages.preset import AUTOMATION, Survey, Toolchain
-from ralphkit.project.settings.keys import Gate
+import tomllib
+
+from ralphkit.languages.language import CommandPlace, Language
+from ralphkit.languages.manifest_tables import dependency_entries
+from ralphkit.languages.preset import AUTOMATION, Preset, SuggestedGate, Survey, Toolchain
 
 
-def toolchain(survey: Survey) -> Toolchain:
+def _toolchain(survey: Survey) -> Toolchain:
     strictness = " -- -D warnings" if survey.mentions(r"clippy.*(-D ?|--deny[ =])warnings", *AUTOMATION) else ""
     return Toolchain(
         setup=["cargo fetch"],
         fix=["cargo fmt --all"],
         gates=[
-            Gate("cargo check -q --workspace --all-targets", "types"),
-            Gate(f"cargo clippy -q --workspace --all-targets{strictness}", "lint"),
+            SuggestedGate("cargo check -q --workspace --all-targets", "types"),
+            SuggestedGate(f"cargo clippy -q --workspace --all-targets{strictness}", "lint"),
             _tests(survey),
         ],
         advice=["Declare each dependency in Cargo.toml, and run one test with `cargo test NAME`."],
     )
 
 
-def _tests(survey: Survey) -> Gate:
+def _tests(survey: Survey) -> SuggestedGate:
     for name in survey.data(".config/nextest.toml", "profile"):
         if report := survey.data(".config/nextest.toml", "profile", name, "junit").get("path"):
-            return Gate(
+            return SuggestedGate(
                 f"cargo nextest run --workspace --profile {name}", "tests", junit=f"target/nextest/{name}/{report}"
             )
-    return Gate("cargo test -q --workspace", "tests")
+    return SuggestedGate("cargo test -q --workspace", "tests")
+
+
+def _use_own_target_folder(env: dict[str, str], place: CommandPlace) -> None:
+    """In a target folder that the two share, cargo would take the checkout's build for the workspace's."""
+    env.pop("CARGO_TARGET_DIR", None)
+
+
+LANGUAGE = Language(
+    preset=Preset(("Cargo.toml",), _toolchain, installers=("cargo",)),
+    source_endings=(".rs",),
+    manifests=("Cargo.toml",),
+    lock_files=("Cargo.lock",),
+    dependency_readers={"Cargo.toml": lambda text: dependency_entries(tomllib.loads(text))},
+    build_scripts=("build.rs",),
+    runner_files=("nextest.toml",),
+    linter_words=("clippy", "cargo check"),
+    compile_errors=(r"error\[E\d+\]", "could not compile"),
+    adjust_environment=(_use_own_target_folder,),
+    download_caches=(".cargo/registry", ".cargo/git"),
+    toolchain_folders=(".rustup",),
+    toolchain_variables=("RUSTUP_HOME",),
+    passed_variables=("RUSTUP_TOOLCHAIN", "RUSTUP_AUTO_INSTALL"),
+    certificate_variables=("CARGO_HTTP_CAINFO",),
+    offline_variables={"CARGO_NET_OFFLINE": "true"},
+    home_variables={"CARGO_HOME": ".cargo"},
+)

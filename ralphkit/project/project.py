@@ -10,7 +10,6 @@ from ralphkit.project.drift.links import Links
 from ralphkit.project.drift.lock import LOCK_FILE, Lock
 from ralphkit.project.drift.moves import follow_moves
 from ralphkit.project.markdown import without_conflict
-from ralphkit.project.patterns import matches
 from ralphkit.project.plan.formats import prd_parser as prd
 from ralphkit.project.plan.formats.markdown_parser import parse_plan
 from ralphkit.project.plan.plan import Item, Plan
@@ -22,10 +21,9 @@ from ralphkit.project.signs import Sign, find_sign_files, is_sign, load_signs
 from ralphkit.project.specs.specs import Specs
 from ralphkit.system.git.repository import Repository, Status
 from ralphkit.system.user_files import MOST_BYTES, packaged, read_exact
-from ralphkit.verify.protection import run_by_hooks
 
 _NO_FLAGS = Overrides()
-_RUNNERS_FILES = {name.lower() for name in (SETTINGS_FILE, LOCK_FILE, PLAN_PROMPT, BUILD_PROMPT, *CLASSIC_PROMPTS)}
+RALPHKITS_FILES = {name.lower() for name in (SETTINGS_FILE, LOCK_FILE, PLAN_PROMPT, BUILD_PROMPT, *CLASSIC_PROMPTS)}
 
 
 @dataclass(frozen=True)
@@ -104,28 +102,16 @@ class Project:
     def is_spec(self, path: str) -> bool:
         file = PurePosixPath(path)
         is_markdown = file.suffix.lower() == ".md" and not file.name.startswith(".")
-        return self._in_specs(path) and is_markdown
+        return self.is_in_specs_folder(path) and is_markdown
 
     def is_steering(self, path: str) -> bool:
-        is_named = path.lower() in _RUNNERS_FILES or path in (self.settings.plan, *self.loop_files)
+        is_named = path.lower() in RALPHKITS_FILES or path in (self.settings.plan, *self.loop_files)
         return is_named or self.is_spec(path) or is_sign(path)
 
     def code_among(self, paths: Iterable[str]) -> list[str]:
         return [path for path in paths if not self.is_steering(path)]
 
-    def forbidden(self, paths: Iterable[str]) -> list[str]:
-        """Those of `paths` that a build session may not change."""
-        protect, allow = self.settings.protect, self.settings.allow
-        of_hooks = set(run_by_hooks(self.settings, paths := list(paths)))
-
-        def is_forbidden(path: str) -> bool:
-            if path.lower() in _RUNNERS_FILES or path in of_hooks or matches(protect, [path]):
-                return True
-            return not is_sign(path) and (self._in_specs(path) or bool(allow and not matches(allow, [path])))
-
-        return list(filter(is_forbidden, paths))
-
-    def _in_specs(self, path: str) -> bool:
+    def is_in_specs_folder(self, path: str) -> bool:
         return PurePosixPath(path).is_relative_to(self.settings.specs) and path != self.settings.plan
 
     def _variables(self) -> dict[str, object]:

@@ -5,9 +5,9 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
 
+from ralphkit.languages import LITTER
 from ralphkit.system.git.repository import Repository, Status
 from ralphkit.system.user_files import read_text
-from ralphkit.workspace.workspace import LITTER
 
 SIGN_NAMES = ("AGENT.md", "AGENTS.md", "CLAUDE.md")
 _LOWER_CASE_NAMES = tuple(name.lower() for name in (*SIGN_NAMES, "@AGENT.md"))

@@ -12,7 +12,7 @@ from ralphkit.system.git.repository import Change, Repository
 from ralphkit.system.process.strays import end_processes_of, git_runs_in
 from ralphkit.system.state.folder import StateFolder
 from ralphkit.text import plural
-from ralphkit.verify.pipeline import without_forbidden
+from ralphkit.verify.protection import without_forbidden
 from ralphkit.workspace.tidy import save_fit_files
 from ralphkit.workspace.workspace import Workspace
 

@@ -1,7 +1,6 @@
 """From the `sandbox` setting to a back end, and to the policy of a workspace's commands."""
 
 import os
-import re
 import shutil
 import sys
 from collections.abc import Iterable, Iterator
@@ -12,12 +11,10 @@ from ralphkit.project.settings.keys import SandboxSettings, Settings
 from ralphkit.project.settings.loading import settings_error
 from ralphkit.sandbox.bubblewrap import Bubblewrap
 from ralphkit.sandbox.container import ENGINES, Container
-from ralphkit.sandbox.policy import Policy, Sandbox, Unavailable, Unconfined
-from ralphkit.sandbox.shell import Shell
+from ralphkit.sandbox.policy import Sandbox, Unavailable, Unconfined
 from ralphkit.sandbox.toolchains import needs_of, toolchains
-from ralphkit.sandbox.variables import among, certificates, confined
+from ralphkit.sandbox.variables import among
 from ralphkit.text import listing
-from ralphkit.workspace.workspace import Workspace
 
 _UNCONFINED = "Commands run unconfined, with all your rights"
 _ACCEPT = "`sandbox: none` accepts that and hides this line."
@@ -61,33 +58,11 @@ def gaps_of(settings: Settings, sandbox: Sandbox, root: Path) -> Iterator[str]:
         yield f"`sandbox.read` names what is not there: {listing(missing)}."
 
 
-def shell_in(
-    workspace: Workspace,
-    settings: Settings,
-    *,
-    network: bool = False,
-    for_setup: bool = False,
-    sandbox: Sandbox | None = None,
-) -> Shell:
-    wanted, root = settings.sandbox, workspace.repository.root
-    sandbox, network = sandbox or sandbox_for(settings, root), network or for_setup or wanted.network
-    env, read = workspace.environment(for_setup), []
-    if sandbox.confines:
-        env = confined(env, network)
-        read = [*workspace.borrowed_objects, *(certificates() if network else ()), *paths_in(wanted.read, root)]
-        read += programs_for(sandbox, root, [*settings.setup, *settings.fix, *(gate.run for gate in settings.gates)])
-    reports = workspace.junit_report.parent
-    env |= listed_variables(wanted.env)
-    policy = Policy(workspace.path, workspace.scratch, env, network, (*read,), {reports: reports}, hide=(root,))
-    return Shell(sandbox, policy, workspace.halt)
-
-
-def programs_for(sandbox: Sandbox, root: Path, commands: Iterable[str] = ()) -> list[Path]:
-    """The user's toolchains, and the programs that these commands start by their full path."""
+def programs_for(sandbox: Sandbox, root: Path, programs: Iterable[str] = ()) -> list[Path]:
+    """Return what a sandbox must show of the user's toolchains, and of those `programs` that have a full path."""
     if not (sandbox.shares_programs or sys.platform == "linux"):
         return []
-    starts = (re.match(r"""\s*(?:["']([/~][^"']+)|([/~]\S+))""", command) for command in commands)
-    named = paths_in((start[1] or start[2] for start in starts if start), root)
+    named = paths_in((program for program in programs if program.startswith(("/", "~"))), root)
     return [*toolchains(os.environ.get("PATH", ""), root), *needs_of(named, root)]
 
 

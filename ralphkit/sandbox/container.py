@@ -11,6 +11,7 @@ from functools import partial
 from pathlib import Path
 from uuid import uuid4
 
+from ralphkit.languages import ALL_LANGUAGES
 from ralphkit.sandbox.policy import Mount, Policy, Sandbox, Unavailable, hand_over
 from ralphkit.sandbox.shell import try_out
 from ralphkit.system.process.children import child
@@ -103,7 +104,11 @@ class Container(Sandbox):
         return own, {key: value for key, value in passed.items() if key not in own}
 
     def _is_the_images_say(self, key: str) -> bool:
-        return key in self._image_env and key.endswith(("_HOME", "ROOT", "LANG")) and key != "CARGO_HOME"
+        return (
+            key in self._image_env
+            and key.endswith(("_HOME", "ROOT", "LANG"))
+            and key not in ALL_LANGUAGES.home_variables
+        )
 
 
 def end_containers_in(folder: Path) -> None:

@@ -6,13 +6,10 @@ from contextlib import suppress
 from functools import cache
 from pathlib import Path
 
+from ralphkit.languages import ALL_LANGUAGES
+
 # A read-only root would show more: other homes, disks, and the sockets under /run.
 SYSTEM = tuple(map(Path, "/usr /bin /sbin /lib /lib32 /lib64 /etc /opt /sys /nix /snap".split()))  # noqa: SIM905
-# Version managers, whose shims find these without a link.
-HOME_VARIABLES = ("PYENV_ROOT", "RUSTUP_HOME", "NVM_DIR", "VOLTA_HOME", "ASDF_DATA_DIR", "MISE_DATA_DIR", "GOROOT",
-    "JAVA_HOME")  # fmt: skip
-_USUAL_HOMES = (".pyenv", ".rustup", ".volta", ".asdf", ".tool-versions", ".local/share/mise", ".config/mise",
-    ".local/share/uv/python")  # fmt: skip
 _SIGNS_OF_AN_INSTALLATION = ("lib", "libexec", "pyvenv.cfg")
 _SIGNS_OF_A_PROJECT = (".git", ".env")
 _MOST_LINKS = 10
@@ -25,8 +22,8 @@ def is_of_the_system(path: Path) -> bool:
 @cache
 def toolchains(path: str, checkout: Path) -> tuple[Path, ...]:
     """For that value of PATH."""
-    homes = [Path(os.environ[name]) for name in HOME_VARIABLES if os.environ.get(name)]
-    homes += [Path.home() / name for name in _USUAL_HOMES]
+    homes = [Path(os.environ[name]) for name in ALL_LANGUAGES.toolchain_variables if os.environ.get(name)]
+    homes += [Path.home() / name for name in ALL_LANGUAGES.toolchain_folders]
     folders = [Path(entry) for entry in path.split(os.pathsep)]
     folders = [folder for folder in folders if folder.is_absolute() and _may_be_shown(folder, checkout)]
     own = [folder for folder in folders if folder.is_relative_to(Path.home()) or not is_of_the_system(folder)]

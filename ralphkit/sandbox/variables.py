@@ -5,19 +5,22 @@ from collections.abc import Iterable, Mapping
 from fnmatch import fnmatchcase
 from pathlib import Path
 
-from ralphkit.sandbox.toolchains import HOME_VARIABLES
+from ralphkit.languages import ALL_LANGUAGES
 
-_ALWAYS = ("PATH", "PWD", "USER", "LOGNAME", "LANG", "LC_*", "TZ", "TERM", "CI", "PYTHONPATH",
-    "PYTHONDONTWRITEBYTECODE", "PIP_REQUIRE_VIRTUALENV", "RALPHKIT_JOB", "RALPHKIT_JUNIT", "RALPHKIT_PIDFILE",
-    "PYENV_VERSION", "RUSTUP_TOOLCHAIN", "RUSTUP_AUTO_INSTALL", *HOME_VARIABLES)  # fmt: skip
-_CERTIFICATES = ("SSL_CERT_FILE", "SSL_CERT_DIR", "NODE_EXTRA_CA_CERTS", "REQUESTS_CA_BUNDLE", "CURL_CA_BUNDLE",
-    "GIT_SSL_CAINFO", "CARGO_HTTP_CAINFO", "PIP_CERT")  # fmt: skip
-# Without its mirror, an installer would take a stranger's package for a private one of the same name.
-_ROUTES = ("*_PROXY", "*_proxy", "PIP_*INDEX*", "PIP_FIND_LINKS", "PIP_TRUSTED_HOST", "UV_INDEX", "UV_*INDEX_URL",
-    "UV_DEFAULT_INDEX", "NPM_CONFIG_REGISTRY", "npm_config_registry", "COREPACK_NPM_REGISTRY", "GOPROXY",
-    "GOPRIVATE")  # fmt: skip
-# npm, for one, would try for over a minute.
-_FAIL_AT_ONCE = {"npm_config_offline": "true", "CARGO_NET_OFFLINE": "true", "UV_OFFLINE": "1", "PIP_RETRIES": "0"}
+_ALWAYS = (
+    *("PATH", "PWD", "USER", "LOGNAME", "LANG", "LC_*", "TZ", "TERM", "CI"),
+    *("RALPHKIT_JOB", "RALPHKIT_JUNIT", "RALPHKIT_PIDFILE"),
+    *ALL_LANGUAGES.passed_variables,
+    *ALL_LANGUAGES.toolchain_variables,
+)
+_CERTIFICATES = (
+    "SSL_CERT_FILE",
+    "SSL_CERT_DIR",
+    "CURL_CA_BUNDLE",
+    "GIT_SSL_CAINFO",
+    *ALL_LANGUAGES.certificate_variables,
+)
+_WITH_THE_NETWORK = ("*_PROXY", "*_proxy", *_CERTIFICATES, *ALL_LANGUAGES.registry_variables)
 
 
 def among(env: Mapping[str, str], patterns: Iterable[str]) -> dict[str, str]:
@@ -26,10 +29,11 @@ def among(env: Mapping[str, str], patterns: Iterable[str]) -> dict[str, str]:
 
 
 def confined(env: Mapping[str, str], network: bool) -> dict[str, str]:
-    home = Path.home()
-    # An image may keep these caches where nothing can be written.
-    places = {"HOME": str(home), "TMPDIR": "/tmp", "CARGO_HOME": str(home / ".cargo"), "GOPATH": str(home / "go")}
-    return among(env, _ALWAYS) | places | (among(env, (*_CERTIFICATES, *_ROUTES)) if network else _FAIL_AT_ONCE)
+    """Return the variables that a command in a sandbox gets, out of the user's `env`."""
+    caches = {name: str(Path.home() / folder) for name, folder in ALL_LANGUAGES.home_variables.items()}
+    places = {"HOME": str(Path.home()), "TMPDIR": "/tmp", **caches}
+    by_network = among(env, _WITH_THE_NETWORK) if network else ALL_LANGUAGES.offline_variables
+    return {**among(env, _ALWAYS), **places, **by_network}
 
 
 def certificates() -> list[Path]:

@@ -8,14 +8,13 @@ from pathlib import Path
 
 from ralphkit.agents.protocol import BUILDING_MODES, Agent
 from ralphkit.agents.registry import is_built_in
-from ralphkit.sandbox.choice import listed_variables, paths_in, shell_in
+from ralphkit.languages import ALL_LANGUAGES
+from ralphkit.sandbox.choice import listed_variables, paths_in
 from ralphkit.sandbox.policy import hand_over
 from ralphkit.sandbox.shell import Shell
 from ralphkit.system.files import remove, without_links_out
+from ralphkit.workspace.shell import shell_in
 from ralphkit.workspace.workspace import Workspace
-
-# Where toolchains keep in the home folder what `setup` has fetched.
-_DEPENDENCIES = (".cargo/registry", ".cargo/git", "go/pkg/mod", ".m2", ".cache/node")
 
 
 @contextmanager
@@ -30,7 +29,8 @@ def shell_of_session(workspace: Workspace, agent: Agent, mode: str, item: str | 
         shell = shell.writing({folder: folder for folder in logins})
     throwaway = workspace.home / "throwaway"
     if mode not in BUILDING_MODES:
-        installed = {Path.home() / name: without_links_out(workspace.scratch / "home", name) for name in _DEPENDENCIES}
+        home = workspace.scratch / "home"
+        installed = {Path.home() / name: without_links_out(home, name) for name in ALL_LANGUAGES.download_caches}
         borrowed = {place: folder for place, folder in installed.items() if folder.is_dir()}
         shell = replace(shell, policy=replace(shell.policy, scratch=throwaway, borrow=borrowed))
     try:

@@ -12,9 +12,10 @@ from ralphkit.project.project import Project
 from ralphkit.project.settings.keys import Gate
 from ralphkit.project.signs import is_sign, load_signs
 from ralphkit.project.trailers import commit_message
-from ralphkit.system.git.repository import Change, Repository
+from ralphkit.system.git.repository import Change
 from ralphkit.text import listing
 from ralphkit.verify.gates.gate_run import GateRun
+from ralphkit.verify.protection import forbidden_among, without_forbidden
 from ralphkit.verify.steps.gates import GateVerdict
 from ralphkit.workspace.commands import Commands
 from ralphkit.workspace.failure import Failure, Kind
@@ -36,12 +37,6 @@ class Verdict:
     runs: Mapping[Gate, GateRun] = field(default_factory=dict)
     remarks: tuple[Remark, ...] = ()
     checks: tuple[str, ...] = ()
-
-
-def without_forbidden(repository: Repository, project: Project, change: Change) -> Change:
-    """The change with the plan, and all that a session may not touch, put back."""
-    files = repository.changed_files(change.base, change.tree)
-    return repository.without(change, [*project.forbidden(files), *{project.plan.path}.intersection(files)])
 
 
 def unusable_signs(root: Path, files: Sequence[str]) -> Failure | None:
@@ -120,7 +115,7 @@ class _Verification:
 
     def _trespass(self) -> Failure | None:
         files = self._files()
-        if forbidden := self._project.forbidden(files):
+        if forbidden := forbidden_among(self._project, files):
             return Failure(
                 "protected", f"the session changed what it may not, which was put back: {listing(forbidden)}"
             )

@@ -8,12 +8,12 @@ from dataclasses import dataclass
 from ralphkit.events import CommandFinished, CommandStarted, Emit
 from ralphkit.project.plan.plan import Item, Plan
 from ralphkit.project.settings.keys import Settings
-from ralphkit.sandbox.choice import shell_in
 from ralphkit.sandbox.shell import Shell
 from ralphkit.sandbox.toolchains import needs_of
 from ralphkit.system.files import write_atomically
 from ralphkit.text import clip, one_line
 from ralphkit.workspace.failure import Failure, Kind
+from ralphkit.workspace.shell import shell_in
 from ralphkit.workspace.workspace import Workspace
 
 _KEPT_OF_A_PASS, _KEPT_OF_A_FAILURE = 2_000, 16_000

@@ -7,6 +7,7 @@ from enum import StrEnum
 
 import msgspec
 
+from ralphkit.languages import ALL_LANGUAGES
 from ralphkit.text import clip
 
 _MOST_DETAIL = 8_000
@@ -16,11 +17,7 @@ _INFRASTRUCTURE = re.compile(
     r"|ECONNREFUSED|ENOTFOUND|EAI_AGAIN|[Cc]onnection refused|Address already in use|EADDRINUSE|Too many open files"
     r"|Network is unreachable|Name or service not known|NewConnectionError|`pre-commit` not found"
 )
-_COMPILE_ERROR = re.compile(
-    r"\b(Syntax|Indentation|Import|ModuleNotFound)Error\b|error\[E\d+\]|could not compile|error TS\d+|\[build failed\]"
-    r"|Cannot find module|\.(c|cc|cpp|h|java):\d+(:\d+)?: (fatal )?error"
-    r"|\.go:\d+:\d+: (undefined|syntax error|cannot use)"
-)
+_COMPILE_ERROR = re.compile("|".join(ALL_LANGUAGES.compile_errors))
 
 
 class Kind(StrEnum):

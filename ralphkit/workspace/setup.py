@@ -3,6 +3,7 @@
 import msgspec
 
 from ralphkit.errors import NeedsPerson
+from ralphkit.languages import ALL_LANGUAGES
 from ralphkit.project.project import Project
 from ralphkit.sandbox.choice import sandbox_for
 from ralphkit.sandbox.policy import Sandbox
@@ -15,11 +16,7 @@ from ralphkit.workspace.failure import Failure, Kind
 from ralphkit.workspace.tidy import Tidying
 
 _STAMP = "set-up.json"
-_LOCK_FILES = ("Cargo.lock", "Gemfile.lock", "Pipfile.lock", "bun.lock", "composer.lock", "go.sum",
-    "package-lock.json", "pnpm-lock.yaml", "poetry.lock", "uv.lock", "yarn.lock")  # fmt: skip
-_MANIFESTS = (*_LOCK_FILES, ".gitmodules", "Cargo.toml", "Gemfile", "Pipfile", "build.gradle*", "composer.json",
-    "go.mod", "package.json", "pom.xml", "pyproject.toml", "*requirements*.txt", "requirements/*.txt",
-    "setup.cfg", "setup.py")  # fmt: skip
+_MANIFESTS = (*ALL_LANGUAGES.manifests, *ALL_LANGUAGES.lock_files)
 
 
 class _Stamp(msgspec.Struct):
@@ -85,7 +82,7 @@ def set_up(commands: Commands) -> Failure | None:
     (file := workspace.home / _STAMP).unlink(missing_ok=True)
     workspace.bring(settings.files_to_copy(workspace.repository.root))
     shell = commands.shell(for_setup=True)
-    with workspace.setting_aside(except_names=_LOCK_FILES):
+    with workspace.setting_aside(except_names=ALL_LANGUAGES.lock_files):
         results = (
             commands.run("setup", one_line(each, 60), each, Kind.INFRASTRUCTURE, shell) for each in settings.setup
         )

@@ -8,12 +8,12 @@ from os.path import lexists, normpath
 from pathlib import Path, PurePosixPath
 
 from ralphkit.keys import REDACTED, keys_in, redact
+from ralphkit.languages import ALL_LANGUAGES, LITTER
 from ralphkit.project.settings.keys import Limits
 from ralphkit.system.files import clock_of, has_changed_since, leads_out
 from ralphkit.text import MEGABYTE, listing
-from ralphkit.workspace.workspace import LITTER, Workspace
+from ralphkit.workspace.workspace import Workspace
 
-_DEPENDENCY_FOLDERS = ("node_modules", ".venv")
 _DEPENDENCIES = "added dependencies that .gitignore does not list, which were removed: "
 
 
@@ -49,7 +49,7 @@ class Tidying:
     def _ignored_files(self) -> Iterator[str]:
         workspace = self._workspace
         new = [path for path in workspace.ignored() if not any(_nest(path, old) for old in self._ignored)]
-        folders = [path for path in new if PurePosixPath(path).name in _DEPENDENCY_FOLDERS]
+        folders = [path for path in new if PurePosixPath(path).name in ALL_LANGUAGES.dependency_folders]
         folders = [path for path in folders if not (workspace.path / path / ".gitignore").exists()]
         if folders := sorted(set(folders) - set(workspace.ignored_by_the_project(folders))):
             workspace.discard(folders)
@@ -90,7 +90,8 @@ def _needs_its_place(root: Path, link: str) -> bool:
 
 
 def _environments(workspace: Workspace, limits: Limits, new: list[str], modified: list[str]) -> str | None:
-    folders = [path.removesuffix("pyvenv.cfg") for path in new if path.endswith("/pyvenv.cfg")]
+    marks = ALL_LANGUAGES.dependency_folder_marks
+    folders = [path.removesuffix(mark) for path in new for mark in marks if path.endswith(f"/{mark}")]
     workspace.discard(folders)
     return _DEPENDENCIES + listing(folders) if folders else None
 

@@ -17,26 +17,16 @@ from typing import NamedTuple
 
 from platformdirs import user_cache_path
 
+from ralphkit.languages import LITTER
+from ralphkit.languages.language import CommandPlace
 from ralphkit.system.files import remove, remove_many, without_links_out
 from ralphkit.system.git.command import Git, nul_joined
 from ralphkit.system.git.repository import Change, Repository
 from ralphkit.system.process.halt import Halt, in_a_thread
 from ralphkit.system.process.strays import MARK
 from ralphkit.workspace.agents_git import renew_agents_git
-from ralphkit.workspace.environment import setup_environment, workspace_environment
+from ralphkit.workspace.environment import command_environment
 
-# Never part of a change, even in a project whose .gitignore forgets them.
-LITTER = (
-    ".DS_Store",
-    ".mypy_cache",
-    ".pytest_cache",
-    ".ralphkit",
-    ".ruff_cache",
-    ".venv",
-    "*.egg-info",
-    "__pycache__",
-    "node_modules",
-)
 _MOST_FILES_OF_A_SMALL_FOLDER = 50
 _LEAST_FREE_BYTES = 100_000
 
@@ -88,7 +78,7 @@ class Workspace:
         return found
 
     def environment(self, for_setup: bool = False) -> dict[str, str]:
-        variables = (setup_environment if for_setup else workspace_environment)(self.repository.root, self.path)
+        variables = command_environment(CommandPlace(self.repository.root, self.path, for_setup))
         return {
             **variables,
             "RALPHKIT_JUNIT": str(self.junit_report),

@@ -12,6 +12,7 @@ from ralphkit.agents.conversation import CONTEXT_FULL
 from ralphkit.agents.prices import priced, unknown_prices
 from ralphkit.agents.protocol import Session
 from ralphkit.events import Usage
+from ralphkit.system.shell_syntax import first_words
 
 _STATUS = re.compile(r"status:? ([45]\d\d)\b")
 _STATUS_BY_WORDS = {
@@ -67,11 +68,19 @@ class _Stream(Stream):
             case {"type": str(tool), "status": "declined"}:
                 self.refused.append(tool)
             case {"type": "command_execution", "command": str(command)} if not is_whole:
-                self.calls("bash", {"command": re.sub(r"""^\S*sh -l?c (['"]?)(.*)\1$""", r"\2", command, flags=re.S)})
+                self.calls("bash", {"command": _without_shell(command)})
             case {"type": "file_change", "changes": list(changes)} if is_whole:
                 self.calls("edit", {"path": ", ".join(change["path"] for change in changes)})
             case {"type": "mcp_tool_call" | "web_search" as tool} if not is_whole:
                 self.calls(item.get("tool", tool), item)
+
+
+def _without_shell(command: str) -> str:
+    """Codex reports each command wrapped in `bash -c`, which says nothing to a person who is watching."""
+    match first_words(command):
+        case (shell, "-c" | "-lc", script) if shell.endswith("sh"):
+            return script
+    return command
 
 
 def _status(text: str) -> int:

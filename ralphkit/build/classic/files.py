@@ -15,6 +15,7 @@ from ralphkit.project.prompt_files import BUILD_PROMPT, CLASSIC_PROMPTS, PLAN_PR
 from ralphkit.system.files import write_atomically
 from ralphkit.system.git.repository import Change, Repository
 from ralphkit.system.user_files import first_file, read_text
+from ralphkit.verify.protection import forbidden_among
 from ralphkit.workspace.workspace import Workspace
 
 _PROGRESS = "progress.txt"
@@ -59,7 +60,7 @@ class LoopFiles:
     def forbidden(self, project: Project, change: Change) -> list[str]:
         files = self.repository.changed_files(change.base, change.tree)
         others = (path for path in files if path not in self._the_agents(project))
-        return sorted({*project.forbidden(others), *(path for path in files if path == self.file)})
+        return sorted({*forbidden_among(project, others), *(path for path in files if path == self.file)})
 
     def permitted(self, project: Project, change: Change) -> Change:
         return self.repository.without(change, self.forbidden(project, change))

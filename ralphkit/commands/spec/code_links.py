@@ -5,16 +5,15 @@ import re
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from itertools import groupby
 
+from ralphkit.languages import ALL_LANGUAGES, is_source
 from ralphkit.project.patterns import matches
 from ralphkit.project.project import Project
-from ralphkit.project.sources import is_source
 from ralphkit.project.specs.specs import Spec
 from ralphkit.prompts.packing import pack
 from ralphkit.system.user_files import line_end_of
 from ralphkit.text import BYTES_PER_TOKEN
 
 _FILES = re.compile(r"^[ \t]*<!--\s*files?:(.*?)-->[ \t]*\r?\n?", re.MULTILINE | re.DOTALL | re.IGNORECASE)
-_NOT_OURS = ("vendor/", "third_party/", "node_modules/", "*.min.js", ".*")
 # A line in the prompt and a call to read it.
 _BYTES_FOR_ANY_FILE = 500
 
@@ -22,7 +21,7 @@ _BYTES_FOR_ANY_FILE = 500
 def undescribed(project: Project, sizes: Mapping[str, int], folder: str) -> dict[str, int]:
     """The source files at or below `folder` that no section has yet."""
     linked = {path for record in project.lock.sections.values() for path in record.paths}
-    spared = [*project.settings.tests, *project.settings.protect, *_NOT_OURS]
+    spared = [*project.settings.tests, *project.settings.protect, *ALL_LANGUAGES.vendored]
     inside = (path for path in sizes if folder == "." or f"{path}/".startswith(f"{folder}/"))
     wanted = (path for path in inside if sizes[path] and is_source(path) and path not in linked)
     return {path: sizes[path] for path in wanted if not matches(spared, [path])}

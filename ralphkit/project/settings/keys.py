@@ -6,13 +6,11 @@ from typing import Annotated, Literal, cast
 
 import msgspec
 
+from ralphkit.languages import ALL_LANGUAGES
 from ralphkit.project.settings.values import Audit, Duration, Memory, Pattern, Variable
 from ralphkit.text import one_line
 
-_USUAL_TESTS = """
-    test/ tests/ testdata/ __tests__/ __snapshots__/ conftest.py tests.py
-    test_*.* *_test.* *.test.* *.spec.* *_spec.rb *Test.* *Tests.* *.snap
-"""
+_USUAL_TESTS = (*ALL_LANGUAGES.test_files, *ALL_LANGUAGES.test_support)
 
 Count = Annotated[int, msgspec.Meta(ge=1)]
 Jobs = Annotated[int, msgspec.Meta(ge=1, le=256)]
@@ -169,7 +167,7 @@ class Settings(_Keys, frozen=True):
     """Patterns of files that agents may not change"""
     allow: tuple[Pattern, ...] = ()
     """If set, the only patterns that they may change, besides signs and the plan"""
-    tests: tuple[Pattern, ...] = cast("tuple[Pattern, ...]", tuple(_USUAL_TESTS.split()))
+    tests: tuple[Pattern, ...] = cast("tuple[Pattern, ...]", _USUAL_TESTS)
     """Patterns of test files"""
     drift: Drift = Drift()
     """Re-planning and the audit"""

@@ -1,109 +1,95 @@
-"""Which gates run tests, and which files decide what a gate does. Commands are read as words, never run."""
+"""Works out from a gate's command, without running it, whether it runs tests and which files decide what it does."""
 
-import json
 import posixpath
 import re
-import tomllib
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from itertools import dropwhile, pairwise
 
+from ralphkit.languages import ALL_LANGUAGES
 from ralphkit.project.settings.keys import Gate, Settings
+from ralphkit.system.shell_syntax import commands_in
 
-_TESTS = re.compile(r"test|spec|jest|mocha|junit", re.IGNORECASE)
-_LINTERS = re.compile(
-    r"lint|\b(types?|typecheck|fmt|format|ruff|flake8|black|isort|mypy|pyright|noEmit|biome|prettier|clippy|vet"
-    r"|shellcheck|cargo check|go build)\b"
-)
-_INTERPRETER = re.compile(r"(.*/)?(sh|bash|dash|zsh|source|\.|python[\d.]*|node|deno|bun|tsx|ruby|perl|php|bats)")
-_RUNNER = re.compile(r"(.*/)?(make|pytest|unittest|vitest|jest|mocha|--test)")
-_PREFIX = re.compile(r"\w+=.*|!|if|then|else|do|env|exec|time|timeout|\d+s?|uv|poetry|npx|run")
+_TEST_WORD = re.compile("|".join(ALL_LANGUAGES.test_words), re.IGNORECASE)
+_TEST_COMPILER = re.compile("|".join(ALL_LANGUAGES.test_compilers))
+_LINTER_WORD = re.compile(rf"\b({'|'.join(ALL_LANGUAGES.linter_words)})\b")
+_INTERPRETER = re.compile(rf"(.*/)?({'|'.join(ALL_LANGUAGES.interpreters)})")
+_TEST_RUNNER = re.compile(rf"(.*/)?({'|'.join(ALL_LANGUAGES.test_runners)})")
+_LAUNCHER = re.compile("|".join(ALL_LANGUAGES.launchers))
 _TAKES_A_FILE = ("-c", "--config", "--config-file", "--rcfile")
-READS = {"make": "Makefile", "just": "justfile", **dict.fromkeys(("npm", "pnpm", "yarn", "bun"), "package.json")}
-
-# They say how tests are found and run, and little else.
-RUNNER_FILES = """
-    Makefile makefile GNUmakefile justfile noxfile.py tox.ini pytest.ini .pytest.ini pytest.toml conftest.py
-    sitecustomize.py vitest.config.* vitest.workspace.* vite.config.* jest.config.* .mocharc.* .npmrc nextest.toml
-    run[_-]tests.* runtests.* *test*.sh ci.sh check.sh verify.sh gate.sh
-""".split()  # noqa: SIM905
-MANIFESTS = ("pyproject.toml", "package.json", "setup.cfg")
 
 
 @dataclass(frozen=True)
-class _Command:
+class _Call:
+    """Holds one command from its real program on, with `--flag=value` as two words."""
+
     folder: str
     words: list[str]
+
+    @property
+    def program(self) -> str:
+        return self.words[0]
 
     @property
     def arguments(self) -> list[str]:
         return [word for word in self.words[1:] if not word.startswith("-")]
 
-    def paths(self, words: list[str]) -> set[str]:
-        return {posixpath.normpath(posixpath.join(self.folder, word)) for word in words}
+    def from_root(self, paths: Iterable[str]) -> set[str]:
+        return {posixpath.normpath(posixpath.join(self.folder, path)) for path in paths}
 
 
 def judging_patterns(settings: Settings) -> list[str]:
-    return [*settings.tests, *RUNNER_FILES]
+    """Return the patterns of the files that judge a change: tests, and the files that configure their runners."""
+    return [*settings.tests, *ALL_LANGUAGES.runner_files]
 
 
 def runs_tests(gate: Gate) -> bool:
-    """Or builds them. A gate that says nothing about itself might."""
-    if gate.junit or _TESTS.search(f"{gate.name} {gate.run}") or re.search(r"\btsc\b(?!.*noEmit)", gate.run):
+    """Say whether a gate may run or compile tests. It may, unless it is plainly a linter or a type checker."""
+    if gate.junit or _TEST_WORD.search(f"{gate.name} {gate.run}") or _TEST_COMPILER.search(gate.run):
         return True
-    jobs = [each.arguments if each.words[0] == "make" else [" ".join(each.words)] for each in _commands(gate.run)]
-    return not (_LINTERS.search(gate.name) or all(job and all(map(_LINTERS.search, job)) for job in jobs))
+    return not (_LINTER_WORD.search(gate.name) or all(map(_only_lints, _calls(gate.run))))
 
 
 def folder_of(gate: Gate) -> str:
-    return next((command.folder for command in _commands(gate.run)), "")
+    """Return the folder in which the gate's first command runs."""
+    return next((call.folder for call in _calls(gate.run)), "")
 
 
-def scripts_of(script: str) -> set[str]:
-    return {
-        path
-        for each in _commands(script)
-        for path in each.paths([each.words[0], *(each.arguments[:1] if _INTERPRETER.fullmatch(each.words[0]) else ())])
-    }
+def scripts_of(command: str) -> set[str]:
+    """Return the paths that a command runs, as programs or through an interpreter."""
+    scripts: set[str] = set()
+    for call in _calls(command):
+        scripts |= call.from_root([call.program, *(call.arguments[:1] if _INTERPRETER.fullmatch(call.program) else ())])
+    return scripts
 
 
 def named_by(gate: Gate) -> set[str]:
-    """Its scripts and their settings, but not the code that it is pointed at."""
+    """Return the scripts, settings and test files that a gate names, but not the code that it is pointed at."""
     named = scripts_of(gate.run)
-    for each in _commands(gate.run):
-        named |= each.paths([word for flag, word in pairwise(each.words) if flag in _TAKES_A_FILE])
-        named |= each.paths(each.arguments if any(map(_RUNNER.fullmatch, each.words[:3])) else [])
-        named |= each.paths([READS[each.words[0]]] if each.words[0] in READS else [])
+    for call in _calls(gate.run):
+        named |= call.from_root(word for flag, word in pairwise(call.words) if flag in _TAKES_A_FILE)
+        if any(map(_TEST_RUNNER.fullmatch, call.words[:3])):
+            named |= call.from_root(call.arguments)
+        if call.program in ALL_LANGUAGES.task_runners:
+            named |= call.from_root([ALL_LANGUAGES.task_runners[call.program]])
     return named
 
 
 def changes_how_gates_run(manifest: str, old: str, new: str) -> bool:
-    """A new dependency or a new script does not."""
+    """Say whether an edit to a manifest reaches the test runner's settings. One that does not parse might."""
     try:
-        match posixpath.basename(manifest):
-            case "pyproject.toml":
-                before, after = (tomllib.loads(text).get("tool", {}).get("pytest") for text in (old, new))
-            case "package.json":
-                known = json.loads(old or "{}").get("scripts", {})
-                before, after = (_test_settings(json.loads(text or "{}"), known) for text in (old, new))
-            case _:
-                before, after = (re.findall(r"(?ms)^\[tool:pytest\].*?(?=^\[|\Z)", text) for text in (old, new))
+        return ALL_LANGUAGES.runner_settings[posixpath.basename(manifest)](old, new)
     except (ValueError, AttributeError):
         return True
-    return bool(before != after)
 
 
-def _test_settings(package: dict[str, dict[str, str]], known: dict[str, str]) -> object:
-    scripts = package.get("scripts", {})
-    own = {name: scripts[name] for name in scripts if name in known or re.sub("^(pre|post)", "", name) in known}
-    return own, [package.get(key) for key in ("jest", "mocha", "ava")]
+def _only_lints(call: _Call) -> bool:
+    tasks = call.arguments if call.program == "make" else [" ".join(call.words)]
+    return bool(tasks) and all(map(_LINTER_WORD.search, tasks))
 
 
-def _commands(script: str) -> Iterator[_Command]:
-    folder = ""
-    for text in re.split(r"[;&|()\n]+", script):
-        words = list(dropwhile(_PREFIX.fullmatch, re.findall(r"""[^\s"']+""", re.sub(r"(--[\w-]+)=", r"\1 ", text))))
-        if words[:1] == ["cd"]:
-            folder = posixpath.normpath(posixpath.join(folder or ".", *words[1:2]))
-        elif words:
-            yield _Command(folder, words)
+def _calls(script: str) -> Iterator[_Call]:
+    for command in commands_in(script):
+        words = (part for word in command.words for part in (word.split("=", 1) if word.startswith("--") else [word]))
+        if from_program_on := list(dropwhile(_LAUNCHER.fullmatch, words)):
+            yield _Call(command.folder, from_program_on)

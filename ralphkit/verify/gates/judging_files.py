@@ -7,14 +7,13 @@ from fnmatch import fnmatchcase
 from functools import cached_property
 from pathlib import PurePosixPath
 
+from ralphkit.languages import ALL_LANGUAGES
 from ralphkit.project.patterns import matches
 from ralphkit.project.settings.keys import Gate, Settings
 from ralphkit.project.signs import is_sign
 from ralphkit.system.git.repository import Repository
 from ralphkit.system.git.trees import Edit
 from ralphkit.verify.gates.gate_commands import (
-    MANIFESTS,
-    RUNNER_FILES,
     changes_how_gates_run,
     folder_of,
     judging_patterns,
@@ -22,8 +21,6 @@ from ralphkit.verify.gates.gate_commands import (
     runs_tests,
 )
 from ralphkit.verify.gates.junit import Case
-
-_NAMED_AS_TESTS = ("test_*.*", "*_test.*", "*.test.*", "*.spec.*", "*_spec.rb", "*Test.*", "*Tests.*")
 
 
 class JudgingFiles:
@@ -64,11 +61,15 @@ class JudgingFiles:
         places = {case.place: case for case in cases} if self.added else {}
         with_tests = {file for case in places.values() for file in self.files_of(case)}
         tests = [
-            path for path in self.added if (path in with_tests if with_tests else matches(_NAMED_AS_TESTS, [path]))
+            path
+            for path in self.added
+            if (path in with_tests if with_tests else matches(ALL_LANGUAGES.test_files, [path]))
         ]
         others = [path for path in self.added if path not in tests]
         if needs_helpers:
-            others = [path for path in others if matches(RUNNER_FILES, [path]) and path not in self._named]
+            others = [
+                path for path in others if matches(ALL_LANGUAGES.runner_files, [path]) and path not in self._named
+            ]
         return tests, others
 
     def files_of(self, case: Case) -> list[str]:
@@ -81,7 +82,9 @@ class JudgingFiles:
         return []
 
     def _judges(self, edit: Edit) -> bool:
-        if posixpath.basename(edit.path) in MANIFESTS and not matches(self._settings.tests, [edit.path]):
+        if posixpath.basename(edit.path) in ALL_LANGUAGES.runner_settings and not matches(
+            self._settings.tests, [edit.path]
+        ):
             old, new = (self._repository.stored(blob) if blob else "" for blob in (edit.old_blob, edit.blob))
             return bool(self._patterns or edit.path in self._named) and changes_how_gates_run(edit.path, old, new)
         return not is_sign(edit.path) and (edit.path in self._named or matches(self._patterns, [edit.path]))

@@ -1,15 +1,15 @@
-"""Python: an environment of the workspace's own, and the tools that the project has chosen."""
+"""Sets a Python project up with a virtual environment of the workspace's own, and the tools that it has chosen."""
 
 import re
 import shlex
 
-from ralphkit.languages.preset import AUTOMATION, Survey, Toolchain
-from ralphkit.project.settings.keys import Gate
+from ralphkit.languages.preset import AUTOMATION, Preset, SuggestedGate, Survey, Toolchain
+from ralphkit.languages.python.requirements import packages_mentioned
 
 _MANIFEST = "pyproject.toml"
 _REQUIREMENTS = ("requirements*.txt", "dev-requirements.txt", "test-requirements.txt")
-MANIFESTS = ("pyproject.toml", "setup.py", "setup.cfg", "Pipfile", *_REQUIREMENTS)
-TESTS = ("test_*.py", "*/test_*.py", "*_test.py", "*/tests.py")
+_MARKS = ("pyproject.toml", "setup.py", "setup.cfg", "Pipfile", *_REQUIREMENTS)
+_TESTS = ("test_*.py", "*/test_*.py", "*_test.py", "*/tests.py")
 _SETTINGS = ("pyproject.toml", "setup.cfg", "tox.ini")
 _FOR_DEVELOPMENT = re.compile(r"dev|test|lint|typ", re.IGNORECASE)
 _INSTALL_DEPENDENCIES = (
@@ -18,28 +18,28 @@ _INSTALL_DEPENDENCIES = (
 )
 
 
-def toolchain(survey: Survey) -> Toolchain:
+def _toolchain(survey: Survey) -> Toolchain:
     tools = [tool for tool in ("ruff", "flake8", "isort", "black", "mypy", "pyright") if _uses(survey, tool)]
     chain = Toolchain(advice=["Declare each dependency in the project's manifest. `.venv/bin` is on your PATH."])
     if "ruff" in tools:
         chain.fix.append("ruff check --fix-only --quiet .")
-        chain.gates.append(Gate("ruff check .", "lint"))
+        chain.gates.append(SuggestedGate("ruff check .", "lint"))
     elif "flake8" in tools:
-        chain.gates.append(Gate("flake8 --extend-exclude .venv", "lint"))
+        chain.gates.append(SuggestedGate("flake8 --extend-exclude .venv", "lint"))
     chain.fix += [f"{tool} -q ." for tool in ("isort", "black") if tool in tools]
     # A formatter that the project does not use would rewrite all of it in the first commit.
     if survey.mentions(r"ruff[ .-]format|^\[format\]", "pyproject.toml", "*ruff.toml", *AUTOMATION):
         chain.fix.append("ruff format -q .")
     if "mypy" in tools:
-        chain.gates.append(Gate(f"mypy {_mypy_targets(survey)}".strip(), "types"))
+        chain.gates.append(SuggestedGate(f"mypy {_mypy_targets(survey)}".strip(), "types"))
     elif "pyright" in tools:
-        chain.gates.append(Gate("pyright", "types"))
+        chain.gates.append(SuggestedGate("pyright", "types"))
     if survey.find("manage.py") and not _uses(survey, "pytest"):
-        chain.gates.append(Gate("python manage.py test", "tests"))
-    elif survey.find(*TESTS):
+        chain.gates.append(SuggestedGate("python manage.py test", "tests"))
+    elif survey.find(*_TESTS):
         tools.append("pytest")
         report = '--continue-on-collection-errors --junitxml="$RALPHKIT_JUNIT"'
-        chain.gates.append(Gate(f"python -m pytest -q {report}", "tests"))
+        chain.gates.append(SuggestedGate(f"python -m pytest -q {report}", "tests"))
         chain.advice.append("Run one test with `python -m pytest -q -k NAME`.")
     chain.setup = _setup(survey, tools)
     if "build-system" in survey.data(_MANIFEST) and _finds_specs_as_a_package(survey):
@@ -55,7 +55,7 @@ def _uses(survey: Survey, tool: str) -> bool:
         bool(survey.find(f"{tool}.toml", f".{tool}.toml", f"{tool}.ini", f".{tool}*", f"{tool}config.json"))
         or survey.mentions(rf"\bid: {tool}(-check)?\s*$|^(commands *=)?\s*{tool}( |$)", ".pre-commit-*", "tox.ini")
         or survey.mentions(rf"^\[(tool[.:])?{tool}[.\]]", *_SETTINGS)
-        or survey.mentions(rf"""(^|["']){tool}\s*($|["'\[<>=~;])""", *MANIFESTS)
+        or any(tool in packages_mentioned(name, survey.text(name)) for name in survey.find(*_MARKS))
     )
 
 
@@ -107,3 +107,10 @@ def _finds_specs_as_a_package(survey: Survey) -> bool:
     told = {"packages", "py-modules", "package-dir"} & set(survey.data(_MANIFEST, "tool", "setuptools"))
     guesses = not told and not survey.find("src/*", "setup.py", "setup.cfg", "uv.lock")
     return "project" in survey.data(_MANIFEST) and backend.startswith("setuptools") and guesses
+
+
+def _has_loose_code(survey: Survey) -> bool:
+    return bool(survey.find(*_TESTS)) or any("/" not in name for name in survey.find("*.py"))
+
+
+PRESET = Preset(_MARKS, _toolchain, ("pipenv", "poetry", "python3", "uv"), _has_loose_code)

@@ -1,0 +1,112 @@
+"""Defines `Language`, the extension point for a programming language and its tools."""
+
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass, field, fields
+from pathlib import Path
+from typing import Any
+
+from ralphkit.languages.preset import Preset
+
+
+@dataclass(frozen=True)
+class CommandPlace:
+    """Says where a command is about to run, for a language that has to adjust its environment variables."""
+
+    checkout: Path
+    workspace: Path
+    is_setup: bool
+
+
+@dataclass(frozen=True, kw_only=True)
+class Language:
+    """Holds all that ralphkit knows about one language. Every field is optional.
+
+    Projects mix languages, so the entries of every language apply to every project. Only `preset` is chosen.
+    """
+
+    preset: Preset | None = None
+    """This tells `ralphkit init` how to recognise a project and which commands to write for it."""
+
+    # Files. A name may be a glob, and matches in any folder.
+
+    source_endings: tuple[str, ...] = ()
+    """Files with these endings, such as `.py`, are source code."""
+    manifests: tuple[str, ...] = ()
+    """When one of these changes, `setup` runs again."""
+    lock_files: tuple[str, ...] = ()
+    """These count as manifests, and are the only new files of `setup` that are committed."""
+    dependency_readers: Mapping[str, Callable[[str], Iterable[str]]] = field(default_factory=dict)
+    """Each function lists the dependencies in the text of the manifest that it stands under, or raises ValueError."""
+    dependency_folders: tuple[str, ...] = ()
+    """Dependencies are installed into these. A session that adds one fails, unless .gitignore lists it."""
+    dependency_folder_marks: tuple[str, ...] = ()
+    """A new folder that holds one of these files is a folder of dependencies, whatever its name."""
+    caches: tuple[str, ...] = ()
+    """These are never part of a change, even where .gitignore forgets them."""
+    build_scripts: tuple[str, ...] = ()
+    """`doctor` leaves these whole when it breaks the source to see whether the tests notice."""
+    vendored: tuple[str, ...] = ()
+    """These patterns match other people's code and generated code, which `spec --from-code` does not describe."""
+
+    # Tests
+
+    test_files: tuple[str, ...] = ()
+    """Files with these names hold tests. They are part of the default of the `tests` setting."""
+    test_support: tuple[str, ...] = ()
+    """These patterns, as in .gitignore, are the rest of that default: folders of tests, fixtures and snapshots."""
+    runner_files: tuple[str, ...] = ()
+    """These say how tests are found and run, so a change must also pass with them as they were."""
+    runner_settings: Mapping[str, Callable[[str, str], bool]] = field(default_factory=dict)
+    """Each function says whether the old and new text of the manifest that it stands under run tests differently."""
+
+    # Commands and their output. All but `task_runners` are regular expressions.
+
+    interpreters: tuple[str, ...] = ()
+    """These programs run the script that is their first argument."""
+    launchers: tuple[str, ...] = ()
+    """These words only start the command that follows them, as `npx` does."""
+    test_runners: tuple[str, ...] = ()
+    """The arguments of these programs are test files."""
+    task_runners: Mapping[str, str] = field(default_factory=dict)
+    """Each of these programs takes its commands from the file that it is mapped to."""
+    test_words: tuple[str, ...] = ()
+    """A gate whose name or command has one of these runs tests."""
+    test_compilers: tuple[str, ...] = ()
+    """A gate whose command has one of these builds the tests, and so depends on their files."""
+    linter_words: tuple[str, ...] = ()
+    """A gate whose every command has one of these as a whole word runs no tests."""
+    compile_errors: tuple[str, ...] = ()
+    """Output that has one of these is classed as a compile error."""
+
+    # The environment of commands, in a sandbox and outside one
+
+    program_folders: tuple[str, ...] = ()
+    """These folders of the workspace come first on PATH."""
+    adjust_environment: tuple[Callable[[dict[str, str], CommandPlace], None], ...] = ()
+    """Each function edits a command's variables, so that it uses the workspace's code and not the checkout's."""
+    download_caches: tuple[str, ...] = ()
+    """`setup` downloads into these folders under the home folder, and every session may read them."""
+    toolchain_folders: tuple[str, ...] = ()
+    """A sandbox shows these folders under the user's home folder, where version managers install programs."""
+    toolchain_variables: tuple[str, ...] = ()
+    """A sandbox passes these variables on, and shows the folders that they name."""
+    passed_variables: tuple[str, ...] = ()
+    """A sandbox passes these variables on."""
+    registry_variables: tuple[str, ...] = ()
+    """A sandbox with the network passes these on, or an installer would bypass the user's private mirror."""
+    certificate_variables: tuple[str, ...] = ()
+    """A sandbox with the network passes these on, and shows the files that they name."""
+    offline_variables: Mapping[str, str] = field(default_factory=dict)
+    """A sandbox without the network sets these, so that an installer fails at once."""
+    home_variables: Mapping[str, str] = field(default_factory=dict)
+    """A sandbox points each at this folder under its home folder, since an image's own may be read-only."""
+
+
+def combined(languages: Iterable[Language]) -> Language:
+    """Return a language that has the entries of all of these, and no preset."""
+    tables: dict[str, Any] = {}
+    for language in languages:
+        for name in (each.name for each in fields(Language) if each.name != "preset"):
+            own = getattr(language, name)
+            tables[name] = (*tables.get(name, ()), *own) if isinstance(own, tuple) else {**tables.get(name, {}), **own}
+    return Language(**tables)

@@ -1,0 +1,10 @@
+"""Describes PHP and Composer."""
+
+from ralphkit.languages.language import Language
+
+LANGUAGE = Language(
+    source_endings=(".php",),
+    manifests=("composer.json",),
+    lock_files=("composer.lock",),
+    interpreters=("php",),
+)

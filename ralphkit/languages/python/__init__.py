@@ -1,0 +1,63 @@
+"""This package describes Python, which needs more code than one file should hold."""
+
+import re
+import tomllib
+
+from ralphkit.languages.language import Language
+from ralphkit.languages.python.environment import isolate_python
+from ralphkit.languages.python.preset import PRESET
+from ralphkit.languages.python.requirements import in_requirements_file, in_toml
+
+
+def _pytest_table_differs(old: str, new: str) -> bool:
+    before, after = (tomllib.loads(text).get("tool", {}).get("pytest") for text in (old, new))
+    return bool(before != after)
+
+
+def _pytest_section_differs(old: str, new: str) -> bool:
+    before, after = (re.findall(r"(?ms)^\[tool:pytest\].*?(?=^\[|\Z)", text) for text in (old, new))
+    return before != after
+
+
+LANGUAGE = Language(
+    preset=PRESET,
+    source_endings=(".py",),
+    manifests=("pyproject.toml", "setup.cfg", "setup.py", "Pipfile", "*requirements*.txt", "requirements/*.txt"),
+    lock_files=("Pipfile.lock", "poetry.lock", "uv.lock"),
+    dependency_readers={"pyproject.toml": in_toml, "Pipfile": in_toml, "*requirements*.txt": in_requirements_file},
+    dependency_folders=(".venv",),
+    dependency_folder_marks=("pyvenv.cfg",),
+    caches=(".mypy_cache", ".pytest_cache", ".ruff_cache", "*.egg-info", "__pycache__"),
+    build_scripts=("setup.py", "manage.py"),
+    test_support=("conftest.py", "tests.py"),
+    runner_files=(
+        "noxfile.py",
+        "tox.ini",
+        "pytest.ini",
+        ".pytest.ini",
+        "pytest.toml",
+        "conftest.py",
+        "sitecustomize.py",
+    ),
+    runner_settings={"pyproject.toml": _pytest_table_differs, "setup.cfg": _pytest_section_differs},
+    interpreters=(r"python[\d.]*",),
+    launchers=("uv", "poetry"),
+    test_runners=("pytest", "unittest"),
+    linter_words=("ruff", "flake8", "black", "isort", "mypy", "pyright"),
+    compile_errors=(r"\b(Syntax|Indentation|Import|ModuleNotFound)Error\b",),
+    program_folders=(".venv/bin",),
+    adjust_environment=(isolate_python,),
+    toolchain_folders=(".pyenv", ".local/share/uv/python"),
+    toolchain_variables=("PYENV_ROOT",),
+    passed_variables=("PYTHONPATH", "PYTHONDONTWRITEBYTECODE", "PIP_REQUIRE_VIRTUALENV", "PYENV_VERSION"),
+    registry_variables=(
+        "PIP_*INDEX*",
+        "PIP_FIND_LINKS",
+        "PIP_TRUSTED_HOST",
+        "UV_INDEX",
+        "UV_*INDEX_URL",
+        "UV_DEFAULT_INDEX",
+    ),
+    certificate_variables=("REQUESTS_CA_BUNDLE", "PIP_CERT"),
+    offline_variables={"UV_OFFLINE": "1", "PIP_RETRIES": "0"},
+)

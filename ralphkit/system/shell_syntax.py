@@ -1,0 +1,108 @@
+"""Splits a shell script into its commands and their words, without running or expanding anything."""
+
+import posixpath
+import re
+import shlex
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from functools import lru_cache
+from itertools import dropwhile, pairwise
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from ast_grep_py import SgNode
+
+SHELLS = ("sh", "bash", "dash", "zsh")
+# After one of these flags, a shell takes the next word for a script of its own.
+_SCRIPT_FLAG = re.compile(r"-[a-z]*c|--run|--command")
+_COMMAND_NODES = ("command", "declaration_command", "test_command", "unset_command")
+_SUBSHELL_NODES = ("subshell", "command_substitution", "process_substitution")
+
+
+@dataclass(frozen=True)
+class ShellCommand:
+    # The program and its arguments, without quotes, redirections or the variables that are set before it.
+    words: tuple[str, ...]
+    # Where earlier `cd` commands have led. It is empty for the folder that the script starts in.
+    folder: str = ""
+
+
+@lru_cache(maxsize=256)
+def commands_in(script: str) -> tuple[ShellCommand, ...]:
+    """List a script's commands in order, with those in `$(…)` and `sh -c '…'`, and without `cd`.
+
+    A script with a syntax error gives the commands that can still be made out.
+    """
+    reader = _Reader()
+    reader.read(_parsed(script), "")
+    return tuple(reader.commands)
+
+
+def first_words(script: str) -> tuple[str, ...]:
+    """Return the words of a script's first command, or none if it has no command."""
+    return next((command.words for command in commands_in(script)), ())
+
+
+def is_one_command(script: str) -> bool:
+    """Say whether a script is a single command with nothing after it, so that more arguments can be appended."""
+    return [node.kind() for node in _parsed(script).children()] == ["command"]
+
+
+def _parsed(script: str) -> "SgNode":
+    from ast_grep_py import SgRoot  # It is slow to import, and `status` never needs it.
+
+    return SgRoot(script.encode(errors="replace").decode(), "bash").root()
+
+
+class _Reader:
+    def __init__(self) -> None:
+        self.commands: list[ShellCommand] = []
+
+    def read(self, node: "SgNode", folder: str) -> str:
+        """Collect the commands under `node`, and return the folder that they leave the shell in."""
+        after = folder
+        if node.kind() in _COMMAND_NODES:
+            after = self._add(tuple(_words_of(node)), folder)
+        elif node.kind() == "file_redirect" and self.commands:
+            # In `pytest > log tests`, the grammar takes `tests` for a part of the redirection.
+            more = map(_unquoted, node.field_children("destination")[1:])
+            self.commands[-1] = replace(self.commands[-1], words=(*self.commands[-1].words, *more))
+        elif node.kind() == "heredoc_body" and self.commands and _from_the_shell_on(self.commands[-1].words):
+            self.read(_parsed(node.text()), folder)
+            return folder
+        for child in node.children():
+            after = self.read(child, after)
+        return folder if node.kind() in _SUBSHELL_NODES else after
+
+    def _add(self, words: tuple[str, ...], folder: str) -> str:
+        if words[:1] == ("cd",):
+            return posixpath.normpath(posixpath.join(folder or ".", *words[1:2]))
+        if words:
+            self.commands.append(ShellCommand(words, folder))
+        for script in _scripts_within(words):
+            self.read(_parsed(script), folder)
+        return folder
+
+
+def _words_of(command: "SgNode") -> Iterator[str]:
+    for child in command.children():
+        if child.kind() != "variable_assignment" and not child.kind().endswith("_redirect") and child.text():
+            yield _unquoted(child)
+
+
+def _unquoted(word: "SgNode") -> str:
+    with suppress(ValueError):  # A quote may never be closed.
+        return " ".join(shlex.split(word.text()))
+    return word.text()
+
+
+def _scripts_within(words: tuple[str, ...]) -> list[str]:
+    if words[:1] == ("eval",):
+        return [" ".join(words[1:])]
+    return [word for flag, word in pairwise(_from_the_shell_on(words)) if _SCRIPT_FLAG.fullmatch(flag)]
+
+
+def _from_the_shell_on(words: tuple[str, ...]) -> list[str]:
+    """Drop the words before the shell, as in `docker run image sh -c …`. Without a shell, none is left."""
+    return list(dropwhile(lambda word: posixpath.basename(word) not in (*SHELLS, "nix-shell"), words))

@@ -1,0 +1,31 @@
+"""Builds the sandboxed shell in which a workspace's commands run."""
+
+from ralphkit.project.settings.keys import Settings
+from ralphkit.sandbox.choice import listed_variables, paths_in, programs_for, sandbox_for
+from ralphkit.sandbox.policy import Policy, Sandbox
+from ralphkit.sandbox.shell import Shell
+from ralphkit.sandbox.variables import certificates, confined
+from ralphkit.system.shell_syntax import first_words
+from ralphkit.workspace.workspace import Workspace
+
+
+def shell_in(
+    workspace: Workspace,
+    settings: Settings,
+    *,
+    network: bool = False,
+    for_setup: bool = False,
+    sandbox: Sandbox | None = None,
+) -> Shell:
+    wanted, root = settings.sandbox, workspace.repository.root
+    sandbox, network = sandbox or sandbox_for(settings, root), network or for_setup or wanted.network
+    env, read = workspace.environment(for_setup), []
+    if sandbox.confines:
+        env = confined(env, network)
+        read = [*workspace.borrowed_objects, *(certificates() if network else ()), *paths_in(wanted.read, root)]
+        scripts = [*settings.setup, *settings.fix, *(gate.run for gate in settings.gates)]
+        read += programs_for(sandbox, root, (word for script in scripts for word in first_words(script)[:1]))
+    reports = workspace.junit_report.parent
+    env |= listed_variables(wanted.env)
+    policy = Policy(workspace.path, workspace.scratch, env, network, (*read,), {reports: reports}, hide=(root,))
+    return Shell(sandbox, policy, workspace.halt)
