@@ -9,14 +9,13 @@ from ralphkit.planning.plan_changes import commit_changes
 from ralphkit.planning.plan_commits import add_items, block
 from ralphkit.project.drift.lock import digest
 from ralphkit.project.drift.records import as_built
-from ralphkit.project.plan import edits as plan_edits
 from ralphkit.project.plan.checks import find_problems
-from ralphkit.project.plan.plan import Item
+from ralphkit.project.plan.item import Item
 from ralphkit.project.project import Project
-from ralphkit.project.prompt_files import render_packaged
 from ralphkit.run.progress import Appeal, Progress, asked_for, forget_progress, save_progress
 from ralphkit.run.run import Run
 from ralphkit.system.git.repository import Change
+from ralphkit.system.packaged import render_packaged
 from ralphkit.text import listing, one_line
 from ralphkit.workspace.setup import prepare
 
@@ -30,7 +29,7 @@ def appeal(run: Run, project: Project, base: str, item: Item, progress: Progress
     request = render_packaged(
         "briefs/appeal.md",
         settings=project.settings,
-        keys=project.story_keys,
+        words=project.plan.format.prompt_words(project.plan),
         next_label=project.lock.after(project.plan).next_label(),
         attempts_left=project.settings.limits.attempts - progress.attempts,
     )
@@ -80,7 +79,7 @@ def _tick(run: Run, shown: Project, item: Item, why: str) -> None:
         # The audit will look at its sections.
         lock = as_built(project, current, shown.specs.cited(shown.plan.inherited(item, "spec")), ())
         message = f"tick {item.id} on appeal, as its work is there already\n\n{why}\n\nRalph-Appeal: {item.id}\n"
-        run.steering.commit_plan(plan_edits.tick(project.plan, closed), message, lock=lock, ticked=closed)
+        run.steering.commit_plan(project.plan.format.tick(project.plan, closed), message, lock=lock, ticked=closed)
         run.emit(Remark("ticked", item.id, f"Ticked on appeal, with no change. {why}".strip()))
         forget_progress(run.repository, item)
 

@@ -5,7 +5,7 @@ from enum import Enum
 from typing import Protocol
 
 from ralphkit.project.patterns import matches
-from ralphkit.project.plan.plan import Item
+from ralphkit.project.plan.item import Item
 from ralphkit.project.project import Project
 from ralphkit.system.git.repository import Change, Repository
 from ralphkit.system.process.halt import Halt
@@ -38,5 +38,5 @@ class Proposal:
         return cls(item, repository.diff(Change(code.tree, change.tree)), repository.diff(code))
 
 
-class Attendant(Protocol):
+class Approver(Protocol):
     def judge(self, proposal: Proposal, halt: Halt) -> Choice | Retry: ...

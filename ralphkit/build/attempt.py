@@ -7,17 +7,17 @@ from msgspec.structs import replace as with_changes
 
 from ralphkit.events import Notice
 from ralphkit.planning.intake import NO_REASON, discoveries, question_of
-from ralphkit.project.plan.plan import Item
+from ralphkit.project.plan.item import Item
 from ralphkit.project.settings.keys import Gate
 from ralphkit.project.signs import is_sign, signs_over
 from ralphkit.prompts.item_brief import Brief
-from ralphkit.session.sessions import Ended, Sessions
+from ralphkit.session.sessions import EndedSession, Sessions
 from ralphkit.system.git.repository import Change
 from ralphkit.text import clip, listing, printable
 from ralphkit.verify.gates.gate_run import GateRun
 from ralphkit.verify.pipeline import Verdict, verify
 from ralphkit.workspace.commands import Commands
-from ralphkit.workspace.failure import Failure, Kind
+from ralphkit.workspace.failure import Failure, FailureKind
 from ralphkit.workspace.setup import prepare
 
 _MOST_WORDS = 1_500
@@ -33,7 +33,7 @@ class Outcome:
     said: str = ""
     ticked_itself: bool = False
     # Its verdict is another machine's, which lacks the user's hooks.
-    is_hearsay: bool = False
+    verified_remotely: bool = False
 
 
 @dataclass(frozen=True)
@@ -48,7 +48,7 @@ class Order:
     before: Mapping[Gate, GateRun]
 
 
-class BrokenOff(BaseException):
+class InterruptedAttempt(BaseException):
     """By a limit, a fault or Ctrl-C, with work so far that has been paid for."""
 
     def __init__(self, cause: BaseException, work: Change) -> None:
@@ -60,7 +60,7 @@ def attempt(order: Order, commands: Commands, sessions: Sessions) -> Outcome:
     try:
         return _build_and_verify(order, commands, sessions)
     except BaseException as cause:
-        raise BrokenOff(cause, Change(order.start.base, commands.workspace.snapshot())) from None
+        raise InterruptedAttempt(cause, Change(order.start.base, commands.workspace.snapshot())) from None
 
 
 def _build_and_verify(order: Order, commands: Commands, sessions: Sessions) -> Outcome:
@@ -89,14 +89,14 @@ def _build_and_verify(order: Order, commands: Commands, sessions: Sessions) -> O
     return replace(outcome, verdict=replace(verdict, failure=_explained(verdict.failure, ended, said)))
 
 
-def _unfinished(ended: Ended) -> Failure | None:
+def _unfinished(ended: EndedSession) -> Failure | None:
     """Half of an item can pass the gates."""
     if cause := ended.result.cut_short:
-        return Failure("session", f"the session {cause}", kind=Kind.TIMEOUT if ended.result.timed_out else None)
+        return Failure("session", f"the session {cause}", kind=FailureKind.TIMEOUT if ended.result.timed_out else None)
     return Failure("refused", f"the session {', and '.join(ended.refusals)}") if ended.refusals else None
 
 
-def _explained(failure: Failure | None, ended: Ended, said: str) -> Failure | None:
+def _explained(failure: Failure | None, ended: EndedSession, said: str) -> Failure | None:
     if failure is None:
         return None
     if failure.stage == "no_change":  # Often the agent has asked a question.

@@ -3,7 +3,7 @@
 from ralphkit.errors import NeedsPerson
 from ralphkit.events import Notice, PhaseStarted
 from ralphkit.planning.plan_commits import add_items
-from ralphkit.project.plan.plan import Field, Item
+from ralphkit.project.plan.item import Field, Item
 from ralphkit.run.run import Run
 from ralphkit.text import clip, listing, one_line
 from ralphkit.verify.gates.gate_run import GateRun

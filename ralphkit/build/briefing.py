@@ -3,14 +3,14 @@
 from collections.abc import Iterable
 
 from ralphkit.agents.registry import is_built_in, require_known
-from ralphkit.project.plan.plan import Item
+from ralphkit.project.plan.item import Item
 from ralphkit.project.project import Project
-from ralphkit.project.prompt_files import render_packaged
 from ralphkit.prompts.item_brief import Brief
 from ralphkit.prompts.parts import Prompt
 from ralphkit.run.progress import Progress, load_progress, resume
 from ralphkit.run.steering import HOUSEKEEPING
 from ralphkit.system.git.repository import Change, Repository
+from ralphkit.system.packaged import render_packaged
 from ralphkit.text import fenced
 
 _RELATED_COMMITS = 5

@@ -7,7 +7,8 @@ from fnmatch import fnmatchcase
 from itertools import islice
 
 from ralphkit.build.branch_checks import is_repair
-from ralphkit.project.plan.plan import Item, Plan
+from ralphkit.project.plan.item import Item
+from ralphkit.project.plan.plan import Plan
 
 # Unlike `.`, it keeps off the items that name no paths too.
 _ALONE = "\0"

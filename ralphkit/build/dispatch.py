@@ -14,9 +14,9 @@ from ralphkit.events import Waiting
 from ralphkit.planning.audit import audit
 from ralphkit.planning.plan_commits import add_items
 from ralphkit.planning.replanning import DriftCheck
-from ralphkit.project.plan.plan import Item, State
+from ralphkit.project.plan.item import Item, State
 from ralphkit.project.project import Project
-from ralphkit.run.job_pool import Jobs
+from ralphkit.run.job_pool import JobPool
 from ralphkit.run.run import Run
 from ralphkit.session.budget import STOPPED
 
@@ -28,7 +28,7 @@ class Dispatch:
     def __init__(self, run: Run, options: BuildOptions, drift: DriftCheck, skipped: set[str]) -> None:
         """`skipped` gains the items that a person passes over."""
         self._run, self._options, self._drift = run, options, drift
-        self._jobs, self._claims = Jobs(run), Claims()
+        self._jobs, self._claims = JobPool(run), Claims()
         self._waiting: list[Iteration] = []
         self._picked: set[str] = set()
         self._skipped = skipped
@@ -113,14 +113,14 @@ class Dispatch:
             self._end(iteration)
 
     def _is_let_through(self, iteration: Iteration) -> bool:
-        if not (attendant := self._options.attendant):
+        if not (approver := self._options.approver):
             return True
         iteration.put_by()
         add_items(self._run, iteration.verified.discovered)
         change = iteration.verified.verdict.change
         self._run.emit(Waiting(f"{iteration.item.id} has passed, and needs your word.", None))
         proposal = Proposal.of(self._run.repository, iteration.project, iteration.item, change)
-        match choice := attendant.judge(proposal, self._run.halt):
+        match choice := approver.judge(proposal, self._run.halt):
             case Retry(hint):
                 iteration.send_back(hint)
             case Choice.SKIP:

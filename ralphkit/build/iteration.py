@@ -5,14 +5,14 @@ from typing import Any
 from msgspec.structs import replace
 
 from ralphkit.build.appeal import appeal
-from ralphkit.build.attempt import BrokenOff, Order, Outcome, attempt
+from ralphkit.build.attempt import InterruptedAttempt, Order, Outcome, attempt
 from ralphkit.build.briefing import brief_for
 from ralphkit.build.landing import Outdated, verify_again
 from ralphkit.build.oracle import ask_oracle
 from ralphkit.build.review import review
 from ralphkit.events import AttemptFailed, AttemptStarted, Notice, Remark
 from ralphkit.planning.plan_commits import add_items, block
-from ralphkit.project.plan.plan import Item
+from ralphkit.project.plan.item import Item
 from ralphkit.project.project import Project
 from ralphkit.run.progress import Appeal, asked_for, forget_progress, keep, load_progress, resume, save_progress
 from ralphkit.run.run import Run
@@ -138,7 +138,7 @@ class Iteration:
             run.emit(Notice(f"It gets your hint: {one_line(hint, 200)}"))
         try:
             return run.cluster.attempt(order, run) if run.cluster else attempt(order, commands, run.sessions)
-        except BrokenOff as broken_off:
+        except InterruptedAttempt as broken_off:
             self._save(ref=self._keep(broken_off.work), verify_as=None, is_stuck=False)
             raise broken_off.cause from None
 
@@ -151,7 +151,7 @@ class Iteration:
         else:
             self.outcome = outcome
             self._run.meter.set_clock(False)
-            if self._run.jobs == 1 and not outcome.is_hearsay:
+            if self._run.jobs == 1 and not outcome.verified_remotely:
                 return
             self.put_by()  # It may have to wait for long, and a kill should not cost its session.
         add_items(self._run, outcome.discovered)

@@ -12,8 +12,7 @@ from ralphkit.planning.intake import admit_discoveries
 from ralphkit.planning.plan_commits import still_open
 from ralphkit.project.drift.lock import digest
 from ralphkit.project.drift.records import as_built
-from ralphkit.project.plan import edits as plan_edits
-from ralphkit.project.plan.plan import Item
+from ralphkit.project.plan.item import Item
 from ralphkit.project.project import Project
 from ralphkit.project.settings.loading import SETTINGS_FILE
 from ralphkit.project.trailers import commit_message
@@ -92,7 +91,7 @@ class _Landing:
         self._run, self.unsettled = run, list(batch)
         self._groups = deque([list(batch)])
         # What has passed the gates, by the items that it is the work of.
-        self._proofs = {_ids([each]): each.verified.verdict for each in batch if not each.verified.is_hearsay}
+        self._proofs = {_ids([each]): each.verified.verdict for each in batch if not each.verified.verified_remotely}
 
     def run(self) -> None:
         while self._groups:
@@ -178,7 +177,8 @@ class _Landing:
         project, seen = steering.project, candidate.project
         item, edits = project.plan.by_id[step.item.id], repository.edits(Change(below, step.tree))
         closed, new = project.plan.closed_by(item), admit_discoveries(project, candidate.verified.discovered)
-        plan = plan_edits.add(plan_edits.tick(project.plan, closed), new)
+        ticked = project.plan.format.tick(project.plan, closed)
+        plan = ticked.format.add(ticked, new)
         lock = as_built(project, item, seen.specs.cited(seen.plan.inherited(candidate.item, "spec")), edits)
         steering.publish(step.tree, plan, lock, commit_message(project.plan, item), [each.id for each in new], closed)
         yield ItemLanded(item.id, item.title, steering.head, repository.changed_files(below, step.tree), plan.counts)

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field
 
-from ralphkit.build.approval import Attendant
+from ralphkit.build.approval import Approver
 from ralphkit.errors import InputError
 from ralphkit.planning.mandate import planners_items
 from ralphkit.planning.planner import first_planning_prompt
@@ -22,7 +22,7 @@ class BuildOptions:
     agent_picks: bool = False
     repair: bool = False
     watch: bool = False
-    attendant: Attendant | None = None
+    approver: Approver | None = None
     shipping: Shipping = field(default_factory=Shipping)
 
     def check_start(self, repository: Repository, project: Project) -> None:

@@ -2,12 +2,12 @@
 
 from ralphkit.build.briefing import evidence_prompt
 from ralphkit.events import PhaseStarted
-from ralphkit.project.plan.plan import Item
+from ralphkit.project.plan.item import Item
 from ralphkit.project.project import Project
-from ralphkit.project.prompt_files import render_packaged
 from ralphkit.run.progress import Progress
 from ralphkit.run.run import Run
 from ralphkit.system.git.repository import Change
+from ralphkit.system.packaged import render_packaged
 from ralphkit.text import clip
 
 _MOST_ADVICE = 4_000

@@ -5,7 +5,8 @@ from collections.abc import Iterator, Sequence
 
 from ralphkit.errors import NeedsPerson
 from ralphkit.events import Notice
-from ralphkit.project.plan.plan import Item, Plan, State
+from ralphkit.project.plan.item import Item, State
+from ralphkit.project.plan.plan import Plan
 from ralphkit.project.project import Project
 from ralphkit.prompts.item_brief import picking_prompt
 from ralphkit.run.run import Run

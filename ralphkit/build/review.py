@@ -2,13 +2,13 @@
 
 from ralphkit.events import CommandFinished
 from ralphkit.planning.brief import PROMISE, ends_with_promise
-from ralphkit.project.plan.plan import Item
+from ralphkit.project.plan.item import Item
 from ralphkit.project.project import Project
-from ralphkit.project.prompt_files import render_packaged
 from ralphkit.project.signs import signs_over
 from ralphkit.prompts.item_brief import Brief
 from ralphkit.run.run import Run
 from ralphkit.system.git.repository import Change
+from ralphkit.system.packaged import render_packaged
 from ralphkit.text import clip, one_line, printable
 from ralphkit.workspace.failure import Failure
 

@@ -4,8 +4,8 @@ from dataclasses import dataclass, replace
 
 from ralphkit.planning.intake import Twins, admit_discoveries, discoveries, question_of
 from ralphkit.project.drift.lock import digest
-from ralphkit.project.plan import edits as plan_edits
-from ralphkit.project.plan.plan import Item, Plan, State
+from ralphkit.project.plan.item import Item, State
+from ralphkit.project.plan.plan import Plan
 from ralphkit.project.project import Project
 
 
@@ -39,7 +39,7 @@ def read_ruling(shown: Plan, draft: Plan, item: Item) -> Ruling:
     steps = {child.wording for child in item.children}
     parts = [child for child in own.children if child.wording not in steps and child.state == State.OPEN]
     parts += [each for each in new if each in draft.roots and own in draft.ancestors(each)]
-    edited = replace(item, title=own.title or item.title, fields=own.fields, notes=own.notes, story=own.story)
+    edited = replace(item, title=own.title or item.title, fields=own.fields, notes=own.notes, raw=own.raw)
     others = tuple(each for each in new if each not in parts)
     return Ruling(edited=edited if digest(edited) != digest(item) else None, parts=tuple(parts), others=others)
 
@@ -52,6 +52,6 @@ def amended(project: Project, item: Item, ruling: Ruling) -> tuple[Plan, Item, l
     unbound = [part.with_values("after", (id for id in part.values("after") if id != item.id)) for part in ruling.parts]
     parts = admit_discoveries(project, unbound, may_grant=True)
     new = replace(ruling.edited or item, children=(*item.children, *parts))
-    plan = plan_edits.rewrite(project.plan, [(item, new)])
+    plan = project.plan.format.rewrite(project.plan, [(item, new)])
     new = next(each for each in plan.items if each.place == item.place)
     return plan, new, list(new.children[len(item.children) :])

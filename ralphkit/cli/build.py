@@ -56,7 +56,7 @@ def build(
     from ralphkit.shipping.shipping import Shipping
     from ralphkit.system.git.repository import Repository
     from ralphkit.views.run import run_view
-    from ralphkit.views.step import AtTheTerminal
+    from ralphkit.views.step import TerminalApprover
 
     if cluster and (flags["record"] or flags["replay"]):
         raise click.UsageError("--record and --replay name a file on this machine, so they do not go with --cluster.")
@@ -70,7 +70,7 @@ def build(
         agent_picks=pick == "agent",
         repair=repair,
         watch=watch,
-        attendant=AtTheTerminal(repository, stderr=as_json) if step else None,
+        approver=TerminalApprover(repository, stderr=as_json) if step else None,
         shipping=Shipping(branch, push, pr),
     )
     with run_view(as_json, plain=step) as view:

@@ -19,7 +19,7 @@ def doctor(as_json: bool, **flags: Any) -> None:
     """
     import json
 
-    from ralphkit.commands.doctor import State, examine
+    from ralphkit.commands.doctor import CheckState, examine
     from ralphkit.project.settings.overrides import Overrides
     from ralphkit.views.doctor import check_lines, verdict_line
     from ralphkit.views.terminal import show
@@ -28,7 +28,7 @@ def doctor(as_json: bool, **flags: Any) -> None:
     for check in examine(Overrides(**flags)):
         checks.append(check)
         show(() if as_json else check_lines(check))
-    failed = [check for check in checks if check.state == State.FAILED]
+    failed = [check for check in checks if check.state == CheckState.FAILED]
     if as_json:
         click.echo(json.dumps({"ok": not failed, "checks": list(map(vars, checks))}))
     else:

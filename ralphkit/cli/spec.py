@@ -45,11 +45,13 @@ def spec(
             describe_code(repository, folder.relative_to(repository.root).as_posix(), Overrides(**flags), view)
     else:
         from ralphkit.commands.spec.interview import interview
-        from ralphkit.views.spec import Terminal, without_last_words
+        from ralphkit.views.spec import TerminalInterviewee, without_last_words
 
         with run_view(as_json, plain=True) as view:
             shown = view if as_json else without_last_words(view)
-            interview(repository, " ".join(words), Terminal(stderr=as_json), Overrides(**flags), shown, restart)
+            interview(
+                repository, " ".join(words), TerminalInterviewee(stderr=as_json), Overrides(**flags), shown, restart
+            )
 
 
 def _without_a_model(root: Path, check: bool, index: bool, as_json: bool) -> None:

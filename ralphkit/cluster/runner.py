@@ -13,7 +13,7 @@ from distributed import Client, Future, LocalCluster
 
 from ralphkit.build.attempt import Order, Outcome
 from ralphkit.cluster.calls import Answering
-from ralphkit.cluster.runner_end import Desk
+from ralphkit.cluster.runner_end import RunnerEnd
 from ralphkit.cluster.worker import work
 from ralphkit.errors import RalphkitError
 from ralphkit.events import Notice, Waiting
@@ -80,16 +80,16 @@ class Workers:
         try:
             for _ in range(_MOST_LOSSES):
                 run.meter.set_clock(False)
-                desk, workers = Desk(run, order, self._introduced), self._wait_for_workers(run)
-                with closing(Answering(self._client, desk.answer)) as calls:
+                runner_end, workers = RunnerEnd(run, order, self._introduced), self._wait_for_workers(run)
+                with closing(Answering(self._client, runner_end.answer)) as calls:
                     task = self._client.submit(work, calls.line, key=calls.line, workers=workers)
                     try:
-                        cause = self._see_through(run, desk, calls, task, workers)
+                        cause = self._see_through(run, runner_end, calls, task, workers)
                     finally:
-                        desk.give_up_on_worker()
+                        runner_end.give_up_on_worker()
                         with suppress(OSError):  # One that is still queued would wait for a runner that has gone.
                             task.cancel()
-                if desk.is_finished:
+                if runner_end.is_finished:
                     break
             else:
                 raise RalphkitError(
@@ -99,12 +99,14 @@ class Workers:
             if error.errno:
                 raise
             raise RalphkitError(f"The cluster {self.address} is out of reach: {error}. Run this again.") from None
-        return desk.outcome()
+        return runner_end.outcome()
 
-    def _see_through(self, run: Run, desk: Desk, calls: Answering, task: "Future[None]", workers: list[str]) -> str:
+    def _see_through(
+        self, run: Run, runner_end: RunnerEnd, calls: Answering, task: "Future[None]", workers: list[str]
+    ) -> str:
         """If a worker dies, Dask runs the task on another. Returns why that has come to nothing, if it has."""
         last_heard = time.monotonic()
-        while not desk.is_finished:
+        while not runner_end.is_finished:
             try:
                 if calls.take_a_call(_POLL_SECONDS):
                     last_heard = time.monotonic()
@@ -115,7 +117,7 @@ class Workers:
             if task.done():
                 error = task.exception() if task.status == "error" else None
                 return f"{one_line(repr(error), 300)}. {_INSTALL}" if error else "the task ended without a result."
-            if not desk.worker or time.monotonic() - last_heard > _SILENT_SECONDS:
+            if not runner_end.worker or time.monotonic() - last_heard > _SILENT_SECONDS:
                 run.meter.check()
                 run.budget.check_stop()
             if self._client.nthreads().keys().isdisjoint(workers):

@@ -5,7 +5,7 @@ from dataclasses import replace
 from io import BytesIO
 from typing import Any
 
-from ralphkit.build.attempt import BrokenOff, Order, Outcome
+from ralphkit.build.attempt import InterruptedAttempt, Order, Outcome
 from ralphkit.cluster.calls import HungUp
 from ralphkit.cluster.parcel import Parcel, pack_files
 from ralphkit.events import Event, Notice, SessionStarted, Usage
@@ -21,7 +21,7 @@ _OF_THE_STATE = ("new_transcript", "transcribe")
 _FROM_ANY_CALLER = ("claim", "charge", "transcribe")
 
 
-class Desk:
+class RunnerEnd:
     """Only the last worker to claim the attempt is heard, so a task that runs twice has one result."""
 
     def __init__(self, run: Run, order: Order, introduced: set[str]) -> None:
@@ -48,7 +48,7 @@ class Desk:
         if isinstance(self._ending, BaseException):
             raise self._ending
         assert self._ending
-        return replace(self._ending, is_hearsay=True)
+        return replace(self._ending, verified_remotely=True)
 
     def give_up_on_worker(self) -> None:
         while self._calls_under_way:
@@ -104,4 +104,4 @@ class Desk:
     def finish(self, ending: Outcome | BaseException, change: Change | None, data: bytes) -> None:
         if change:
             unbundle(self._run.repository, data)
-        self._ending = BrokenOff(ending, change) if change and isinstance(ending, BaseException) else ending
+        self._ending = InterruptedAttempt(ending, change) if change and isinstance(ending, BaseException) else ending

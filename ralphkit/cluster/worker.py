@@ -10,7 +10,7 @@ from distributed import get_client, get_worker
 from filelock import FileLock, Timeout
 
 from ralphkit.agents.registry import Agents
-from ralphkit.build.attempt import BrokenOff, Outcome, attempt
+from ralphkit.build.attempt import InterruptedAttempt, Outcome, attempt
 from ralphkit.cluster.calls import Calling, HungUp
 from ralphkit.cluster.parcel import Parcel, unpack_files
 from ralphkit.errors import LimitReached, RalphkitError
@@ -57,7 +57,7 @@ def _attempt(parcel: Parcel, runner: Calling, workspace: Workspace) -> tuple[Out
         with every(_PULSE_SECONDS, link.pulse):
             sessions = Sessions(agents, workspace, link, link.emit, link)
             outcome = attempt(parcel.order, Commands(workspace, settings, link.emit), sessions)
-    except BrokenOff as broken_off:
+    except InterruptedAttempt as broken_off:
         return _for_the_runner(broken_off.cause), broken_off.work
     return outcome, outcome.verdict.change
 

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from ralphkit.project.plan.plan import State
+from ralphkit.project.plan.item import State
 from ralphkit.project.project import Project
 from ralphkit.run.progress import KEPT, progress_file
 from ralphkit.run.recovery import alone_in

@@ -4,8 +4,8 @@ from ralphkit.events import Emit
 from ralphkit.planning.drafting import draft
 from ralphkit.planning.planner import sessions_for
 from ralphkit.planning.scope import Goal
-from ralphkit.project.drift.findings import Finding, Kind, findings
-from ralphkit.project.plan.plan import Item
+from ralphkit.project.drift.findings import Finding, FindingKind, findings
+from ralphkit.project.plan.item import Item
 from ralphkit.project.project import Project
 from ralphkit.project.settings.overrides import Overrides
 from ralphkit.run.lifecycle import open_run
@@ -17,7 +17,9 @@ def find_gaps(repository: Repository, overrides: Overrides, listener: Emit) -> l
     with open_run("drift", repository, overrides, listener, lambda _: None, commits=False) as run:
         project = before = run.steering.project
         code = repository.work_tree()
-        touched = {each.spec for each in findings(project, repository.blobs(code.tree)) if each.kind == Kind.TOUCHED}
+        touched = {
+            each.spec for each in findings(project, repository.blobs(code.tree)) if each.kind == FindingKind.TOUCHED
+        }
         refs = sorted(project.specs.sections, key=lambda ref: ref not in touched)
 
         for scope in sessions_for(repository, project, Goal.AUDIT, refs, code.tree):
@@ -25,7 +27,7 @@ def find_gaps(repository: Repository, overrides: Overrides, listener: Emit) -> l
         new = [item for item in project.plan.roots if item.id not in before.plan.by_id]
         run.closing_words = f"Found {plural(len(new), 'gap')}."
     return [
-        Finding(Kind.GAP, ref, detail="\n".join([item.title, *item.notes]))
+        Finding(FindingKind.GAP, ref, detail="\n".join([item.title, *item.notes]))
         for item in new
         for ref in _cited(project, item)
     ]

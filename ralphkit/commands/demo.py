@@ -14,7 +14,7 @@ import yaml
 from ralphkit.agents.registry import create_agent
 from ralphkit.build.loop import build
 from ralphkit.build.options import BuildOptions
-from ralphkit.commands.drift import Report, report_drift
+from ralphkit.commands.drift import DriftReport, report_drift
 from ralphkit.commands.init.scaffold import render_folder, write_missing
 from ralphkit.commands.plan import plan
 from ralphkit.errors import RalphkitError
@@ -41,7 +41,7 @@ class Demonstrated:
 
 
 def run_demo(
-    folder: Path | None, flags: Overrides, command: str | None, view: Emit, show_drift: Callable[[Report], None]
+    folder: Path | None, flags: Overrides, command: str | None, view: Emit, show_drift: Callable[[DriftReport], None]
 ) -> Demonstrated:
     if folder and folder.exists() and any(folder.iterdir()):
         raise RalphkitError(f"{folder} is not empty. Name a new folder, or none for a temporary one.")

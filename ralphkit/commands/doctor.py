@@ -33,7 +33,7 @@ _OLDEST_GIT = (2, 32)
 _WORKSPACE_LACKS = f"If it passes in your checkout, see `setup`, `copy` and `sandbox` in {SETTINGS_FILE}."
 
 
-class State(StrEnum):
+class CheckState(StrEnum):
     OK = "ok"
     WARNING = "warning"
     FAILED = "failed"
@@ -43,12 +43,12 @@ class State(StrEnum):
 @dataclass(frozen=True)
 class Check:
     name: str
-    state: State
+    state: CheckState
     # Of a warning or a failure, it ends with the remedy.
     detail: str
 
 
-Findings = Iterator[tuple[State, str]]
+Findings = Iterator[tuple[CheckState, str]]
 
 
 def examine(overrides: Overrides) -> Iterator[Check]:
@@ -67,13 +67,13 @@ def examine(overrides: Overrides) -> Iterator[Check]:
         for name, step, needed in steps:
             if needed in causes:
                 causes[name] = causes[needed]
-                yield Check(name, State.SKIPPED, f"Mend `{causes[needed]}` first.")
+                yield Check(name, CheckState.SKIPPED, f"Mend `{causes[needed]}` first.")
                 continue
             try:
                 yield from (Check(name, *finding) for finding in step())
             except RalphkitError as error:
                 causes[name] = name
-                yield Check(name, State.FAILED, str(error))
+                yield Check(name, CheckState.FAILED, str(error))
     finally:
         doctor.clear_up()
 
@@ -92,22 +92,22 @@ class _Doctor:
         if tuple(map(int, re.findall(r"\d+", version)[:2])) < _OLDEST_GIT:
             raise RalphkitError(f"This is {version}. Install git 2.32 or newer.")
         self._repository = Repository.here()
-        yield State.OK, f"{version}, on {current_branch(self._repository)}"
+        yield CheckState.OK, f"{version}, on {current_branch(self._repository)}"
         if not self._repository.has_identity:
-            yield State.WARNING, "Commits will be by `ralphkit`. Set `user.name` and `user.email` in git."
+            yield CheckState.WARNING, "Commits will be by `ralphkit`. Set `user.name` and `user.email` in git."
 
     def settings(self) -> Findings:
         project = self._project = Project.load(self._repository, self._overrides)
         require_sound(project, project.plan.items)
         counts = len(project.specs.files), len(project.plan.items), len(project.signs)
-        yield State.OK, listing(list(map(plural, counts, ("spec", "item", "sign"))))
+        yield CheckState.OK, listing(list(map(plural, counts, ("spec", "item", "sign"))))
 
     def sandbox(self) -> Findings:
         settings, root = self._project.settings, self._repository.root
         sandbox = sandbox_for(settings, root)
         if sandbox.confines or not sandbox.gaps:
-            yield State.OK, describe_sandbox(settings, sandbox)
-        yield from ((State.WARNING, gap) for gap in gaps_of(settings, sandbox, root))
+            yield CheckState.OK, describe_sandbox(settings, sandbox)
+        yield from ((CheckState.WARNING, gap) for gap in gaps_of(settings, sandbox, root))
 
     def agent(self) -> Findings:
         settings = self._project.settings
@@ -120,11 +120,11 @@ class _Doctor:
         if isinstance(agent, CommandAgent) and (program := agent.missing_program()):
             remedy = f"Correct `command` in {SETTINGS_FILE}, or list where it is under `sandbox.read`."
             raise RalphkitError(f"A session would not find `{program}`. {remedy} {choice}".strip())
-        yield State.OK, f"{settings.agent}: {agent.describe()}. {choice}".strip()
+        yield CheckState.OK, f"{settings.agent}: {agent.describe()}. {choice}".strip()
         if isinstance(agent, CliAgent) and not agent.has_credential():
-            yield State.WARNING, f"No login or key of {agent.program}'s was found. {agent.how_to_log_in}"
+            yield CheckState.WARNING, f"No login or key of {agent.program}'s was found. {agent.how_to_log_in}"
         if sandbox_for(settings, self._repository.root).confines:
-            yield from ((State.WARNING, gap) for gap in agent.unconfined())
+            yield from ((CheckState.WARNING, gap) for gap in agent.unconfined())
 
     def gates(self) -> Findings:
         project, gates = self._project, self._project.settings.gates
@@ -137,33 +137,33 @@ class _Doctor:
         self._runs = Baseline().measure(commands, project, head := self._repository.head(), gates)
         commands.workspace.restore(Change.at(head))
         if hook := commands.hook("pre-commit"):
-            yield State.FAILED, f"In a fresh workspace {hook.reason}:\n{clip(hook.detail, 1000)}\n{HOOK_REMEDY}"
+            yield CheckState.FAILED, f"In a fresh workspace {hook.reason}:\n{clip(hook.detail, 1000)}\n{HOOK_REMEDY}"
         if red := list(filter(None, (run.failure for run in self._runs if not run.failing))):
             failure = Failure.of_all(red)
             raise RalphkitError(
                 f"In a fresh workspace {failure.reason}:\n{clip(failure.detail, 2000)}\n{_WORKSPACE_LACKS}"
             )
         if failing := [case.id for run in self._runs for case in run.failing]:
-            yield State.FAILED, f"Tests fail in a fresh workspace: {listing(failing)}. {_WORKSPACE_LACKS}"
+            yield CheckState.FAILED, f"Tests fail in a fresh workspace: {listing(failing)}. {_WORKSPACE_LACKS}"
         else:
-            yield State.OK, f"Green in a fresh workspace: {listing([gate.title for gate in gates])}"
+            yield CheckState.OK, f"Green in a fresh workspace: {listing([gate.title for gate in gates])}"
         if unreported := [f"`{run.gate.title}`" for run in self._runs if run.cases is None and runs_tests(run.gate)]:
             remedy = "Have the runner write one to $RALPHKIT_JUNIT, if it can."
-            yield State.WARNING, f"With no JUnit report from {listing(unreported)}, the ratchet is off. {remedy}"
+            yield CheckState.WARNING, f"With no JUnit report from {listing(unreported)}, the ratchet is off. {remedy}"
 
     def isolation(self) -> Findings:
         assert self._commands
         runs = [run for run in self._runs if runs_tests(run.gate)]
         sources = sources_among(self._repository.blobs(self._repository.head()), self._project.settings)
         if not (sources and runs):
-            yield State.SKIPPED, "There is no source code with tests to try this on yet."
+            yield CheckState.SKIPPED, "There is no source code with tests to try this on yet."
             return
         survivors = [f"`{gate.title}`" for gate in survivors_of_breaking(self._commands, sources, runs)]
         if len(survivors) < len(runs):
-            yield State.OK, "The tests fail when the workspace's code is broken, so that is the code they run."
+            yield CheckState.OK, "The tests fail when the workspace's code is broken, so that is the code they run."
         if survivors:
             yield (
-                State.FAILED if len(survivors) == len(runs) else State.WARNING,
+                CheckState.FAILED if len(survivors) == len(runs) else CheckState.WARNING,
                 f"With every source file in the workspace broken, {listing(survivors)} still passed. It tests your "
                 "checkout, an installed copy, or no code at all. Have `setup` install the project into an "
                 "environment of the workspace's own, and name no path of your checkout in a gate.",

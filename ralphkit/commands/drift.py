@@ -5,11 +5,11 @@ from dataclasses import dataclass
 
 from ralphkit.commands.subjects import as_from_root, sections_under
 from ralphkit.errors import RalphkitError
-from ralphkit.project.drift.findings import Finding, Kind, findings, require_lock
+from ralphkit.project.drift.findings import Finding, FindingKind, findings, require_lock
 from ralphkit.project.drift.lock import LOCK_FILE, Record
 from ralphkit.project.drift.records import as_planned
-from ralphkit.project.drift.section_diff import Run, planned_text, word_diff
-from ralphkit.project.plan.plan import Item
+from ralphkit.project.drift.section_diff import Span, planned_text, word_diff
+from ralphkit.project.plan.item import Item
 from ralphkit.project.project import Project
 from ralphkit.project.specs.specs import file_of
 from ralphkit.system.files import write_atomically
@@ -22,11 +22,11 @@ class Explained:
     items: list[Item]
     record: Record
     # Of a changed section, if this clone has its old text.
-    diff: list[list[Run]] | None
+    diff: list[list[Span]] | None
 
 
 @dataclass(frozen=True)
-class Report:
+class DriftReport:
     findings: list[Explained]
     sections: int
     fails: bool
@@ -35,20 +35,22 @@ class Report:
 
 def report_drift(
     repository: Repository, strict: bool, accepted: list[str] | None = None, gaps: Sequence[Finding] = ()
-) -> Report:
+) -> DriftReport:
     project = Project.load(repository)
     require_lock(repository, project)
     project.specs.require_any(unless=bool(project.lock.sections))
-    found = sorted([*findings(project, repository.work_tree_blobs()), *gaps], key=lambda f: list(Kind).index(f.kind))
+    found = sorted(
+        [*findings(project, repository.work_tree_blobs()), *gaps], key=lambda f: list(FindingKind).index(f.kind)
+    )
 
     def explain(finding: Finding) -> Explained:
         ref, record = finding.spec, project.links.record(finding.spec)
-        old = planned_text(repository, record) if finding.kind == Kind.CHANGED else None
+        old = planned_text(repository, record) if finding.kind == FindingKind.CHANGED else None
         diff = None if old is None else list(word_diff(old, project.specs.sections[ref].text))
         return Explained(finding, project.links.items_of(ref), record, diff)
 
-    fails = any(each.kind.is_drift or (strict and each.kind == Kind.PENDING) for each in found)
-    return Report(list(map(explain, found)), len(project.specs.sections), fails, accepted)
+    fails = any(each.kind.is_drift or (strict and each.kind == FindingKind.PENDING) for each in found)
+    return DriftReport(list(map(explain, found)), len(project.specs.sections), fails, accepted)
 
 
 def accept_drift(repository: Repository, names: Sequence[str]) -> list[str]:
@@ -63,7 +65,7 @@ def accept_drift(repository: Repository, names: Sequence[str]) -> list[str]:
         # Accepting one heading says nothing of those below it.
         named |= set(refs if cited == file_of(cited) else refs[:1])
     blobs = repository.work_tree_blobs()
-    found = (each.spec for each in findings(project, blobs) if each.kind != Kind.PENDING)
+    found = (each.spec for each in findings(project, blobs) if each.kind != FindingKind.PENDING)
     accepted = [ref for ref in dict.fromkeys(found) if ref in named]
     if project.moves:
         write_atomically(repository.root / project.plan.path, project.plan.text)

@@ -2,7 +2,7 @@
 
 from ralphkit.errors import RalphkitError
 from ralphkit.project.plan.checks import item_named
-from ralphkit.project.plan.plan import State
+from ralphkit.project.plan.item import State
 from ralphkit.project.project import Project
 from ralphkit.system.git.repository import Repository
 from ralphkit.system.state.folder import StateFolder

@@ -2,9 +2,9 @@
 
 from dataclasses import dataclass, replace
 
-from ralphkit.journal.reader import Attempt, Journal
+from ralphkit.journal.reader import AttemptRecord, Journal
 from ralphkit.project.plan.checks import item_named
-from ralphkit.project.plan.plan import Item, State
+from ralphkit.project.plan.item import Item, State
 from ralphkit.project.project import Project
 from ralphkit.run.progress import last_kept
 from ralphkit.system.git.repository import Repository
@@ -27,7 +27,7 @@ class Logged:
     diff: str = ""
 
     @classmethod
-    def of(cls, it: Attempt) -> "Logged":
+    def of(cls, it: AttemptRecord) -> "Logged":
         transcripts = [session.transcript for session in it.sessions]
         return cls(
             it.item,

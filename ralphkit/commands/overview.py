@@ -4,10 +4,10 @@ from collections import Counter
 from collections.abc import Sequence
 from functools import cached_property
 
-from ralphkit.commands.status import Status, status_of
+from ralphkit.commands.status import ProjectStatus, status_of
 from ralphkit.commands.trace import Trace, trace_sections
 from ralphkit.journal.figures import FailingFolder, cost_by_item, failing_folders
-from ralphkit.journal.reader import Attempt, Job, Journal, Session
+from ralphkit.journal.reader import AttemptRecord, JobActivity, Journal, SessionRecord
 from ralphkit.journal.transcripts import Transcript, read_transcript
 from ralphkit.project.drift.lock import LOCK_FILE
 from ralphkit.project.project import Project
@@ -29,7 +29,7 @@ class Overview:
         return Project.load(self.repository)
 
     @cached_property
-    def status(self) -> Status:
+    def status(self) -> ProjectStatus:
         return status_of(self._state, self.project.plan)
 
     @cached_property
@@ -46,14 +46,14 @@ class Overview:
         return failing_folders(self.journal.attempts, self.project.signs)
 
     @cached_property
-    def attempts_at(self) -> dict[str, list[Attempt]]:
-        by_item: dict[str, list[Attempt]] = {}
+    def attempts_at(self) -> dict[str, list[AttemptRecord]]:
+        by_item: dict[str, list[AttemptRecord]] = {}
         for attempt in self.journal.attempts:
             by_item.setdefault(attempt.item, []).append(attempt)
         return by_item
 
     @cached_property
-    def landed_by(self) -> dict[str, Attempt]:
+    def landed_by(self) -> dict[str, AttemptRecord]:
         """By commit."""
         return {each.change: each for each in self.journal.attempts if each.verdict == "landed" and each.change}
 
@@ -62,11 +62,11 @@ class Overview:
         return Counter(trace.state for trace in self.traces.values())
 
     @property
-    def jobs(self) -> list[tuple[int | None, Job]]:
+    def jobs(self) -> list[tuple[int | None, JobActivity]]:
         """A run that was killed has left its own in the journal."""
         return sorted(self.journal.jobs.items(), key=lambda pair: pair[0] or 0) if self.run_state != "idle" else []
 
-    def verdict_of(self, attempt: Attempt) -> str:
+    def verdict_of(self, attempt: AttemptRecord) -> str:
         is_running = any(each is attempt for _, job in self.jobs for each in job.attempts)
         return "running" if is_running and attempt.verdict == "unfinished" else attempt.verdict
 
@@ -79,6 +79,6 @@ class Overview:
         is_readable = file.is_file() and not leads_out(self.repository.root, file) and file.stat().st_size <= MOST_BYTES
         return file.read_text("utf-8", "replace") if is_readable else None
 
-    def transcript_of(self, session: Session, most: int) -> Transcript | None:
+    def transcript_of(self, session: SessionRecord, most: int) -> Transcript | None:
         found = read_transcript(self.repository.root / session.transcript)
         return found and found.within(most, session.transcript)

@@ -7,7 +7,6 @@ from ralphkit.planning.planner import check_plannable, first_planning_prompt, pl
 from ralphkit.planning.replanning import DriftCheck, take_baseline
 from ralphkit.project.drift.findings import refuse_lost_lock, require_lock
 from ralphkit.project.drift.records import as_pruned
-from ralphkit.project.plan import edits as plan_edits
 from ralphkit.project.project import Project
 from ralphkit.project.settings.overrides import Overrides
 from ralphkit.run.lifecycle import open_run
@@ -50,6 +49,6 @@ def plan(
 
 def _prune(run: Run) -> None:
     project = run.steering.sync()
-    roots = plan_edits.prunable(project.plan)
+    roots = project.plan.prunable()
     lock = as_pruned(project, [item for root in roots for item in root.walk()])
-    commit_changes(run, "prune", "prune the plan", plan_edits.remove(project.plan, roots), (), lock)
+    commit_changes(run, "prune", "prune the plan", project.plan.format.remove(project.plan, roots), (), lock)

@@ -9,7 +9,6 @@ from ralphkit.events import Emit, Notice, RunFinished, WouldBuild
 from ralphkit.planning.planner import first_planning_prompt
 from ralphkit.planning.replanning import drift_found
 from ralphkit.project.drift.findings import drift_at
-from ralphkit.project.plan import edits as plan_edits
 from ralphkit.project.plan.checks import item_named, require_items, require_sound
 from ralphkit.project.project import Project
 from ralphkit.project.settings.overrides import Overrides
@@ -60,5 +59,5 @@ def dry_run(repository: Repository, options: BuildOptions, emit: Emit) -> None:
         if not (item := next(ready_items(plan, options.only), None)):
             break
         emit(WouldBuild(item.id, item.title, brief_for(repository, project, item, head)[0].prompt().tokens))
-        plan = plan_edits.tick(plan, plan.closed_by(item))
+        plan = plan.format.tick(plan, plan.closed_by(item))
     emit(RunFinished(0, "This was a dry run: nothing ran and nothing changed.", project.plan.counts, 0, 0, 0, 0))

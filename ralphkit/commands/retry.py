@@ -1,10 +1,9 @@
 """Reopening a blocked or a landed item."""
 
 from ralphkit.errors import RalphkitError
-from ralphkit.project.plan import edits as plan_edits
 from ralphkit.project.plan.checks import item_named
-from ralphkit.project.plan.formats.markdown_parser import parse_plan
-from ralphkit.project.plan.plan import State
+from ralphkit.project.plan.formats import parse_plan
+from ralphkit.project.plan.item import State
 from ralphkit.project.project import Project
 from ralphkit.run.progress import Progress, keep, last_kept, load_progress, save_progress
 from ralphkit.system.files import write_atomically
@@ -35,7 +34,7 @@ def retry_item(repository: Repository, id: str, answer: str, resume: bool) -> st
     start = keep(repository, item, without_forbidden(repository, project, kept)) if kept else None
     StateFolder(repository.root).create()
     save_progress(repository, item, Progress(item.wording, ref=start, hints=progress.hints))
-    write_atomically(repository.root / plan.path, plan_edits.reopen(plan, item, notes).text)
+    write_atomically(repository.root / plan.path, plan.format.reopen(plan, item, notes).text)
     return f"{id} is open. " + (
         "The run will come to it." if StateFolder(repository.root).is_in_use() else "Run `ralphkit build`."
     )

@@ -6,9 +6,8 @@ from ralphkit.errors import NeedsPerson, RalphkitError
 from ralphkit.events import Emit, Notice
 from ralphkit.project.drift.lock import LOCK_FILE
 from ralphkit.project.drift.records import as_reverted
-from ralphkit.project.plan import edits as plan_edits
 from ralphkit.project.plan.checks import item_named
-from ralphkit.project.plan.plan import State
+from ralphkit.project.plan.item import State
 from ralphkit.project.project import Project
 from ralphkit.project.settings.overrides import Overrides
 from ralphkit.project.trailers import SUBJECT_WIDTH, landings
@@ -48,7 +47,7 @@ def _revert(run: Run, id: str) -> None:
                 f"or have it mended with `ralphkit retry {id} 'WHAT IS WRONG'`."
             )
         change = Change(change.base, undone.tree)
-    plan, lock = plan_edits.reopen(project.plan, item), as_reverted(project, item, repository.edits(change))
+    plan, lock = project.plan.format.reopen(project.plan, item), as_reverted(project, item, repository.edits(change))
     subject = f"{HOUSEKEEPING}revert {id}, {one_line(item.title, 100)}"
     body = "".join(f"This reverts commit {commit}.\n" for commit in commits)
     run.steering.publish(change.tree, plan, lock, f"{subject}\n\n{body}\nRalph-Revert: {id}\n")

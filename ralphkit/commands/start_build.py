@@ -10,7 +10,7 @@ from typing import Annotated
 import msgspec
 
 from ralphkit.errors import RalphkitError
-from ralphkit.project.settings.keys import BudgetInDollars, Count, Jobs
+from ralphkit.project.settings.keys import BudgetInDollars, Count, JobCount
 from ralphkit.project.settings.values import Duration
 from ralphkit.system.git.repository import Repository
 from ralphkit.system.process.halt import POLL_SECONDS, in_a_thread
@@ -23,7 +23,7 @@ class Start(msgspec.Struct, forbid_unknown_fields=True):
     max_iterations: Count | None = None
     max_cost: BudgetInDollars | None = None
     max_time: Annotated[str, msgspec.Meta(pattern=f"^{Duration.FORM}$")] | None = None
-    jobs: Jobs | None = None
+    jobs: JobCount | None = None
     items: tuple[Annotated[str, msgspec.Meta(pattern=r"^[^\x00]+$")], ...] = ()
 
     def flags(self) -> Iterator[str]:

@@ -11,8 +11,9 @@ from ralphkit.events import Remark
 from ralphkit.project.drift.lock import Lock
 from ralphkit.project.markdown import without_conflict
 from ralphkit.project.plan.checks import require_items
-from ralphkit.project.plan.formats.markdown_parser import parse_plan
-from ralphkit.project.plan.plan import Plan, State
+from ralphkit.project.plan.formats import format_of, parse_plan
+from ralphkit.project.plan.item import State
+from ralphkit.project.plan.plan import Plan
 from ralphkit.project.settings.loading import load_settings
 from ralphkit.system.git.repository import Repository
 from ralphkit.system.state.control import Control
@@ -24,7 +25,7 @@ _KILLED = "The last build was killed. Run it again."
 
 
 @dataclass(frozen=True)
-class Status:
+class ProjectStatus:
     plan: Plan
     # Of all runs in this checkout.
     cost: float | None
@@ -35,14 +36,14 @@ class Status:
     hints: list[str]
 
 
-def read_status(file: Path | None) -> Status:
+def read_status(file: Path | None) -> ProjectStatus:
     repository = Repository.around(Path.cwd())
     root = repository.root if repository else Path.cwd()
     folder, name = (Path.cwd(), str(file)) if file else (root, load_settings(root).plan)
     state = StateFolder(root)
     if not (folder / name).exists():
         if state.journal.exists() and not file:  # `loop` needs none, and `build` may be writing it.
-            return status_of(state, Plan(name, "", ()))
+            return status_of(state, Plan(name, "", format_of(name)))
         raise InputError(name, None, "there is no such plan. `ralphkit plan` writes one from your specs.")
     plan = parse_plan(name, without_conflict(name, read_exact(folder, name)))
     if not plan.items and (file or not (Lock.load(root).pruned or state.is_in_use())):
@@ -51,9 +52,11 @@ def read_status(file: Path | None) -> Status:
     return replace(status, remarks=[], last_build=None) if file else status
 
 
-def status_of(state: StateFolder, plan: Plan) -> Status:
+def status_of(state: StateFolder, plan: Plan) -> ProjectStatus:
     run_state, hints = Control(state).run_state(), list(waiting_hints(state).values())
-    return Status(plan, state.total_cost(), _remarks(state, plan), _last_build(state, run_state), run_state, hints)
+    return ProjectStatus(
+        plan, state.total_cost(), _remarks(state, plan), _last_build(state, run_state), run_state, hints
+    )
 
 
 def _last_build(state: StateFolder, run_state: str) -> str | None:

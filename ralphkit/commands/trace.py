@@ -5,8 +5,8 @@ from dataclasses import dataclass
 
 from ralphkit.commands.subjects import as_from_root, is_under, sections_under
 from ralphkit.errors import RalphkitError
-from ralphkit.project.drift.findings import Kind, findings, refuse_lost_lock
-from ralphkit.project.plan.plan import Item, State
+from ralphkit.project.drift.findings import FindingKind, findings, refuse_lost_lock
+from ralphkit.project.plan.item import Item, State
 from ralphkit.project.project import Project
 from ralphkit.project.specs.specs import file_of
 from ralphkit.project.trailers import landings
@@ -24,7 +24,7 @@ class Trace:
     spec: str
     # drifted, pending, built, or planned if it has needed no item.
     state: str
-    findings: list[Kind]
+    findings: list[FindingKind]
     audited: bool
     items: list[Item]
     commits: list[Commit]
@@ -41,7 +41,7 @@ def trace_sections(repository: Repository, subject: str | None, project: Project
     kinds = defaultdict(list)
     for finding in findings(project, repository.work_tree_blobs()):
         # A plan that has no lock yet has nothing to have drifted from.
-        if project.has_lock or project.is_unplanned or finding.kind != Kind.NEW:
+        if project.has_lock or project.is_unplanned or finding.kind != FindingKind.NEW:
             kinds[finding.spec].append(finding.kind)
     commits = _commits_by_section(repository, project)
 
@@ -54,10 +54,10 @@ def trace_sections(repository: Repository, subject: str | None, project: Project
     return list(map(trace, refs))
 
 
-def _state(kinds: list[Kind], is_built: bool) -> str:
+def _state(kinds: list[FindingKind], is_built: bool) -> str:
     if any(kind.is_drift for kind in kinds):
         return "drifted"
-    return "pending" if Kind.PENDING in kinds else "built" if is_built else "planned"
+    return "pending" if FindingKind.PENDING in kinds else "built" if is_built else "planned"
 
 
 def _sections_of(repository: Repository, project: Project, subject: str) -> list[str]:

@@ -5,7 +5,7 @@ from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from ralphkit.journal.reader import Attempt, added
+from ralphkit.journal.reader import AttemptRecord, added
 from ralphkit.project.signs import Sign, signs_over
 
 _FAILURES_THAT_KEEP_COMING = 3
@@ -15,31 +15,31 @@ _MOST_FOLDERS = 4
 @dataclass(frozen=True)
 class FailingFolder:
     folder: str
-    failed: list[Attempt]
+    failed: list[AttemptRecord]
     attempts: int
     signs: list[Sign]
 
 
-def cost_by_item(attempts: Sequence[Attempt]) -> dict[str, float | None]:
+def cost_by_item(attempts: Sequence[AttemptRecord]) -> dict[str, float | None]:
     costs: dict[str, float | None] = {}
     for attempt in attempts:
         costs[attempt.item] = added(costs.get(attempt.item, 0), attempt.cost_usd)
     return costs
 
 
-def attempts_to_green(attempts: Sequence[Attempt]) -> dict[int, int]:
+def attempts_to_green(attempts: Sequence[AttemptRecord]) -> dict[int, int]:
     """How many items landed at their first attempt, their second, and so on. `loop` has iterations instead."""
     return dict(
         sorted(Counter(each.attempt for each in attempts if each.verdict == "landed" and each.item != "loop").items())
     )
 
 
-def failure_classes(attempts: Sequence[Attempt]) -> dict[str, int]:
+def failure_classes(attempts: Sequence[AttemptRecord]) -> dict[str, int]:
     """By its kind where a command failed, and otherwise by its stage."""
     return dict(Counter(each.kind or each.stage or "" for each in attempts if each.verdict == "failed").most_common())
 
 
-def failing_folders(attempts: Sequence[Attempt], signs: Sequence[Sign]) -> list[FailingFolder]:
+def failing_folders(attempts: Sequence[AttemptRecord], signs: Sequence[Sign]) -> list[FailingFolder]:
     """A folder that nearly every change touches has many failures too, so each counts only for the worst rate."""
     touching = defaultdict(list)
     for attempt in attempts:

@@ -17,17 +17,17 @@ def added(cost: float | None, more: float | None) -> float | None:
 
 
 @dataclass
-class Session:
+class SessionRecord:
     number: int
     mode: str
     time: str
     transcript: str
     cost_usd: float | None = 0
-    attempt: "Attempt | None" = field(default=None, repr=False, compare=False)
+    attempt: "AttemptRecord | None" = field(default=None, repr=False, compare=False)
 
 
 @dataclass
-class Attempt:
+class AttemptRecord:
     number: int
     item: str
     title: str
@@ -42,7 +42,7 @@ class Attempt:
     # The commit that landed, or the ref of the kept change.
     change: str | None = None
     files: list[str] = field(default_factory=list)
-    sessions: list[Session] = field(default_factory=list)
+    sessions: list[SessionRecord] = field(default_factory=list)
     commands: list[CommandFinished] = field(default_factory=list)
     remarks: list[str] = field(default_factory=list)
 
@@ -53,13 +53,13 @@ class Attempt:
 
 
 @dataclass
-class Job:
+class JobActivity:
     """What it is doing."""
 
     heading: str
     since: str
-    attempts: list[Attempt] = field(default_factory=list)
-    session: Session | None = None
+    attempts: list[AttemptRecord] = field(default_factory=list)
+    session: SessionRecord | None = None
     activity: str = ""
     last_words: str = ""
 
@@ -82,12 +82,12 @@ class Journal:
 
     def _start_over(self) -> None:
         self._read_to = 0
-        self.attempts: list[Attempt] = []
-        self.sessions: list[Session] = []
+        self.attempts: list[AttemptRecord] = []
+        self.sessions: list[SessionRecord] = []
         self.points: list[Point] = []
         self.cost_usd: float | None = 0
         self.seconds = 0.0
-        self._latest: dict[str, Attempt] = {}
+        self._latest: dict[str, AttemptRecord] = {}
         self._start_run(None)
 
     def _start_run(self, started: Entry | None) -> None:
@@ -96,7 +96,7 @@ class Journal:
         self.finished: Entry | None = None
         self.waiting: Entry | None = None
         self.first_attempt: Point | None = None
-        self.jobs: dict[int | None, Job] = {}
+        self.jobs: dict[int | None, JobActivity] = {}
 
     def catch_up(self) -> Self:
         if self._state.journal_size() < self._read_to:
@@ -127,18 +127,18 @@ class Journal:
 
     def _follow_job(self, event: Entry, number: int | None) -> None:
         time = event["time"]
-        job = self.jobs.get(number) or Job("", time)
+        job = self.jobs.get(number) or JobActivity("", time)
         match event["event"]:
             case "attempt_started":
-                attempt = Attempt(len(self.attempts) + 1, event["item"], event["title"], event["attempt"], time)
+                attempt = AttemptRecord(len(self.attempts) + 1, event["item"], event["title"], event["attempt"], time)
                 self.attempts.append(attempt)
                 self._latest[attempt.item] = attempt
-                self.jobs[number] = Job(f"{attempt.item} {attempt.title}", time, [attempt])
+                self.jobs[number] = JobActivity(f"{attempt.item} {attempt.title}", time, [attempt])
             case "verifying":
                 attempts = [self._latest[id] for id in event["items"] if id in self._latest]
-                self.jobs[number] = Job(event["text"], time, attempts)
+                self.jobs[number] = JobActivity(event["text"], time, attempts)
             case "phase_started":
-                self.jobs[number] = Job(event["text"], time)
+                self.jobs[number] = JobActivity(event["text"], time)
             case "job_idle" | "waiting" if not event.get("seconds"):
                 self.jobs.pop(number, None)
             case "session_started":
@@ -165,8 +165,8 @@ class Journal:
         """The gates of `loop` run after its commit."""
         return bool(self.started and self.started["command"] == "build")
 
-    def _session(self, event: Entry) -> Session:
-        session = Session(len(self.sessions) + 1, event["mode"], event["time"], event["transcript"])
+    def _session(self, event: Entry) -> SessionRecord:
+        session = SessionRecord(len(self.sessions) + 1, event["mode"], event["time"], event["transcript"])
         self.sessions.append(session)
         if attempt := self._latest.get(event["item"]):
             session.attempt = attempt
@@ -174,7 +174,7 @@ class Journal:
         return session
 
 
-def _follow_attempt(event: Entry, attempt: Attempt) -> None:
+def _follow_attempt(event: Entry, attempt: AttemptRecord) -> None:
     match event["event"]:
         case "remark":
             attempt.remarks.append(event["text"])

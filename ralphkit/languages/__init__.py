@@ -18,7 +18,7 @@ _FILES = (
     "ruby",
 )
 
-_LANGUAGES = {name: load_entry(__name__, name, "LANGUAGE", Language) for name in _FILES}
+_LANGUAGES: dict[str, Language] = {name: load_entry(__name__, name, "LANGUAGE") for name in _FILES}
 ALL_LANGUAGES = combined(_LANGUAGES.values())
 PRESETS = {name: language.preset for name, language in _LANGUAGES.items() if language.preset}
 

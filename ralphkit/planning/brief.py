@@ -4,12 +4,12 @@ from collections.abc import Sequence
 
 from ralphkit.planning.mandate import Mandate
 from ralphkit.planning.scope import Goal, Scope, Topic, share_out
-from ralphkit.project.plan.plan import Item
+from ralphkit.project.plan.item import Item
 from ralphkit.project.project import Project
-from ralphkit.project.prompt_files import render_packaged
 from ralphkit.project.signs import signs_over
 from ralphkit.prompts.item_brief import sign_part
 from ralphkit.prompts.parts import Part, Prompt, fit, size
+from ralphkit.system.packaged import render_packaged
 from ralphkit.text import BYTES_PER_TOKEN, last_line, one_line
 
 PROMISE = "<promise>COMPLETE</promise>"
@@ -52,7 +52,7 @@ def _parts(project: Project, scope: Scope, problems: Sequence[str]) -> list[Part
     listed = "".join(f"\n{item.to_markdown()}" for item in items.values() if item.id not in nested)
     variables = {
         "settings": project.settings,
-        "keys": project.story_keys,
+        "words": project.plan.format.prompt_words(project.plan),
         "scope": scope,
         "kinds": {kind for topic in scope.topics for kind in topic.kinds},
         "mandate": Mandate(project.links, scope),

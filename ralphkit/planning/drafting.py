@@ -10,11 +10,12 @@ from ralphkit.planning.mandate import Mandate
 from ralphkit.planning.merge import merge_draft
 from ralphkit.planning.scope import Goal, Scope
 from ralphkit.project.plan.checks import find_problems
-from ralphkit.project.plan.plan import Item, Plan
+from ralphkit.project.plan.item import Item
+from ralphkit.project.plan.plan import Plan
 from ralphkit.project.project import Project
 from ralphkit.project.specs.specs import file_of
 from ralphkit.run.run import Run
-from ralphkit.session.sessions import Ended
+from ralphkit.session.sessions import EndedSession
 from ralphkit.system.files import write_atomically
 from ralphkit.system.git.repository import Change
 from ralphkit.text import listing, one_line, plural
@@ -98,7 +99,7 @@ def not_mended(plan: Plan, problems: Sequence[str]) -> RalphkitError:
     )
 
 
-def _require_an_answer(goal: Goal, shown: Plan, ended: Ended) -> None:
+def _require_an_answer(goal: Goal, shown: Plan, ended: EndedSession) -> None:
     result = ended.result
     as_it_was = [item.to_markdown() for item in ended.plan.roots] == [item.to_markdown() for item in shown.roots]
     if result.mishap:

@@ -6,7 +6,8 @@ from itertools import islice
 
 from ralphkit.project.drift.lock import Lock, split_label
 from ralphkit.project.plan.checks import reference_problem
-from ralphkit.project.plan.plan import UNCLEAR_CHECK, Field, Item, Plan, State, field_values
+from ralphkit.project.plan.item import UNCLEAR_CHECK, Field, Item, State, field_values
+from ralphkit.project.plan.plan import Plan
 from ralphkit.project.project import Project
 
 NO_REASON = "the session gave no reason"

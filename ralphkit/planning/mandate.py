@@ -5,7 +5,8 @@ from dataclasses import replace
 from ralphkit.planning.scope import Goal, Scope
 from ralphkit.project.drift.links import Links
 from ralphkit.project.drift.lock import Lock
-from ralphkit.project.plan.plan import Item, Plan, State
+from ralphkit.project.plan.item import Item, State
+from ralphkit.project.plan.plan import Plan
 from ralphkit.text import listing
 
 _MOST_IMPLIED_CITATIONS = 5

@@ -4,8 +4,8 @@ from collections.abc import Sequence
 
 from ralphkit.events import ItemAdded, ItemBlocked
 from ralphkit.planning.intake import admit_discoveries
-from ralphkit.project.plan import edits as plan_edits
-from ralphkit.project.plan.plan import Item, Plan, State
+from ralphkit.project.plan.item import Item, State
+from ralphkit.project.plan.plan import Plan
 from ralphkit.run.run import Run
 from ralphkit.text import listing, one_line
 
@@ -14,7 +14,7 @@ def block(run: Run, item: Item, reason: str, ref: str | None) -> None:
     def commit() -> None:
         plan = run.steering.sync().plan
         if current := still_open(plan, item):
-            plan = plan_edits.block(plan, current, reason)
+            plan = plan.format.block(plan, current, reason)
             run.steering.commit_plan(plan, f"block {item.id}")
             run.emit(ItemBlocked(item.id, item.title, one_line(reason), ref, plan.counts))
 
@@ -28,7 +28,7 @@ def add_items(run: Run, items: Sequence[Item], first: bool = False, may_grant: b
         project = run.steering.sync()
         new = admit_discoveries(project, items, may_grant)
         if ids := [item.id for item in new]:
-            run.steering.commit_plan(plan_edits.add(project.plan, new, first), f"add {listing(ids)}", ids)
+            run.steering.commit_plan(project.plan.format.add(project.plan, new, first), f"add {listing(ids)}", ids)
         for item in new:
             run.emit(ItemAdded(item.id, item.title))
         return new

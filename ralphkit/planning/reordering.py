@@ -5,8 +5,8 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from itertools import zip_longest
 
-from ralphkit.project.plan import edits as plan_edits
-from ralphkit.project.plan.plan import FIELDS, Item, Plan
+from ralphkit.project.plan.item import FIELDS, Item
+from ralphkit.project.plan.plan import Plan
 
 _ID = r"\w+(?:[.-]\w+)*"
 
@@ -31,7 +31,7 @@ def put_in_order(plan: Plan, items: Sequence[Item], order: Sequence[str], same: 
         kept[into] = _joined(kept[into], kept.pop(id))
     rank = {id: n for n, id in enumerate(order)}
     ranked = (_relinked(kept[id], folded) for id in sorted(kept, key=lambda id: rank.get(id, len(rank))))
-    return plan_edits.rewrite(plan, [(place, item) for place, item in zip_longest(items, ranked) if item != place])
+    return plan.format.rewrite(plan, [(place, item) for place, item in zip_longest(items, ranked) if item != place])
 
 
 def _folds(plan: Plan, items: Sequence[Item], same: Mapping[str, str]) -> dict[str, str]:

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from enum import StrEnum
 from itertools import groupby
 
-from ralphkit.project.drift.findings import Finding, Kind
+from ralphkit.project.drift.findings import Finding, FindingKind
 from ralphkit.project.drift.section_diff import line_diff, planned_text
 from ralphkit.project.project import Project
 from ralphkit.project.specs.specs import Specs, file_of
@@ -33,7 +33,7 @@ class Topic:
     """A section as the planner is shown it. One that is too long for a session makes several."""
 
     ref: str
-    kinds: tuple[Kind, ...]
+    kinds: tuple[FindingKind, ...]
     body: str
     piece: int = 1
     pieces: int = 1
@@ -67,7 +67,9 @@ def topics_for(
 ) -> list[Topic]:
     by_ref: dict[str, list[Finding]] = {}
     for finding in found:
-        if finding.kind != Kind.PENDING and not (goal == Goal.FULL and finding.kind in (Kind.NEW, Kind.TOUCHED)):
+        if finding.kind != FindingKind.PENDING and not (
+            goal == Goal.FULL and finding.kind in (FindingKind.NEW, FindingKind.TOUCHED)
+        ):
             by_ref.setdefault(finding.spec, []).append(finding)
     topics = []
     for ref in refs:
@@ -87,14 +89,14 @@ def share_out(goal: Goal, specs: Specs, topics: Sequence[Topic], room: int) -> l
 
 def _remarks(repository: Repository, project: Project, ref: str, text: str, found: list[Finding]) -> Iterator[str]:
     record = project.links.record(ref)
-    if any(finding.kind in (Kind.CHANGED, Kind.REMOVED) for finding in found):
+    if any(finding.kind in (FindingKind.CHANGED, FindingKind.REMOVED) for finding in found):
         old = planned_text(repository, record) or "(This clone does not have the old text.)"
         yield min(f"<old-text>\n{old}\n</old-text>", f"<diff>\n{line_diff(old, text)}\n</diff>", key=len)
     links = {
         "items": [item.id for item in project.links.items_of(ref)],
         "files": sorted(record.files),
         "tests": sorted(record.tests),
-        **{"gone" if finding.kind == Kind.BROKEN else finding.kind: list(finding.paths) for finding in found},
+        **{"gone" if finding.kind == FindingKind.BROKEN else finding.kind: list(finding.paths) for finding in found},
     }
     yield from (f"<{name}>{listing(values, _MOST_LINKS)}</{name}>" for name, values in links.items() if values)
 

@@ -11,7 +11,7 @@ from ralphkit.planning.planned_parts import save_parts
 from ralphkit.planning.scope import Scope
 from ralphkit.project.drift.records import as_audited, as_planned
 from ralphkit.project.project import Project
-from ralphkit.run.job_pool import Jobs
+from ralphkit.run.job_pool import JobPool
 from ralphkit.run.run import Run
 from ralphkit.system.git.repository import Change
 from ralphkit.text import plural
@@ -25,7 +25,7 @@ class Shards:
     """As each is committed, it leaves `left`, and its sections enter `done`."""
 
     def __init__(self, run: Run, left: list[Scope], done: dict[str, str]) -> None:
-        self._run, self._left, self._done, self._jobs = run, left, done, Jobs(run)
+        self._run, self._left, self._done, self._jobs = run, left, done, JobPool(run)
         self._unstarted = deque((scope, list[str]()) for scope in left)
         # By part.
         self._drafts: dict[int, Draft] = {}

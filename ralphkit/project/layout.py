@@ -1,39 +1,32 @@
 """Where a project keeps its plan and its specs, when its settings do not say."""
 
 import posixpath
-from pathlib import Path
 
 from ralphkit.errors import InputError
 from ralphkit.project.drift.lock import LOCK_FILE, Lock
-from ralphkit.system.user_files import as_spelled, packaged
+from ralphkit.project.plan.formats import FORMATS, format_of
+from ralphkit.system.packaged import packaged
+from ralphkit.system.user_files import Spelling
 from ralphkit.text import listing
 
 OWN_PLAN = "fix_plan.md"
-USUAL_PLANS = (OWN_PLAN, "@fix_plan.md", ".ralph/fix_plan.md", ".ralph/@fix_plan.md", "IMPLEMENTATION_PLAN.md",
-    "prd.json", "plans/prd.json", "scripts/ralph/prd.json")  # fmt: skip
-# Those of spec-kit, Kiro and OpenSpec have a folder for each feature.
-_FOLDERS_OF_FEATURES = ("specs", ".kiro/specs", "openspec/changes")
-TASKS = "tasks.md"
+USUAL_PLANS = tuple(path for each in FORMATS for path in each.usual_paths)
 
 
 class SeveralPlans(InputError):
     pass
 
 
-def plans_in(root: Path) -> list[str]:
-    features = (
-        folder.relative_to(root).as_posix()
-        for parent in _FOLDERS_OF_FEATURES
-        for folder in sorted((root / as_spelled(root, parent)).glob("*/"))
-    )
-    names = (as_spelled(root, name) for name in (*USUAL_PLANS, *(f"{feature}/{TASKS}" for feature in features)))
-    return [name for name in names if (root / name).is_file()]
+def plans_in(spelling: Spelling) -> list[str]:
+    """List the project's files that stand where some format keeps its plans."""
+    names = (spelling.of(name) for each in FORMATS for name in each.candidates(spelling))
+    return [name for name in names if (spelling.root / name).is_file()]
 
 
-def find_plan(root: Path, settings_file: str) -> str:
-    own = as_spelled(root, OWN_PLAN)
+def find_plan(spelling: Spelling, settings_file: str) -> str:
+    root, own = spelling.root, spelling.of(OWN_PLAN)
     blank = packaged(OWN_PLAN).encode().split()
-    found = [name for name in plans_in(root) if (root / name).read_bytes().split() != blank]
+    found = [name for name in plans_in(spelling) if (root / name).read_bytes().split() != blank]
     # It has been in use, though all of its items may have been pruned.
     if (root / own).exists() and (root / LOCK_FILE).exists() and (own in found or Lock.load(root).pruned):
         return own
@@ -45,15 +38,9 @@ def find_plan(root: Path, settings_file: str) -> str:
     return next(iter(found), own)
 
 
-def is_a_features(plan: str) -> bool:
-    folder, name = posixpath.split(plan.lower())
-    return name == TASKS and posixpath.dirname(folder) in _FOLDERS_OF_FEATURES
-
-
-def find_specs(root: Path, plan: str) -> str:
-    """Beside the plan, if there are any."""
-    folder = posixpath.dirname(plan)
-    if is_a_features(plan):
-        return folder
-    beside = as_spelled(root, posixpath.join(folder, "specs"))
-    return beside if (root / beside).is_dir() else as_spelled(root, "specs")
+def find_specs(spelling: Spelling, plan: str) -> str:
+    """Return the plan's own folder of specs, else a `specs` folder beside it, else the one at the root."""
+    if own := format_of(plan).feature_folder(plan):
+        return own
+    beside = spelling.of(posixpath.join(posixpath.dirname(plan), "specs"))
+    return beside if (spelling.root / beside).is_dir() else spelling.of("specs")

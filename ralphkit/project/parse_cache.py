@@ -1,22 +1,22 @@
-"""Reading a text only once. A run reads its files twice for each item, mostly as it has just written them itself."""
+"""Remembers what the latest texts were parsed into, since a run reads its steering files twice for each item."""
 
 from collections.abc import Callable
 from typing import Generic, TypeVar
 
-T = TypeVar("T")
 _MOST_TEXTS = 8
+T = TypeVar("T")
 
 
-class Parsed(Generic[T]):
-    def __init__(self, parse: Callable[[str, str], T]) -> None:
-        self._parse = parse
+class ParseCache(Generic[T]):
+    def __init__(self) -> None:
         self._latest: dict[tuple[str, str], T] = {}
 
-    def __call__(self, path: str, text: str) -> T:
+    def get(self, path: str, text: str, parse: Callable[[str, str], T]) -> T:
         known = self._latest.get((path, text))
-        return self.remember(path, text, self._parse(path, text) if known is None else known)
+        return self.remember(path, text, parse(path, text) if known is None else known)
 
     def remember(self, path: str, text: str, value: T) -> T:
+        """Note the value of a text that the caller has just made, so that it is never parsed."""
         others = [each for each in self._latest.items() if each[0] != (path, text)]
         self._latest = dict([*others[1 - _MOST_TEXTS :], ((path, text), value)])
         return value

@@ -10,17 +10,17 @@ from ralphkit.project.drift.links import Links
 from ralphkit.project.drift.lock import LOCK_FILE, Lock
 from ralphkit.project.drift.moves import follow_moves
 from ralphkit.project.markdown import without_conflict
-from ralphkit.project.plan.formats import prd_parser as prd
-from ralphkit.project.plan.formats.markdown_parser import parse_plan
-from ralphkit.project.plan.plan import Item, Plan
+from ralphkit.project.plan.formats import format_of, parse_plan
+from ralphkit.project.plan.item import Item
+from ralphkit.project.plan.plan import Plan
 from ralphkit.project.prompt_files import BUILD_PROMPT, CLASSIC_PROMPTS, PLAN_PROMPT, PromptFile
 from ralphkit.project.settings.keys import Settings
 from ralphkit.project.settings.loading import SETTINGS_FILE, load_settings
 from ralphkit.project.settings.overrides import Overrides
 from ralphkit.project.signs import Sign, find_sign_files, is_sign, load_signs
 from ralphkit.project.specs.specs import Specs
-from ralphkit.system.git.repository import Repository, Status
-from ralphkit.system.user_files import MOST_BYTES, packaged, read_exact
+from ralphkit.system.git.repository import CheckoutStatus, Repository
+from ralphkit.system.user_files import MOST_BYTES, Spelling, read_exact
 
 _NO_FLAGS = Overrides()
 RALPHKITS_FILES = {name.lower() for name in (SETTINGS_FILE, LOCK_FILE, PLAN_PROMPT, BUILD_PROMPT, *CLASSIC_PROMPTS)}
@@ -45,27 +45,30 @@ class Project:
     loop_files: tuple[str, ...] = ()
 
     @classmethod
-    def load(cls, repository: Repository, overrides: Overrides = _NO_FLAGS, status: Status | None = None) -> "Project":
+    def load(
+        cls, repository: Repository, overrides: Overrides = _NO_FLAGS, status: CheckoutStatus | None = None
+    ) -> "Project":
         root, status = repository.root, status or repository.status()
-        settings = overrides.applied_to(load_settings(root, overrides.usual_plan))
+        spelling = Spelling(root)
+        settings = overrides.applied_to(load_settings(root, overrides.usual_plan, spelling))
         learn_copied_keys(root, settings)
         sign_files = find_sign_files(repository, status)
-        specs, lock = Specs.load(root, settings.specs, settings.plan), Lock.load(root)
+        specs, lock = Specs.load(root, settings.specs, settings.plan, spelling), Lock.load(root)
         shown = [*sign_files, *specs.paths, settings.plan, *overrides.loop_files]
         untracked = [name for name in repository.untracked_among(shown, status) if (root / name).exists()]
         if overrides.loop_files:
-            plan, moves = Plan(settings.plan, "", ()), dict[str, str]()
+            plan, moves = Plan(settings.plan, "", format_of(settings.plan)), dict[str, str]()
         else:
             plan, lock, moves = follow_moves(specs, _load_plan(root, settings.plan), lock)
-        has_lock, is_blank = (root / LOCK_FILE).exists(), plan.text.split() == blank_plan(plan.path).split()
+        has_lock, is_blank = (root / LOCK_FILE).exists(), plan.text.split() == plan.format.blank().split()
         project = cls(
             settings=settings,
             specs=specs,
             plan=plan,
             lock=lock,
             signs=load_signs(root, sign_files),
-            plan_prompt=PromptFile.load(root, PLAN_PROMPT),
-            build_prompt=PromptFile.load(root, BUILD_PROMPT, CLASSIC_PROMPTS),
+            plan_prompt=PromptFile.load(spelling, PLAN_PROMPT),
+            build_prompt=PromptFile.load(spelling, BUILD_PROMPT, CLASSIC_PROMPTS),
             extras=tuple(repository.ignored_among(untracked)),
             has_lock=has_lock,
             is_unplanned=is_blank and not (has_lock and (root / settings.plan).exists()),
@@ -83,15 +86,6 @@ class Project:
 
     def with_plan(self, plan: Plan, lock: Lock) -> "Project":
         return replace(self, plan=plan, lock=lock, has_lock=True, is_unplanned=False, moves={})
-
-    @cached_property
-    def story_keys(self) -> dict[str, str] | None:
-        """What a PRD calls things, for prompts."""
-        if not prd.is_prd(self.plan.path):
-            return None
-        found = prd.Stories.find(self.plan.text) or prd.Stories(0, 0, (), ())
-        names = {"title": prd.TITLES, "done": prd.DONE, "after": prd.AFTER, "criteria": prd.CRITERIA}
-        return {key: found.usual(each) for key, each in names.items()}
 
     def plan_instructions(self) -> str:
         return self.plan_prompt.render(**self._variables())
@@ -126,10 +120,6 @@ def learn_copied_keys(root: Path, settings: Settings) -> None:
             learn_keys(file.read_text("utf-8-sig", "replace"))
 
 
-def blank_plan(name: str) -> str:
-    return prd.EMPTY if prd.is_prd(name) else packaged("fix_plan.md")
-
-
 def _load_plan(root: Path, name: str) -> Plan:
-    text = read_exact(root, name) if (root / name).exists() else blank_plan(name)
+    text = read_exact(root, name) if (root / name).exists() else format_of(name).blank()
     return parse_plan(name, without_conflict(name, text))

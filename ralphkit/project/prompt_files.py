@@ -4,14 +4,12 @@ import re
 import traceback
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import lru_cache
-from pathlib import Path
 
-from jinja2 import StrictUndefined, Template, TemplateSyntaxError
-from jinja2.sandbox import ImmutableSandboxedEnvironment
+from jinja2 import TemplateSyntaxError
 
 from ralphkit.errors import InputError
-from ralphkit.system.user_files import first_file, packaged, read_text
+from ralphkit.system.packaged import compile_template, packaged
+from ralphkit.system.user_files import Spelling, read_text
 
 PLAN_PROMPT = "PROMPT_plan.md"
 BUILD_PROMPT = "PROMPT_build.md"
@@ -24,10 +22,6 @@ _A_TAG = re.compile(
     r"(?<![$=])\{\{-?\s*[a-z_][\w.]*\s*(-?\}\}|[|(\[]|$)|\{%-?\s*(if|for|set|raw|end\w+)\b", re.MULTILINE
 )
 
-_JINJA = ImmutableSandboxedEnvironment(
-    undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True, keep_trailing_newline=True
-)
-
 
 @dataclass(frozen=True)
 class PromptFile:
@@ -35,9 +29,9 @@ class PromptFile:
     source: str
 
     @classmethod
-    def load(cls, root: Path, name: str, others: Sequence[str] = ()) -> "PromptFile":
-        found = first_file(root, [name, *others])
-        return cls(found, read_text(root, found)) if found else cls(name, packaged(name))
+    def load(cls, spelling: Spelling, name: str, others: Sequence[str] = ()) -> "PromptFile":
+        found = spelling.first_file([name, *others])
+        return cls(found, read_text(spelling.root, found)) if found else cls(name, packaged(name))
 
     @property
     def is_template(self) -> bool:
@@ -50,7 +44,7 @@ class PromptFile:
             return self.source
         literal = "Put literal braces between {% raw %} and {% endraw %}."
         try:
-            return _compile(self.source).render(variables)
+            return compile_template(self.source).render(variables)
         except TemplateSyntaxError as error:
             problem = f"template error: {(error.message or '').rstrip('.')}. Correct the tag. {literal}"
             raise InputError(self.name, error.lineno, problem) from None
@@ -59,12 +53,3 @@ class PromptFile:
             line = next((frame.lineno for frame in reversed(frames) if frame.filename == "<template>"), None)
             problem = f"template error: {str(error).rstrip('.')}. The variables are {', '.join(variables)}. {literal}"
             raise InputError(self.name, line, problem) from None
-
-
-def render_packaged(name: str, /, **variables: object) -> str:
-    return _compile(packaged(name)).render(variables)
-
-
-@lru_cache
-def _compile(source: str) -> Template:
-    return _JINJA.from_string(source)

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
 
 from ralphkit.languages import LITTER
-from ralphkit.system.git.repository import Repository, Status
+from ralphkit.system.git.repository import CheckoutStatus, Repository
 from ralphkit.system.user_files import read_text
 
 SIGN_NAMES = ("AGENT.md", "AGENTS.md", "CLAUDE.md")
@@ -49,7 +49,7 @@ def is_sign(path: str) -> bool:
     return file.name in SIGN_NAMES or (file.name.lower() in _LOWER_CASE_NAMES and not is_among_pages)
 
 
-def find_sign_files(repository: Repository, status: Status) -> list[str]:
+def find_sign_files(repository: Repository, status: CheckoutStatus) -> list[str]:
     """From the root down."""
     markdown = [path for path in repository.blobs(status.head) if path[-1] in "dD"]
     paths = set(filter(is_sign, (*markdown, *status.uncommitted, *status.ignored)))

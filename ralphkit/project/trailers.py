@@ -3,7 +3,8 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from ralphkit.project.plan.plan import Item, Plan
+from ralphkit.project.plan.item import Item
+from ralphkit.project.plan.plan import Plan
 from ralphkit.system.git.repository import Repository
 from ralphkit.text import one_line
 

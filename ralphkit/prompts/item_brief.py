@@ -4,13 +4,12 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from itertools import groupby
 
-from ralphkit.project.plan.formats.prd_parser import description_of
-from ralphkit.project.plan.plan import Item
+from ralphkit.project.plan.item import Item
 from ralphkit.project.project import Project
-from ralphkit.project.prompt_files import render_packaged
 from ralphkit.project.signs import Sign, signs_over
 from ralphkit.project.specs.specs import Section
 from ralphkit.prompts.parts import Part, Prompt, fit
+from ralphkit.system.packaged import render_packaged
 from ralphkit.text import clip, fenced
 
 # What shrinks first. A sign's depth is added to its rank, so that the nearest is cut last.
@@ -51,7 +50,7 @@ class Brief:
         rules = render_packaged(
             "briefs/build.md",
             settings=self.project.settings,
-            keys=self.project.story_keys,
+            words=self.project.plan.format.prompt_words(self.project.plan),
             is_built_in=self.is_built_in,
         )
         return [
@@ -65,13 +64,15 @@ class Brief:
         near = {*signs_over(project.signs, [".", *paths]), *missed}
         signs = [sign for sign in project.signs if sign in near or not (paths or self.is_built_in)]
         history = "".join(f"\n- {commit}" for commit in self.commits)
-        notes, whole = [note for each in (item, *plan.ancestors(item)) for note in each.notes], description_of(plan)
+        notes = [note for each in (item, *plan.ancestors(item)) for note in each.notes]
+        requirements = project.specs.numbered_requirements(plan.format.requirements_cited(notes))
+        whole = plan.format.description(plan)
         parts = [
             *opening,
             Part("description", whole and f"# What {plan.path} is about\n\n{whole}", _SPEC, stable=True),
             *(sign_part(sign, _SIGNS if sign in near else _STRAY_SIGNS) for sign in signs),
             index_part(project),
-            *_spec_parts(project.specs.cited([*plan.inherited(item, "spec"), *project.specs.requirements_in(notes)])),
+            *_spec_parts(project.specs.cited([*plan.inherited(item, "spec"), *requirements])),
             Part("item", render_packaged("briefs/item.md", item=item, parents=list(plan.ancestors(item)))),
             Part("history", history and f"# Related commits\n{history}", _HISTORY),
             Part("hints", render_packaged("briefs/hints.md", hints=self.hints) if self.hints else "", _NOTE),

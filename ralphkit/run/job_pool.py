@@ -15,7 +15,7 @@ _SECONDS_TO_WIND_DOWN = 12
 _PAUSED_SECONDS = 0.2
 
 
-class Jobs:
+class JobPool:
     """An error starts nothing new, and is raised once the work that is being paid for has ended. Ctrl-C halts it."""
 
     def __init__(self, run: Run) -> None:

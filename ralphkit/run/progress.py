@@ -7,7 +7,7 @@ from pathlib import Path
 import msgspec
 
 from ralphkit.project.drift.lock import digest
-from ralphkit.project.plan.plan import Item
+from ralphkit.project.plan.item import Item
 from ralphkit.project.project import Project
 from ralphkit.run.replay import replay
 from ralphkit.session.budget import Spent

@@ -14,9 +14,9 @@ from ralphkit.errors import InputError, NeedsPerson, RalphkitError
 from ralphkit.events import Emit, Notice, Waiting
 from ralphkit.keys import keys_in
 from ralphkit.project.drift.lock import LOCK_FILE, Lock, digest
-from ralphkit.project.plan import edits as plan_edits
 from ralphkit.project.plan.checks import require_items
-from ralphkit.project.plan.plan import Item, Plan, State
+from ralphkit.project.plan.item import Item, State
+from ralphkit.project.plan.plan import Plan
 from ralphkit.project.project import Project
 from ralphkit.project.settings.overrides import Overrides
 from ralphkit.project.settings.values import Duration
@@ -123,7 +123,7 @@ class Steering:
             self._emit(Notice(f"Followed {listing([f'{old} to {new}' for old, new in moves.items()], 2)}."))
         if stale := self._stale_ticks():
             ids = listing([item.id for item in stale])
-            self.commit_plan(plan_edits.tick(self.project.plan, stale), f"tick {ids} again")
+            self.commit_plan(self.project.plan.format.tick(self.project.plan, stale), f"tick {ids} again")
             self._emit(Notice(f"An older copy of the plan was saved over the tick of {ids}. Put the tick back."))
         return self.project
 

@@ -12,7 +12,7 @@ from ralphkit.agents.registry import Agents, is_built_in
 from ralphkit.errors import InputError
 from ralphkit.events import AgentSaid, Emit, Notice, Remark, SessionStarted, Usage
 from ralphkit.keys import redact
-from ralphkit.project.plan.formats.markdown_parser import parse_plan
+from ralphkit.project.plan.formats import parse_plan
 from ralphkit.project.plan.plan import Plan
 from ralphkit.project.project import Project
 from ralphkit.project.signs import Sign
@@ -33,7 +33,7 @@ _MOST_HAND_OVERS = 4
 
 
 @dataclass(frozen=True)
-class Ended:
+class EndedSession:
     result: Result
     tree: str
     plan: Plan
@@ -82,7 +82,9 @@ class Sessions:
         self._agents, self._workspace, self._meter, self._emit = agents, workspace, meter, emit
         self._transcripts, self._recorder = transcripts, recorder
 
-    def run(self, project: Project, prompt: Prompt, mode: str, item: str | None = None, attempt: int = 1) -> Ended:
+    def run(
+        self, project: Project, prompt: Prompt, mode: str, item: str | None = None, attempt: int = 1
+    ) -> EndedSession:
         """A crash that changed nothing is the agent's fault and not the item's, so it costs no attempt."""
         agent = self._agents.under(project.settings)
         if prompt.shortened:
@@ -103,7 +105,7 @@ class Sessions:
                         Remark("abrupt", item, f"Its work was verified, though the agent {one_line(ending, 100)}")
                     )
                 self._record(task, result, before[0], after[0])
-                return Ended(result, *after, task.unseen, tidying.refusals, tidying.ignored_and_removed)
+                return EndedSession(result, *after, task.unseen, tidying.refusals, tidying.ignored_and_removed)
         raise AgentFault(f"The agent failed {_MOST_FAULTS} times in a row. It {result.crash}\n{_remedy(agent)}")
 
     def _work(self, task: _Task) -> tuple[Result, Tidying]:
@@ -205,7 +207,7 @@ class Sessions:
         try:
             return parse_plan(project.plan.path, text)
         except InputError as error:
-            return Plan(project.plan.path, text, (), fault=str(error) if text.strip() else "")
+            return Plan(project.plan.path, text, project.plan.format, fault=str(error) if text.strip() else "")
 
 
 def _remedy(agent: Agent) -> str:

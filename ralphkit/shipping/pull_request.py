@@ -4,10 +4,10 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from ralphkit.project.plan.plan import State
-from ralphkit.project.prompt_files import render_packaged
+from ralphkit.project.plan.item import State
 from ralphkit.project.trailers import landings
 from ralphkit.run.run import Run
+from ralphkit.system.packaged import render_packaged
 from ralphkit.text import one_line, plural
 
 _START, _END = "<!-- ralphkit: each run rewrites what is between these marks -->", "<!-- /ralphkit -->"
@@ -16,12 +16,12 @@ _MOST_CHARACTERS = 50_000
 
 
 @dataclass(frozen=True)
-class Text:
+class PullRequestText:
     title: str
     body: str
 
 
-def pull_request_text(run: Run, bases: Sequence[str]) -> Text | None:
+def pull_request_text(run: Run, bases: Sequence[str]) -> PullRequestText | None:
     """Of the commits since the first of `bases` that exists."""
     since = [f"^{base}" for base in bases if run.repository.has_ref(base)][:1]
     found = landings(run.repository, f"refs/heads/{run.steering.branch}", *since)
@@ -45,7 +45,7 @@ def pull_request_text(run: Run, bases: Sequence[str]) -> Text | None:
             break
         most //= 2
     more = f", and {plural(len(landed) - 1, 'more item')}" if landed[1:] else ""
-    return Text(one_line(landed[0].subject, 100) + more, body)
+    return PullRequestText(one_line(landed[0].subject, 100) + more, body)
 
 
 def with_own_part(body: str, own: str) -> str:

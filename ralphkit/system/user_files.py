@@ -3,7 +3,6 @@
 import os
 import re
 from collections.abc import Callable, Collection, Iterable
-from functools import cache
 from pathlib import Path
 
 from ralphkit.errors import InputError
@@ -13,10 +12,6 @@ BYTE_ORDER_MARK = "\ufeff"
 # Of a plan, a spec, a sign or any other file that people type.
 MOST_BYTES = 2 * MEGABYTE
 _NOT_UTF_8 = "this is not UTF-8 text. Save the file as UTF-8."
-
-# The wheel carries the templates inside the package; a checkout has them beside it.
-_PACKAGE = Path(__file__).parent.parent
-TEMPLATES = _PACKAGE / "templates" if (_PACKAGE / "templates").is_dir() else _PACKAGE.parent / "templates"
 
 
 def read_exact(root: Path, name: str, most: int = MOST_BYTES) -> str:
@@ -34,17 +29,25 @@ def read_exact(root: Path, name: str, most: int = MOST_BYTES) -> str:
     return text
 
 
-def as_spelled(root: Path, name: str) -> str:
-    """In the letter case that the project has it in, so far as it exists."""
-    path = root
-    for part in Path(name).parts:
-        present = sorted(os.listdir(path)) if path.is_dir() else []  # noqa: PTH208
-        path /= part if part in present else next((each for each in present if each.lower() == part.lower()), part)
-    return path.relative_to(root).as_posix()
+class Spelling:
+    """Finds a project's files in whatever letter case it has them, listing each folder only once."""
 
+    def __init__(self, root: Path) -> None:
+        self.root = root
+        self._listings: dict[Path, list[str]] = {}
 
-def first_file(root: Path, names: Iterable[str]) -> str | None:
-    return next((found for name in names if (root / (found := as_spelled(root, name))).is_file()), None)
+    def of(self, name: str) -> str:
+        """Return a path as the project spells it. Any part of it that does not exist stays as it is given."""
+        path = self.root
+        for part in Path(name).parts:
+            if path not in self._listings:
+                self._listings[path] = sorted(os.listdir(path)) if path.is_dir() else []  # noqa: PTH208
+            present = self._listings[path]
+            path /= part if part in present else next((each for each in present if each.lower() == part.lower()), part)
+        return path.relative_to(self.root).as_posix()
+
+    def first_file(self, names: Iterable[str]) -> str | None:
+        return next((found for found in map(self.of, names) if (self.root / found).is_file()), None)
 
 
 def read_text(root: Path, name: str) -> str:
@@ -60,11 +63,6 @@ def refuse_conflict(name: str, text: str, remedy: str, quoted: Callable[[str], C
     for marker in re.finditer(r"^\ufeff?<{7} ", text, re.MULTILINE) if "<" * 7 in text else ():
         if (line := text.count("\n", 0, marker.start())) not in quoted(text):
             raise InputError(name, line + 1, f"a merge has left conflict markers here. {remedy}")
-
-
-@cache
-def packaged(name: str) -> str:
-    return read_text(TEMPLATES, name)
 
 
 def line_end_of(text: str) -> str:

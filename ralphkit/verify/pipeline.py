@@ -7,7 +7,7 @@ from posixpath import basename
 
 from ralphkit.errors import InputError, NeedsPerson
 from ralphkit.events import Remark
-from ralphkit.project.plan.plan import Item
+from ralphkit.project.plan.item import Item
 from ralphkit.project.project import Project
 from ralphkit.project.settings.keys import Gate
 from ralphkit.project.signs import is_sign, load_signs
@@ -18,7 +18,7 @@ from ralphkit.verify.gates.gate_run import GateRun
 from ralphkit.verify.protection import forbidden_among, without_forbidden
 from ralphkit.verify.steps.gates import GateVerdict
 from ralphkit.workspace.commands import Commands
-from ralphkit.workspace.failure import Failure, Kind
+from ralphkit.workspace.failure import Failure, FailureKind
 from ralphkit.workspace.setup import is_set_up, set_up
 from ralphkit.workspace.tidy import save_fit_files
 
@@ -123,7 +123,7 @@ class _Verification:
 
     def _pre_commit(self) -> Failure | None:
         failure = self._commands.pre_commit(self._settle)
-        if failure and failure.kind == Kind.INFRASTRUCTURE:  # No agent can mend that.
+        if failure and failure.kind == FailureKind.INFRASTRUCTURE:  # No agent can mend that.
             raise NeedsPerson(f"Your pre-commit hook cannot run in the workspace:\n\n{failure.detail}\n\n{HOOK_REMEDY}")
         return failure
 

@@ -4,15 +4,15 @@ from collections.abc import Iterator, Sequence
 
 from rich.text import Text
 
-from ralphkit.commands.doctor import Check, State
+from ralphkit.commands.doctor import Check, CheckState
 from ralphkit.text import plural
 from ralphkit.views.terminal import styled
 
 _MARKS = {
-    State.OK: ("✓", "green"),
-    State.WARNING: ("!", "yellow"),
-    State.FAILED: ("✗", "red"),
-    State.SKIPPED: ("-", "dim"),
+    CheckState.OK: ("✓", "green"),
+    CheckState.WARNING: ("!", "yellow"),
+    CheckState.FAILED: ("✗", "red"),
+    CheckState.SKIPPED: ("-", "dim"),
 }
 
 

@@ -4,10 +4,10 @@ from collections.abc import Iterator
 
 from rich.text import Text
 
-from ralphkit.commands.drift import Explained, Report
-from ralphkit.project.drift.findings import Kind
-from ralphkit.project.drift.section_diff import Run
-from ralphkit.project.plan.plan import State
+from ralphkit.commands.drift import DriftReport, Explained
+from ralphkit.project.drift.findings import FindingKind
+from ralphkit.project.drift.section_diff import Span
+from ralphkit.project.plan.item import State
 from ralphkit.text import listing, one_line, plural
 from ralphkit.views.terminal import styled
 
@@ -15,11 +15,11 @@ _MOST_THAT_ARE_NO_DRIFT = 20
 _MARKS = {"same": ("", "", "dim"), "old": ("[-", "-]", "red"), "new": ("{+", "+}", "green")}
 
 
-def drift_data(report: Report) -> dict[str, object]:
+def drift_data(report: DriftReport) -> dict[str, object]:
     return {"findings": list(map(_finding_data, report.findings))}
 
 
-def drift_lines(report: Report) -> Iterator[Text]:
+def drift_lines(report: DriftReport) -> Iterator[Text]:
     if report.accepted is not None:
         accepted = f"Accepted {listing(report.accepted, 3)}. Commit ralphkit.lock with your edit."
         yield styled(accepted if report.accepted else "There was nothing to accept.")
@@ -52,7 +52,7 @@ def _finding_data(each: Explained) -> dict[str, object]:
 def _details(each: Explained) -> Iterator[Text]:
     finding = each.finding
     yield from (styled("  ") + _place(runs) for runs in each.diff or ())
-    if finding.kind == Kind.CHANGED and not each.diff:
+    if finding.kind == FindingKind.CHANGED and not each.diff:
         why = "This clone does not have the old text." if each.diff is None else "Only its structure has changed."
         yield styled((f"  {why}", "dim"))
     yield from (styled(f"  {line}") for line in finding.detail.splitlines())
@@ -65,16 +65,16 @@ def _details(each: Explained) -> Iterator[Text]:
     yield from (styled((f"  {name:6}", "dim"), value) for name, value in rows.items() if value)
 
 
-def _place(runs: list[Run]) -> Text:
+def _place(runs: list[Span]) -> Text:
     marked = ((_MARKS[kind], words) for kind, words in runs)
     return Text(" ").join(styled((opening + words + closing, style)) for (opening, closing, style), words in marked)
 
 
-def _verdict(report: Report, drift: list[Explained]) -> tuple[str, str]:
+def _verdict(report: DriftReport, drift: list[Explained]) -> tuple[str, str]:
     if not drift:
         pending = " Some have work left, which --strict counts." if report.fails else ""
         return f"No drift in {plural(report.sections, 'section')}.{pending}", "yellow" if pending else "green"
     remedy = "`ralphkit build` or `ralphkit plan --changed` plans that, and `ralphkit drift --accept REF` waives it."
-    if all(each.finding.kind == Kind.GAP for each in drift):
+    if all(each.finding.kind == FindingKind.GAP for each in drift):
         remedy = "`ralphkit plan` looks for such gaps too, and writes items for them."
     return f"Drift in {plural(len({each.finding.spec for each in drift}), 'section')}. {remedy}", "yellow"

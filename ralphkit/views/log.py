@@ -7,7 +7,7 @@ from datetime import datetime
 from rich.text import Text
 
 from ralphkit.commands.log import History, Logged
-from ralphkit.project.plan.plan import State
+from ralphkit.project.plan.item import State
 from ralphkit.text import one_line, spelled_out
 from ralphkit.views.terminal import styled
 

@@ -12,7 +12,7 @@ from ralphkit.views.diff import diff_lines
 from ralphkit.views.terminal import console, forget_typing, show, styled
 
 
-class Terminal:
+class TerminalInterviewee:
     """A person ends an answer with an empty line. In a pipe each line is one, unless it ends with a backslash."""
 
     def __init__(self, stderr: bool) -> None:

@@ -5,9 +5,10 @@ from collections.abc import Iterator
 import msgspec
 from rich.text import Text
 
-from ralphkit.commands.status import Status
+from ralphkit.commands.status import ProjectStatus
 from ralphkit.project.plan.checks import plan_warnings
-from ralphkit.project.plan.plan import Item, Plan, State
+from ralphkit.project.plan.item import Item, State
+from ralphkit.project.plan.plan import Plan
 from ralphkit.text import listing, one_line
 from ralphkit.views.terminal import dollars, styled, tally
 
@@ -16,7 +17,7 @@ _MOST_REMARKS = 50
 _LOOKS = {State.BLOCKED: ("Needs you", "yellow"), State.OPEN: ("Open", "cyan"), State.DONE: ("Done", "green")}
 
 
-def status_data(status: Status) -> dict[str, object]:
+def status_data(status: ProjectStatus) -> dict[str, object]:
     plan = status.plan
     return {
         "counts": msgspec.to_builtins(plan.counts),
@@ -28,7 +29,7 @@ def status_data(status: Status) -> dict[str, object]:
     }
 
 
-def status_lines(status: Status) -> Iterator[Text]:
+def status_lines(status: ProjectStatus) -> Iterator[Text]:
     plan = status.plan
     yield styled((plan.path, "bold"), f": {tally(plan.counts)}", (f"  {dollars(status.cost)}", "dim"))
     if status.last_build:

@@ -21,7 +21,7 @@ _KEYS = {"l": "land", "r": "retry", "a": "add", "s": "skip", "q": "quit"}
 _QUESTION = "[l]and it, [r]etry with a hint, [a]dd a sign, [s]kip, or [q]uit?"
 
 
-class AtTheTerminal:
+class TerminalApprover:
     def __init__(self, repository: Repository, stderr: bool) -> None:
         self._repository, self._console = repository, console(stderr)
 

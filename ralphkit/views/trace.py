@@ -8,7 +8,7 @@ from rich.cells import cell_len
 from rich.text import Text
 
 from ralphkit.commands.trace import Trace
-from ralphkit.project.drift.findings import Kind
+from ralphkit.project.drift.findings import FindingKind
 from ralphkit.text import listing, one_line, plural
 from ralphkit.views.terminal import styled
 
@@ -51,7 +51,7 @@ def trace_lines(traces: Sequence[Trace]) -> Iterator[Text]:
     if not traces:
         yield styled("No section is linked to that. Links are made when an item that cites a section lands.")
     for trace in traces:
-        remarks = [kind for kind in trace.findings if kind != Kind.PENDING] + ["audited"] * trace.audited
+        remarks = [kind for kind in trace.findings if kind != FindingKind.PENDING] + ["audited"] * trace.audited
         state = f"  {trace.state}" + (f" ({', '.join(remarks)})" if remarks else "")
         yield styled((trace.spec, "bold"), (state, _COLOURS[trace.state]))
         rows = {

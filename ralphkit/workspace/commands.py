@@ -6,13 +6,14 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 
 from ralphkit.events import CommandFinished, CommandStarted, Emit
-from ralphkit.project.plan.plan import Item, Plan
+from ralphkit.project.plan.item import Item
+from ralphkit.project.plan.plan import Plan
 from ralphkit.project.settings.keys import Settings
 from ralphkit.sandbox.shell import Shell
 from ralphkit.sandbox.toolchains import needs_of
 from ralphkit.system.files import write_atomically
 from ralphkit.text import clip, one_line
-from ralphkit.workspace.failure import Failure, Kind
+from ralphkit.workspace.failure import Failure, FailureKind
 from ralphkit.workspace.shell import shell_in
 from ralphkit.workspace.workspace import Workspace
 
@@ -29,12 +30,12 @@ class Commands:
     def fix(self) -> None:
         """What a repair cannot mend is for the gates to report."""
         for command in self.settings.fix:
-            self.run("fix", one_line(command, 60), command, Kind.LINT)
+            self.run("fix", one_line(command, 60), command, FailureKind.LINT)
 
     def checks(self, plan: Plan, *items: Item) -> Iterator[Failure | None]:
         """Of the items, and of all that is finished with them."""
         for check in plan.checks_of(*items):
-            yield self.run("check", one_line(check, 60), check, Kind.TEST)
+            yield self.run("check", one_line(check, 60), check, FailureKind.TEST)
 
     def pre_commit(self, take_in: Callable[[str], None]) -> Failure | None:
         """A hook that reformats a file may also fail, so as to have the commit made again. `take_in` gets the tree."""
@@ -66,12 +67,12 @@ class Commands:
         folder = script.parent.parent if script.parent.name == "_" else script.parent
         root, beside_it = self.workspace.repository.root, script.resolve().parent
         shell = shell.reading([folder, *needs_of([script], root), *[beside_it] * (root in beside_it.parents)])
-        return self.run("hook", name, shlex.join([str(script), *args]), Kind.LINT, shell)
+        return self.run("hook", name, shlex.join([str(script), *args]), FailureKind.LINT, shell)
 
     def shell(self, network: bool = False, for_setup: bool = False) -> Shell:
         return shell_in(self.workspace, self.settings, network=network, for_setup=for_setup)
 
-    def run(self, stage: str, name: str, command: str, kind: Kind, shell: Shell | None = None) -> Failure | None:
+    def run(self, stage: str, name: str, command: str, kind: FailureKind, shell: Shell | None = None) -> Failure | None:
         """`kind` is that of a failure whose output suggests no other."""
         self.emit(CommandStarted(stage, name))
         # Lines are steps, as in a CI script: the last one must not speak for all.
@@ -83,5 +84,5 @@ class Commands:
         if finished.passed:
             return None
         self.workspace.require_space()
-        kind = Kind.TIMEOUT if finished.timeout else Kind.of(finished.code, output, kind)
+        kind = FailureKind.TIMEOUT if finished.timeout else FailureKind.of(finished.code, output, kind)
         return Failure(stage, f"the {stage} `{name}` {finished.verdict}", f"$ {command}\n{output}".rstrip(), kind)

@@ -20,7 +20,7 @@ _INFRASTRUCTURE = re.compile(
 _COMPILE_ERROR = re.compile("|".join(ALL_LANGUAGES.compile_errors))
 
 
-class Kind(StrEnum):
+class FailureKind(StrEnum):
     COMPILE = "compile"
     TEST = "test"
     LINT = "lint"
@@ -28,7 +28,7 @@ class Kind(StrEnum):
     TIMEOUT = "timeout"
 
     @classmethod
-    def of(cls, code: int, output: str, otherwise: "Kind") -> "Kind":
+    def of(cls, code: int, output: str, otherwise: "FailureKind") -> "FailureKind":
         """A guess from the output. It chooses the advice for the next session, and never the verdict."""
         if _COMPILE_ERROR.search(output):
             return cls.COMPILE
@@ -42,12 +42,12 @@ class Failure(msgspec.Struct, frozen=True):
     reason: str
     detail: str = ""
     # None if no command failed.
-    kind: Kind | None = None
+    kind: FailureKind | None = None
 
     @classmethod
     def of_all(cls, failures: Sequence["Failure"]) -> "Failure":
         """A compile error comes first, since it is the likely cause of the rest."""
-        failures = sorted(failures, key=lambda failure: failure.kind != Kind.COMPILE)
+        failures = sorted(failures, key=lambda failure: failure.kind != FailureKind.COMPILE)
         share = _MOST_DETAIL // len(failures)
         detail = "\n\n".join(clip(failure.detail, share) for failure in failures)
         return cls(failures[0].stage, "; ".join(failure.reason for failure in failures), detail, failures[0].kind)

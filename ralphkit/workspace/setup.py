@@ -12,7 +12,7 @@ from ralphkit.system.git.repository import Change
 from ralphkit.system.state.notes import load_note, save_note
 from ralphkit.text import clip, one_line
 from ralphkit.workspace.commands import Commands
-from ralphkit.workspace.failure import Failure, Kind
+from ralphkit.workspace.failure import Failure, FailureKind
 from ralphkit.workspace.tidy import Tidying
 
 _STAMP = "set-up.json"
@@ -84,7 +84,8 @@ def set_up(commands: Commands) -> Failure | None:
     shell = commands.shell(for_setup=True)
     with workspace.setting_aside(except_names=ALL_LANGUAGES.lock_files):
         results = (
-            commands.run("setup", one_line(each, 60), each, Kind.INFRASTRUCTURE, shell) for each in settings.setup
+            commands.run("setup", one_line(each, 60), each, FailureKind.INFRASTRUCTURE, shell)
+            for each in settings.setup
         )
         failure = next(filter(None, results), None)
     if not failure:

@@ -1,6 +1,6 @@
 import pytest
 
-from ralphkit.system.user_files import packaged
+from ralphkit.system.packaged import packaged
 
 
 @pytest.fixture(autouse=True)

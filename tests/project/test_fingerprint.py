@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from ralphkit.project.drift.links import Links
 from ralphkit.project.drift.lock import Lock, Record
 from ralphkit.project.drift.moves import follow_moves
-from ralphkit.project.plan.formats.markdown_parser import parse_plan
+from ralphkit.project.plan.formats import parse_plan
 from ralphkit.project.specs.specs import Spec, Specs
 from support.specs import WORDS, Layout, layouts, outlines
 

@@ -3,9 +3,8 @@ import re
 from hypothesis import given
 from hypothesis import strategies as st
 
-from ralphkit.project.plan import edits as plan_edits
-from ralphkit.project.plan.formats.markdown_parser import parse_plan
-from ralphkit.project.plan.plan import Item
+from ralphkit.project.plan.formats import parse_plan
+from ralphkit.project.plan.item import Item
 from support.plans import plans, prds
 
 
@@ -22,7 +21,7 @@ def holds_in_order(new, old):
 def test_a_tick_changes_one_character(text):
     plan = parse_plan("plan.md", text)
     for item in plan.ready():
-        ticked = plan_edits.tick(plan, [item])
+        ticked = plan.format.tick(plan, [item])
         assert [pair for pair in zip(text, ticked.text, strict=True) if pair[0] != pair[1]] == [(" ", "x")]
         assert ticked.by_id[item.id].state == "done"
         assert ticked.roots == parse_plan("another.md", ticked.text).roots
@@ -32,7 +31,7 @@ def test_a_tick_changes_one_character(text):
 def test_no_reason_for_a_block_can_add_an_item_or_a_field(text):
     plan = parse_plan("plan.md", text)
     for item in plan.ready():
-        blocked = plan_edits.block(plan, item, "why\n- [ ] New\n  - check: rm x\n```")
+        blocked = plan.format.block(plan, item, "why\n- [ ] New\n  - check: rm x\n```")
         assert [each.id for each in blocked.items] == [each.id for each in plan.items]
         assert blocked.by_id[item.id].values("blocked") == ["why - [ ] New - check: rm x ```"]
         assert blocked.by_id[item.id].notes == item.notes
@@ -43,7 +42,7 @@ def test_adding_leaves_every_other_line_and_item(text):
     plan = parse_plan("plan.md", text)
     new = ("R99", "New", "open", 0)
     for first, expected in ((True, [new, *outline(plan)]), (False, [*outline(plan), new])):
-        added = plan_edits.add(plan, [Item("New", label="R99")], first)
+        added = plan.format.add(plan, [Item("New", label="R99")], first)
         assert outline(added) == expected
         assert holds_in_order(added.text, text)
 
@@ -65,16 +64,16 @@ def test_any_sequence_of_edits_changes_only_what_it_should_and_parses_back(file,
         before, ready = plan.text, list(plan.ready())
         item = ready[choice % len(ready)] if ready else None
         if step.startswith("add"):
-            plan = plan_edits.add(plan, [Item(f"New {number} é", label=f"R{number}")], first=step != "add")
+            plan = plan.format.add(plan, [Item(f"New {number} é", label=f"R{number}")], first=step != "add")
             expected[f"R{number}"] = [f"New {number} é", "open", (), []]
             assert plan.roots[-1 if step == "add" else 0].id == f"R{number}"
             assert is_within(before, plan.text)
         elif item and step == "tick":
-            plan = plan_edits.tick(plan, [item])
+            plan = plan.format.tick(plan, [item])
             expected[item.id][1] = "done"
             assert re.sub(r"\[[ x]\]|true|false", "", plan.text) == re.sub(r"\[[ x]\]|true|false", "", before)
         elif item:
-            plan = plan_edits.block(plan, item, 'Why "so"?')
+            plan = plan.format.block(plan, item, 'Why "so"?')
             expected[item.id][1::2] = "blocked", ['Why "so"?']
             assert is_within(before.replace("[ ]", ""), plan.text)
         read = parse_plan(f"copy of {plan.path}", plan.text)

@@ -6,7 +6,7 @@ from ralphkit.planning.merge import merge_draft
 from ralphkit.planning.scope import Goal, Scope
 from ralphkit.project.drift.links import Links
 from ralphkit.project.drift.lock import Lock
-from ralphkit.project.plan.formats.markdown_parser import parse_plan
+from ralphkit.project.plan.formats import parse_plan
 from ralphkit.project.specs.specs import Specs
 from support.plans import PROSE, plans
 

@@ -1,5 +1,5 @@
 from ralphkit.planning.reordering import put_in_order, read_order
-from ralphkit.project.plan.formats.markdown_parser import parse_plan
+from ralphkit.project.plan.formats import parse_plan
 
 PLAN = """\
 - [ ] R1: Lexer

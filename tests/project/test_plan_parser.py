@@ -1,6 +1,6 @@
 import pytest
 
-from ralphkit.project.plan.formats.markdown_parser import parse_plan
+from ralphkit.project.plan.formats import parse_plan
 
 
 def items(text):

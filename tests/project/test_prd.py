@@ -5,8 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from ralphkit.errors import InputError
-from ralphkit.project.plan import edits as plan_edits
-from ralphkit.project.plan.formats.markdown_parser import parse_plan
+from ralphkit.project.plan.formats import parse_plan
 from support.plans import prds
 
 
@@ -29,7 +28,7 @@ def test_priorities_and_dependencies_decide_the_order_in_every_shape(holder, don
     plan = parsed({"name": "App", holder: stories} if holder else stories)
     assert [item.title for item in plan.ready()] == ["Early", "Late", "No id, priority or flag"]
     assert [item.id for item in plan.items][:4] == ["2", "3", "a-b-c", "S01-set-up"]
-    assert next(plan_edits.tick(plan, [plan.by_id["S01-set-up"]]).ready()).title == "Waits"
+    assert next(plan.format.tick(plan, [plan.by_id["S01-set-up"]]).ready()).title == "Waits"
 
 
 def test_a_builder_is_shown_all_that_a_story_says():
@@ -59,7 +58,7 @@ def test_a_fault_is_named_with_its_line(text, line, cause):
 def test_a_tick_changes_only_that_value(text):
     plan = parse_plan("prd.json", text)
     for item in plan.ready():
-        ticked = plan_edits.tick(plan, [item])
+        ticked = plan.format.tick(plan, [item])
         start = next(n for n, pair in enumerate(zip(text, ticked.text, strict=False)) if pair[0] != pair[1])
         assert (text[start : start + 5], ticked.text) == ("false", f"{text[:start]}true{text[start + 5 :]}")
         assert ticked.by_id[item.id].state == "done"
@@ -69,9 +68,9 @@ def test_a_tick_changes_only_that_value(text):
 def test_a_block_and_its_undoing_leave_every_byte(text, reason):
     plan = parse_plan("prd.json", text)
     for item in plan.ready():
-        blocked = plan_edits.block(plan, item, f"Why {reason}")
+        blocked = plan.format.block(plan, item, f"Why {reason}")
         assert blocked.by_id[item.id].state == "blocked"
-        assert plan_edits.reopen(blocked, blocked.by_id[item.id]).text == text
+        assert blocked.format.reopen(blocked, blocked.by_id[item.id]).text == text
 
 
 def test_a_dotted_id_makes_no_sub_task():
@@ -90,4 +89,4 @@ def test_a_dotted_id_makes_no_sub_task():
 )
 def test_a_status_is_read_beside_a_flag(story, state, reopened):
     plan = parsed([story])
-    assert (plan.items[0].state, json.loads(plan_edits.reopen(plan, plan.items[0]).text)) == (state, [reopened])
+    assert (plan.items[0].state, json.loads(plan.format.reopen(plan, plan.items[0]).text)) == (state, [reopened])

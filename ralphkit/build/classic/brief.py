@@ -1,9 +1,9 @@
 """What a session of the classic loop is told."""
 
 from ralphkit.project.project import Project
-from ralphkit.project.prompt_files import render_packaged
 from ralphkit.prompts.item_brief import sign_part
 from ralphkit.prompts.parts import Part, Prompt, fit
+from ralphkit.system.packaged import render_packaged
 from ralphkit.text import BYTES_PER_TOKEN, last_line
 
 _STRAY_SIGNS, _PROGRESS, _SIGNS = 0, 100, 200

@@ -9,12 +9,12 @@ from posixpath import dirname, join
 from ralphkit.errors import InputError, RalphkitError
 from ralphkit.keys import redact
 from ralphkit.project.layout import USUAL_PLANS, plans_in
-from ralphkit.project.plan.plan import Item
+from ralphkit.project.plan.item import Item
 from ralphkit.project.project import Project
 from ralphkit.project.prompt_files import BUILD_PROMPT, CLASSIC_PROMPTS, PLAN_PROMPT
 from ralphkit.system.files import write_atomically
 from ralphkit.system.git.repository import Change, Repository
-from ralphkit.system.user_files import first_file, read_text
+from ralphkit.system.user_files import Spelling, read_text
 from ralphkit.verify.protection import forbidden_among
 from ralphkit.workspace.workspace import Workspace
 
@@ -32,15 +32,15 @@ class LoopFiles:
 
     @classmethod
     def find(cls, repository: Repository, given: Path | None, text: str | None) -> "LoopFiles":
-        root, file = repository.root, None
+        root, spelling, file = repository.root, Spelling(repository.root), None
         if given:
             path = given.resolve()
             file = path.relative_to(root).as_posix() if path.is_relative_to(root) else str(path)
-        elif text is None and not (file := first_file(root, CLASSIC_PROMPTS)):
+        elif text is None and not (file := spelling.first_file(CLASSIC_PROMPTS)):
             raise RalphkitError("There is no PROMPT.md. Write one, name another file, or pass --task TEXT.")
-        plans = plans_in(root)
+        plans = plans_in(spelling)
         beside = (join(dirname(name), _PROGRESS) for name in (file or "", *plans) if not name.startswith("/"))
-        progress = first_file(root, [*beside, _PROGRESS]) or _PROGRESS
+        progress = spelling.first_file([*beside, _PROGRESS]) or _PROGRESS
         return cls(repository, file, text or "", progress, tuple(dict.fromkeys([*plans, *USUAL_PLANS])))
 
     @property

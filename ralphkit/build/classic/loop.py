@@ -9,17 +9,17 @@ from ralphkit.build.classic.brief import has_promised, loop_prompt, promise_in
 from ralphkit.build.classic.files import LoopFiles, text_of
 from ralphkit.errors import NeedsPerson
 from ralphkit.events import AttemptFailed, AttemptStarted, Emit, ItemLanded, Notice, Remark
-from ralphkit.project.plan.plan import Item
+from ralphkit.project.plan.item import Item
 from ralphkit.project.project import Project
-from ralphkit.project.prompt_files import render_packaged
 from ralphkit.project.settings.overrides import Overrides
 from ralphkit.run.lifecycle import open_run
 from ralphkit.run.progress import Progress, forget_progress, keep, load_progress, resume, save_progress
 from ralphkit.run.run import Run
 from ralphkit.run.steering import Collision, Validate
-from ralphkit.session.sessions import Ended
+from ralphkit.session.sessions import EndedSession
 from ralphkit.shipping.shipping import tag_if_wanted
 from ralphkit.system.git.repository import Change, Repository
+from ralphkit.system.packaged import render_packaged
 from ralphkit.system.state.hints import take_hints
 from ralphkit.system.user_files import plain
 from ralphkit.text import fenced, listing, one_line
@@ -100,7 +100,7 @@ class _Loop:
             self._set_aside(progress.ref)
         return kept or Change.at(base)
 
-    def _session(self, project: Project, number: int) -> Ended:
+    def _session(self, project: Project, number: int) -> EndedSession:
         if hints := take_hints(self._run.state, _ID):
             self._feedback.append(render_packaged("briefs/hints.md", hints=hints))
         name, feedback = self._files.progress, "\n\n".join(self._feedback)
@@ -175,7 +175,7 @@ class _Loop:
             self._tell(f"In a fresh clone, with no file that git ignores, {failure.reason}.", failure.detail)
         return not self._feedback
 
-    def _message(self, project: Project, ended: Ended, number: int) -> str:
+    def _message(self, project: Project, ended: EndedSession, number: int) -> str:
         lines = (line.strip("#* \t") for line in ended.result.message.splitlines() if not has_promised(project, line))
         return f"{one_line(next(filter(None, lines), f'Iteration {number}'), 72)}\n\nRalph-Iteration: {number}\n"
 

@@ -15,14 +15,15 @@ from ralphkit.commands.init.presets import detect, toolchain_for
 from ralphkit.commands.init.scaffold import Written, render_folder, write_missing
 from ralphkit.languages.preset import Survey, Toolchain
 from ralphkit.project.layout import OWN_PLAN, SeveralPlans
-from ralphkit.project.project import blank_plan
-from ralphkit.project.prompt_files import BUILD_PROMPT, CLASSIC_PROMPTS, PLAN_PROMPT, render_packaged
+from ralphkit.project.plan.formats import format_of
+from ralphkit.project.prompt_files import BUILD_PROMPT, CLASSIC_PROMPTS, PLAN_PROMPT
 from ralphkit.project.settings.keys import Settings
 from ralphkit.project.settings.loading import SETTINGS_FILE, load_settings
 from ralphkit.project.signs import SIGN_NAMES, Sign, is_sign
 from ralphkit.project.specs.specs import Specs
 from ralphkit.system.git.repository import Repository
-from ralphkit.system.user_files import as_spelled, first_file, packaged
+from ralphkit.system.packaged import packaged, render_packaged
+from ralphkit.system.user_files import Spelling
 
 # A folder with nothing but these has no code yet.
 _NO_CODE = (
@@ -126,18 +127,18 @@ def _survey(repository: Repository) -> Survey:
 
 def _steering_files(survey: Survey, settings: Settings, toolchain: Toolchain, is_undecided: bool) -> dict[str, str]:
     """Under the names that the project has for them, if it has them."""
-    root = survey.root
+    spelling = Spelling(survey.root)
     sign = next((name for name in survey.files if is_sign(name) and not Sign(name, "").depth), SIGN_NAMES[0])
     folders = sorted({name.partition("/")[0] for name in survey.files if "/" in name})
     variables = {"agent": _agent_at_hand(), "plan": settings.plan if settings.plan != OWN_PLAN else None}
-    readme = as_spelled(root, f"{settings.specs}/README.md")
+    readme = spelling.of(f"{settings.specs}/README.md")
     files = {
         readme: packaged("specs/README.md"),
         sign: render_packaged("AGENT.md", toolchain=toolchain, folders=folders, specs=settings.specs),
-        as_spelled(root, PLAN_PROMPT): packaged(PLAN_PROMPT),
-        first_file(root, [BUILD_PROMPT, *CLASSIC_PROMPTS]) or BUILD_PROMPT: packaged(BUILD_PROMPT),
-        settings.plan: blank_plan(settings.plan),
-        as_spelled(root, SETTINGS_FILE): render_packaged(
+        spelling.of(PLAN_PROMPT): packaged(PLAN_PROMPT),
+        spelling.first_file([BUILD_PROMPT, *CLASSIC_PROMPTS]) or BUILD_PROMPT: packaged(BUILD_PROMPT),
+        settings.plan: format_of(settings.plan).blank(),
+        spelling.of(SETTINGS_FILE): render_packaged(
             "ralphkit.yaml.jinja", **variables, toolchain=toolchain, quoted=_yaml_scalar
         ),
     }

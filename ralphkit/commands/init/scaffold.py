@@ -4,8 +4,7 @@ from collections.abc import Mapping
 from enum import StrEnum
 from pathlib import Path
 
-from ralphkit.project.prompt_files import render_packaged
-from ralphkit.system.user_files import TEMPLATES, packaged
+from ralphkit.system.packaged import TEMPLATES, packaged, render_packaged
 
 
 class Written(StrEnum):

@@ -4,9 +4,9 @@ from collections.abc import Mapping, Sequence
 
 from ralphkit.planning.brief import PROMISE
 from ralphkit.project.project import Project
-from ralphkit.project.prompt_files import render_packaged
 from ralphkit.prompts.item_brief import index_part, sign_part
 from ralphkit.prompts.parts import Part, Prompt, fit
+from ralphkit.system.packaged import render_packaged
 
 # What shrinks first, after the index.
 _SIGNS, _EARLIER_WORDS = 100, 200

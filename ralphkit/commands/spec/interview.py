@@ -37,7 +37,7 @@ _NO, _QUIT = ("n", "no"), ("q", "quit", "exit")
 _OVERTAKEN = "The specs have been edited in the meantime, and your draft no longer fits them. Write it again."
 
 
-class User(Protocol):
+class Interviewee(Protocol):
     def hear(self, said: str, diff: str, faults: Sequence[SpecFault]) -> None: ...
 
     def answer(self, question: str, single_words: Collection[str]) -> str | None:
@@ -56,7 +56,7 @@ class _Interview(msgspec.Struct, frozen=True):
 
 
 def interview(
-    repository: Repository, idea: str, user: User, overrides: Overrides, listener: Emit, restart: bool = False
+    repository: Repository, idea: str, user: Interviewee, overrides: Overrides, listener: Emit, restart: bool = False
 ) -> None:
     if restart:
         _forget(repository)
@@ -88,7 +88,7 @@ def _forget(repository: Repository) -> None:
 
 
 class _Conversation:
-    def __init__(self, run: Run, user: User, state: _Interview) -> None:
+    def __init__(self, run: Run, user: Interviewee, state: _Interview) -> None:
         self._run, self._repository, self._user, self._state = run, run.repository, user, state
 
     def hold(self) -> None:

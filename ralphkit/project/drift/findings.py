@@ -10,7 +10,7 @@ from ralphkit.project.project import Project
 from ralphkit.system.git.repository import Repository
 
 
-class Kind(StrEnum):
+class FindingKind(StrEnum):
     NEW = "new"
     CHANGED = "changed"
     REMOVED = "removed"
@@ -21,12 +21,12 @@ class Kind(StrEnum):
 
     @property
     def is_drift(self) -> bool:
-        return self not in (Kind.TOUCHED, Kind.PENDING)
+        return self not in (FindingKind.TOUCHED, FindingKind.PENDING)
 
 
 @dataclass(frozen=True)
 class Finding:
-    kind: Kind
+    kind: FindingKind
     spec: str
     # The files that are gone or were touched.
     paths: tuple[str, ...] = ()
@@ -44,9 +44,9 @@ def findings(project: Project, blobs: Mapping[str, str]) -> Iterator[Finding]:
         if touched := tuple(
             path for path in links.record(ref).paths if path in blobs and (path, blobs[path]) not in known
         ):
-            yield Finding(Kind.TOUCHED, ref, touched)
+            yield Finding(FindingKind.TOUCHED, ref, touched)
         if links.is_pending(ref):
-            yield Finding(Kind.PENDING, ref)
+            yield Finding(FindingKind.PENDING, ref)
 
 
 def drift_at(repository: Repository, project: Project, commit: str) -> list[Finding]:
@@ -60,10 +60,10 @@ def _drift(project: Project, blobs: Mapping[str, str]) -> Iterator[Finding]:
     for ref, fingerprint in project.specs.fingerprints.items():
         record = links.record(ref)
         if record.planned != fingerprint or record.strayed:
-            yield Finding(Kind.CHANGED if record.planned else Kind.NEW, ref)
+            yield Finding(FindingKind.CHANGED if record.planned else FindingKind.NEW, ref)
         if (record.files or record.tests) and (gone := tuple(path for path in record.paths if path not in blobs)):
-            yield Finding(Kind.BROKEN, ref, gone)
-    yield from (Finding(Kind.REMOVED, ref) for ref in links.removed)
+            yield Finding(FindingKind.BROKEN, ref, gone)
+    yield from (Finding(FindingKind.REMOVED, ref) for ref in links.removed)
 
 
 def refuse_lost_lock(repository: Repository, project: Project) -> None:

@@ -5,7 +5,8 @@ from collections.abc import Iterable
 from functools import cached_property
 
 from ralphkit.project.drift.lock import Lock, Record
-from ralphkit.project.plan.plan import Item, Plan, State
+from ralphkit.project.plan.item import Item, State
+from ralphkit.project.plan.plan import Plan
 from ralphkit.project.specs.specs import Specs, file_of
 
 

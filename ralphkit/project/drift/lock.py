@@ -10,8 +10,9 @@ import msgspec
 from msgspec.structs import replace
 
 from ralphkit.errors import InputError
-from ralphkit.project.parse_cache import Parsed
-from ralphkit.project.plan.plan import Item, Plan
+from ralphkit.project.parse_cache import ParseCache
+from ralphkit.project.plan.item import Item
+from ralphkit.project.plan.plan import Plan
 from ralphkit.system.user_files import plain, read_exact, refuse_conflict
 from ralphkit.text import MEGABYTE
 
@@ -63,14 +64,14 @@ class Lock(msgspec.Struct, frozen=True):
     def load(cls, root: Path) -> "Lock":
         if not (root / LOCK_FILE).exists():
             return cls()
-        return _parse(LOCK_FILE, read_exact(root, LOCK_FILE, _MOST_BYTES))
+        return _parsed.get(LOCK_FILE, read_exact(root, LOCK_FILE, _MOST_BYTES), _parse)
 
     def to_json(self) -> str:
         text = json.dumps(msgspec.to_builtins(self), sort_keys=True, ensure_ascii=False)
         # Given an indent, `json` would take ten times as long.
         text = msgspec.json.format(text.encode(errors="surrogatepass")).decode(errors="surrogatepass")
         text = text.encode(errors="backslashreplace").decode() + "\n"  # A file's name need not be UTF-8.
-        _parse.remember(LOCK_FILE, text, self)
+        _parsed.remember(LOCK_FILE, text, self)
         return text
 
     def written_by_agent(self, item: Item) -> bool:
@@ -98,7 +99,9 @@ class _Versioned(msgspec.Struct):
     version: int
 
 
-@Parsed
+_parsed = ParseCache[Lock]()
+
+
 def _parse(name: str, saved: str) -> Lock:
     remedy = f"Only ralphkit writes this file: restore it from git, as in `git restore {name}`."
     refuse_conflict(name, text := plain(saved), _AFTER_A_CONFLICT)

@@ -6,8 +6,8 @@ from msgspec.structs import replace
 
 from ralphkit.project.drift.lock import Lock
 from ralphkit.project.drift.section_matching import Matching, Traits, traits_of
-from ralphkit.project.plan.edits import cite
-from ralphkit.project.plan.plan import Item, Plan
+from ralphkit.project.plan.item import Item
+from ralphkit.project.plan.plan import Plan
 from ralphkit.project.specs.specs import Specs, file_of
 
 
@@ -30,8 +30,8 @@ def follow_moves(specs: Specs, plan: Plan, lock: Lock) -> tuple[Plan, Lock, dict
     agents_items = [item.id for item in plan.items if lock.written_by_agent(item)]
     # A bare file name cites the whole file, and not only the text above its first heading.
     renamed = {old: new for old, new in moves.items() if old != file_of(old)} | matching.files
-    plan = cite(plan, _citations_renamed(specs, plan, renamed), {})
-    plan = cite(plan, {}, _citations_added(specs, plan, lock, moves.values()))
+    plan = plan.format.cite(plan, _citations_renamed(specs, plan, renamed), {})
+    plan = plan.format.cite(plan, {}, _citations_added(specs, plan, lock, moves.values()))
     return plan, lock.after(plan, agents_items), moves
 
 

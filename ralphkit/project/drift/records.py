@@ -8,7 +8,7 @@ from msgspec.structs import replace
 from ralphkit.project.drift.lock import Lock, Record
 from ralphkit.project.drift.section_matching import Matching, traits_of
 from ralphkit.project.patterns import matches
-from ralphkit.project.plan.plan import Item, State
+from ralphkit.project.plan.item import Item, State
 from ralphkit.project.project import Project
 from ralphkit.project.specs.specs import Section, Specs
 from ralphkit.system.git.repository import Repository

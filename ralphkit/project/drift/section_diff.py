@@ -11,7 +11,7 @@ from ralphkit.project.markdown import Document
 from ralphkit.project.specs.specs import Spec
 from ralphkit.system.git.repository import Repository
 
-Run = tuple[Literal["same", "old", "new"], str]
+Span = tuple[Literal["same", "old", "new"], str]
 _WORDS_OF_CONTEXT = 8
 
 
@@ -25,11 +25,11 @@ def line_diff(old: str, new: str) -> str:
     return "\n".join(list(unified_diff(old.split("\n"), new.split("\n"), n=2, lineterm=""))[2:])
 
 
-def word_diff(old: str, new: str) -> Iterator[list[Run]]:
+def word_diff(old: str, new: str) -> Iterator[list[Span]]:
     """A list of runs for each place where the two differ."""
     before, after = list(_words(old)), list(_words(new))
     for place in SequenceMatcher(None, before, after).get_grouped_opcodes(_WORDS_OF_CONTEXT):
-        runs: list[Run] = []
+        runs: list[Span] = []
         for tag, old_start, old_stop, new_start, new_stop in place:
             gone, come = " ".join(before[old_start:old_stop]), " ".join(after[new_start:new_stop])
             runs += [("same", come)] if tag == "equal" else [("old", gone), ("new", come)]

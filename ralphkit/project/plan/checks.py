@@ -5,8 +5,8 @@ from graphlib import CycleError, TopologicalSorter
 from typing import TYPE_CHECKING
 
 from ralphkit.errors import InputError, NoItems, suggest
-from ralphkit.project.plan.formats.prd_parser import is_prd
-from ralphkit.project.plan.plan import UNCLEAR_CHECK, Item, Plan, State, field_values
+from ralphkit.project.plan.item import UNCLEAR_CHECK, Item, State, field_values
+from ralphkit.project.plan.plan import Plan
 
 if TYPE_CHECKING:  # `status` would pay for importing it.
     from ralphkit.project.project import Project
@@ -15,11 +15,7 @@ if TYPE_CHECKING:  # `status` would pay for importing it.
 def require_items(plan: Plan) -> None:
     if not plan.items:
         line = plan.doubts[0][0] if plan.doubts else None
-        remedy = "Run `ralphkit plan`, or write each item as `- [ ] Do this`."
-        if is_prd(plan.path):
-            remedy = "Run `ralphkit plan`, or list stories under `userStories`, each with `title` and `passes`."
-        lack = "stories" if is_prd(plan.path) else "task boxes"
-        raise NoItems(plan.path, line, f"the plan has no items, since it has no {lack}. {remedy}")
+        raise NoItems(plan.path, line, f"the plan has no items, {plan.format.no_items_remedy}")
 
 
 def item_named(plan: Plan, id: str) -> Item:

@@ -1,120 +1,24 @@
 """The plan as a value: its items, how they nest, and which can be worked on."""
 
-import dataclasses
-import hashlib
-import re
 from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import dataclass, replace
-from enum import StrEnum
+from collections.abc import Iterator
+from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
+from typing import TYPE_CHECKING
 
 from ralphkit.events import Counts
+from ralphkit.project.plan.item import Item, State
 
-LIST_FIELDS = ("spec", "paths", "after", "rewrites")
-FIELDS = ("spec", "paths", "after", "check", "rewrites", "blocked")
-UNCLEAR_CHECK = "Check"
-
-
-class State(StrEnum):
-    OPEN = "open"
-    DONE = "done"
-    BLOCKED = "blocked"
-
-
-@dataclass(frozen=True)
-class Field:
-    name: str
-    value: str
-    lines: range = range(0)
-
-
-@dataclass(frozen=True)
-class Item:
-    title: str
-    id: str = ""
-    label: str | None = None
-    state: State = State.OPEN
-    fields: tuple[Field, ...] = ()
-    notes: tuple[str, ...] = ()
-    children: tuple["Item", ...] = ()
-    # Where it stands in its file; lines count from 0.
-    lines: range = range(0)
-    title_end: int = 0
-    prefix: str = "- "
-    # What tells it from the others in its file: its first line or, in a PRD, its index.
-    place: int = 0
-    # What a PRD has for it.
-    story: Mapping[str, Any] = dataclasses.field(default_factory=dict, hash=False)
-
-    @property
-    def line(self) -> int:
-        return self.lines.start + 1
-
-    @property
-    def wording(self) -> str:
-        """The title, less what a person would overlook in comparing two. `-v` and `-V` still differ."""
-        words = re.sub(r"^\*\*|\*\*$|[.!]$", "", self.title).split()
-        return " ".join(word.casefold() if word[0].isalpha() else word for word in words)
-
-    def values(self, name: str) -> list[str]:
-        return [value for field in self.fields if field.name == name for value in field_values(field)]
-
-    def with_values(self, name: str, values: Iterable[str]) -> "Item":
-        """With these as its only values for a field."""
-        unique = list(dict.fromkeys(values))
-        if unique == self.values(name):
-            return self
-        new = [Field(name, text) for text in ([", ".join(unique)] if name in LIST_FIELDS else unique) if text]
-        fields = [*(field for field in self.fields if field.name != name), *new]
-        return replace(self, fields=tuple(sorted(fields, key=lambda field: FIELDS.index(field.name.lower()))))
-
-    def walk(self) -> Iterator["Item"]:
-        yield self
-        for child in self.children:
-            yield from child.walk()
-
-    def to_markdown(self, prefix: str = "- ") -> str:
-        mark = {State.OPEN: " ", State.DONE: "x", State.BLOCKED: "!"}[self.state]
-        indent = indent_under(prefix)
-        lines = [f"{prefix}[{mark}] {f'{self.label}: ' if self.label else ''}{self.title}"]
-        lines += [f"{indent}- {field.name}: {field.value}" for field in self.fields]
-        lines += [f"{indent}{note}".rstrip() for note in self.notes]
-        return "\n".join([*lines, *(child.to_markdown(f"{indent}- ") for child in self.children)])
-
-
-class Ids:
-    """An item's id is its label, unless another has that too. Then it comes from its words."""
-
-    def __init__(self, labels: Iterable[str | None]) -> None:
-        self._labels = Counter(labels)
-        self._derived: Counter[str] = Counter()
-
-    def next(self, label: str | None, words: str) -> str:
-        if label and self._labels[label] == 1:
-            return label
-        stem = "i-" + hashlib.sha256(words.encode(errors="replace")).hexdigest()[:6]
-        self._derived[stem] += 1
-        return stem if self._derived[stem] == 1 else f"{stem}-{self._derived[stem]}"
-
-
-def indent_under(prefix: str) -> str:
-    return re.sub(r"[^>\t]", " ", prefix)
-
-
-def field_values(field: Field) -> list[str]:
-    parts = field.value.split(",") if field.name in LIST_FIELDS else [field.value]
-    values = (re.sub(r"^`([^`]*)`$|^\[.*\]\((.*)\)$", r"\1\2", part.strip()) for part in parts)
-    # A planner that has nothing to put in a field often says so.
-    return [value for value in values if value.lower() not in ("", "none", "n/a", "-")]
+if TYPE_CHECKING:
+    from ralphkit.project.plan.format import PlanFormat
 
 
 @dataclass(frozen=True)
 class Plan:
     path: str
     text: str
-    roots: tuple[Item, ...]
+    format: "PlanFormat"
+    roots: tuple[Item, ...] = ()
     # By line: what was probably meant as an item or a field, and is read as neither.
     doubts: tuple[tuple[int, str], ...] = ()
     # Why an agent's copy of it cannot be read.
@@ -171,11 +75,19 @@ class Plan:
     def checks_of(self, *items: Item) -> list[str]:
         return list(dict.fromkeys(check for closed in self.closed_by(*items) for check in closed.values("check")))
 
+    def prunable(self) -> list[Item]:
+        """Return the done top-level items. A family with work left stays whole, as it may share fields."""
+
+        def family(item: Item) -> str:
+            return [item, *self.ancestors(item)][-1].id
+
+        unfinished = {family(item) for item in self.items if item.state != State.DONE}
+        return [root for root in self.roots if family(root) not in unfinished]
+
     @cached_property
     def _parents(self) -> dict[str, Item]:
         parents = {child.id: item for item in self.items for child in item.children}
-        # Kiro writes 2.1 beside 2, not indented under it.
-        for root in (root for root in self.roots if not root.story):
+        for root in self.roots if self.format.nests_by_label else ():
             stem = (root.label or "").rpartition(".")[0]
             if stem in self.by_id and self.by_id[stem].place < root.place:
                 parents[root.id] = self.by_id[stem]

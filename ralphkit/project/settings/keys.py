@@ -13,10 +13,10 @@ from ralphkit.text import one_line
 _USUAL_TESTS = (*ALL_LANGUAGES.test_files, *ALL_LANGUAGES.test_support)
 
 Count = Annotated[int, msgspec.Meta(ge=1)]
-Jobs = Annotated[int, msgspec.Meta(ge=1, le=256)]
+JobCount = Annotated[int, msgspec.Meta(ge=1, le=256)]
 Dollars = Annotated[float, msgspec.Meta(ge=0)]
 BudgetInDollars = Annotated[float, msgspec.Meta(gt=0, le=1e9)]
-Text = Annotated[str, msgspec.Meta(min_length=1)]
+NonEmptyText = Annotated[str, msgspec.Meta(min_length=1)]
 
 
 class _Keys(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
@@ -24,7 +24,7 @@ class _Keys(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
 
 
 class Gate(_Keys, frozen=True):
-    run: Text
+    run: NonEmptyText
     """The command. Of several lines, each must pass. Of a pipe, only the last command counts."""
     name: str = ""
     """What views call it"""
@@ -105,7 +105,7 @@ class Models(_Keys, frozen=True):
     """For the subagents of a built-in agent"""
 
 
-class Drift(_Keys, frozen=True):
+class DriftSettings(_Keys, frozen=True):
     on_change: Literal["replan", "stop", "ignore"] = "replan"
     """What `build` does when a section has drifted"""
     audit: Audit = Audit("end")
@@ -115,13 +115,13 @@ class Drift(_Keys, frozen=True):
 class SandboxSettings(_Keys, frozen=True):
     kind: Literal["auto", "bwrap", "docker", "podman", "none"] = "auto"
     """`auto` takes a container if `image` is set, else bubblewrap"""
-    image: Text | None = None
+    image: NonEmptyText | None = None
     """A container's image"""
     network: bool = False
     """Whether every command has the network"""
     env: tuple[Variable, ...] = ()
     """More variables: names, patterns or `NAME=value`. A provider key that is listed is passed, with `none` too."""
-    read: tuple[Text, ...] = ()
+    read: tuple[NonEmptyText, ...] = ()
     """More files and folders to read"""
     memory: Memory | None = None
     """A container's memory, otherwise `4g`"""
@@ -129,18 +129,18 @@ class SandboxSettings(_Keys, frozen=True):
     """A container's CPUs, otherwise up to 4"""
     agent_env: tuple[Variable, ...] = ()
     """Like `env`, for an outside agent alone, such as `AWS_*` for Bedrock"""
-    login: tuple[Text, ...] = ()
+    login: tuple[NonEmptyText, ...] = ()
     """Folders that an outside agent alone may read and write"""
 
 
 class Settings(_Keys, frozen=True):
-    agent: Text = "anthropic"
+    agent: NonEmptyText = "anthropic"
     """anthropic, openai, claude, codex, gemini, opencode, command, replay, or a plug-in"""
     command: str | None = None
     """What `agent: command` runs"""
     replay: str | None = None
     """The script of `agent: replay`"""
-    model: Text | None = None
+    model: NonEmptyText | None = None
     """The model, otherwise the agent's own"""
     models: Models = Models()
     """Another model for a role"""
@@ -149,17 +149,17 @@ class Settings(_Keys, frozen=True):
     do not get it."""
     prices: dict[str, Price] = msgspec.field(default_factory=dict)
     """By model"""
-    specs: Text = ""
+    specs: NonEmptyText = ""
     """The folder of specs, otherwise `specs` or the one beside the plan"""
-    plan: Text = ""
+    plan: NonEmptyText = ""
     """The plan, in Markdown or JSON, otherwise the one that is found or `fix_plan.md`"""
-    promise: Text = "COMPLETE"
+    promise: NonEmptyText = "COMPLETE"
     """What ends `loop`"""
-    setup: tuple[Text, ...] = ()
+    setup: tuple[NonEmptyText, ...] = ()
     """Commands that prepare a workspace"""
-    copy: tuple[Text, ...] = ()
+    copy: tuple[NonEmptyText, ...] = ()
     """Ignored files that a workspace needs, as globs from the root. They are never committed."""
-    fix: tuple[Text, ...] = ()
+    fix: tuple[NonEmptyText, ...] = ()
     """Repairs, such as a formatter, that run before the gates. Their changes are kept, and their exit codes ignored."""
     gates: tuple[Gate, ...] = ()
     """Commands that must pass. `build` needs at least one. A gate that is only text is its `run`."""
@@ -169,7 +169,7 @@ class Settings(_Keys, frozen=True):
     """If set, the only patterns that they may change, besides signs and the plan"""
     tests: tuple[Pattern, ...] = cast("tuple[Pattern, ...]", _USUAL_TESTS)
     """Patterns of test files"""
-    drift: Drift = Drift()
+    drift: DriftSettings = DriftSettings()
     """Re-planning and the audit"""
     limits: Limits = Limits()
     """On money, time and size"""
@@ -177,11 +177,11 @@ class Settings(_Keys, frozen=True):
     """Its `kind`, or its keys"""
     review: bool = False
     """Whether a fresh session reviews each change"""
-    jobs: Jobs | None = None
+    jobs: JobCount | None = None
     """How many sessions `plan` and `build` run at once, otherwise 1. A run keeps the number that it started with."""
     tag: bool = False
     """Whether a `build` or `loop` that exits with 0 tags its commit"""
-    hooks: dict[str, tuple[Text, ...]] = msgspec.field(default_factory=dict)
+    hooks: dict[str, tuple[NonEmptyText, ...]] = msgspec.field(default_factory=dict)
     """Commands to run, by the name of an event"""
 
     def model_for(self, mode: str) -> str | None:

@@ -11,28 +11,31 @@ from ralphkit.events import EVENT_NAMES, STABLE_EVENTS
 from ralphkit.project.layout import find_plan, find_specs
 from ralphkit.project.settings.keys import Settings
 from ralphkit.project.typed_yaml import line_of, load_typed
-from ralphkit.system.user_files import as_spelled, read_text
+from ralphkit.system.user_files import Spelling, read_text
 
 SETTINGS_FILE = "ralphkit.yaml"
 
 
-def load_settings(root: Path, usual_plan: str = "") -> Settings:
+def load_settings(root: Path, usual_plan: str = "", spelling: Spelling | None = None) -> Settings:
     """`usual_plan` spares the search for one."""
-    if not (root / as_spelled(root, SETTINGS_FILE)).exists() and (root / "ralphkit.yml").exists():
+    spelling = spelling or Spelling(root)
+    if not (root / spelling.of(SETTINGS_FILE)).exists() and (root / "ralphkit.yml").exists():
         raise InputError("ralphkit.yml", None, f"ralphkit does not read this name. Rename it to {SETTINGS_FILE}.")
-    settings = _parse(_text(root))
+    settings = _parse(_text(spelling))
     for pattern in settings.copy:
         if Path(pattern).is_absolute() or ".." in Path(pattern).parts or not Path(pattern).parts:
             raise settings_error(root, "copy", f"`{pattern}` is not inside the project. Give a path from its root.")
     for name in settings.hooks.keys() - EVENT_NAMES:
         remedy = suggest(name, EVENT_NAMES, f"The stable ones are {', '.join(STABLE_EVENTS)}.")
         raise settings_error(root, f"hooks.{name}", f"there is no event `{name}`. {remedy}")
-    plan = _inside(root, "plan", settings.plan) if settings.plan else usual_plan or find_plan(root, SETTINGS_FILE)
-    return replace(settings, plan=plan, specs=_inside(root, "specs", settings.specs or find_specs(root, plan)))
+    plan = (
+        _inside(spelling, "plan", settings.plan) if settings.plan else usual_plan or find_plan(spelling, SETTINGS_FILE)
+    )
+    return replace(settings, plan=plan, specs=_inside(spelling, "specs", settings.specs or find_specs(spelling, plan)))
 
 
 def settings_error(root: Path, key: str, problem: str) -> InputError:
-    return InputError(SETTINGS_FILE, line_of(_text(root), key), problem)
+    return InputError(SETTINGS_FILE, line_of(_text(Spelling(root)), key), problem)
 
 
 @lru_cache(maxsize=1)
@@ -40,16 +43,17 @@ def _parse(text: str) -> Settings:
     return load_typed(SETTINGS_FILE, text, Settings, _expand_shorthands)
 
 
-def _text(root: Path) -> str:
-    name = as_spelled(root, SETTINGS_FILE)
+def _text(spelling: Spelling) -> str:
+    root, name = spelling.root, spelling.of(SETTINGS_FILE)
     return read_text(root, name) if (root / name).exists() else ""
 
 
-def _inside(root: Path, key: str, name: str) -> str:
+def _inside(spelling: Spelling, key: str, name: str) -> str:
+    root = spelling.root
     path = (root / name).resolve()
     if root.resolve() not in path.parents:
         raise settings_error(root, key, f"`{key}: {name}` is not inside the project. Give a path below its root.")
-    return as_spelled(root, path.relative_to(root.resolve()).as_posix())
+    return spelling.of(path.relative_to(root.resolve()).as_posix())
 
 
 def _expand_shorthands(data: dict[str, Any]) -> dict[str, Any]:

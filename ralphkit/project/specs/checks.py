@@ -38,13 +38,13 @@ class SpecFault:
 
 
 def check_specs(root: Path, specs: Specs, prompt_tokens: int) -> Iterator[SpecFault]:
-    missing, readme = set(() if specs.is_a_features else unlisted(specs)), specs.readme
+    missing, readme = set(() if specs.is_of_one_feature else unlisted(specs)), specs.readme
     yield from _dead_links(root, specs, readme, Document.parse(plain(readme.text)))
     for spec in specs.files:
         document = Document.parse(plain(spec.text))
         faults = [*_dead_links(root, specs, spec, document), *_in_sections(spec, document, prompt_tokens // 2)]
         yield from sorted([*faults, *_undecided(spec, document)], key=lambda fault: fault.line or 0)
-        is_a_design = specs.is_a_features and posixpath.basename(spec.path) not in ("spec.md", "requirements.md")
+        is_a_design = specs.is_of_one_feature and posixpath.basename(spec.path) not in ("spec.md", "requirements.md")
         if not (is_a_design or _CRITERIA.search(plain(spec.text))):
             message = "it has no acceptance criteria. Say under `Acceptance:` what a test could check."
             yield SpecFault("no_criteria", spec.path, None, message)

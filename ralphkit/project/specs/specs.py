@@ -4,7 +4,7 @@ import posixpath
 import re
 import unicodedata
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache
 from itertools import dropwhile, pairwise, takewhile
@@ -12,11 +12,11 @@ from pathlib import Path
 from urllib.parse import unquote
 
 from ralphkit.errors import InputError, suggest
-from ralphkit.project.layout import TASKS, is_a_features
 from ralphkit.project.markdown import Document, plain_text, span, without_conflict
+from ralphkit.project.plan.formats import format_of
 from ralphkit.project.signs import is_sign
 from ralphkit.project.specs.fingerprint import fingerprint, heading_of
-from ralphkit.system.user_files import as_spelled, plain, read_exact
+from ralphkit.system.user_files import Spelling, plain, read_exact
 
 # A file's name can hold a `#` too, as in c#.md.
 _FILE_AND_ANCHOR = re.compile(r"^(.*\.md(?=#|$)|[^#]*)#?(.*)", re.IGNORECASE)
@@ -66,11 +66,11 @@ class Specs:
     # The Markdown files in the folder that are no specs.
     others: frozenset[str] = frozenset()
     # Whether the folder is that of one feature, beside others that have had their turn or will.
-    is_a_features: bool = False
+    is_of_one_feature: bool = False
 
     @classmethod
-    def load(cls, root: Path, folder: str, plan: str = "") -> "Specs":
-        readme, names = as_spelled(root, f"{folder}/README.md"), markdown_files(root, folder)
+    def load(cls, root: Path, folder: str, plan: str = "", spelling: Spelling | None = None) -> "Specs":
+        readme, names = (spelling or Spelling(root)).of(f"{folder}/README.md"), markdown_files(root, folder)
         wanted = (name for name in names if name not in (readme, plan) and not _is_aside(name, plan))
         return _checked(
             cls(
@@ -79,7 +79,7 @@ class Specs:
                 readme=Spec(readme, read_exact(root, readme) if (root / readme).is_file() else ""),
                 can_commit_readme=not (root / readme).is_symlink(),
                 others=frozenset(names),
-                is_a_features=is_a_features(plan) and folder == posixpath.dirname(plan),
+                is_of_one_feature=folder == format_of(plan).feature_folder(plan),
             )
         )
 
@@ -90,7 +90,7 @@ class Specs:
 
     def concern(self, ref: str) -> bool:
         """Another feature's sections are not gone for being out of sight."""
-        return not self.is_a_features or ref.startswith(f"{self.folder}/")
+        return not self.is_of_one_feature or ref.startswith(f"{self.folder}/")
 
     @cached_property
     def sections(self) -> dict[str, Section]:
@@ -117,16 +117,10 @@ class Specs:
     def cited(self, refs: Iterable[str]) -> list[Section]:
         return list(dict.fromkeys(section for ref in refs for section in self.resolve(ref)))
 
-    def requirements_in(self, notes: Iterable[str]) -> list[str]:
-        """Kiro cites them by number, as in `_Requirements: 1.2, 3_`."""
-        lists = (found for note in notes for found in re.findall(r"_Requirements?:(.*)", note))
-        numbers = [number for text in lists for number in re.findall(r"(?<![\d.])\d+", text)]
-        headings = (
-            (section for section in self.sections.values() if section.slug.startswith("requirement-"))
-            if numbers
-            else ()
-        )
-        return [section.ref for section in headings if section.slug.split("-")[1] in numbers]
+    def numbered_requirements(self, numbers: Collection[str]) -> list[str]:
+        """Return the refs of the sections with a heading such as "Requirement 3", for these numbers."""
+        headings = (each for each in self.sections.values() if each.slug.startswith("requirement-"))
+        return [section.ref for section in headings if section.slug.split("-")[1] in numbers] if numbers else []
 
     def explain_missing(self, ref: str) -> str:
         spec, slug = self._locate(ref)
@@ -191,7 +185,7 @@ def _composed(text: str) -> str:
 
 def _is_aside(name: str, plan: str) -> bool:
     """A sign, or another feature's tasks."""
-    return is_sign(name) or posixpath.basename(name) == posixpath.basename(plan) == TASKS
+    return is_sign(name) or posixpath.basename(name) == posixpath.basename(plan) == "tasks.md"
 
 
 @lru_cache(maxsize=4096)

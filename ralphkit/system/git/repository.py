@@ -39,7 +39,7 @@ class Change:
 
 
 @dataclass(frozen=True)
-class Status:
+class CheckoutStatus:
     """Of the checkout."""
 
     # Nothing before the first commit, and on a detached HEAD.
@@ -106,14 +106,14 @@ class Repository:
         head, _, name = self.git.text("rev-parse", "HEAD", "--symbolic-full-name", "HEAD", ok=(0, 128)).partition("\n")
         return head, name.removeprefix("refs/heads/") if name != "HEAD" else ""
 
-    def status(self) -> Status:
+    def status(self) -> CheckoutStatus:
         flags = ("--branch", "--no-ahead-behind", "--untracked-files=all", "--ignored=matching", "--no-renames")
         found = defaultdict(list)
         for entry in self.git.paths("status", "--porcelain=v2", *flags):
             found[entry[0]].append(entry.split(" ", _FIELDS_BEFORE_THE_PATH.get(entry[0], 1))[-1])
         about = dict(entry.split(" ", 1) for entry in found["#"])
         head, branch = about["branch.oid"].removeprefix("(initial)"), about["branch.head"].removeprefix("(detached)")
-        return Status(head, branch, sorted({*found["1"], *found["u"], *found["?"]}), found["!"])
+        return CheckoutStatus(head, branch, sorted({*found["1"], *found["u"], *found["?"]}), found["!"])
 
     def files(self, *pathspecs: str) -> list[str]:
         """Tracked files, and those that `git add` would take."""
@@ -122,7 +122,7 @@ class Repository:
     def ignored_among(self, paths: Sequence[str]) -> list[str]:
         return self.git.paths("check-ignore", "--stdin", stdin=nul_joined(paths), ok=(0, 1)) if paths else []
 
-    def untracked_among(self, paths: Iterable[str], status: Status) -> list[str]:
+    def untracked_among(self, paths: Iterable[str], status: CheckoutStatus) -> list[str]:
         """Those that may be. No other can be ignored."""
         tracked, edited = self.blobs(status.head), set(status.uncommitted)
         return [path for path in paths if path not in tracked or path in edited]

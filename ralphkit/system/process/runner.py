@@ -16,7 +16,7 @@ from typing import Protocol
 
 from ralphkit.system.process.children import adopting_orphans, child, reap_orphans
 from ralphkit.system.process.halt import POLL_SECONDS, Halt
-from ralphkit.system.process.strays import GRACE_SECONDS, Command, end_strays, noted
+from ralphkit.system.process.strays import GRACE_SECONDS, RunningCommand, end_strays, noted
 from ralphkit.text import duration, printable
 
 _KEPT_BYTES = 100_000  # at each end of a stream
@@ -131,7 +131,7 @@ def run_process(
 @contextmanager
 def _start(
     launch: Launch, stdin: str | bytes, separate_errors: bool
-) -> Iterator[tuple["subprocess.Popen[bytes]", Command]]:
+) -> Iterator[tuple["subprocess.Popen[bytes]", RunningCommand]]:
     # A file and not a pipe, so that a command that never reads its input cannot block the runner.
     with TemporaryFile() as source, nullcontext() if launch.end else adopting_orphans():
         source.write(stdin if isinstance(stdin, bytes) else stdin.encode(errors="replace"))
@@ -151,7 +151,7 @@ def _start(
                 raise
 
 
-def _end(process: "subprocess.Popen[bytes]", command: Command, launch: Launch) -> None:
+def _end(process: "subprocess.Popen[bytes]", command: RunningCommand, launch: Launch) -> None:
     is_cut_off = process.poll() is None or process.returncode < 0
     for signal_number in (signal.SIGTERM, signal.SIGKILL):
         # macOS answers with EPERM for a group that holds only zombies.

@@ -18,7 +18,7 @@ GRACE_SECONDS = 2
 
 
 @dataclass(frozen=True)
-class Command:
+class RunningCommand:
     pid: int
     started: float
     mark: str | None
@@ -37,14 +37,14 @@ class Command:
         return False
 
 
-_running: set[Command] = set()
+_running: set[RunningCommand] = set()
 
 
 @contextmanager
-def noted(pid: int, folder: Path, env: Mapping[str, str]) -> Iterator[Command]:
+def noted(pid: int, folder: Path, env: Mapping[str, str]) -> Iterator[RunningCommand]:
     """Around a command's run."""
     with children.lock:
-        _running.add(command := Command(pid, psutil.Process(pid).create_time(), env.get(MARK), folder))
+        _running.add(command := RunningCommand(pid, psutil.Process(pid).create_time(), env.get(MARK), folder))
     try:
         yield command
     finally:
@@ -52,7 +52,7 @@ def noted(pid: int, folder: Path, env: Mapping[str, str]) -> Iterator[Command]:
             _running.discard(command)
 
 
-def end_strays(command: Command) -> None:
+def end_strays(command: RunningCommand) -> None:
     """Of the command that has just ended."""
     with children.lock:  # Or two that end together would each leave a stray to the other.
         _running.discard(command)
@@ -77,7 +77,7 @@ def git_runs_in(folders: tuple[Path, ...], patience: float) -> bool:
     return not _wait_until(lambda: not found(), patience)
 
 
-def _adopted_from(command: Command) -> list[psutil.Process]:
+def _adopted_from(command: RunningCommand) -> list[psutil.Process]:
     """An orphan that does not show whose it is lasts as long as any command that could have started it."""
     found = []
     with children.lock:

@@ -10,9 +10,9 @@ from ralphkit.project.settings.keys import Gate
 from ralphkit.system.files import without_links_out
 from ralphkit.text import clip, listing
 from ralphkit.verify.gates.gate_commands import runs_tests
-from ralphkit.verify.gates.junit import BadReport, Case, Outcome, read_report
+from ralphkit.verify.gates.junit import BadReport, Case, CaseOutcome, read_report
 from ralphkit.workspace.commands import Commands
-from ralphkit.workspace.failure import Failure, Kind
+from ralphkit.workspace.failure import Failure, FailureKind
 from ralphkit.workspace.workspace import Workspace
 
 _MOST_MESSAGES = 3
@@ -36,7 +36,9 @@ class GateRun:
         return self.blame(self.failing) if self.failing else self.fault
 
     def blame(self, cases: Sequence[Case]) -> Failure:
-        kind = Kind.COMPILE if any(case.outcome == Outcome.UNCOLLECTED for case in cases) else Kind.TEST
+        kind = (
+            FailureKind.COMPILE if any(case.outcome == CaseOutcome.UNCOLLECTED for case in cases) else FailureKind.TEST
+        )
         output = [clip(self.fault.detail, 3000)] if self.fault else []
         messages = [f"{case.id}:\n{case.message}".rstrip() for case in cases[:_MOST_MESSAGES]]
         reason = f"the gate `{self.gate.title}` fails {listing([case.id for case in cases])}"
@@ -46,16 +48,16 @@ class GateRun:
 def run_gate(commands: Commands, gate: Gate, reported_before: bool = False) -> GateRun:
     workspace = commands.workspace
     _report_of(gate, workspace).unlink(missing_ok=True)
-    kind = Kind.TEST if runs_tests(gate) else Kind.LINT
+    kind = FailureKind.TEST if runs_tests(gate) else FailureKind.LINT
     fault = commands.run("gate", gate.title, gate.run, kind, commands.shell(gate.network))
     report = _report_of(gate, workspace)
     is_due = reported_before or gate.junit or "RALPHKIT_JUNIT" in gate.run or report.exists()
-    if not is_due or (fault and fault.kind == Kind.TIMEOUT):
+    if not is_due or (fault and fault.kind == FailureKind.TIMEOUT):
         return GateRun(gate, fault)
     try:
         return GateRun(gate, fault, read_report(report, workspace.path))
     except BadReport as bad:
-        fault = fault or Failure("gate", f"the gate `{gate.title}` passed", kind=Kind.TEST)
+        fault = fault or Failure("gate", f"the gate `{gate.title}` passed", kind=FailureKind.TEST)
         return GateRun(gate, Failure(fault.stage, f"{fault.reason}, but {bad}", fault.detail, fault.kind))
 
 
@@ -75,7 +77,11 @@ def run_until_sure(
     reported_before = bool(before and before.cases)
     first = run_gate(commands, gate, reported_before)
     failure = objection(first)
-    if not failure or not runs_tests(gate) or (failure.kind in (Kind.TIMEOUT, Kind.COMPILE) and not first.cases):
+    if (
+        not failure
+        or not runs_tests(gate)
+        or (failure.kind in (FailureKind.TIMEOUT, FailureKind.COMPILE) and not first.cases)
+    ):
         return first
     reset()
     settled, flaky = _of_both(first, run_gate(commands, gate, reported_before), before)
@@ -112,4 +118,4 @@ def _by_id(cases: Iterable[Case]) -> dict[str, list[Case]]:
 
 
 def passes(cases: Iterable[Case]) -> int:
-    return sum(case.outcome == Outcome.PASSED for case in cases)
+    return sum(case.outcome == CaseOutcome.PASSED for case in cases)

@@ -16,7 +16,7 @@ _SCRIPT = re.compile(r"\.[cm]?[jt]sx?$")
 _PASSING_VALUE = re.compile(r"\d{4}-\d\d-\d\d[T ][\d:.]+Z?|\d{10,}|0x[0-9a-f]{8,}")
 
 
-class Outcome(Enum):
+class CaseOutcome(Enum):
     PASSED = auto()
     FAILED = auto()
     SKIPPED = auto()
@@ -27,14 +27,14 @@ class Outcome(Enum):
 @dataclass(frozen=True, slots=True)
 class Case:
     id: str
-    outcome: Outcome
+    outcome: CaseOutcome
     # A path, or a class name that may spell one.
     place: str
     message: str = ""
 
     @property
     def is_failing(self) -> bool:
-        return self.outcome in (Outcome.FAILED, Outcome.UNCOLLECTED)
+        return self.outcome in (CaseOutcome.FAILED, CaseOutcome.UNCOLLECTED)
 
 
 class BadReport(Exception):
@@ -73,7 +73,7 @@ def _case(element: ElementTree.Element, workspace: Path) -> Case | None:
     names_a_file = _SCRIPT.search(name) and (name == group or (group == "test" and exists(workspace / name)))  # noqa: PTH110
     if names_a_file or summary in ("collection failure", "collection skipped"):
         # Node passes a file that has no test in it.
-        return Case(name, Outcome.UNCOLLECTED, name, message) if verdict.tag in ("failure", "error") else None
-    outcome = {"passed": Outcome.PASSED, "skipped": Outcome.SKIPPED}.get(verdict.tag, Outcome.FAILED)
+        return Case(name, CaseOutcome.UNCOLLECTED, name, message) if verdict.tag in ("failure", "error") else None
+    outcome = {"passed": CaseOutcome.PASSED, "skipped": CaseOutcome.SKIPPED}.get(verdict.tag, CaseOutcome.FAILED)
     id = "::".join(part for part in (group, name) if part not in ("", "test"))  # Node calls every class `test`.
     return Case(_PASSING_VALUE.sub("…", one_line(id or name)), outcome, file or group, message)

@@ -7,11 +7,11 @@ from ralphkit.project.settings.keys import Gate
 from ralphkit.text import listing
 from ralphkit.verify.gates.gate_run import GateRun
 from ralphkit.verify.gates.judging_files import JudgingFiles
-from ralphkit.verify.gates.junit import Case, Outcome
-from ralphkit.workspace.failure import Failure, Kind
+from ralphkit.verify.gates.junit import Case, CaseOutcome
+from ralphkit.workspace.failure import Failure, FailureKind
 
-_RAN = (Outcome.PASSED, Outcome.FAILED)
-_FAILING = (Outcome.FAILED, Outcome.UNCOLLECTED)
+_RAN = (CaseOutcome.PASSED, CaseOutcome.FAILED)
+_FAILING = (CaseOutcome.FAILED, CaseOutcome.UNCOLLECTED)
 Runs = Mapping[Gate, GateRun]
 
 
@@ -23,21 +23,21 @@ class Ratchet:
 
     def against_change(self, after: GateRun) -> Failure | None:
         if after.cases and not self._before and not _count(after.cases, *_RAN) and not after.failure:
-            return Failure("ratchet", f"the gate `{after.gate.title}` skips every test", kind=Kind.TEST)
+            return Failure("ratchet", f"the gate `{after.gate.title}` skips every test", kind=FailureKind.TEST)
         if not self._before or after.cases is None or (after.fault and not after.failing):
             return after.failure
         if new := self._new_failures(after):
             return after.blame(new)
         title, held_now = after.gate.title, self._not_exempt(after.cases)
         lost = _count(self._held, *_RAN) - _count(held_now, *_RAN)
-        if skipped := lost & (_count(held_now, Outcome.SKIPPED) - _count(self._held, Outcome.SKIPPED)):
-            return Failure("ratchet", f"the gate `{title}` now skips {_names(skipped)}", kind=Kind.TEST)
-        passes = _count(after.cases, Outcome.PASSED).total()
+        if skipped := lost & (_count(held_now, CaseOutcome.SKIPPED) - _count(self._held, CaseOutcome.SKIPPED)):
+            return Failure("ratchet", f"the gate `{title}` now skips {_names(skipped)}", kind=FailureKind.TEST)
+        passes = _count(after.cases, CaseOutcome.PASSED).total()
         # Where test files have changed, their old versions get to show that a test was only renamed.
-        if lost and (passes < _count(self._held, Outcome.PASSED).total() or not self._files.altered):
-            return Failure("old_tests", f"the gate `{title}` no longer runs {_names(lost)}", kind=Kind.TEST)
+        if lost and (passes < _count(self._held, CaseOutcome.PASSED).total() or not self._files.altered):
+            return Failure("old_tests", f"the gate `{title}` no longer runs {_names(lost)}", kind=FailureKind.TEST)
         if dropped := self._dropped_files(after):
-            return Failure("old_tests", f"the gate `{title}` no longer tries {_names(dropped)}", kind=Kind.TEST)
+            return Failure("old_tests", f"the gate `{title}` no longer tries {_names(dropped)}", kind=FailureKind.TEST)
         return None
 
     def against_old_tests(self, old: GateRun, after: GateRun) -> Failure | None:
@@ -48,15 +48,15 @@ class Ratchet:
         held_now = self._not_exempt(old.cases)
         # A test that failed, and passes only in its new form, has been weakened.
         worse = _count(held_now, *_FAILING) - _count(after.cases or (), *_FAILING)
-        worse -= _count(self._held, Outcome.SKIPPED)  # A strict `xfail` fails once its bug is mended.
-        worse |= _count(self._held, Outcome.PASSED) - _count(held_now, Outcome.PASSED)
+        worse -= _count(self._held, CaseOutcome.SKIPPED)  # A strict `xfail` fails once its bug is mended.
+        worse |= _count(self._held, CaseOutcome.PASSED) - _count(held_now, CaseOutcome.PASSED)
         worse |= _count(self._held, *_RAN) - _count(held_now, *_RAN)
         if failing := [case for case in old.failing if case.id in worse]:
             return old.blame(failing)
         return Failure("gate", f"the gate `{old.gate.title}` does not run {_names(worse)}") if worse else None
 
     def gained(self, after: GateRun) -> int:
-        return _count(after.cases or (), Outcome.PASSED).total() - _count(self._before, Outcome.PASSED).total()
+        return _count(after.cases or (), CaseOutcome.PASSED).total() - _count(self._before, CaseOutcome.PASSED).total()
 
     def vanished(self, after: GateRun) -> list[str]:
         return sorted(_count(self._before, *_RAN) - _count(after.cases or (), *_RAN))
@@ -70,7 +70,7 @@ class Ratchet:
         new = _count(after.failing, *_FAILING) - _count(self._before, *_FAILING)
 
         def has_appeared(case: Case) -> bool:
-            is_new_test = case.outcome == Outcome.FAILED and appeared[case.id] >= new[case.id]
+            is_new_test = case.outcome == CaseOutcome.FAILED and appeared[case.id] >= new[case.id]
             own = self._files.files_of(case)
             # Unless it is told to go on, pytest runs no test at all while any file cannot be collected.
             return bool(collected) and is_new_test and (not own or not files.isdisjoint(own) or not ran_before)
@@ -88,11 +88,11 @@ class Ratchet:
         return Counter(case.id for case in collected if all(new) and yielding.isdisjoint(self._files.files_of(case)))
 
     def _appeared(self, after: GateRun) -> Counter[str]:
-        return _count(after.cases or (), *Outcome) - _count(self._before, *Outcome)
+        return _count(after.cases or (), *CaseOutcome) - _count(self._before, *CaseOutcome)
 
     def _collected(self, after: GateRun) -> list[Case]:
-        still = _count(after.failing, Outcome.UNCOLLECTED)
-        return [case for case in self._before if case.outcome == Outcome.UNCOLLECTED and case.id not in still]
+        still = _count(after.failing, CaseOutcome.UNCOLLECTED)
+        return [case for case in self._before if case.outcome == CaseOutcome.UNCOLLECTED and case.id not in still]
 
     def _not_exempt(self, cases: Iterable[Case]) -> list[Case]:
         return [case for case in cases if not self._files.is_exempt(case)]
@@ -102,10 +102,10 @@ def lost_gains(before: Runs, alone: Runs, together: Runs) -> Iterator[str]:
     """The tests that pass with a change alone, and neither without it nor together with others."""
     for gate, run in alone.items():
         others = (case for runs in (before, together) if gate in runs for case in runs[gate].cases or ())
-        yield from _count(run.cases or (), Outcome.PASSED).keys() - _count(others, Outcome.PASSED).keys()
+        yield from _count(run.cases or (), CaseOutcome.PASSED).keys() - _count(others, CaseOutcome.PASSED).keys()
 
 
-def _count(cases: Iterable[Case], *outcomes: Outcome) -> Counter[str]:
+def _count(cases: Iterable[Case], *outcomes: CaseOutcome) -> Counter[str]:
     return Counter(case.id for case in cases if case.outcome in outcomes)
 
 

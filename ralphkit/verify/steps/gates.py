@@ -5,7 +5,7 @@ from functools import partial
 
 from ralphkit.events import Notice, Remark
 from ralphkit.project.patterns import matches
-from ralphkit.project.plan.plan import Item
+from ralphkit.project.plan.item import Item
 from ralphkit.project.project import Project
 from ralphkit.project.settings.keys import Gate
 from ralphkit.system.git.repository import Change
@@ -15,7 +15,7 @@ from ralphkit.verify.gates.gate_run import GateRun, run_until_sure
 from ralphkit.verify.gates.judging_files import JudgingFiles, is_granted
 from ralphkit.verify.gates.ratchet import Ratchet
 from ralphkit.workspace.commands import Commands
-from ralphkit.workspace.failure import Failure, Kind
+from ralphkit.workspace.failure import Failure, FailureKind
 
 
 class GateVerdict:
@@ -70,7 +70,7 @@ class GateVerdict:
         for check in self.checks:
             if suspect := [path for path in sorted(altered & scripts_of(check)) if matches(patterns, [path])]:
                 self._put_back(suspect, [])
-                yield from _without(suspect, self._commands.run("check", one_line(check, 60), check, Kind.TEST))
+                yield from _without(suspect, self._commands.run("check", one_line(check, 60), check, FailureKind.TEST))
 
     def remarks(self) -> Iterator[Remark]:
         """What a person should know of a change that has passed."""
@@ -97,4 +97,4 @@ class GateVerdict:
 def _without(paths: list[str], failure: Failure | None) -> Iterator[Failure]:
     if failure:
         reason = f"without the change to {listing(paths)}, {failure.reason}"
-        yield Failure("old_tests", reason, failure.detail, failure.kind or Kind.TEST)
+        yield Failure("old_tests", reason, failure.detail, failure.kind or FailureKind.TEST)

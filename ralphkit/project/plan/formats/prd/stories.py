@@ -10,11 +10,10 @@ from math import inf
 from typing import Any
 
 from ralphkit.errors import InputError
-from ralphkit.project.plan.formats.json_text import Member, members
-from ralphkit.project.plan.plan import FIELDS, LIST_FIELDS, Field, Ids, Item, Plan, State
+from ralphkit.project.plan.formats.prd.json_text import Member, members
+from ralphkit.project.plan.item import FIELDS, LIST_FIELDS, Field, Ids, Item, State
 from ralphkit.system.user_files import BYTE_ORDER_MARK
 
-EMPTY = '{\n  "userStories": []\n}\n'
 # The names that tools have for one thing. A new story gets the one that its file uses, and else the first.
 LISTS = ("userStories", "stories", "user_stories", "tasks", "features")
 TITLES = ("title", "name", "description")
@@ -55,12 +54,8 @@ class Stories:
         return next((name for name in names if any(name in story for story in self.stories)), names[0])
 
 
-def is_prd(path: str) -> bool:
-    return path.lower().endswith(".json")
-
-
-def parse_prd(path: str, text: str) -> Plan:
-    """The most important story comes first."""
+def read_stories(path: str, text: str) -> tuple[Item, ...]:
+    """Return the top-level items of a prd.json, the most important first."""
     try:
         data = json.loads(text.removeprefix(BYTE_ORDER_MARK))
     except json.JSONDecodeError as error:
@@ -68,7 +63,7 @@ def parse_prd(path: str, text: str) -> Plan:
     except (RecursionError, ValueError):
         raise InputError(path, None, "this JSON is nested too deeply, or has too long a number.") from None
     if not (isinstance(data, dict | list) and (found := Stories.find(text))):
-        return Plan(path, text, ())
+        return ()
     breaks = [match.start() for match in re.finditer("\n", text)]
     ids, items = Ids(map(label_of, found.stories)), list[Item]()
     for member in found.members:
@@ -79,14 +74,8 @@ def parse_prd(path: str, text: str) -> Plan:
             )
         item = read_story(member.value, lines)
         items.append(replace(item, id=ids.next(item.label, item.title), place=len(items)))
-    items.sort(key=lambda item: rank_of(item.story))
-    return Plan(path, text, _nested(items))
-
-
-def description_of(plan: Plan) -> str:
-    """What a PRD says of the whole."""
-    data = json.loads(plan.text.removeprefix(BYTE_ORDER_MARK)) if is_prd(plan.path) else None
-    return _as_text(data.get("description") or "") if isinstance(data, dict) else ""
+    items.sort(key=lambda item: rank_of(item.raw))
+    return _nested(items)
 
 
 def read_story(story: Story, lines: range = range(0)) -> Item:
@@ -102,7 +91,7 @@ def read_story(story: Story, lines: range = range(0)) -> Item:
         fields=tuple(fields),
         notes=tuple(line for key, value in story.items() if key not in known for line in _note(key, value)),
         lines=lines,
-        story=story,
+        raw=story,
     )
 
 
@@ -136,7 +125,7 @@ def _field(story: Story, name: str) -> list[str]:
     if value is True:
         return ["it is marked as blocked"] * (name == "blocked")
     entries = value if isinstance(value, list) else [value] * bool(value)
-    values = [_as_text(each.get("id", each) if isinstance(each, dict) else each) for each in entries]
+    values = [as_text(each.get("id", each) if isinstance(each, dict) else each) for each in entries]
     if name == "after":
         values = [_as_id(part.strip()) for each in values for part in each.split(",")]
     return list(filter(None, [", ".join(values)] if name in LIST_FIELDS else values))
@@ -146,21 +135,21 @@ def _note(key: str, value: object) -> Iterator[str]:
     name = "Acceptance criteria" if key in CRITERIA[:2] else key.capitalize() if key.islower() else key
     if isinstance(value, list) and value:
         yield f"- {name}:"
-        yield from (f"  - {_as_text(each)}" for each in value)
+        yield from (f"  - {as_text(each)}" for each in value)
     elif value:
-        yield f"- {name}: {_as_text(value)}"
+        yield f"- {name}: {as_text(value)}"
 
 
-def _as_text(value: object) -> str:
+def as_text(value: object) -> str:
     return " ".join((value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)).split())
 
 
 def _nested(items: Sequence[Item]) -> tuple[Item, ...]:
     """A story is a sub-task of the one that its `parent` names, if that is no sub-task itself."""
     uses = Counter(item.label for item in items)
-    tops = {item.id for item in items if not item.story.get("parent") and uses[item.label] == 1}
+    tops = {item.id for item in items if not item.raw.get("parent") and uses[item.label] == 1}
     children: dict[str, list[Item]] = {}
     for item in items:
-        parent = _as_id(item.story.get("parent") or "")
+        parent = _as_id(item.raw.get("parent") or "")
         children.setdefault(parent if parent in tops and item.label else "", []).append(item)
     return tuple(replace(item, children=tuple(children.get(item.id, ()))) for item in children.get("", ()))

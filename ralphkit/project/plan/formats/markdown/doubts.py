@@ -5,7 +5,8 @@ from collections.abc import Iterator
 from difflib import get_close_matches
 
 from ralphkit.project.markdown import Document, span
-from ralphkit.project.plan.plan import FIELDS, Plan, State
+from ralphkit.project.plan.item import FIELDS, State
+from ralphkit.project.plan.plan import Plan
 
 NEARLY_A_BOX = re.compile(r"\s*(?:[-*+]|\d{1,9}[.)]|(?=\[[ xX]\] ))\s*\[\s*[xX]?\s*\](?![(\[:])")
 _NEARLY_A_FIELD = re.compile(r"\s*[-*+]\s+([a-z][a-z _-]{1,11}):\s")

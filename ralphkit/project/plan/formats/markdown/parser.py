@@ -8,10 +8,9 @@ from textwrap import dedent
 from markdown_it.token import Token
 
 from ralphkit.project.markdown import Document, span
-from ralphkit.project.parse_cache import Parsed
-from ralphkit.project.plan.formats.markdown_doubts import NEARLY_A_BOX, find_doubts
-from ralphkit.project.plan.formats.prd_parser import is_prd, parse_prd
-from ralphkit.project.plan.plan import FIELDS, UNCLEAR_CHECK, Field, Ids, Item, Plan, State
+from ralphkit.project.plan.formats.markdown.doubts import NEARLY_A_BOX, find_doubts
+from ralphkit.project.plan.item import FIELDS, UNCLEAR_CHECK, Field, Ids, Item, State
+from ralphkit.project.plan.plan import Plan
 
 _BULLET = r"(?:[-*+]|\d{1,9}[.)])"
 _BOX = re.compile(rf"(?P<prefix>[ \t>]*(?:{_BULLET}[ \t\xa0]+)+)\[(?P<mark>[^\]\r\n])\]\*?(?:\s+|$)")
@@ -39,9 +38,9 @@ class _Box:
     children: list["_Box"] = field(default_factory=list)
 
 
-@Parsed
-def parse_plan(path: str, text: str) -> Plan:
-    return parse_prd(path, text) if is_prd(path) else _Parser(Document.parse(text)).plan(path, text)
+def parse_markdown(unread: Plan) -> Plan:
+    """Return the plan with the items that its text holds, and with its doubtful lines."""
+    return _Parser(Document.parse(unread.text)).fill(unread)
 
 
 class _Parser:
@@ -52,7 +51,7 @@ class _Parser:
         self.boxes = {box.lines.start: box for box in self._find_boxes(document.tokens)}
         self.ids = Ids(_split_label(self._title(box)[0])[0] for box in self.boxes.values())
 
-    def plan(self, path: str, text: str) -> Plan:
+    def fill(self, unread: Plan) -> Plan:
         roots: list[_Box] = []
         enclosing: list[_Box] = []
         for start, box in self.boxes.items():
@@ -60,7 +59,7 @@ class _Parser:
                 enclosing.pop()
             (enclosing[-1].children if enclosing else roots).append(box)
             enclosing.append(box)
-        plan = Plan(path, text, tuple(map(self._item, roots)))
+        plan = replace(unread, roots=tuple(map(self._item, roots)))
         return replace(plan, doubts=tuple(sorted(find_doubts(self.document, plan))))
 
     def _find_boxes(self, tokens: list[Token]) -> list[_Box]:

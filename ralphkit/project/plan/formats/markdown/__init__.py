@@ -1,0 +1,153 @@
+"""This package is the plan format of task lists in Markdown, such as fix_plan.md."""
+
+import re
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
+
+from ralphkit.project.markdown import split_lines
+from ralphkit.project.plan.format import PlanFormat, PromptWords, Revision
+from ralphkit.project.plan.formats.markdown.merge import merge_blocks
+from ralphkit.project.plan.formats.markdown.parser import parse_markdown
+from ralphkit.project.plan.formats.markdown.splices import Splice, apply, insert_at, spliced
+from ralphkit.project.plan.item import Item, State, indent_under
+from ralphkit.project.plan.plan import Plan
+from ralphkit.system.packaged import packaged
+from ralphkit.text import one_line
+
+_ITEM_FORM = """\
+Label new items from {label} on, in this form:
+
+```markdown
+- [ ] {label}: Title
+  - spec: the ref of each section that it needs, with commas between
+  - paths: src/topic/, tests/test_topic.py
+  - after: labels of items that must be done first
+  - check: a shell command that must pass besides the gates
+  - rewrites: existing tests or test helpers whose old form cannot pass once it is built
+  - Any other line is a note, which only this item's builder sees.
+```"""
+
+
+class MarkdownFormat(PlanFormat):
+    usual_paths: tuple[str, ...] = (
+        "fix_plan.md",
+        "@fix_plan.md",
+        ".ralph/fix_plan.md",
+        ".ralph/@fix_plan.md",
+        "IMPLEMENTATION_PLAN.md",
+    )
+    # Kiro writes 2.1 beside 2, not indented under it.
+    nests_by_label = True
+    no_items_remedy = "since it has no task boxes. Run `ralphkit plan`, or write each item as `- [ ] Do this`."
+
+    def handles(self, path: str) -> bool:
+        """Take any plan that no other format handles."""
+        return True
+
+    def blank(self) -> str:
+        return packaged("fix_plan.md")
+
+    def parse(self, path: str, text: str) -> Plan:
+        return parse_markdown(Plan(path, text, self))
+
+    def prompt_words(self, plan: Plan) -> PromptWords:
+        return PromptWords(
+            how_to_add="add `- [ ] Title` at the end, with fields and notes as others have them",
+            how_to_block="indent `- blocked: your question` under it",
+            build_order="top down",
+            blocked_form="`[!]` for its box, and a `- blocked: your question` line",
+            item_form=_ITEM_FORM,
+            has_headings=True,
+        )
+
+    def tick(self, plan: Plan, items: Iterable[Item]) -> Plan:
+        """It moves no line, so a long plan need not be read anew."""
+        lines, by_id = split_lines(plan.text), {item.id: item for item in items}
+        text = spliced(plan, [_marked(lines, item, "x") for item in by_id.values()])
+        if plan.doubts or any(item.state == State.BLOCKED for item in by_id.values()):
+            return self.read(plan.path, text)
+
+        def ticked(item: Item) -> Item:
+            if item.id not in by_id and not item.children:
+                return item
+            return replace(
+                item, state=State.DONE if item.id in by_id else item.state, children=(*map(ticked, item.children),)
+            )
+
+        return self.remember(Plan(plan.path, text, self, (*map(ticked, plan.roots),)))
+
+    def block(self, plan: Plan, item: Item, reason: str) -> Plan:
+        lines = split_lines(plan.text)
+        field = [f"{_indent_below(lines, item)}- blocked: {one_line(reason)}"]
+        earlier = next((each.lines for each in item.fields if each.name == "blocked"), None)
+        note = Splice(earlier, field) if earlier else insert_at(item.title_end, field)
+        return apply(plan, [_marked(lines, item, "!"), note])
+
+    def reopen(self, plan: Plan, item: Item, notes: Sequence[str] = ()) -> Plan:
+        lines = split_lines(plan.text)
+        checklist = [each for each in item.children if not each.label and item.state == State.DONE]
+        closed_with_it = [each for each in (*plan.ancestors(item), *checklist) if each.state == State.DONE]
+        written = [f"{_indent_below(lines, item)}- {one_line(note, len(note))}" for note in notes]
+        return apply(
+            plan,
+            [
+                *(_marked(lines, each, " ") for each in (item, *closed_with_it)),
+                *(Splice(field.lines) for field in item.fields if field.name == "blocked"),
+                insert_at(item.children[0].lines.start if item.children else item.lines.stop, written),
+            ],
+        )
+
+    def add(self, plan: Plan, items: Sequence[Item], first: bool = False) -> Plan:
+        prefix, gap = "- ", []
+        if not plan.roots:
+            line, gap = len(split_lines(plan.text)), [""]
+        elif first:
+            line, prefix = plan.roots[0].lines.start, plan.roots[0].prefix
+        else:
+            line = plan.roots[-1].lines.stop
+        new = [text for item in items for text in item.to_markdown(prefix).split("\n")]
+        return apply(plan, [insert_at(line, gap + new)]) if items else plan
+
+    def remove(self, plan: Plan, roots: Iterable[Item]) -> Plan:
+        """To Markdown, a line at the margin right below an item belongs to it. To its writer it is prose."""
+        lines = [line.rstrip("\r\n") for line in split_lines(plan.text)]
+        below = ((root, lines[root.lines.start + 1 : root.lines.stop]) for root in roots)
+        return apply(plan, [Splice(root.lines, [s for s in rest if s[:1].strip(" \t>")]) for root, rest in below])
+
+    def rewrite(self, plan: Plan, changes: Iterable[tuple[Item, Item | None]]) -> Plan:
+        return apply(
+            plan, [Splice(old.lines, new.to_markdown(old.prefix).split("\n") if new else ()) for old, new in changes]
+        )
+
+    def cite(self, plan: Plan, renamed: Mapping[str, Mapping[str, str]], added: Mapping[str, Sequence[str]]) -> Plan:
+        lines, splices = split_lines(plan.text), []
+        for item in (item for item in plan.items if item.id in renamed or item.id in added):
+            numbers = [n for field in item.fields if field.name == "spec" for n in field.lines]
+            new = {n: _replaced(lines[n].rstrip("\r\n"), renamed.get(item.id, {})) for n in numbers}
+            if more := added.get(item.id):
+                new[numbers[-1]] = ", ".join([new[numbers[-1]].rstrip(), *more])
+            splices += [Splice(range(n, n + 1), [line]) for n, line in new.items()]
+        return apply(plan, splices)
+
+    def revise(self, plan: Plan, revision: Revision) -> Plan:
+        return merge_blocks(plan, revision)
+
+
+def _replaced(line: str, new: Mapping[str, str]) -> str:
+    names = "|".join(map(re.escape, new))
+    return re.sub(rf"(?<![\w/.#-])({names})(?![\w/.#-])", lambda old: new[old[0]], line) if new else line
+
+
+def _indent_below(lines: list[str], item: Item) -> str:
+    """At a lesser indent than the item's other lines, a new one would take those for its own."""
+    below = "".join(lines[item.title_end : item.lines.stop][:1]).rstrip()
+    return below.removesuffix(below.lstrip(" \t>")) or indent_under(item.prefix)
+
+
+def _marked(lines: list[str], item: Item, mark: str) -> Splice:
+    number, column = item.lines.start, len(item.prefix) + 1
+    line = lines[number].rstrip("\r\n")
+    return Splice(range(number, number + 1), [line[:column] + mark + line[column + 1 :]])
+
+
+FORMAT = MarkdownFormat()
