@@ -101,7 +101,7 @@ class _Conversation:
 
     def _request(self) -> Message | None:
         """One whole reply, or None if the conversation no longer fits the model."""
-        effort = self._session.settings.effort or "high"
+        effort = self._session.settings.effort_or("high")
         reply: Message | None = None
         try:
             with self._client.messages.stream(
@@ -110,7 +110,7 @@ class _Conversation:
                 tools=self._tools,
                 messages=self._messages,
                 cache_control={"type": "ephemeral"},
-                output_config=anthropic.omit if effort == "none" else {"effort": effort},
+                output_config={"effort": effort} if effort else anthropic.omit,
             ) as stream:
                 for _ in stream:
                     reply = stream.current_message_snapshot

@@ -8,7 +8,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from ralphkit.agents.protocol import Agent, Result, Session
-from ralphkit.events import AgentOutput, Emit, Usage
+from ralphkit.events import AgentOutput, Emit
 from ralphkit.keys import PROVIDER_KEYS
 from ralphkit.languages import ALL_LANGUAGES
 from ralphkit.project.settings.keys import Settings
@@ -27,6 +27,8 @@ _ADDRESSES = ("*_BASE_URL", "*_API_BASE")
 
 
 class CommandAgent(Agent):
+    reports_usage = False
+
     def __init__(self, settings: Settings, root: Path) -> None:
         super().__init__(settings, root)
         if not settings.command:
@@ -56,7 +58,6 @@ class CommandAgent(Agent):
             return None if shell.run(f"command -v {program}", timeout=_SECONDS_TO_ANSWER).passed else program
 
     def run(self, session: Session) -> Result:
-        session.meter.add(Usage(cost_usd=None))
         shell = session.shell.reading(self._programs).with_env(among(os.environ, (*PROVIDER_KEYS, *_ADDRESSES)))
         finished = replace(session, shell=shell).run(self._command, session.prompt.text, _Sampler(session.emit))
         session.transcribe({"stdout": finished.output, "stderr": finished.errors, "exit_code": finished.code})

@@ -110,13 +110,13 @@ class _Conversation:
 
     def _request(self) -> _Reply | None:
         """One whole reply, or None if the conversation no longer fits the model."""
-        reply, effort = _Reply(), self._session.settings.effort
+        reply, effort = _Reply(), self._session.settings.effort_or()
         try:
             with self._client.chat.completions.create(
                 model=self._model,
                 messages=self._messages,
                 tools=self._tools,
-                reasoning_effort=openai.omit if effort in (None, "none") else effort,
+                reasoning_effort=effort or openai.omit,
                 stream=True,
                 stream_options={"include_usage": True},
             ) as stream:

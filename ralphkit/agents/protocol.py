@@ -88,6 +88,9 @@ class Result:
 
 
 class Agent(ABC):
+    # This is false for an agent that can never tell what a session has cost.
+    reports_usage = True
+
     def __init__(self, settings: Settings, root: Path) -> None:
         self.settings = settings
         # Where its sessions' commands run.

@@ -2,30 +2,27 @@
 
 from msgspec.structs import replace
 
+from ralphkit.build import retry_policy
 from ralphkit.build.briefing import evidence_prompt
 from ralphkit.build.ruling import Ruling, amended, read_ruling
 from ralphkit.events import Notice, PhaseStarted, Remark
-from ralphkit.planning.plan_changes import commit_changes
-from ralphkit.planning.plan_commits import add_items, block
+from ralphkit.planning.plan_commits import add_items, block, commit_changes
 from ralphkit.project.drift.lock import digest
 from ralphkit.project.drift.records import as_built
 from ralphkit.project.plan.checks import find_problems
 from ralphkit.project.plan.item import Item
 from ralphkit.project.project import Project
+from ralphkit.run.job import Job
 from ralphkit.run.progress import Appeal, Progress, asked_for, forget_progress, save_progress
-from ralphkit.run.run import Run
 from ralphkit.system.git.repository import Change
 from ralphkit.system.packaged import render_packaged
 from ralphkit.text import listing, one_line
 from ralphkit.workspace.setup import prepare
 
-# After these there is no whole change to verify again.
-_NOTHING_TO_VERIFY = ("no_change", "session", "refused")
 
-
-def appeal(run: Run, project: Project, base: str, item: Item, progress: Progress) -> None:
+def appeal(job: Job, project: Project, base: str, item: Item, progress: Progress) -> None:
     code = Change.at(base)
-    run.emit(PhaseStarted(f"Appeal: is the plan at fault for {item.id}?"))
+    job.emit(PhaseStarted(f"Appeal: is the plan at fault for {item.id}?"))
     request = render_packaged(
         "briefs/appeal.md",
         settings=project.settings,
@@ -34,77 +31,79 @@ def appeal(run: Run, project: Project, base: str, item: Item, progress: Progress
         attempts_left=project.settings.limits.attempts - progress.attempts,
     )
     # The base and not the kept change, or all work would seem to be there already.
-    prepare(run.commands(project), project, code)
-    prompt = evidence_prompt(run.repository, project, item, progress, request)
-    ended = run.sessions.run(project, prompt, "plan", item.id)
-    progress = replace(progress, appeal=Appeal.SPENT, spent=run.meter.item_spent)
-    save_progress(run.repository, item, progress)
+    prepare(job.commands(project), project, code)
+    prompt = evidence_prompt(job.run.repository, project, item, progress, request)
+    ended = job.sessions.run(project, prompt, "plan", item.id)
+    progress = replace(progress, appeal=Appeal.SPENT, spent=job.meter.item_spent)
+    save_progress(job.run.repository, item, progress)
     ruling = read_ruling(project.plan, ended.plan, item)
-    if not (ended.is_whole and _is_impartial(run, project, progress, ruling, Change(code.base, ended.tree))):
+    if not (ended.is_whole and _is_impartial(job, project, progress, ruling, Change(code.base, ended.tree))):
         ruling = Ruling()
     if ruling.question:
-        block(run, item, ruling.question, progress.ref)
-        forget_progress(run.repository, item)
-    elif ruling.ticks and _checks_pass(run, project, item, code):
-        run.steering.transact(lambda: _tick(run, project, item, one_line(ended.result.message, 300)))
+        block(job.run.steering, job.emit, item, ruling.question, progress.ref)
+        forget_progress(job.run.repository, item)
+    elif ruling.ticks and _checks_pass(job, project, item, code):
+        job.run.steering.transact(lambda: _tick(job, project, item, one_line(ended.result.message, 300)))
     elif ruling.edited or ruling.parts:
-        add_items(run, ruling.others, may_grant=True)
-        run.steering.transact(lambda: _amend(run, item, ruling, progress))
+        add_items(job.run.steering, job.emit, ruling.others, may_grant=True)
+        job.run.steering.transact(lambda: _amend(job, item, ruling, progress))
     else:
-        run.emit(Notice("The verdict stands."))
+        job.emit(Notice("The verdict stands."))
 
 
-def _is_impartial(run: Run, project: Project, progress: Progress, ruling: Ruling, own: Change) -> bool:
+def _is_impartial(job: Job, project: Project, progress: Progress, ruling: Ruling, own: Change) -> bool:
     """A session that did the builder's work has judged code that is not kept."""
 
     def code_in(change: Change | None) -> set[str]:
-        paths = run.repository.changed_files(change.base, change.tree) if change else ()
+        paths = job.run.repository.changed_files(change.base, change.tree) if change else ()
         return set(project.code_among(paths))
 
     if ruling.ticks:
         return not (progress.ticked_itself or code_in(own))
-    return code_in(own).isdisjoint(code_in(run.repository.kept(progress.ref)))
+    return code_in(own).isdisjoint(code_in(job.run.repository.kept(progress.ref)))
 
 
-def _checks_pass(run: Run, project: Project, item: Item, code: Change) -> bool:
-    commands = run.commands(project)
-    run.workspace.restore(code)
-    return not any(commands.checks(project.plan, item))
+def _checks_pass(job: Job, project: Project, item: Item, code: Change) -> bool:
+    commands = job.commands(project)
+    job.workspace.restore(code)
+    return not any(map(commands.check, project.plan.checks_of(item)))
 
 
-def _tick(run: Run, shown: Project, item: Item, why: str) -> None:
-    project = run.steering.sync()
+def _tick(job: Job, shown: Project, item: Item, why: str) -> None:
+    project = job.run.steering.sync()
     if current := _as_it_was(project, item):
         closed = project.plan.closed_by(current)
         # The audit will look at its sections.
         lock = as_built(project, current, shown.specs.cited(shown.plan.inherited(item, "spec")), ())
         message = f"tick {item.id} on appeal, as its work is there already\n\n{why}\n\nRalph-Appeal: {item.id}\n"
-        run.steering.commit_plan(project.plan.format.tick(project.plan, closed), message, lock=lock, ticked=closed)
-        run.emit(Remark("ticked", item.id, f"Ticked on appeal, with no change. {why}".strip()))
-        forget_progress(run.repository, item)
+        job.run.steering.commit_plan(project.plan.format.tick(project.plan, closed), message, lock=lock, ticked=closed)
+        job.emit(Remark("ticked", item.id, f"Ticked on appeal, with no change. {why}".strip()))
+        forget_progress(job.run.repository, item)
 
 
-def _amend(run: Run, item: Item, ruling: Ruling, progress: Progress) -> None:
-    project = run.steering.sync()
+def _amend(job: Job, item: Item, ruling: Ruling, progress: Progress) -> None:
+    project = job.run.steering.sync()
     if not (current := _as_it_was(project, item)):
         return
     plan, new, parts = amended(project, current, ruling)
     after = project.with_plan(plan, project.lock)
     if problem := next(find_problems(after, new.walk()), None):
-        run.emit(Notice(f"The verdict stands, since the planner's edit has a fault: {problem.problem}"))
+        job.emit(Notice(f"The verdict stands, since the planner's edit has a fault: {problem.problem}"))
         return
     # Saved first, so that a kill can cost an item its appeal but never give it a second.
     for part in parts:
-        save_progress(run.repository, part, Progress(part.wording, appeal=Appeal.SPENT))
-    again = progress.failure and progress.failure.stage not in _NOTHING_TO_VERIFY and not parts
-    progress = replace(progress, wording=new.wording, verify_as=asked_for(after, new) if again else None)
-    if new.values("rewrites") != current.values("rewrites") and progress.attempts >= project.settings.limits.attempts:
-        progress = replace(progress, extra_attempts=1)
-    save_progress(run.repository, new, Progress(new.wording) if parts else replace(progress, is_stuck=False))
+        save_progress(job.run.repository, part, Progress(part.wording, appeal=Appeal.SPENT))
+    if parts:
+        progress = Progress(new.wording)
+    else:
+        is_granted = new.values("rewrites") != current.values("rewrites")
+        limit = project.settings.limits.attempts
+        progress = retry_policy.after_amendment(progress, new.wording, asked_for(after, new), is_granted, limit)
+    save_progress(job.run.repository, new, progress)
     what = _what_changed(current, new, parts)
     written = [new.id] if project.lock.written_by_agent(current) else []
-    commit_changes(run, "appeal", f"on appeal, {item.id} {what}", plan, written, project.lock)
-    run.emit(Remark("appeal", item.id, f"On appeal, it {what}"))
+    commit_changes(job.run.steering, job.emit, "appeal", f"on appeal, {item.id} {what}", plan, written, project.lock)
+    job.emit(Remark("appeal", item.id, f"On appeal, it {what}"))
 
 
 def _what_changed(old: Item, new: Item, parts: list[Item]) -> str:

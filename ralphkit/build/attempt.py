@@ -1,7 +1,9 @@
-"""One attempt at one item: a fresh session in the workspace, and then the verdict on its change."""
+"""Makes one attempt at one item: a fresh session in a workspace, and then the verdict on its change."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
+from typing import Protocol
 
 from msgspec.structs import replace as with_changes
 
@@ -11,97 +13,111 @@ from ralphkit.project.plan.item import Item
 from ralphkit.project.settings.keys import Gate
 from ralphkit.project.signs import is_sign, signs_over
 from ralphkit.prompts.item_brief import Brief
+from ralphkit.prompts.parts import Prompt
+from ralphkit.run.job import Job
 from ralphkit.session.sessions import EndedSession, Sessions
 from ralphkit.system.git.repository import Change
-from ralphkit.text import clip, listing, printable
+from ralphkit.text import listing
+from ralphkit.verify.context import Context
 from ralphkit.verify.gates.gate_run import GateRun
 from ralphkit.verify.pipeline import Verdict, verify
+from ralphkit.verify.steps import BUILD
 from ralphkit.workspace.commands import Commands
-from ralphkit.workspace.failure import Failure, FailureKind
 from ralphkit.workspace.setup import prepare
-
-_MOST_WORDS = 1_500
-
-
-@dataclass(frozen=True)
-class Outcome:
-    """With neither a question nor a failure in its verdict, the change is verified."""
-
-    verdict: Verdict
-    question: str | None = None
-    discovered: tuple[Item, ...] = ()
-    said: str = ""
-    ticked_itself: bool = False
-    # Its verdict is another machine's, which lacks the user's hooks.
-    verified_remotely: bool = False
 
 
 @dataclass(frozen=True)
 class Order:
-    """All that an attempt starts from."""
+    """Holds all that an attempt starts from, so that another machine can make it."""
 
     brief: Brief
     number: int
-    # The base commit, with the kept change if there is one.
+    # This is the base commit, with the kept change of an earlier attempt if there is one.
     start: Change
-    # What the gates did on the base.
-    before: Mapping[Gate, GateRun]
+    # This is what the gates did on the base commit.
+    baseline: Mapping[Gate, GateRun]
+
+
+@dataclass(frozen=True)
+class Outcome:
+    """Tells what came of an attempt. With no question, and no failure in its verdict, the change is verified."""
+
+    verdict: Verdict
+    question: str | None = None
+    # These are the new items that the session wrote into its copy of the plan.
+    discovered: tuple[Item, ...] = ()
+    said: str = ""
+    ticked_itself: bool = False
+    # This is false when a kept change was only verified again.
+    had_a_session: bool = True
+    # A cluster's worker lacks the user's git hooks, so the runner verifies such a change again.
+    verified_remotely: bool = False
+
+
+class Cluster(Protocol):
+    """Makes attempts on other machines."""
+
+    address: str
+    size: int
+
+    def attempt(self, order: Order, job: Job) -> Outcome: ...
 
 
 class InterruptedAttempt(BaseException):
-    """By a limit, a fault or Ctrl-C, with work so far that has been paid for."""
+    """Carries the work so far out of an attempt that a limit, a fault or Ctrl-C has ended, since it is paid for."""
 
     def __init__(self, cause: BaseException, work: Change) -> None:
         self.cause, self.work = cause, work
 
 
 def attempt(order: Order, commands: Commands, sessions: Sessions) -> Outcome:
-    prepare(commands, order.brief.project, order.start)
+    project, item, base = order.brief.project, order.brief.item, order.start.base
+    prepare(commands, project, order.start)
+
+    with _carrying_out(lambda: Change(base, commands.workspace.snapshot())):
+        session = sessions.run(project, order.brief.prompt(), "build", item.id, order.number)
+        if prompt := _prompt_for_missed_signs(order, commands, session):
+            session = sessions.run(project, prompt, "build", item.id, order.number)
+
+    change = Change(base, session.tree)
+    outcome = Outcome(
+        Verdict(change),
+        discovered=tuple(discoveries(project.plan, session.plan, item)),
+        said=session.last_words,
+        ticked_itself=session.plan.counts.done > project.plan.counts.done,
+    )
+    if question := question_of(item, session.plan):
+        return replace(outcome, question=outcome.said if question == NO_REASON and outcome.said else question)
+
+    context = Context(commands, project, change, [item], order.baseline, session, sessions, order.number)
+    with _carrying_out(lambda: context.change):
+        verdict = verify(context, BUILD)
+    return replace(outcome, verdict=_with_note_on_ignored_files(verdict, session))
+
+
+@contextmanager
+def _carrying_out(work_so_far: Callable[[], Change]) -> Iterator[None]:
     try:
-        return _build_and_verify(order, commands, sessions)
+        yield
     except BaseException as cause:
-        raise InterruptedAttempt(cause, Change(order.start.base, commands.workspace.snapshot())) from None
+        raise InterruptedAttempt(cause, work_so_far()) from None
 
 
-def _build_and_verify(order: Order, commands: Commands, sessions: Sessions) -> Outcome:
-    brief, number, base = order.brief, order.number, order.start.base
-    project, item = brief.project, brief.item
-    repository = commands.workspace.repository
-    ended = sessions.run(project, brief.prompt(), "build", item.id, number)
-
-    files = [path for path in repository.changed_files(base, ended.tree) if not is_sign(path)]
-    missed = signs_over(ended.unseen_signs, files)
-    if missed and not (_unfinished(ended) or question_of(item, ended.plan)):
-        commands.emit(
-            Notice(f"The change reached signs that its session had not seen: {listing([s.path for s in missed])}.")
-        )
-        prompt = brief.prompt_for_missed_signs(missed, repository.diff(Change(base, ended.tree)))
-        ended = sessions.run(project, prompt, "build", item.id, number)
-
-    change, said = Change(base, ended.tree), clip(printable(ended.result.message).strip(), _MOST_WORDS)
-    ticked_itself = ended.plan.counts.done > project.plan.counts.done
-    outcome = Outcome(Verdict(change), None, tuple(discoveries(project.plan, ended.plan, item)), said, ticked_itself)
-    if question := question_of(item, ended.plan):
-        return replace(outcome, question=said if question == NO_REASON and said else question)
-    if failure := _unfinished(ended):
-        return replace(outcome, verdict=Verdict(change, failure))
-    verdict = verify(commands, project, [item], change, order.before)
-    return replace(outcome, verdict=replace(verdict, failure=_explained(verdict.failure, ended, said)))
-
-
-def _unfinished(ended: EndedSession) -> Failure | None:
-    """Half of an item can pass the gates."""
-    if cause := ended.result.cut_short:
-        return Failure("session", f"the session {cause}", kind=FailureKind.TIMEOUT if ended.result.timed_out else None)
-    return Failure("refused", f"the session {', and '.join(ended.refusals)}") if ended.refusals else None
-
-
-def _explained(failure: Failure | None, ended: EndedSession, said: str) -> Failure | None:
-    if failure is None:
+def _prompt_for_missed_signs(order: Order, commands: Commands, session: EndedSession) -> Prompt | None:
+    """Return the prompt of a second session, if the first has changed folders whose signs it never saw."""
+    repository, change = commands.workspace.repository, Change(order.start.base, session.tree)
+    paths = (path for path in repository.changed_files(change.base, change.tree) if not is_sign(path))
+    missed = signs_over(session.unseen_signs, paths)
+    if not (missed and session.is_fit_to_verify) or question_of(order.brief.item, session.plan):
         return None
-    if failure.stage == "no_change":  # Often the agent has asked a question.
-        failure = with_changes(failure, detail=said)
-    if ended.ignored:
-        note = f"Git ignores these new files, so they were removed before the gates ran: {listing(ended.ignored)}"
-        failure = with_changes(failure, detail=f"{note}\n\n{failure.detail}".rstrip())
-    return failure
+    names = listing([sign.path for sign in missed])
+    commands.emit(Notice(f"The change reached signs that its session had not seen: {names}."))
+    return order.brief.prompt_for_missed_signs(missed, repository.diff(change))
+
+
+def _with_note_on_ignored_files(verdict: Verdict, session: EndedSession) -> Verdict:
+    if not (verdict.failure and session.ignored and session.is_fit_to_verify):
+        return verdict
+    note = f"Git ignores these new files, so they were removed before the gates ran: {listing(session.ignored)}"
+    detail = f"{note}\n\n{verdict.failure.detail}".rstrip()
+    return replace(verdict, failure=with_changes(verdict.failure, detail=detail))

@@ -4,6 +4,7 @@ from ralphkit.errors import NeedsPerson
 from ralphkit.events import Notice, PhaseStarted
 from ralphkit.planning.plan_commits import add_items
 from ralphkit.project.plan.item import Field, Item
+from ralphkit.run.job import Job
 from ralphkit.run.run import Run
 from ralphkit.text import clip, listing, one_line
 from ralphkit.verify.gates.gate_run import GateRun
@@ -34,7 +35,7 @@ def check_base(run: Run, repair: bool) -> list[GateRun]:
 
 def check_in_fresh_workspace(run: Run) -> list[GateRun]:
     """A workspace that has been used may hold ignored files without which the gates fail."""
-    run.workspace.wipe()
+    Job(run).workspace.wipe()
     return _red_gates(run, "Last check, in a fresh workspace")
 
 
@@ -53,7 +54,7 @@ def add_repair_item(run: Run, red: list[GateRun]) -> str | None:
             *(f"- Now {one_line(each.failure.reason)}." for each in red if each.failure),
         ),
     )
-    return next((added.id for added in add_items(run, [item], first=True)), None)
+    return next((added.id for added in add_items(run.steering, run.emit, [item], first=True)), None)
 
 
 def is_repair(item: Item) -> bool:
@@ -70,5 +71,5 @@ def _red_gates(run: Run, phase: str) -> list[GateRun]:
     if not project.settings.gates:
         return []
     run.emit(PhaseStarted(phase))
-    runs = run.baseline.measure(run.commands(project), project, head, project.settings.gates)
+    runs = run.baseline.measure(Job(run).commands(project), project, head, project.settings.gates)
     return [each for each in runs if each.failure]

@@ -12,6 +12,7 @@ from ralphkit.run.steering import HOUSEKEEPING
 from ralphkit.system.git.repository import Change, Repository
 from ralphkit.system.packaged import render_packaged
 from ralphkit.text import fenced
+from ralphkit.verify.steps import stage_named
 
 _RELATED_COMMITS = 5
 _RECENT_COMMITS = 200
@@ -30,6 +31,7 @@ def brief_for(
             "briefs/failure.md",
             resumed=kept is not None,
             failure=failure,
+            stage=failure and stage_named(failure.stage),
             advice=progress.advice,
             detail=fenced(failure.detail) if failure and failure.detail else "",
         )

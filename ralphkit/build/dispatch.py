@@ -1,11 +1,15 @@
 """Handing ready items to free jobs, and their verified changes to the one that lands them."""
 
+from collections.abc import Mapping, Sequence
 from functools import partial
 from itertools import islice
 
 from ralphkit.build.approval import Choice, Proposal, Retry
+from ralphkit.build.attempt import Outcome
+from ralphkit.build.candidate import Candidate, ids_of
 from ralphkit.build.claims import Claims
-from ralphkit.build.iteration import Iteration
+from ralphkit.build.item_work import ItemWork
+from ralphkit.build.iteration import NothingToLand, iterate
 from ralphkit.build.landing import land
 from ralphkit.build.options import BuildOptions
 from ralphkit.build.pick import ask_agent_to_pick, ready_items
@@ -16,9 +20,12 @@ from ralphkit.planning.plan_commits import add_items
 from ralphkit.planning.replanning import DriftCheck
 from ralphkit.project.plan.item import Item, State
 from ralphkit.project.project import Project
+from ralphkit.run.job import Job
 from ralphkit.run.job_pool import JobPool
 from ralphkit.run.run import Run
+from ralphkit.run.steering import Collision
 from ralphkit.session.budget import STOPPED
+from ralphkit.workspace.failure import Failure
 
 _SAME_FAILURE_LIMIT = 3
 _MOST_CHOICES = 50
@@ -29,7 +36,7 @@ class Dispatch:
         """`skipped` gains the items that a person passes over."""
         self._run, self._options, self._drift = run, options, drift
         self._jobs, self._claims = JobPool(run), Claims()
-        self._waiting: list[Iteration] = []
+        self._waiting: dict[Candidate, ItemWork] = {}
         self._picked: set[str] = set()
         self._skipped = skipped
         self._blocked_by: list[str] = []
@@ -45,17 +52,18 @@ class Dispatch:
                 jobs.collect()
 
     def _start_landing(self) -> bool:
-        """Also after an error, since these changes have been paid for."""
-        number = self._run.landing_job
+        """Land the queued changes, even after another job has failed: they are paid for."""
+        # With several jobs, an extra one does the landing, so that no other has to wait for it.
+        number = 0 if self._run.job_count > 1 else 1
         if not (self._waiting and self._jobs.is_free(number)):
             return False
-        batch, self._waiting = self._waiting, []
+        batch, self._waiting = self._waiting, {}
 
-        def end_all(_: None) -> None:
-            for iteration in batch:
-                self._end(iteration)
+        def end_all(clashes: Mapping[Candidate, list[str]]) -> None:
+            for candidate in batch:
+                self._end(candidate.item, clashed_with=clashes[candidate])
 
-        self._jobs.start(number, partial(land, self._run.in_job(number), batch), end_all)
+        self._jobs.start(number, partial(_land_and_record, Job(self._run, number), batch), end_all)
         return True
 
     def _start_items(self) -> bool:
@@ -76,7 +84,7 @@ class Dispatch:
                 return not self._jobs and self._audit()
             self._start(number, project, base, ready)
             # Unless that took time, one look at the steering files serves all jobs that are free.
-            is_fresh = self._run.jobs > 1 and not self._options.agent_picks
+            is_fresh = self._run.job_count > 1 and not self._options.agent_picks
             while is_fresh and (number := self._jobs.next_free()) and (ready := self._ready(project)):
                 self._start(number, project, base, ready)
             return True
@@ -89,9 +97,9 @@ class Dispatch:
     def _start(self, number: int, project: Project, base: str, ready: list[Item]) -> None:
         self._run.budget.check_stop()
         item = self._pick(number, project, base, ready)
-        iteration = Iteration(self._run, number, project, base, item)
+        work = ItemWork(self._run, number, project, item)
         self._claims.take(project.plan, item)
-        self._jobs.start(number, iteration.run, lambda _: self._pass_on(iteration))
+        self._jobs.start(number, partial(iterate, work, base, self._options.cluster), partial(self._pass_on, work))
 
     def _audit(self) -> bool:
         self._unaudited = 0
@@ -102,43 +110,63 @@ class Dispatch:
         if len(ready) < 2:
             return ready[0]
         retried = next((item for item in ready if item.id in self._picked), None)
-        item = retried or ask_agent_to_pick(self._run.in_job(number), project, base, ready)
+        item = retried or ask_agent_to_pick(Job(self._run, number), project, base, ready)
         self._picked.add(item.id)
         return item
 
-    def _pass_on(self, iteration: Iteration) -> None:
-        if iteration.outcome and self._is_let_through(iteration):
-            self._waiting.append(iteration)
+    def _pass_on(self, work: ItemWork, result: Outcome | NothingToLand) -> None:
+        if isinstance(result, NothingToLand):
+            self._end(work.item, blocked_by=result.blocked_by)
+        elif self._is_approved(work, result):
+            self._waiting[Candidate(work.item, work.project, result)] = work
         else:
-            self._end(iteration)
+            self._end(work.item)
 
-    def _is_let_through(self, iteration: Iteration) -> bool:
+    def _is_approved(self, work: ItemWork, outcome: Outcome) -> bool:
+        """Under `--step`, ask the person whether a verified change may land."""
         if not (approver := self._options.approver):
             return True
-        iteration.put_by()
-        add_items(self._run, iteration.verified.discovered)
-        change = iteration.verified.verdict.change
-        self._run.emit(Waiting(f"{iteration.item.id} has passed, and needs your word.", None))
-        proposal = Proposal.of(self._run.repository, iteration.project, iteration.item, change)
+        work.save_for_later(outcome.verdict.change)
+        add_items(self._run.steering, self._run.emit, outcome.discovered)
+        self._run.emit(Waiting(f"{work.item.id} has passed, and needs your word.", None))
+        proposal = Proposal.of(self._run.repository, work.project, work.item, outcome.verdict.change)
         match choice := approver.judge(proposal, self._run.halt):
             case Retry(hint):
-                iteration.send_back(hint)
+                work.send_back(hint)
             case Choice.SKIP:
-                self._skipped.add(iteration.item.id)
+                self._skipped.add(work.item.id)
             case Choice.QUIT:
                 raise LimitReached(STOPPED)
         return choice == Choice.LAND
 
-    def _end(self, iteration: Iteration) -> None:
-        self._claims.release(iteration.item, iteration.clashed_with)
-        item = self._run.steering.project.plan.by_id.get(iteration.item.id)
-        if item and item.state == State.DONE:
+    def _end(self, item: Item, blocked_by: Failure | None = None, clashed_with: Sequence[str] = ()) -> None:
+        self._claims.release(item, clashed_with)
+        current = self._run.steering.project.plan.by_id.get(item.id)
+        if current and current.state == State.DONE:
             self._blocked_by.clear()
             self._unaudited += 1
-        elif failure := iteration.blocked_by:
+        elif failure := blocked_by:
             self._blocked_by.append(failure.signature)
             if self._blocked_by[-_SAME_FAILURE_LIMIT:].count(failure.signature) == _SAME_FAILURE_LIMIT:
                 raise NeedsPerson(
                     f"{_SAME_FAILURE_LIMIT} items in a row were blocked because {failure.reason}. The cause is "
                     f"probably none of them: mend it, then `ralphkit retry` each.\n\n{failure.detail}"
                 )
+
+
+def _land_and_record(job: Job, batch: Mapping[Candidate, ItemWork]) -> dict[Candidate, list[str]]:
+    """Land a batch, and return the files with which each change has clashed. An error loses none of the changes."""
+    left, clashes = dict(batch), {}
+    try:
+        for candidate, result in land(job, list(batch)):
+            clashes[candidate] = left.pop(candidate).record_landing(candidate.outcome, result)
+    except BaseException as error:
+        for candidate, work in left.items():
+            work.save_for_later(candidate.outcome.verdict.change)
+        if isinstance(error, Collision):
+            raise NeedsPerson(
+                f"The change for {ids_of(left)} passed, but {error}. Commit or stash your work and run "
+                "`ralphkit build` again: the change will land without a new session."
+            ) from None
+        raise
+    return clashes

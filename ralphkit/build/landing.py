@@ -1,201 +1,134 @@
-"""Putting verified changes on the user's branch, which moves only to code that has passed the gates."""
+"""Puts verified changes on the user's branch, which moves only to code that has passed the gates."""
 
 from collections import deque
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
-from typing import Protocol
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
+from functools import partial
 
-from ralphkit.build.attempt import Outcome
-from ralphkit.errors import NeedsPerson
+from ralphkit.build.candidate import Candidate, Landed, LandingResult, Rejected, ids_of
+from ralphkit.build.stacking import Layer, Stack, stack_up
 from ralphkit.events import Event, ItemAdded, ItemLanded, Notice, Remark, Verifying
 from ralphkit.planning.intake import admit_discoveries
-from ralphkit.planning.plan_commits import still_open
-from ralphkit.project.drift.lock import digest
 from ralphkit.project.drift.records import as_built
 from ralphkit.project.plan.item import Item
 from ralphkit.project.project import Project
 from ralphkit.project.settings.loading import SETTINGS_FILE
 from ralphkit.project.trailers import commit_message
+from ralphkit.run.job import Job
 from ralphkit.run.replay import replay
-from ralphkit.run.run import Run
-from ralphkit.run.steering import Collision
 from ralphkit.system.git.repository import Change
 from ralphkit.text import listing
+from ralphkit.verify.context import Context
 from ralphkit.verify.dependencies import new_dependencies
 from ralphkit.verify.gates.ratchet import lost_gains
 from ralphkit.verify.pipeline import Verdict, verify
+from ralphkit.verify.step import Round
+from ralphkit.verify.steps import LANDING
 from ralphkit.workspace.setup import prepare
 
 
-@dataclass(frozen=True)
-class Outdated:
-    """The change was good for a project that has moved on. That costs no attempt."""
+def land(job: Job, candidates: Sequence[Candidate]) -> Iterator[tuple[Candidate, LandingResult]]:
+    """Land the changes, and yield each with its result as soon as that is known.
 
-    reason: str
-    # It need only be judged again.
-    needs_no_session: bool = False
-    is_a_conflict: bool = False
+    If the code has moved, they must pass again on top of it: all at once, and in halves if that fails.
+    """
+    return _Landing(job, candidates).results()
 
 
-class Candidate(Protocol):
-    """A verified change, with the item and the project as its session saw them."""
-
-    item: Item
-    project: Project
-
-    @property
-    def verified(self) -> Outcome: ...
-
-    def put_by(self) -> None:
-        """For the next run to land."""
-
-    def settle(self, obstacle: Verdict | Outdated | None) -> None:
-        """With none, it has landed."""
-
-
-def land(run: Run, batch: Sequence[Candidate]) -> None:
-    """If the code has moved, changes must pass again on top of it: all at once, and in halves if that fails."""
-    landing = _Landing(run, batch)
-    try:
-        landing.run()
-    except BaseException as error:
-        for candidate in landing.unsettled:
-            candidate.put_by()
-        if isinstance(error, Collision):
-            raise NeedsPerson(
-                f"The change for {_ids(landing.unsettled)} passed, but {error}. Commit or stash your work and run "
-                "`ralphkit build` again: the change will land without a new session."
-            ) from None
-        raise
-
-
-def verify_again(run: Run, project: Project, items: Sequence[Item], change: Change, why: str) -> Verdict:
-    commands = run.commands(project)
-    before = run.baseline.at(commands, project, change.base)
-    run.emit(Verifying([item.id for item in items], why))
+def verify_again(
+    job: Job, project: Project, items: Sequence[Item], change: Change, rounds: Iterable[Round], why: str
+) -> Verdict:
+    """Verify a change that no session has just made, in the job's workspace."""
+    commands = job.commands(project)
+    baseline = job.run.baseline.at(commands, project, change.base)
+    job.emit(Verifying([item.id for item in items], why))
     prepare(commands, project, change)
-    return verify(commands, project, items, change, before)
-
-
-@dataclass(frozen=True)
-class _Step:
-    candidate: Candidate
-    # As the plan has it now.
-    item: Item
-    # With the changes of the steps before it.
-    tree: str
+    return verify(Context(commands, project, change, items, baseline, sessions=job.sessions), rounds)
 
 
 class _Landing:
-    def __init__(self, run: Run, batch: Sequence[Candidate]) -> None:
-        self._run, self.unsettled = run, list(batch)
-        self._groups = deque([list(batch)])
-        # What has passed the gates, by the items that it is the work of.
-        self._proofs = {_ids([each]): each.verified.verdict for each in batch if not each.verified.verified_remotely}
+    def __init__(self, job: Job, candidates: Sequence[Candidate]) -> None:
+        self._job, self._steering, self._repository = job, job.run.steering, job.run.repository
+        self._batches = deque([list(candidates)])
+        # These are the passes so far, by the ids of the items whose changes passed together.
+        self._passes = {ids_of([it]): it.outcome.verdict for it in candidates if not it.outcome.verified_remotely}
 
-    def run(self) -> None:
-        while self._groups:
-            if not self._groups[0]:
-                self._groups.popleft()
-            elif unproven := self._run.steering.transact(self._land_what_is_proven):
-                self._verify(*unproven)
+    def results(self) -> Iterator[tuple[Candidate, LandingResult]]:
+        while self._batches:
+            stack, landed = self._steering.transact(partial(self._commit_what_has_passed, self._batches.popleft()))
+            yield from ((layer.candidate, Landed()) for layer in stack.layers[:landed])
+            yield from stack.outdated
+            self._batches += ([candidate] for candidate in stack.postponed)
+            if not (rest := [layer.candidate for layer in stack.layers[landed:]]):
+                continue
+            if self._steering.head != stack.head:  # The rest stands on an old commit, so it is stacked again.
+                self._batches.appendleft(rest)
+            elif rejected := self._verify(stack):
+                yield rest[0], rejected
 
-    def _verify(self, project: Project, steps: Sequence[_Step], change: Change) -> None:
-        group = [step.candidate for step in steps]
-        text = f"Verifying {_ids(group)} {'together' if group[1:] else 'again'}, on top of the branch."
-        verdict = verify_again(self._run, project, [step.item for step in steps], change, text)
-        objection = verdict.failure.reason if verdict.failure else self._undone(project, group, verdict)
-        if not objection:
-            self._proofs[_ids(group)] = verdict
-        elif half := len(group) // 2:
-            self._run.emit(Notice(f"Together they do not pass, since {objection}."))
-            self._groups.popleft()
-            self._groups.extendleft([group[half:], group[:half]])
+    def _commit_what_has_passed(self, batch: Sequence[Candidate]) -> tuple[Stack, int]:
+        """Stack a batch, and commit all of it or its first change if that needs no verifying. Return how many."""
+        stack = stack_up(self._repository, *self._steering.snapshot(), batch)
+        for layers in (stack.layers, stack.layers[:1]):
+            verdict = self._passes.get(ids_of(layer.candidate for layer in layers))
+            if verdict and (change := self._still_valid(verdict, stack, layers)):
+                self._commit([*layers[:-1], replace(layers[-1], tree=change.tree)], verdict)
+                return stack, len(layers)
+        return stack, 0
+
+    def _still_valid(self, verdict: Verdict, stack: Stack, layers: Sequence[Layer]) -> Change | None:
+        """Return the verdict's change on the branch, if no code, setting or `check` has changed since it passed."""
+        project, moved = stack.project, self._repository.changed_files(verdict.change.base, stack.head)
+        is_same_code = all(project.is_steering(path) and path.lower() != SETTINGS_FILE for path in moved)
+        has_no_new_check = set(project.plan.checks_of(*(layer.item for layer in layers))) <= set(verdict.checks)
+        return replay(self._repository, verdict.change, stack.head) if is_same_code and has_no_new_check else None
+
+    def _verify(self, stack: Stack) -> Rejected | None:
+        """Verify a stack and queue it again: whole if it passes, else in halves. One change that fails is rejected."""
+        batch, items = [layer.candidate for layer in stack.layers], [layer.item for layer in stack.layers]
+        why = f"Verifying {ids_of(batch)} {'together' if batch[1:] else 'again'}, on top of the branch."
+        verdict = verify_again(self._job, stack.project, items, Change(stack.head, stack.layers[-1].tree), LANDING, why)
+        if len(batch) == 1 and verdict.failure:
+            return Rejected(verdict.change, verdict.failure)
+        if objection := verdict.failure.reason if verdict.failure else self._lost_gains(stack, verdict):
+            self._job.emit(Notice(f"Together they do not pass, since {objection}."))
+            half = len(batch) // 2
+            self._batches.extendleft([batch[half:], batch[:half]])
         else:
-            self._settle(group[0], verdict)
+            self._passes[ids_of(batch)] = verdict
+            self._batches.appendleft(batch)
+        return None
 
-    def _undone(self, project: Project, group: Sequence[Candidate], together: Verdict) -> str | None:
-        """The ratchet knows only the branch, and not the tests that one change of a batch adds or turns green."""
-        before = self._run.baseline.at(self._run.commands(project), project, together.change.base)
-        alone = (each.verified.verdict.runs for each in group if group[1:])
-        lost = sorted({id for runs in alone for id in lost_gains(before, runs, together.runs)})
+    def _lost_gains(self, stack: Stack, together: Verdict) -> str | None:
+        """Object if one change of a batch undoes tests that another adds or turns green, which the ratchet misses."""
+        if len(stack.layers) == 1:
+            return None
+        baseline = self._job.run.baseline.at(self._job.commands(stack.project), stack.project, together.change.base)
+        alone = (layer.candidate.outcome.verdict.runs for layer in stack.layers)
+        lost = sorted({id for runs in alone for id in lost_gains(baseline, runs, together.runs)})
         return f"what passed with one of them no longer does: {listing(lost)}" if lost else None
 
-    def _land_what_is_proven(self) -> tuple[Project, list[_Step], Change] | None:
-        """Of the first group. If that is nothing, returns what has to be verified."""
-        project, head = self._run.steering.snapshot()
-        # Settling one that does not fit can commit, and the others stand on the old head.
-        if not (steps := list(self._stacked(project, head))) or self._run.steering.head != head:
-            return None
-        for proven in (steps, steps[:1]):
-            if change := self._proof_on(head, project, proven):
-                self._publish([*proven[:-1], replace(proven[-1], tree=change.tree)])
-                return None
-        return project, steps, Change(head, steps[-1].tree)
-
-    def _stacked(self, project: Project, head: str) -> Iterator[_Step]:
-        """The first group's changes, each on top of those before it. Any that does not fit leaves the group."""
-        tree = head
-        for candidate in list(self._groups[0]):
-            id, current = candidate.item.id, still_open(project.plan, candidate.item)
-            if not current or digest(current, ignoring=["spec"]) != digest(candidate.item, ignoring=["spec"]):
-                self._settle(candidate, Outdated(f"{id} was edited or closed while it was being built"))
-            elif project.settings.review and not candidate.project.settings.review:
-                self._settle(candidate, Outdated(f"`review` was turned on while {id} was being built", True))
-            elif replayed := replay(self._run.repository, candidate.verified.verdict.change, tree):
-                yield _Step(candidate, current, tree := replayed.tree)
-            elif tree == head:
-                self._settle(
-                    candidate, Outdated(f"The change for {id} conflicts with newer commits", is_a_conflict=True)
-                )
-            else:  # What it conflicts with may yet fail.
-                self._put_last(candidate)
-
-    def _proof_on(self, head: str, project: Project, steps: Sequence[_Step]) -> Change | None:
-        """It holds for as long as only steering files have changed, and the items ask for no other check."""
-        if not (proof := self._proofs.get(_ids([step.candidate for step in steps]))):
-            return None
-        moved = self._run.repository.changed_files(proof.change.base, head)
-        holds = all(project.is_steering(path) and path.lower() != SETTINGS_FILE for path in moved)
-        holds &= set(project.plan.checks_of(*(step.item for step in steps))) <= set(proof.checks)
-        return replay(self._run.repository, proof.change, head) if holds else None
-
-    def _publish(self, steps: Sequence[_Step]) -> None:
-        run, proof = self._run, self._proofs[_ids([step.candidate for step in steps])]
-        trees = [run.steering.head, *(step.tree for step in steps)]
-        with run.steering.in_one_move():
-            events = [event for step, below in zip(steps, trees, strict=False) for event in self._commit(step, below)]
-        run.baseline.record(run.steering.head, proof.runs)
+    def _commit(self, layers: Sequence[Layer], verdict: Verdict) -> None:
+        trees_below = [self._steering.head, *(layer.tree for layer in layers[:-1])]
+        with self._steering.in_one_move():
+            events = [event for pair in zip(layers, trees_below, strict=True) for event in self._commit_item(*pair)]
+        self._job.run.baseline.record(self._steering.head, verdict.runs)
         for event in events:
-            run.emit(event)
-        for step in steps:
-            self._settle(step.candidate, None)
+            self._job.emit(event)
 
-    def _commit(self, step: _Step, below: str) -> Iterator[Event]:
-        """If its sections have changed since its session saw them, the next drift check sees to it."""
-        steering, repository, candidate = self._run.steering, self._run.repository, step.candidate
+    def _commit_item(self, layer: Layer, below: str) -> Iterator[Event]:
+        """Commit an item's code, tick and lock entry together, and yield the events that tell of it."""
+        steering, repository, candidate = self._steering, self._repository, layer.candidate
         project, seen = steering.project, candidate.project
-        item, edits = project.plan.by_id[step.item.id], repository.edits(Change(below, step.tree))
-        closed, new = project.plan.closed_by(item), admit_discoveries(project, candidate.verified.discovered)
-        ticked = project.plan.format.tick(project.plan, closed)
-        plan = ticked.format.add(ticked, new)
+        item, edits = project.plan.by_id[layer.item.id], repository.edits(Change(below, layer.tree))
+        closed, new = project.plan.closed_by(item), admit_discoveries(project, candidate.outcome.discovered)
+        plan_format = project.plan.format
+        plan = plan_format.add(plan_format.tick(project.plan, closed), new)
+        # If its sections have changed since its session saw them, the next drift check sees to that.
         lock = as_built(project, item, seen.specs.cited(seen.plan.inherited(candidate.item, "spec")), edits)
-        steering.publish(step.tree, plan, lock, commit_message(project.plan, item), [each.id for each in new], closed)
-        yield ItemLanded(item.id, item.title, steering.head, repository.changed_files(below, step.tree), plan.counts)
-        yield from self._proofs.get(item.id, candidate.verified.verdict).remarks
+        steering.publish(layer.tree, plan, lock, commit_message(project.plan, item), [each.id for each in new], closed)
+        yield ItemLanded(item.id, item.title, steering.head, repository.changed_files(below, layer.tree), plan.counts)
+        yield from self._passes.get(item.id, candidate.outcome.verdict).remarks
         for manifest, names in new_dependencies(repository, edits):
             yield Remark("dependency", item.id, f"Added {listing(names)} to {manifest}")
         yield from (ItemAdded(each.id, each.title) for each in new)
-
-    def _put_last(self, candidate: Candidate) -> None:
-        self._groups[0].remove(candidate)
-        self._groups.append([candidate])
-
-    def _settle(self, candidate: Candidate, obstacle: Verdict | Outdated | None) -> None:
-        self.unsettled.remove(candidate)
-        self._groups[0].remove(candidate)
-        candidate.settle(obstacle)
-
-
-def _ids(candidates: Sequence[Candidate]) -> str:
-    return ", ".join(candidate.item.id for candidate in candidates)

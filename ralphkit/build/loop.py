@@ -13,12 +13,12 @@ from ralphkit.planning.replanning import DriftCheck, take_baseline
 from ralphkit.project.plan.checks import item_named, require_items
 from ralphkit.project.project import Project
 from ralphkit.run.lifecycle import open_run
-from ralphkit.run.run import Cluster, Run
+from ralphkit.run.run import Run
 from ralphkit.system.git.repository import Repository
 from ralphkit.text import listing, plural
 
 
-def build(repository: Repository, options: BuildOptions, listener: Emit, cluster: Cluster | None = None) -> None:
+def build(repository: Repository, options: BuildOptions, listener: Emit) -> None:
     def check_start(project: Project) -> None:
         options.check_start(repository, project)
 
@@ -26,9 +26,16 @@ def build(repository: Repository, options: BuildOptions, listener: Emit, cluster
         with shipping.around(run):
             _Loop(run, options).finish_plan()
 
-    shipping = options.shipping
+    shipping, cluster = options.shipping, options.cluster
     with open_run(
-        "build", repository, options.overrides, listener, check_start, cluster=cluster, get_ready=shipping.get_ready
+        "build",
+        repository,
+        options.overrides,
+        listener,
+        check_start,
+        cluster=cluster.address if cluster else None,
+        usual_job_count=cluster.size if cluster else 1,
+        get_ready=shipping.get_ready,
     ) as run:
         if options.overrides.no_gates:
             run.emit(Notice("--no-gates: nothing but an item's own `check` and your git hooks verifies a change."))

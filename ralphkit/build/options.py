@@ -3,6 +3,7 @@
 from dataclasses import dataclass, field
 
 from ralphkit.build.approval import Approver
+from ralphkit.build.attempt import Cluster
 from ralphkit.errors import InputError
 from ralphkit.planning.mandate import planners_items
 from ralphkit.planning.planner import first_planning_prompt
@@ -23,6 +24,7 @@ class BuildOptions:
     repair: bool = False
     watch: bool = False
     approver: Approver | None = None
+    cluster: Cluster | None = None
     shipping: Shipping = field(default_factory=Shipping)
 
     def check_start(self, repository: Repository, project: Project) -> None:

@@ -4,8 +4,8 @@ from ralphkit.build.briefing import evidence_prompt
 from ralphkit.events import PhaseStarted
 from ralphkit.project.plan.item import Item
 from ralphkit.project.project import Project
+from ralphkit.run.job import Job
 from ralphkit.run.progress import Progress
-from ralphkit.run.run import Run
 from ralphkit.system.git.repository import Change
 from ralphkit.system.packaged import render_packaged
 from ralphkit.text import clip
@@ -13,9 +13,9 @@ from ralphkit.text import clip
 _MOST_ADVICE = 4_000
 
 
-def ask_oracle(run: Run, project: Project, base: str, item: Item, progress: Progress) -> str:
+def ask_oracle(job: Job, project: Project, base: str, item: Item, progress: Progress) -> str:
     """Nothing that it changes is kept."""
-    run.emit(PhaseStarted(f"Asking the oracle about {item.id}"))
-    run.workspace.check_out(Change.at(base), project.extras)
-    prompt = evidence_prompt(run.repository, project, item, progress, render_packaged("briefs/oracle.md"))
-    return clip(run.sessions.run(project, prompt, "oracle", item.id).result.message.strip(), _MOST_ADVICE)
+    job.emit(PhaseStarted(f"Asking the oracle about {item.id}"))
+    job.workspace.check_out(Change.at(base), project.extras)
+    prompt = evidence_prompt(job.run.repository, project, item, progress, render_packaged("briefs/oracle.md"))
+    return clip(job.sessions.run(project, prompt, "oracle", item.id).result.message.strip(), _MOST_ADVICE)

@@ -9,7 +9,7 @@ from ralphkit.project.plan.item import Item, State
 from ralphkit.project.plan.plan import Plan
 from ralphkit.project.project import Project
 from ralphkit.prompts.item_brief import picking_prompt
-from ralphkit.run.run import Run
+from ralphkit.run.job import Job
 from ralphkit.system.git.repository import Change
 from ralphkit.text import last_line, listing, one_line
 
@@ -42,12 +42,12 @@ def _why_stuck(plan: Plan, item: Item) -> str:
     return f"waits for {listing([each.id for each in plan.waits_for(item) or plan.ancestors(item)])}"
 
 
-def ask_agent_to_pick(run: Run, project: Project, base: str, ready: list[Item]) -> Item:
-    run.budget.check_iterations()
-    run.workspace.check_out(Change.at(base), project.extras)
-    answer = run.sessions.run(project, picking_prompt(project, ready), "pick").result.message
+def ask_agent_to_pick(job: Job, project: Project, base: str, ready: list[Item]) -> Item:
+    job.run.budget.check_iterations()
+    job.workspace.check_out(Change.at(base), project.extras)
+    answer = job.sessions.run(project, picking_prompt(project, ready), "pick").result.message
     words = {word.strip(".-") for word in re.findall(r"[\w.-]+", last_line(answer))}
     if len(named := [item for item in ready if item.id in words]) == 1:
         return named[0]
-    run.emit(Notice(f"The agent chose none of the ready items, so the first is next: {ready[0].id}."))
+    job.emit(Notice(f"The agent chose none of the ready items, so the first is next: {ready[0].id}."))
     return ready[0]

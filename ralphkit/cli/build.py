@@ -49,6 +49,8 @@ def build(
     Plans first if there is no plan, and plans again what drifts. Exits with 0 when all is done and verified,
     3 at a limit, and 4 when what is left needs you.
     """
+    from dataclasses import replace
+
     from ralphkit.build import loop
     from ralphkit.build.options import BuildOptions
     from ralphkit.commands import preview
@@ -81,6 +83,6 @@ def build(
             from ralphkit.project.settings.loading import load_settings
 
             with connect(cluster, wanted.overrides.jobs or load_settings(repository.root).jobs) as workers:
-                loop.build(repository, wanted, view, workers)
+                loop.build(repository, replace(wanted, cluster=workers), view)
         else:
             loop.build(repository, wanted, view)

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any, TypeVar
 import click
 
 from ralphkit.errors import RalphkitError
+from ralphkit.project.settings.bounds import MOST_JOBS
 
 if TYPE_CHECKING:
     from ralphkit.project.settings.values import Duration
@@ -46,7 +47,9 @@ command = click.option(
 max_iterations = click.option(
     "-n", "--max-iterations", "iterations", type=click.IntRange(min=1), metavar="N", help="Stop after N iterations."
 )
-jobs = click.option("-j", "--jobs", type=click.IntRange(1, 256), metavar="N", help="Run up to N sessions at once.")
+jobs = click.option(
+    "-j", "--jobs", type=click.IntRange(1, MOST_JOBS), metavar="N", help="Run up to N sessions at once."
+)
 model = click.option("--model", metavar="NAME", help="The model for every session.")
 max_cost = click.option("--max-cost", "cost", type=_dollars, metavar="DOLLARS", help="Stop at this cost.")
 max_time = click.option("--max-time", "time", type=_duration, metavar="TIME", help="Stop after this long, such as 90m.")

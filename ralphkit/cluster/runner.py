@@ -17,7 +17,7 @@ from ralphkit.cluster.runner_end import RunnerEnd
 from ralphkit.cluster.worker import work
 from ralphkit.errors import RalphkitError
 from ralphkit.events import Notice, Waiting
-from ralphkit.run.run import Run
+from ralphkit.run.job import Job
 from ralphkit.system.version import exact_version
 from ralphkit.text import one_line
 
@@ -76,15 +76,15 @@ class Workers:
         self._is_fit: dict[str, bool] = {}
         self._asking, self._introduced = Lock(), set[str]()
 
-    def attempt(self, order: Order, run: Run) -> Outcome:
+    def attempt(self, order: Order, job: Job) -> Outcome:
         try:
             for _ in range(_MOST_LOSSES):
-                run.meter.set_clock(False)
-                runner_end, workers = RunnerEnd(run, order, self._introduced), self._wait_for_workers(run)
+                job.meter.set_clock(False)
+                runner_end, workers = RunnerEnd(job, order, self._introduced), self._wait_for_workers(job)
                 with closing(Answering(self._client, runner_end.answer)) as calls:
                     task = self._client.submit(work, calls.line, key=calls.line, workers=workers)
                     try:
-                        cause = self._see_through(run, runner_end, calls, task, workers)
+                        cause = self._see_through(job, runner_end, calls, task, workers)
                     finally:
                         runner_end.give_up_on_worker()
                         with suppress(OSError):  # One that is still queued would wait for a runner that has gone.
@@ -102,7 +102,7 @@ class Workers:
         return runner_end.outcome()
 
     def _see_through(
-        self, run: Run, runner_end: RunnerEnd, calls: Answering, task: "Future[None]", workers: list[str]
+        self, job: Job, runner_end: RunnerEnd, calls: Answering, task: "Future[None]", workers: list[str]
     ) -> str:
         """If a worker dies, Dask runs the task on another. Returns why that has come to nothing, if it has."""
         last_heard = time.monotonic()
@@ -112,30 +112,30 @@ class Workers:
                     last_heard = time.monotonic()
                     continue
             except KeyboardInterrupt:  # The worker learns of it, and sends its work so far.
-                run.halt.set(KeyboardInterrupt())
+                job.run.halt.set(KeyboardInterrupt())
                 continue
             if task.done():
                 error = task.exception() if task.status == "error" else None
                 return f"{one_line(repr(error), 300)}. {_INSTALL}" if error else "the task ended without a result."
             if not runner_end.worker or time.monotonic() - last_heard > _SILENT_SECONDS:
-                run.meter.check()
-                run.budget.check_stop()
+                job.meter.check()
+                job.run.budget.check_stop()
             if self._client.nthreads().keys().isdisjoint(workers):
                 return "its workers have gone."
         return ""
 
-    def _wait_for_workers(self, run: Run) -> list[str]:
+    def _wait_for_workers(self, job: Job) -> list[str]:
         has_said = False
-        while not (fit := self._fit_workers(run)):
+        while not (fit := self._fit_workers(job)):
             if not has_said:
-                run.emit(Waiting(f"The cluster {self.address} has no worker. The run goes on when one joins.", None))
+                job.emit(Waiting(f"The cluster {self.address} has no worker. The run goes on when one joins.", None))
                 has_said = True
-            run.budget.check()
-            run.budget.check_stop()
-            run.halt.sleep(_POLL_SECONDS)
+            job.run.budget.check()
+            job.run.budget.check_stop()
+            job.run.halt.sleep(_POLL_SECONDS)
         return fit
 
-    def _fit_workers(self, run: Run) -> list[str]:
+    def _fit_workers(self, job: Job) -> list[str]:
         """Those with this very ralphkit. Another might verify by other rules, or misread what it is sent."""
         with self._asking:
             present = list(self._client.nthreads())
@@ -148,7 +148,7 @@ class Workers:
                 self._is_fit[worker] = version == exact_version()
                 if not self._is_fit[worker]:
                     has = f"ralphkit {version}" if isinstance(version, str) else "an older ralphkit or none"
-                    run.emit(Notice(f"The worker {worker} is left out: it has {has}, and this is {exact_version()}."))
+                    job.emit(Notice(f"The worker {worker} is left out: it has {has}, and this is {exact_version()}."))
         if present and all(self._is_fit.get(worker) is False for worker in present) and not any(self._is_fit.values()):
             raise RalphkitError(f"No worker of {self.address} has ralphkit {exact_version()}. {_INSTALL}")
         return [worker for worker in present if self._is_fit.get(worker)]

@@ -9,7 +9,7 @@ from ralphkit.build.attempt import InterruptedAttempt, Order, Outcome
 from ralphkit.cluster.calls import HungUp
 from ralphkit.cluster.parcel import Parcel, pack_files
 from ralphkit.events import Event, Notice, SessionStarted, Usage
-from ralphkit.run.run import Run
+from ralphkit.run.job import Job
 from ralphkit.system.git.bundles import bundle, unbundle
 from ralphkit.system.git.repository import Change
 from ralphkit.workspace.workspace import cache_folder
@@ -24,8 +24,8 @@ _FROM_ANY_CALLER = ("claim", "charge", "transcribe")
 class RunnerEnd:
     """Only the last worker to claim the attempt is heard, so a task that runs twice has one result."""
 
-    def __init__(self, run: Run, order: Order, introduced: set[str]) -> None:
-        self._run, self._order, self._introduced = run, order, introduced
+    def __init__(self, job: Job, order: Order, introduced: set[str]) -> None:
+        self._job, self._order, self._introduced = job, order, introduced
         self._caller = self.worker = ""
         self._is_spending, self._calls_under_way = False, 0
         self._packed = BytesIO()
@@ -37,7 +37,7 @@ class RunnerEnd:
             self._caller = caller
         if caller != self._caller and method not in _FROM_ANY_CALLER:
             raise HungUp
-        owner = self._run.meter if method in _OF_THE_METER else self._run.state if method in _OF_THE_STATE else self
+        owner = self._job.meter if method in _OF_THE_METER else self._job.run.state if method in _OF_THE_STATE else self
         return getattr(owner, method)(*args)
 
     @property
@@ -54,24 +54,27 @@ class RunnerEnd:
         while self._calls_under_way:
             self.end_call()
         if self.worker and not self.is_finished:
-            self._run.emit(Notice(f"The worker {self.worker} is lost, and its work with it. That costs no attempt."))
+            self._job.emit(Notice(f"The worker {self.worker} is lost, and its work with it. That costs no attempt."))
             if self._is_spending:
-                self._run.meter.add(Usage(cost_usd=None))
+                self._job.meter.add(Usage(cost_usd=None))
         self._caller, self.worker, self._is_spending = "", "", False
 
     def claim(self, worker: str) -> Parcel:
-        self._run.meter.set_clock(True)
-        self.worker, repository = worker, self._run.repository
-        object_format = "sha1" if len(self._order.start.base) == 40 else "sha256"
+        self._job.meter.set_clock(True)
+        self.worker, repository = worker, self._job.run.repository
         return Parcel(
-            self._order, self._run.job, cache_folder(repository.root).name, repository.root.name, object_format
+            self._order,
+            self._job.workspace.job,
+            cache_folder(repository.root).name,
+            repository.root.name,
+            repository.object_format,
         )
 
     def pack_files(self) -> None:
-        self._packed = BytesIO(pack_files(self._run.repository, self._order.brief.project))
+        self._packed = BytesIO(pack_files(self._job.run.repository, self._order.brief.project))
 
     def pack_commits(self, known: Sequence[str]) -> None:
-        self._packed = BytesIO(bundle(self._run.repository, self._order.start, known, with_tags=True))
+        self._packed = BytesIO(bundle(self._job.run.repository, self._order.start, known, with_tags=True))
 
     def read(self) -> bytes:
         return self._packed.read(_PIECE_BYTES)
@@ -80,28 +83,28 @@ class RunnerEnd:
         text = " ".join([f"The worker {self.worker} has the agent {agent}, and the sandbox {sandbox}.", *gaps])
         if text not in self._introduced:
             self._introduced.add(text)
-            self._run.emit(Notice(text))
+            self._job.emit(Notice(text))
 
     def pulse(self) -> None:
-        self._run.halt.check()
+        self._job.run.halt.check()
 
     def emit(self, event: Event) -> None:
         self._is_spending |= isinstance(event, SessionStarted)
-        self._run.emit(event)
+        self._job.emit(event)
 
     def charge(self, usage: Usage) -> None:
-        self._run.meter.add(usage)
+        self._job.meter.add(usage)
 
     def begin_call(self) -> bool:
-        has_begun = self._run.meter.begin_call()
+        has_begun = self._job.meter.begin_call()
         self._calls_under_way += has_begun
         return has_begun
 
     def end_call(self) -> None:
         self._calls_under_way -= 1
-        self._run.meter.end_call()
+        self._job.meter.end_call()
 
     def finish(self, ending: Outcome | BaseException, change: Change | None, data: bytes) -> None:
         if change:
-            unbundle(self._run.repository, data)
+            unbundle(self._job.run.repository, data)
         self._ending = InterruptedAttempt(ending, change) if change and isinstance(ending, BaseException) else ending

@@ -50,7 +50,7 @@ def _attempt(parcel: Parcel, runner: Calling, workspace: Workspace) -> tuple[Out
     learn_copied_keys(root, settings)
     agents, sandbox = Agents(root), sandbox_for(settings, root)
     agent = agents.under(settings)
-    gaps = [*gaps_of(settings, sandbox, root), *(agent.unconfined() if sandbox.confines else ())]
+    gaps = list(gaps_of(settings, sandbox, root, agent.unconfined()))
     runner.tell("introduce", redact(agent.describe()), describe_sandbox(settings, sandbox), gaps)
     link = _Link(runner, workspace.halt)
     try:

@@ -8,6 +8,7 @@ from ralphkit.project.drift.findings import Finding, FindingKind, findings
 from ralphkit.project.plan.item import Item
 from ralphkit.project.project import Project
 from ralphkit.project.settings.overrides import Overrides
+from ralphkit.run.job import Job
 from ralphkit.run.lifecycle import open_run
 from ralphkit.system.git.repository import Repository
 from ralphkit.text import plural
@@ -23,7 +24,7 @@ def find_gaps(repository: Repository, overrides: Overrides, listener: Emit) -> l
         refs = sorted(project.specs.sections, key=lambda ref: ref not in touched)
 
         for scope in sessions_for(repository, project, Goal.AUDIT, refs, code.tree):
-            project, _ = draft(run, project, scope, code).merged_into(project)
+            project, _ = draft(Job(run), project, scope, code).merged_into(project)
         new = [item for item in project.plan.roots if item.id not in before.plan.by_id]
         run.closing_words = f"Found {plural(len(new), 'gap')}."
     return [

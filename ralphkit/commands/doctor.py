@@ -24,7 +24,7 @@ from ralphkit.text import clip, listing, plural
 from ralphkit.verify.gates.baseline import Baseline
 from ralphkit.verify.gates.gate_commands import runs_tests
 from ralphkit.verify.gates.gate_run import GateRun
-from ralphkit.verify.pipeline import HOOK_REMEDY
+from ralphkit.verify.steps.pre_commit import HOOK_REMEDY
 from ralphkit.workspace.commands import Commands
 from ralphkit.workspace.failure import Failure
 from ralphkit.workspace.workspace import Workspace, cache_folder

@@ -2,7 +2,7 @@
 
 from ralphkit.errors import InputError
 from ralphkit.events import Emit
-from ralphkit.planning.plan_changes import commit_changes
+from ralphkit.planning.plan_commits import commit_changes
 from ralphkit.planning.planner import check_plannable, first_planning_prompt, plan_everything
 from ralphkit.planning.replanning import DriftCheck, take_baseline
 from ralphkit.project.drift.findings import refuse_lost_lock, require_lock
@@ -51,4 +51,6 @@ def _prune(run: Run) -> None:
     project = run.steering.sync()
     roots = project.plan.prunable()
     lock = as_pruned(project, [item for root in roots for item in root.walk()])
-    commit_changes(run, "prune", "prune the plan", project.plan.format.remove(project.plan, roots), (), lock)
+    commit_changes(
+        run.steering, run.emit, "prune", "prune the plan", project.plan.format.remove(project.plan, roots), (), lock
+    )

@@ -35,13 +35,15 @@ def next_prompt(repository: Repository, overrides: Overrides, id: str | None, pl
 
 
 def dry_run(repository: Repository, options: BuildOptions, emit: Emit) -> None:
-    project = Project.load(repository, options.overrides)
+    status = repository.status()
+    project = Project.load(repository, options.overrides, status)
     options.check_start(repository, project)
     current_branch(repository)
     require_known(project.settings, repository.root)
     announce(
         "build",
         repository,
+        status,
         project,
         "not started in a dry run",
         (),

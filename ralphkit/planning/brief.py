@@ -9,10 +9,9 @@ from ralphkit.project.project import Project
 from ralphkit.project.signs import signs_over
 from ralphkit.prompts.item_brief import sign_part
 from ralphkit.prompts.parts import Part, Prompt, fit, size
+from ralphkit.prompts.promise import PROMISE
 from ralphkit.system.packaged import render_packaged
-from ralphkit.text import BYTES_PER_TOKEN, last_line, one_line
-
-PROMISE = "<promise>COMPLETE</promise>"
+from ralphkit.text import BYTES_PER_TOKEN, one_line
 
 # What shrinks first. The sections never do: they are shared out so as to fit.
 _ITEMS, _NESTED_SIGNS, _ROOT_SIGNS, _MANDATE, _PROBLEMS = range(0, 500, 100)
@@ -71,7 +70,3 @@ def _parts(project: Project, scope: Scope, problems: Sequence[str]) -> list[Part
         Part("runner's rules", render_packaged("briefs/plan.md", **variables)),
         Part("faults", render_packaged("briefs/plan_faults.md", **variables), _PROBLEMS),
     ]
-
-
-def ends_with_promise(message: str) -> bool:
-    return last_line(message) == PROMISE

@@ -2,10 +2,11 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 from ralphkit.errors import RalphkitError
 from ralphkit.events import Notice, PhaseStarted
-from ralphkit.planning.brief import PROMISE, ends_with_promise, planning_prompt
+from ralphkit.planning.brief import planning_prompt
 from ralphkit.planning.mandate import Mandate
 from ralphkit.planning.merge import merge_draft
 from ralphkit.planning.scope import Goal, Scope
@@ -14,7 +15,8 @@ from ralphkit.project.plan.item import Item
 from ralphkit.project.plan.plan import Plan
 from ralphkit.project.project import Project
 from ralphkit.project.specs.specs import file_of
-from ralphkit.run.run import Run
+from ralphkit.prompts.promise import PROMISE, ends_with_promise
+from ralphkit.run.job import Job
 from ralphkit.session.sessions import EndedSession
 from ralphkit.system.files import write_atomically
 from ralphkit.system.git.repository import Change
@@ -49,7 +51,15 @@ class Draft:
     may_be_idle: bool
 
     def merged_into(self, current: Project) -> tuple[Project, list[Item]]:
-        """Also returns the items that are the planner's."""
+        """Return the project with this draft in its plan, and the items that the planner wrote, or raise Faulty."""
+        return self._merged_as_shown if current == self.shown else self._merge(current)
+
+    @cached_property
+    def _merged_as_shown(self) -> tuple[Project, list[Item]]:
+        """Merge only once in the usual case, where nothing has changed between the session and its commit."""
+        return self._merge(self.shown)
+
+    def _merge(self, current: Project) -> tuple[Project, list[Item]]:
         if self.plan.fault:
             raise Faulty([self.plan.fault])
         mandate = Mandate(self.shown.links, self.scope)
@@ -64,18 +74,18 @@ class Draft:
         return project, written
 
 
-def draft(run: Run, project: Project, scope: Scope, code: Change, problems: Sequence[str] = ()) -> Draft:
+def draft(job: Job, project: Project, scope: Scope, code: Change, problems: Sequence[str] = ()) -> Draft:
     """The session sees `code`. Its draft can be merged into `project`."""
-    run.budget.check_stop()
+    job.run.budget.check_stop()
     files = list(dict.fromkeys(map(file_of, scope.refs)))
     part = f" (part {scope.part} of {scope.parts})" if scope.parts > 1 else ""
-    run.emit(PhaseStarted(f"{_DOING[scope.goal]} {plural(len(scope.refs), 'section')}{part} in {listing(files, 2)}"))
+    job.emit(PhaseStarted(f"{_DOING[scope.goal]} {plural(len(scope.refs), 'section')}{part} in {listing(files, 2)}"))
     plan = project.plan
     for attempt in range(1, project.settings.limits.attempts + 1):
-        run.workspace.check_out(code, project.extras)
-        write_atomically(run.workspace.path / plan.path, plan.text)
-        run.workspace.snapshot()
-        ended = run.sessions.run(project, planning_prompt(project, scope, problems), "plan", attempt=attempt)
+        job.workspace.check_out(code, project.extras)
+        write_atomically(job.workspace.path / plan.path, plan.text)
+        job.workspace.snapshot()
+        ended = job.sessions.run(project, planning_prompt(project, scope, problems), "plan", attempt=attempt)
         _require_an_answer(scope.goal, project.plan, ended)
         plan = ended.plan if ended.plan.text.strip() else project.plan
         try:
@@ -89,7 +99,7 @@ def draft(run: Run, project: Project, scope: Scope, code: Change, problems: Sequ
             return drafted
         except Faulty as faulty:
             problems = faulty.problems
-        run.emit(Notice(f"The planner's draft has {plural(len(problems), 'fault')}. The first: {problems[0]}"))
+        job.emit(Notice(f"The planner's draft has {plural(len(problems), 'fault')}. The first: {problems[0]}"))
     raise not_mended(plan, problems)
 
 

@@ -1,12 +1,14 @@
 """The last session of a plan that took several: it sees all their items, and none of the specs."""
 
 from ralphkit.events import Notice, PhaseStarted
-from ralphkit.planning.brief import ends_with_promise, ordering_prompt
+from ralphkit.planning.brief import ordering_prompt
 from ralphkit.planning.mandate import planners_items
-from ralphkit.planning.plan_changes import commit_changes
+from ralphkit.planning.plan_commits import commit_changes
 from ralphkit.planning.reordering import put_in_order, read_order
 from ralphkit.project.drift.records import relinked
 from ralphkit.project.plan.checks import find_problems
+from ralphkit.prompts.promise import ends_with_promise
+from ralphkit.run.job import Job
 from ralphkit.run.run import Run
 from ralphkit.system.git.repository import Change
 from ralphkit.text import plural
@@ -19,8 +21,9 @@ def order_items(run: Run) -> bool:
     if len(items) < 2:
         return True
     run.emit(PhaseStarted(f"Putting {plural(len(items), 'item')} in one order"))
-    run.workspace.check_out(Change.at(run.steering.head), project.extras)
-    ended = run.sessions.run(project, ordering_prompt(project, items), "plan")
+    job = Job(run)
+    job.workspace.check_out(Change.at(run.steering.head), project.extras)
+    ended = job.sessions.run(project, ordering_prompt(project, items), "plan")
     order, same = read_order(ended.result.message, items)
     before, edited = ([item.id for item in plan.roots] for plan in (project.plan, ended.plan))
     if not order and edited != before and sorted(edited) == sorted(before):  # Some agents would rather edit the file.
@@ -40,4 +43,4 @@ def _commit(run: Run, order: list[str], same: dict[str, str]) -> None:
         run.emit(Notice(f"No duplicates were merged, since then {problem.problem}"))
         after = project.with_plan(put_in_order(project.plan, items, order, None), project.lock)
     lock = relinked(after, after.lock, after.lock.sections)
-    commit_changes(run, "order", "order the plan", after.plan, [item.id for item in items], lock)
+    commit_changes(run.steering, run.emit, "order", "order the plan", after.plan, [item.id for item in items], lock)

@@ -1,41 +1,58 @@
-"""Blocking an item and adding new ones, each in a commit of its own."""
+"""Commits edits to the plan that hold no item's work, and emits the events that tell of them."""
 
 from collections.abc import Sequence
 
-from ralphkit.events import ItemAdded, ItemBlocked
+from ralphkit.events import Emit, ItemAdded, ItemBlocked, Planned
 from ralphkit.planning.intake import admit_discoveries
+from ralphkit.project.drift.lock import Lock
 from ralphkit.project.plan.item import Item, State
 from ralphkit.project.plan.plan import Plan
-from ralphkit.run.run import Run
+from ralphkit.run.steering import Steering
 from ralphkit.text import listing, one_line
 
 
-def block(run: Run, item: Item, reason: str, ref: str | None) -> None:
+def block(steering: Steering, emit: Emit, item: Item, reason: str, ref: str | None) -> None:
     def commit() -> None:
-        plan = run.steering.sync().plan
+        plan = steering.sync().plan
         if current := still_open(plan, item):
             plan = plan.format.block(plan, current, reason)
-            run.steering.commit_plan(plan, f"block {item.id}")
-            run.emit(ItemBlocked(item.id, item.title, one_line(reason), ref, plan.counts))
+            steering.commit_plan(plan, f"block {item.id}")
+            emit(ItemBlocked(item.id, item.title, one_line(reason), ref, plan.counts))
 
-    run.steering.transact(commit)
+    steering.transact(commit)
 
 
-def add_items(run: Run, items: Sequence[Item], first: bool = False, may_grant: bool = False) -> list[Item]:
+def add_items(
+    steering: Steering, emit: Emit, items: Sequence[Item], first: bool = False, may_grant: bool = False
+) -> list[Item]:
     """Those that the plan did not have yet."""
 
     def commit() -> list[Item]:
-        project = run.steering.sync()
+        project = steering.sync()
         new = admit_discoveries(project, items, may_grant)
         if ids := [item.id for item in new]:
-            run.steering.commit_plan(project.plan.format.add(project.plan, new, first), f"add {listing(ids)}", ids)
+            steering.commit_plan(project.plan.format.add(project.plan, new, first), f"add {listing(ids)}", ids)
         for item in new:
-            run.emit(ItemAdded(item.id, item.title))
+            emit(ItemAdded(item.id, item.title))
         return new
 
-    return run.steering.transact(commit) if items else []
+    return steering.transact(commit) if items else []
 
 
 def still_open(plan: Plan, item: Item) -> Item | None:
     current = plan.by_id.get(item.id)
     return current if current and current.state == State.OPEN else None
+
+
+def commit_changes(
+    steering: Steering, emit: Emit, goal: str, subject: str, new: Plan, written: Sequence[str], lock: Lock
+) -> None:
+    old = steering.project.plan
+    added = [item.id for item in new.items if item.id not in old.by_id]
+    dropped = [item.id for item in old.items if item.id not in new.by_id]
+    kept = (item for item in new.items if item.id in old.by_id)
+    changed = [item.id for item in kept if item.to_markdown() != old.by_id[item.id].to_markdown()]
+    tally = f"{len(added)} added, {len(changed)} changed, {len(dropped)} dropped"
+    steering.commit_plan(new, f"{subject} ({tally})", written, lock)
+    titles = {id: (new.by_id.get(id) or old.by_id[id]).title for id in (*added, *changed, *dropped)}
+    emit(Planned(goal, added, changed, dropped, titles, new.counts))

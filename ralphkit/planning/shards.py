@@ -6,11 +6,12 @@ from functools import partial
 
 from ralphkit.errors import RalphkitError
 from ralphkit.planning.drafting import Draft, Faulty, draft, not_mended
-from ralphkit.planning.plan_changes import commit_changes
+from ralphkit.planning.plan_commits import commit_changes
 from ralphkit.planning.planned_parts import save_parts
 from ralphkit.planning.scope import Scope
 from ralphkit.project.drift.records import as_audited, as_planned
 from ralphkit.project.project import Project
+from ralphkit.run.job import Job
 from ralphkit.run.job_pool import JobPool
 from ralphkit.run.run import Run
 from ralphkit.system.git.repository import Change
@@ -47,7 +48,7 @@ class Shards:
     def _start(self, number: int, scope: Scope, problems: list[str]) -> None:
         project, head = self._run.steering.snapshot()
         _require_in_place(scope, project)
-        job = self._run.in_job(number)
+        job = Job(self._run, number)
         self._jobs.start(number, partial(draft, job, project, scope, Change.at(head), problems), self._take)
 
     def _take(self, drafted: Draft) -> None:
@@ -92,4 +93,4 @@ def _merge_and_commit(run: Run, draft: Draft) -> None:
     else:
         lock = as_planned(run.repository, after, scope.specs, scope.completed, run.repository.blobs(draft.code.tree))
     subject = f"{'audit' if scope.goal.is_audit else 'plan'} {plural(len(scope.refs), 'section')}"
-    commit_changes(run, scope.goal.value, subject, after.plan, [item.id for item in written], lock)
+    commit_changes(run.steering, run.emit, scope.goal.value, subject, after.plan, [item.id for item in written], lock)

@@ -9,7 +9,7 @@ from ralphkit.events import Emit, Notice, RunStarted
 from ralphkit.project.plan.checks import plan_warnings
 from ralphkit.project.project import Project
 from ralphkit.sandbox.choice import describe_sandbox, gaps_of, sandbox_for
-from ralphkit.system.git.repository import Repository
+from ralphkit.system.git.repository import CheckoutStatus, Repository
 from ralphkit.text import listing
 from ralphkit.verify.protection import run_by_hooks
 
@@ -17,6 +17,7 @@ from ralphkit.verify.protection import run_by_hooks
 def announce(
     command: str,
     repository: Repository,
+    status: CheckoutStatus,
     project: Project,
     agent_detail: str,
     agents_gaps: Sequence[str],
@@ -29,17 +30,13 @@ def announce(
     in_force = ((name, value) for name, value in asdict(settings.limits).items() if value)
     limits = {name: float(value) if isinstance(value, float) else value for name, value in in_force}
     agent, confinement = (settings.agent, agent_detail), describe_sandbox(settings, sandbox)
-    emit(
-        RunStarted(
-            command, repository.branch(), *agent, gates, limits, project.plan.counts, sandbox=confinement, **more
-        )
-    )
-    gaps = [*gaps_of(settings, sandbox, repository.root), *(agents_gaps if sandbox.confines else ())]
-    for warning in (*gaps, *_warnings(command, repository, project)):
+    emit(RunStarted(command, status.branch, *agent, gates, limits, project.plan.counts, sandbox=confinement, **more))
+    gaps = gaps_of(settings, sandbox, repository.root, agents_gaps)
+    for warning in (*gaps, *_warnings(command, repository, status, project)):
         emit(Notice(warning))
 
 
-def _warnings(command: str, repository: Repository, project: Project) -> Iterator[str]:
+def _warnings(command: str, repository: Repository, status: CheckoutStatus, project: Project) -> Iterator[str]:
     settings = project.settings
     if settings.review and command == "loop":
         yield "`review` holds for `build` alone, since here there is no item to judge a change by."
@@ -51,10 +48,10 @@ def _warnings(command: str, repository: Repository, project: Project) -> Iterato
         yield f"`copy` names what is not there: {listing(missing)}."
     if command == "drift":  # It reads the checkout as it stands, and commits nothing.
         return
-    if settings.hooks and (files := run_by_hooks(settings, repository.blobs(repository.head()))):
+    if settings.hooks and (files := run_by_hooks(settings, repository.blobs(status.head))):
         names = listing(sorted(files))
         yield f"Hooks run unconfined, so agents may not change {names}. Put what those call under `protect`."
-    if private := project.code_among(repository.status().uncommitted):
+    if private := project.code_among(status.uncommitted):
         yield f"Agents will not see your uncommitted {listing(private, 3)}."
     if not repository.has_identity:
         yield "Git does not know who you are, so commits are by `ralphkit`. Set `user.name` and `user.email` in git."

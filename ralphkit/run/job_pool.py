@@ -46,12 +46,12 @@ class JobPool:
             if not (self._busy or self.error):
                 self._run.wait_while_paused()
         self._is_held = self._run.is_paused
-        free = filter(self.is_free, range(1, self._run.jobs + 1))
+        free = filter(self.is_free, range(1, self._run.job_count + 1))
         return None if self.error or (self._is_held and self._busy) else next(free, None)
 
     def start(self, number: int, work: Callable[[], Any], then: Callable[[Any], None]) -> None:
         """`then` gets its result, in this thread. A run of one job needs no other."""
-        if self._run.jobs > 1:
+        if self._run.job_count > 1:
             self._busy[in_a_thread(work)] = number, then
             return
         with self.noting_errors():

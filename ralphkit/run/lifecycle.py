@@ -13,7 +13,7 @@ from ralphkit.run.announcement import announce
 from ralphkit.run.hooks import Hooks
 from ralphkit.run.recovery import alone_in
 from ralphkit.run.reporting import Reporting
-from ralphkit.run.run import Cluster, Run
+from ralphkit.run.run import Run
 from ralphkit.run.steering import Steering, Validate, current_branch
 from ralphkit.sandbox.choice import sandbox_for
 from ralphkit.session.budget import STOPPED, Budget
@@ -39,24 +39,29 @@ def open_run(
     validate: Validate,
     commits: bool = True,
     uses_agent: bool = True,
-    cluster: Cluster | None = None,
+    cluster: str | None = None,
+    usual_job_count: int = 1,
     get_ready: Callable[[Repository], None] = lambda _: None,
 ) -> Iterator[Run]:
-    """Whatever can be found wrong for free is raised before the run starts. `get_ready` may switch the branch."""
+    """Start a run, and emit its last event when the block ends. A fault that is free to find is raised first.
+
+    `cluster` is the address of the cluster that runs the attempts. `get_ready` may switch the branch.
+    """
     with alone_in(repository, state := StateFolder(repository.root)) as recovered:
         get_ready(repository)
-        project = Project.load(repository, overrides)
+        status = repository.status()
+        project = Project.load(repository, overrides, status)
         validate(project)
         sandbox_for(project.settings, repository.root)
-        if commits or not repository.head():
+        if commits or not status.head:
             current_branch(repository)
         hooks = Hooks(repository.root, lambda: steering.project.settings)
         emit, control, halt = Reporting(state, listener, hooks), Control(state), Halt()
         budget, agents = Budget(project.settings.limits, control.is_stopping), Agents(repository.root)
-        steering: Steering = Steering(repository, project, overrides, budget, halt, emit)
+        steering: Steering = Steering(repository, status, project, overrides, budget, halt, emit)
         recorder = Recorder(overrides.record) if overrides.record else None
-        jobs = (project.settings.jobs or (cluster.size if cluster else 1)) if command in ("plan", "build") else 1
-        run = Run(repository, state, control, steering, budget, halt, agents, recorder, jobs, cluster, emit)
+        jobs = (project.settings.jobs or usual_job_count) if command in ("plan", "build") else 1
+        run = Run(repository, state, control, steering, budget, halt, emit, agents, recorder, jobs)
         agent = agents.under(project.settings) if uses_agent and not cluster else None
         detail = agent.describe() if agent else "on the workers, each with its own key" if cluster else "not needed"
 
@@ -67,8 +72,8 @@ def open_run(
                 hooks.drop_the_backlog()
 
         with control.listening(hear), _finishing(run, emit):
-            address, gaps = cluster.address if cluster else None, agent.unconfined() if agent else ()
-            announce(command, repository, project, detail, gaps, emit, jobs=jobs, cluster=address)
+            gaps = agent.unconfined() if agent else ()
+            announce(command, repository, status, project, detail, gaps, emit, jobs=jobs, cluster=cluster)
             if recovered:
                 emit(Notice(recovered))
             yield run

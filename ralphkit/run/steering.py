@@ -25,7 +25,7 @@ from ralphkit.sandbox.choice import sandbox_for
 from ralphkit.session.budget import Budget
 from ralphkit.system.git.checkout_move import Move, recorded
 from ralphkit.system.git.command import GitError
-from ralphkit.system.git.repository import Change, Repository
+from ralphkit.system.git.repository import Change, CheckoutStatus, Repository
 from ralphkit.system.process.halt import Halt
 from ralphkit.text import duration, listing, plural
 
@@ -78,9 +78,16 @@ def _changes_that_no_commit_shows(old: Project, new: Project) -> Iterator[str]:
 
 class Steering:
     def __init__(
-        self, repository: Repository, project: Project, overrides: Overrides, budget: Budget, halt: Halt, emit: Emit
+        self,
+        repository: Repository,
+        status: CheckoutStatus,
+        project: Project,
+        overrides: Overrides,
+        budget: Budget,
+        halt: Halt,
+        emit: Emit,
     ) -> None:
-        self._status = repository.status()
+        self._status = status
         self.project, self.head, self.branch = project, self._status.head, self._status.branch
         self._repository = repository
         # Another plan that turns up in mid-run is no cause to stop.

@@ -47,8 +47,8 @@ def describe_sandbox(settings: Settings, sandbox: Sandbox) -> str:
     return f"{sandbox.describe()}; {network}"
 
 
-def gaps_of(settings: Settings, sandbox: Sandbox, root: Path) -> Iterator[str]:
-    """Where it is not what the settings ask for."""
+def gaps_of(settings: Settings, sandbox: Sandbox, root: Path, agents_gaps: Iterable[str] = ()) -> Iterator[str]:
+    """Yield a sentence for each thing that the sandbox does not hold, of the settings and of the agent."""
     wanted = settings.sandbox
     yield from sandbox.gaps
     if sandbox.shares_programs and (idle := [key for key in ("image", "memory", "cpus") if getattr(wanted, key)]):
@@ -56,6 +56,8 @@ def gaps_of(settings: Settings, sandbox: Sandbox, root: Path) -> Iterator[str]:
         yield f"Only a container can hold {keys}, and there is none. Set an `image`, with the `kind` auto."
     if missing := [str(path) for path in paths_in(wanted.read, root) if not path.exists()]:
         yield f"`sandbox.read` names what is not there: {listing(missing)}."
+    if sandbox.confines:
+        yield from agents_gaps
 
 
 def programs_for(sandbox: Sandbox, root: Path, programs: Iterable[str] = ()) -> list[Path]:

@@ -1,11 +1,12 @@
 """Starting a fresh session in the workspace, and telling a broken agent from a failed attempt."""
 
 import json
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import Protocol
 
-from ralphkit.agents.faults import AgentFault, retrying
+from ralphkit.agents.faults import AgentFault, PassingFault, retrying
 from ralphkit.agents.protocol import BUILDING_MODES, Agent, Result, Session
 from ralphkit.agents.recording import Recorder, ScriptedSession, ScriptedTurn, turns_in
 from ralphkit.agents.registry import Agents, is_built_in
@@ -22,7 +23,7 @@ from ralphkit.sandbox.shell import Shell
 from ralphkit.session.meter import BaseMeter
 from ralphkit.session.shell import shell_of_session
 from ralphkit.system.user_files import MOST_BYTES
-from ralphkit.text import listing, one_line
+from ralphkit.text import clip, listing, one_line, printable
 from ralphkit.workspace.commands import Commands
 from ralphkit.workspace.setup import CatchingUp
 from ralphkit.workspace.tidy import Tidying
@@ -30,6 +31,7 @@ from ralphkit.workspace.workspace import Workspace
 
 _MOST_FAULTS = 3
 _MOST_HAND_OVERS = 4
+_MOST_LAST_WORDS = 1_500
 
 
 @dataclass(frozen=True)
@@ -45,6 +47,15 @@ class EndedSession:
     @property
     def is_whole(self) -> bool:
         return not self.result.mishap
+
+    @property
+    def is_fit_to_verify(self) -> bool:
+        """Say whether the session ran to its end, and nothing had to be taken out of its work."""
+        return not (self.result.cut_short or self.refusals)
+
+    @property
+    def last_words(self) -> str:
+        return clip(printable(self.result.message).strip(), _MOST_LAST_WORDS)
 
 
 @dataclass
@@ -131,10 +142,9 @@ class Sessions:
         def run_one() -> Result:
             self._meter.sit_out()
             self._meter.check()
-            session, reports = self._open(task, prompt, shell, catch_up), self._meter.reports
-            result = task.agent.run(session)
-            if self._meter.reports == reports:  # An unknown cost is not zero.
-                self._meter.add(Usage(cost_usd=None))
+            session = self._open(task, prompt, shell, catch_up)
+            with self._noting_unknown_cost(task.agent):
+                result = task.agent.run(session)
             task.unseen = [sign for sign in task.unseen if sign in session.unseen_signs]
             return result
 
@@ -155,6 +165,22 @@ class Sessions:
             self._emit(Notice("The session is near `limits.context`, so a fresh one takes over."))
             prompt = with_hand_over(task.prompt, result.message, budget)
         return result
+
+    @contextmanager
+    def _noting_unknown_cost(self, agent: Agent) -> Iterator[None]:
+        """Record the cost of a session as unknown, and not as zero, if its agent reports none."""
+        reports, may_have_cost = self._meter.reports, True
+        if not agent.reports_usage:  # This is said first, so that it holds even if the run is killed.
+            self._meter.add(Usage(cost_usd=None))
+        try:
+            yield
+        except BaseException as error:
+            # A provider's refusal costs nothing, and a built-in agent has reported every call up to this point.
+            may_have_cost = not (isinstance(error, AgentFault | PassingFault) or is_built_in(agent.settings))
+            raise
+        finally:
+            if may_have_cost and self._meter.reports == reports:
+                self._meter.add(Usage(cost_usd=None))
 
     def _open(self, task: _Task, prompt: Prompt, shell: Shell, catch_up: Callable[[], str]) -> Session:
         mode, item, attempt, signs = task.mode, task.item, task.attempt, task.project.signs

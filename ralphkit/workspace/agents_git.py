@@ -26,7 +26,7 @@ def _blank_clone(source: Repository, home: Path) -> Path:
     if folder.exists():
         return folder
     remove(draft)
-    object_format = f"--object-format={source.git.text('rev-parse', '--show-object-format')}"
+    object_format = f"--object-format={source.object_format}"
     Git(home).run("init", "--quiet", "--template=", "--initial-branch=work", object_format, str(draft))
     for key, value in source.identity.items():
         Git(draft).run("config", key, value)

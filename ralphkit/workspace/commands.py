@@ -2,12 +2,10 @@
 
 import os
 import shlex
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from ralphkit.events import CommandFinished, CommandStarted, Emit
-from ralphkit.project.plan.item import Item
-from ralphkit.project.plan.plan import Plan
 from ralphkit.project.settings.keys import Settings
 from ralphkit.sandbox.shell import Shell
 from ralphkit.sandbox.toolchains import needs_of
@@ -32,20 +30,9 @@ class Commands:
         for command in self.settings.fix:
             self.run("fix", one_line(command, 60), command, FailureKind.LINT)
 
-    def checks(self, plan: Plan, *items: Item) -> Iterator[Failure | None]:
-        """Of the items, and of all that is finished with them."""
-        for check in plan.checks_of(*items):
-            yield self.run("check", one_line(check, 60), check, FailureKind.TEST)
-
-    def pre_commit(self, take_in: Callable[[str], None]) -> Failure | None:
-        """A hook that reformats a file may also fail, so as to have the commit made again. `take_in` gets the tree."""
-        failure = None
-        for _ in range(2 * self.has_hook("pre-commit")):
-            before, failure = self.workspace.tree, self.hook("pre-commit")
-            if (tree := self.workspace.snapshot_of_known_files()) == before:
-                break
-            take_in(tree)
-        return failure
+    def check(self, command: str) -> Failure | None:
+        """Run the command of an item's `check` field."""
+        return self.run("check", one_line(command, 60), command, FailureKind.TEST)
 
     def commit_msg(self, message: str) -> Failure | None:
         if self.has_hook("commit-msg"):

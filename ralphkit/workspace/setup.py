@@ -1,5 +1,7 @@
 """Giving a workspace what git does not: the files under `copy`, and what `setup` makes."""
 
+from functools import partial
+
 import msgspec
 
 from ralphkit.errors import NeedsPerson
@@ -40,12 +42,12 @@ def prepare(commands: Commands, project: Project, start: Change) -> None:
     workspace.check_out(Change.at(start.base), project.extras)
     if not note.exists():
         write_atomically(note, programs)
-    was_set_up = is_set_up(commands)
-    if not was_set_up and (failure := set_up(commands)):
+    setup = Setup(commands)
+    if failure := setup.run_if_needed():
         raise NeedsPerson(
             f"In a fresh workspace {failure.reason}:\n\n{clip(failure.detail, 3000)}\n\n{_remedy(failure, sandbox)}"
         )
-    if start.tree != start.base or not was_set_up:
+    if start.tree != start.base or not setup.is_current:
         workspace.restore(start)
 
 
@@ -60,38 +62,40 @@ def _remedy(failure: Failure, sandbox: Sandbox) -> str:
     return "Check `setup` and `copy` in ralphkit.yaml." + hidden * sandbox.confines
 
 
-def _inputs(commands: Commands) -> str:
-    settings, root = commands.settings, commands.workspace.repository.root
-    copied = [(name, (root / name).lstat().st_mtime_ns) for name in settings.files_to_copy(root)]
-    return commands.workspace.fingerprint(_MANIFESTS, repr([settings.setup, copied]))
+class Setup:
+    """Runs the `setup` commands, unless they have run for the manifests as those are when this object is made."""
 
+    def __init__(self, commands: Commands) -> None:
+        self._commands, self._workspace, self._settings = commands, commands.workspace, commands.settings
+        self._stamp_file = self._workspace.home / _STAMP
+        has_any = bool(self._settings.setup or self._settings.copy)
+        # This is a fingerprint of all that the commands depend on.
+        self.inputs = self._fingerprint() if has_any else ""
+        self.is_current = not has_any or self._is_stamped()
 
-def is_set_up(commands: Commands) -> bool:
-    workspace, file = commands.workspace, commands.workspace.home / _STAMP
-    if not (commands.settings.setup or commands.settings.copy):
-        return True
-    stamp = load_note(file, _Stamp) or _Stamp([], [])
-    return _inputs(commands) in stamp.inputs and all((workspace.path / name).exists() for name in stamp.made)
+    def run_if_needed(self) -> Failure | None:
+        """Copy the files under `copy` and run the commands. Of their new files, only lock files can be committed."""
+        if self.is_current:
+            return None
+        commands, workspace, before = self._commands, self._workspace, self.inputs
+        self._stamp_file.unlink(missing_ok=True)
+        workspace.bring(self._settings.files_to_copy(workspace.repository.root))
+        run = partial(commands.run, "setup", kind=FailureKind.INFRASTRUCTURE, shell=commands.shell(for_setup=True))
+        with workspace.setting_aside(except_names=ALL_LANGUAGES.lock_files):
+            failure = next(filter(None, (run(one_line(each, 60), each) for each in self._settings.setup)), None)
+        self.inputs = self._fingerprint()
+        if not failure:
+            save_note(self._stamp_file, _Stamp([before, self.inputs], workspace.ignored()))
+        return failure
 
+    def _is_stamped(self) -> bool:
+        stamp = load_note(self._stamp_file, _Stamp) or _Stamp([], [])
+        return self.inputs in stamp.inputs and all((self._workspace.path / name).exists() for name in stamp.made)
 
-def set_up(commands: Commands) -> Failure | None:
-    """Unless that has been done for these manifests. Of its new files, only lock files can be committed."""
-    if is_set_up(commands):
-        return None
-    workspace, settings, before = commands.workspace, commands.settings, _inputs(commands)
-    (file := workspace.home / _STAMP).unlink(missing_ok=True)
-    workspace.bring(settings.files_to_copy(workspace.repository.root))
-    shell = commands.shell(for_setup=True)
-    with workspace.setting_aside(except_names=ALL_LANGUAGES.lock_files):
-        results = (
-            commands.run("setup", one_line(each, 60), each, FailureKind.INFRASTRUCTURE, shell)
-            for each in settings.setup
-        )
-        failure = next(filter(None, results), None)
-    if not failure:
-        stamp = _Stamp([before, _inputs(commands)], workspace.ignored())
-        save_note(file, stamp)
-    return failure
+    def _fingerprint(self) -> str:
+        root = self._workspace.repository.root
+        copied = [(name, (root / name).lstat().st_mtime_ns) for name in self._settings.files_to_copy(root)]
+        return self._workspace.fingerprint(_MANIFESTS, repr([self._settings.setup, copied]))
 
 
 class CatchingUp:
@@ -102,11 +106,13 @@ class CatchingUp:
         self._tried = ""
 
     def __call__(self) -> str:
-        commands = self._commands
-        if not commands.settings.setup or is_set_up(commands) or _inputs(commands) == self._tried:
+        if not self._commands.settings.setup:
+            return ""
+        setup = Setup(self._commands)
+        if setup.is_current or setup.inputs == self._tried:
             return ""
         with self._tidying.sparing():
-            failure = set_up(commands)
-        self._tried = _inputs(commands)
+            failure = setup.run_if_needed()
+        self._tried = setup.inputs
         outcome = f"{failure.reason}:\n{clip(failure.detail, 3000)}" if failure else "`setup` passed."
         return f"\n\n[From the runner: a manifest had changed, and before this command {outcome}]"

@@ -165,7 +165,6 @@ class Claude(CliAgent):
         return {"DISABLE_AUTOUPDATER": "1", **super().environment(session)}
 
     def arguments(self, session: Session) -> list[str]:
-        effort = self.settings.effort
         return [
             *("-p", "--output-format", "stream-json", "--verbose", "--no-session-persistence"),
             "--include-partial-messages",  # For its tokens as they are used, and a sign of life while it thinks.
@@ -173,5 +172,5 @@ class Claude(CliAgent):
             *("--permission-mode", "acceptEdits", "--allowedTools=Bash,Read,WebFetch,WebSearch"),
             f"--max-budget-usd={max(session.meter.dollars_left(), 0.0001):.4f}",
             *flag("--model", session.model),
-            *flag("--effort", None if effort == "none" else effort),
+            *flag("--effort", self.settings.effort_or()),
         ]

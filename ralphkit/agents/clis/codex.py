@@ -124,7 +124,7 @@ class Codex(CliAgent):
             'approval_policy="never"',
             "allow_login_shell=false",  # /etc/profile would drop the workspace's tools from PATH.
             "sandbox_workspace_write.network_access=true",
-            *flag("model_reasoning_effort", None if self.settings.effort == "none" else self.settings.effort),
+            *flag("model_reasoning_effort", self.settings.effort_or()),
         ]
         return [
             *("exec", "--json", "--ephemeral", "-s", own_sandbox),

@@ -1,6 +1,7 @@
 """`ralphkit loop`: one prompt again and again, until the agent's promise and green gates."""
 
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 from ralphkit.agents.registry import is_built_in
@@ -12,8 +13,10 @@ from ralphkit.events import AttemptFailed, AttemptStarted, Emit, ItemLanded, Not
 from ralphkit.project.plan.item import Item
 from ralphkit.project.project import Project
 from ralphkit.project.settings.overrides import Overrides
+from ralphkit.run.job import Job
 from ralphkit.run.lifecycle import open_run
 from ralphkit.run.progress import Progress, forget_progress, keep, load_progress, resume, save_progress
+from ralphkit.run.replay import replay
 from ralphkit.run.run import Run
 from ralphkit.run.steering import Collision, Validate
 from ralphkit.session.sessions import EndedSession
@@ -23,12 +26,13 @@ from ralphkit.system.packaged import render_packaged
 from ralphkit.system.state.hints import take_hints
 from ralphkit.system.user_files import plain
 from ralphkit.text import fenced, listing, one_line
+from ralphkit.verify.context import Context
 from ralphkit.verify.gates.gate_commands import scripts_of
 from ralphkit.verify.gates.gate_run import run_gate
-from ralphkit.verify.pipeline import unusable_signs
+from ralphkit.verify.pipeline import verify
+from ralphkit.verify.steps import LOOP
 from ralphkit.workspace.failure import Failure
-from ralphkit.workspace.setup import prepare, set_up
-from ralphkit.workspace.tidy import save_fit_files
+from ralphkit.workspace.setup import prepare
 
 _MOST_IDLE_ITERATIONS = 3
 _ID = "loop"
@@ -49,7 +53,7 @@ def loop(repository: Repository, file: Path | None, text: str | None, overrides:
 class _Loop:
     def __init__(self, run: Run, files: LoopFiles) -> None:
         self._run, self._files = run, files
-        self._repository, self._workspace = run.repository, run.workspace
+        self._repository, self._job = run.repository, Job(run)
         # It stands in for an item, so that work which is not committed is kept in the same way.
         self._item = Item(one_line(files.file or files.text, 100), _ID)
         self._feedback: list[str] = []
@@ -71,27 +75,39 @@ class _Loop:
                 )
 
     def _iterate(self, project: Project, number: int) -> bool:
-        """Returns whether the agent has promised, and nothing speaks against that."""
-        run, base = self._run, self._run.steering.head
-        run.emit(AttemptStarted(_ID, f"Iteration {number}", number, project.plan.counts))
-        start = self._kept_work(base)
-        prepare(run.commands(project), project, start)
+        """Run one session and commit its work. Return whether the agent has promised, and nothing speaks against it."""
+        job, base = self._job, self._run.steering.head
+        job.emit(AttemptStarted(_ID, f"Iteration {number}", number, project.plan.counts))
+        start, permitted_part = self._kept_work(base), partial(self._files.permitted, project)
+        prepare(job.commands(project), project, start)
         try:
-            with self._files.bringing_back_ignored(project, self._workspace) as changed:
+            with self._files.bringing_back_ignored(project, job.workspace) as changed:
                 ended = self._session(project, number)
-            change, objection = self._ready_to_commit(project, Change(base, ended.tree))
+            context = Context(
+                job.commands(project),
+                project,
+                Change(base, ended.tree),
+                permitted_part=permitted_part,
+                is_lenient=True,
+                commit_message=self._message(project, ended, number),
+            )
+            objection = self._verify(context)
         except BaseException:  # A limit, a fault or Ctrl-C: the work so far has been paid for.
-            self._keep(self._files.permitted(project, Change(base, self._workspace.snapshot())))
+            self._keep(permitted_part(Change(base, job.workspace.snapshot())))
             raise
-        changed += self._repository.changed_files(start.tree, change.tree)
+        changed += self._repository.changed_files(start.tree, context.change.tree)
         self._idle = 0 if set(changed) - {self._files.progress} else self._idle + 1
-        objection = objection or self._commit(project, change, self._message(project, ended, number))
-        ref = self._keep(change) if objection else None
-        failure = objection or self._red_gates(project)
-        if failure:
-            self._feedback.append(f"Mend this first: {failure.reason}.\n\n{fenced(failure.detail)}")
-            run.emit(AttemptFailed(_ID, number, failure.stage, failure.kind, failure.reason, failure.detail, ref))
+        if objection:
+            self._report(number, objection, self._keep(context.change))
+        else:
+            self._commit(project, context.change, context.commit_message)
+            if red := self._red_gates(project):
+                self._report(number, red, None)
         return has_promised(project, ended.result.message) and not self._feedback
+
+    def _report(self, number: int, failure: Failure, ref: str | None) -> None:
+        self._feedback.append(f"Mend this first: {failure.reason}.\n\n{fenced(failure.detail)}")
+        self._job.emit(AttemptFailed(_ID, number, failure.stage, failure.kind, failure.reason, failure.detail, ref))
 
     def _kept_work(self, base: str) -> Change:
         progress = load_progress(self._repository, self._item)
@@ -104,43 +120,27 @@ class _Loop:
         if hints := take_hints(self._run.state, _ID):
             self._feedback.append(render_packaged("briefs/hints.md", hints=hints))
         name, feedback = self._files.progress, "\n\n".join(self._feedback)
-        notes = name, plain(text_of(self._workspace.file(name)))
+        notes = name, plain(text_of(self._job.workspace.file(name)))
         prompt = loop_prompt(project, self._files.prompt(project), notes, feedback, not is_built_in(project.settings))
-        ended = self._run.sessions.run(project, prompt, "loop", _ID, number)
+        ended = self._job.sessions.run(project, prompt, "loop", _ID, number)
         self._feedback = []
         for mishap in filter(None, [ended.result.cut_short, *ended.refusals]):
             self._tell(f"The session {mishap}.")
         return ended
 
-    def _ready_to_commit(self, project: Project, change: Change) -> tuple[Change, Failure | None]:
-        """With what `fix` and the pre-commit hook make of it, and what stands in its way."""
-        commands, workspace = self._run.commands(project), self._workspace
-        if forbidden := self._files.forbidden(project, change):
+    def _verify(self, context: Context) -> Failure | None:
+        """Put protected files back, and return what stands in the way of committing the rest."""
+        if forbidden := self._files.forbidden(context.project, context.change):
             self._tell(f"These may not change, and were put back: {listing(forbidden)}.")
-        workspace.restore(change := self._files.permitted(project, change))
-        if not (files := self._repository.changed_files(change.base, change.tree)):
-            return change, None
-        if failure := unusable_signs(workspace.path, files) or set_up(commands):
-            return change, failure
-        commands.fix()
-        save_fit_files(workspace, project.settings.limits)
+        context.take_in(context.change.tree)
+        return verify(context, LOOP).failure if context.paths else None
 
-        def take_in(tree: str) -> None:
-            workspace.restore(self._files.permitted(project, Change(change.base, tree)))
-
-        take_in(workspace.tree)
-        failure = commands.pre_commit(take_in)
-        return Change(change.base, workspace.tree), failure
-
-    def _commit(self, project: Project, change: Change, message: str) -> Failure | None:
-        run, commands = self._run, self._run.commands(project)
-        files = self._repository.changed_files(change.base, change.tree)
-        if files and commands.commit_msg(message) and (failure := commands.commit_msg(message := f"chore: {message}")):
-            return failure
+    def _commit(self, project: Project, change: Change, message: str) -> None:
+        run, files = self._run, self._repository.changed_files(change.base, change.tree)
 
         def move() -> bool:
             run.steering.sync()
-            if replayed := self._repository.replay(change, run.steering.head):
+            if replayed := replay(self._repository, change, run.steering.head):
                 run.steering.commit(replayed.tree, message, {})
             return replayed is not None
 
@@ -155,16 +155,15 @@ class _Loop:
             raise
         if not has_moved:
             self._set_aside(keep(self._repository, self._item, change))
-            return None
+            return
         forget_progress(self._repository, self._item)
         if files:
             run.emit(ItemLanded(_ID, message.partition("\n")[0], run.steering.head, files, project.plan.counts))
         if scripts := [path for gate in project.settings.gates for path in scripts_of(gate.run) if path in files]:
             run.emit(Remark("rewritten", _ID, f"Changed {listing(scripts)}, which a gate runs"))
-        return None
 
     def _red_gates(self, project: Project) -> Failure | None:
-        commands, head = self._run.commands(project), self._run.steering.head
+        commands, head = self._job.commands(project), self._run.steering.head
         if project.settings.gates:
             prepare(commands, project, Change.at(head))
         failures = list(filter(None, (run_gate(commands, gate).failure for gate in project.settings.gates)))

@@ -2,10 +2,10 @@
 
 from collections.abc import Mapping, Sequence
 
-from ralphkit.planning.brief import PROMISE
 from ralphkit.project.project import Project
 from ralphkit.prompts.item_brief import index_part, sign_part
 from ralphkit.prompts.parts import Part, Prompt, fit
+from ralphkit.prompts.promise import PROMISE
 from ralphkit.system.packaged import render_packaged
 
 # What shrinks first, after the index.

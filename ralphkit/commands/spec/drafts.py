@@ -10,6 +10,7 @@ from ralphkit.project.project import Project
 from ralphkit.project.specs.specs import Spec, Specs
 from ralphkit.project.specs.table import Cells, current_table, rows_of
 from ralphkit.prompts.parts import Prompt
+from ralphkit.run.job import Job
 from ralphkit.run.run import Run
 from ralphkit.system.git.repository import Change, Repository
 from ralphkit.text import listing, one_line
@@ -29,11 +30,12 @@ def require_tracked_specs(repository: Repository, project: Project) -> None:
 
 
 def write_specs(run: Run, project: Project, start: Change, prompt: Prompt, turn: int = 1) -> SpecDraft:
-    run.workspace.check_out(start, project.extras)
-    ended = run.sessions.run(project, prompt, "spec", attempt=turn)
+    job = Job(run)
+    job.workspace.check_out(start, project.extras)
+    ended = job.sessions.run(project, prompt, "spec", attempt=turn)
     if ending := ended.result.mishap:
         raise RalphkitError(f"The session {one_line(ending, 300)}, so nothing of it is kept. Run this again.")
-    change, root = Change(start.base, ended.tree), run.workspace.path
+    change, root = Change(start.base, ended.tree), job.workspace.path
     files = run.repository.changed_files(change.base, change.tree)
     if others := [path for path in files if not project.is_spec(path) or (root / path).is_symlink()]:
         run.emit(Notice(f"Only specs are kept, and not: {listing(others)}."))

@@ -15,13 +15,13 @@ from ralphkit.commands.spec.drafts import (
 )
 from ralphkit.errors import RalphkitError
 from ralphkit.events import Emit, Notice, PhaseStarted
-from ralphkit.planning.brief import PROMISE, ends_with_promise
 from ralphkit.planning.replanning import take_baseline
 from ralphkit.project.drift.lock import Lock
 from ralphkit.project.drift.records import as_described
 from ralphkit.project.settings.overrides import Overrides
 from ralphkit.project.specs.specs import Spec
 from ralphkit.project.specs.table import CODE
+from ralphkit.prompts.promise import PROMISE, ends_with_promise
 from ralphkit.run.lifecycle import open_run
 from ralphkit.run.run import Run
 from ralphkit.run.steering import HOUSEKEEPING

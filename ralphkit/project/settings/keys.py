@@ -7,13 +7,15 @@ from typing import Annotated, Literal, cast
 import msgspec
 
 from ralphkit.languages import ALL_LANGUAGES
+from ralphkit.project.settings.bounds import MOST_JOBS
 from ralphkit.project.settings.values import Audit, Duration, Memory, Pattern, Variable
 from ralphkit.text import one_line
 
 _USUAL_TESTS = (*ALL_LANGUAGES.test_files, *ALL_LANGUAGES.test_support)
 
 Count = Annotated[int, msgspec.Meta(ge=1)]
-JobCount = Annotated[int, msgspec.Meta(ge=1, le=256)]
+JobCount = Annotated[int, msgspec.Meta(ge=1, le=MOST_JOBS)]
+Effort = Literal["low", "medium", "high", "xhigh", "max"]
 Dollars = Annotated[float, msgspec.Meta(ge=0)]
 BudgetInDollars = Annotated[float, msgspec.Meta(gt=0, le=1e9)]
 NonEmptyText = Annotated[str, msgspec.Meta(min_length=1)]
@@ -144,7 +146,7 @@ class Settings(_Keys, frozen=True):
     """The model, otherwise the agent's own"""
     models: Models = Models()
     """Another model for a role"""
-    effort: Literal["low", "medium", "high", "xhigh", "max", "none"] | None = None
+    effort: Literal[Effort, "none"] | None = None
     """Otherwise `high` for anthropic, and the agent's own. `none` is for a model that takes none. gemini and opencode
     do not get it."""
     prices: dict[str, Price] = msgspec.field(default_factory=dict)
@@ -187,6 +189,10 @@ class Settings(_Keys, frozen=True):
     def model_for(self, mode: str) -> str | None:
         """None leaves it to the agent."""
         return getattr(self.models, {"loop": "build", "spec": "plan"}.get(mode, mode), None) or self.model
+
+    def effort_or(self, default: Effort | None = None) -> Effort | None:
+        """Return the effort to ask a model for, or None to ask for none."""
+        return None if self.effort == "none" else self.effort or default
 
     def models_in_use(self) -> list[str | None]:
         return list(dict.fromkeys(map(self.model_for, ("build", *Models.__struct_fields__))))

@@ -36,9 +36,9 @@ def unbundle(repository: Repository, data: bytes) -> dict[str, str]:
 class Mirror(Repository):
     """It keeps what it has been sent, so that only new commits travel."""
 
-    def __init__(self, root: Path, object_format: str) -> None:
+    def __init__(self, root: Path, objects: str) -> None:
         root.mkdir(parents=True, exist_ok=True)
-        Git(root).run("init", "--quiet", "--template=", f"--object-format={object_format}")
+        Git(root).run("init", "--quiet", "--template=", f"--object-format={objects}")
         super().__init__(root)
 
     def known(self) -> list[str]:

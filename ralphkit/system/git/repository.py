@@ -82,6 +82,10 @@ class Repository:
     def git_dir(self) -> Path:
         return Path(self.git.text("rev-parse", "--absolute-git-dir"))
 
+    @cached_property
+    def object_format(self) -> str:
+        return self.git.text("rev-parse", "--show-object-format")
+
     def git_path(self, name: str) -> Path:
         """Where git keeps `name`, given the user's own settings."""
         return self.root / Git(self.root).text("rev-parse", "--git-path", name)

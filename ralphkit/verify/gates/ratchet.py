@@ -18,7 +18,7 @@ Runs = Mapping[Gate, GateRun]
 class Ratchet:
     def __init__(self, before: GateRun | None, files: JudgingFiles) -> None:
         self._before = before.cases or () if before else ()
-        self._files = files
+        self.files = files
         self._held = self._not_exempt(self._before)
 
     def against_change(self, after: GateRun) -> Failure | None:
@@ -34,7 +34,7 @@ class Ratchet:
             return Failure("ratchet", f"the gate `{title}` now skips {_names(skipped)}", kind=FailureKind.TEST)
         passes = _count(after.cases, CaseOutcome.PASSED).total()
         # Where test files have changed, their old versions get to show that a test was only renamed.
-        if lost and (passes < _count(self._held, CaseOutcome.PASSED).total() or not self._files.altered):
+        if lost and (passes < _count(self._held, CaseOutcome.PASSED).total() or not self.files.altered):
             return Failure("old_tests", f"the gate `{title}` no longer runs {_names(lost)}", kind=FailureKind.TEST)
         if dropped := self._dropped_files(after):
             return Failure("old_tests", f"the gate `{title}` no longer tries {_names(dropped)}", kind=FailureKind.TEST)
@@ -43,7 +43,7 @@ class Ratchet:
     def against_old_tests(self, old: GateRun, after: GateRun) -> Failure | None:
         """`old` has run the changed code with the test files as they were."""
         # With a clean report, the exit code may only say that old tests do not cover new code.
-        if old.cases is None or (old.fault and not old.failing and self._files.redefines_the_gate):
+        if old.cases is None or (old.fault and not old.failing and self.files.redefines_the_gate):
             return old.failure if self._held or not self._before else None
         held_now = self._not_exempt(old.cases)
         # A test that failed, and passes only in its new form, has been weakened.
@@ -65,13 +65,13 @@ class Ratchet:
         """The tests of a file that could not be collected are not new failures when they appear."""
         appeared = self._appeared(after)
         collected = self._collected(after)
-        files = {file for case in collected for file in self._files.files_of(case)}
+        files = {file for case in collected for file in self.files.files_of(case)}
         ran_before = _count(self._before, *_RAN)
         new = _count(after.failing, *_FAILING) - _count(self._before, *_FAILING)
 
         def has_appeared(case: Case) -> bool:
             is_new_test = case.outcome == CaseOutcome.FAILED and appeared[case.id] >= new[case.id]
-            own = self._files.files_of(case)
+            own = self.files.files_of(case)
             # Unless it is told to go on, pytest runs no test at all while any file cannot be collected.
             return bool(collected) and is_new_test and (not own or not files.isdisjoint(own) or not ran_before)
 
@@ -80,12 +80,12 @@ class Ratchet:
     def _dropped_files(self, after: GateRun) -> Counter[str]:
         """Those that could not be collected, and now yield neither an error nor a test."""
         collected = self._not_exempt(self._collected(after))
-        if not collected or self._files.altered or not _count(after.cases or (), *_RAN):
+        if not collected or self.files.altered or not _count(after.cases or (), *_RAN):
             return Counter()
         appeared = self._appeared(after)
-        new = [self._files.files_of(case) for case in after.cases or () if case.id in appeared]
+        new = [self.files.files_of(case) for case in after.cases or () if case.id in appeared]
         yielding = {file for files in new for file in files}
-        return Counter(case.id for case in collected if all(new) and yielding.isdisjoint(self._files.files_of(case)))
+        return Counter(case.id for case in collected if all(new) and yielding.isdisjoint(self.files.files_of(case)))
 
     def _appeared(self, after: GateRun) -> Counter[str]:
         return _count(after.cases or (), *CaseOutcome) - _count(self._before, *CaseOutcome)
@@ -95,7 +95,7 @@ class Ratchet:
         return [case for case in self._before if case.outcome == CaseOutcome.UNCOLLECTED and case.id not in still]
 
     def _not_exempt(self, cases: Iterable[Case]) -> list[Case]:
-        return [case for case in cases if not self._files.is_exempt(case)]
+        return [case for case in cases if not self.files.is_exempt(case)]
 
 
 def lost_gains(before: Runs, alone: Runs, together: Runs) -> Iterator[str]:

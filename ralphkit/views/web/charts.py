@@ -7,15 +7,9 @@ from ralphkit.commands.overview import Overview
 from ralphkit.events import Counts
 from ralphkit.journal.figures import attempts_to_green, failure_classes
 from ralphkit.journal.reader import Point, seconds_between
+from ralphkit.verify.steps import stage_named
 
 _MOST_BARS = 8
-_CLASSES = {
-    "no_change": "no change",
-    "protected": "protected file",
-    "old_tests": "old tests",
-    "refused": "unfit files",
-    "session": "cut short",
-}
 
 
 @dataclass(frozen=True)
@@ -67,7 +61,7 @@ def green_bars(overview: Overview) -> list[Bar]:
 
 def failure_bars(overview: Overview) -> list[Bar]:
     return _bars(
-        {_CLASSES.get(name, name): count for name, count in failure_classes(overview.journal.attempts).items()}
+        {stage_named(name).label or name: count for name, count in failure_classes(overview.journal.attempts).items()}
     )
 
 
