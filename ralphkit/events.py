@@ -24,12 +24,12 @@ _SUBJECTS = (
 )
 
 
-def _now() -> str:
+def now() -> str:
     return datetime.now(UTC).isoformat(timespec="milliseconds")
 
 
 class Event(msgspec.Struct, frozen=True, kw_only=True, tag_field="event"):
-    time: str = msgspec.field(default_factory=_now)
+    time: str = msgspec.field(default_factory=now)
     # Only in a run of several jobs.
     job: int | msgspec.UnsetType = msgspec.UNSET
 

@@ -59,9 +59,14 @@ def clip(text: str, size: int) -> str:
     return f"{text[:head]}\n[… {len(text) - size} characters left out …]\n{text[head - size :]}"
 
 
+def backticks_around(text: str, fewest: int = 1) -> str:
+    """Return a run of backticks that is longer than any in the text, so that nothing in it can close them."""
+    return "`" * max(fewest, max(map(len, re.findall("`+", text)), default=0) + 1)
+
+
 def fenced(text: str) -> str:
     """As a Markdown code block that nothing in the text can close."""
-    fence = "`" * max(3, max(map(len, re.findall("`+", text)), default=0) + 1)
+    fence = backticks_around(text, fewest=3)
     return f"{fence}\n{text.rstrip()}\n{fence}"
 
 

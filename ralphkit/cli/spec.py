@@ -31,8 +31,7 @@ def spec(
     if (check or index) and (words or from_code):
         raise click.UsageError("--check and --index take all specs, and go with no idea, path or --from-code.")
     if check or index:
-        around = Repository.around(Path.cwd())
-        _without_a_model(around.root if around else Path.cwd(), check, index, as_json)
+        _without_a_model(Repository.root_around(Path.cwd()), check, index, as_json)
         return
     repository = Repository.here()
     if from_code:

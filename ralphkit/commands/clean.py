@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+from ralphkit.journal.reader import Journal
 from ralphkit.project.plan.item import State
 from ralphkit.project.project import Project
 from ralphkit.run.progress import KEPT, progress_file
@@ -28,13 +29,14 @@ def clean_up(repository: Repository, everything: bool) -> Cleaned:
         for workspace in (workspaces := Workspace.all_of(repository)):
             workspace.wipe()
         # Work trees share their refs, so only those that this checkout's plan or journal names are its own.
-        own = {item.id for item in items} | {event["item"] for event in state.events("attempt_started")}
+        journal = Journal.summary_of(state)
+        own = {item.id for item in items} | {attempt.item for attempt in journal.attempts}
         refs = {ref: ref.removeprefix(KEPT).partition("/")[0] for ref in repository.refs(KEPT)}
         old_refs = [ref for ref, id in refs.items() if id in own - unfinished]
         repository.delete_refs(old_refs)
         for id in own - unfinished:
             progress_file(repository, id).unlink(missing_ok=True)
-        owners = {repository.root / event["transcript"]: event["item"] for event in state.events("session_started")}
+        owners = {repository.root / session.transcript: session.item for session in journal.sessions}
         old_transcripts = [file for file in state.transcripts.glob("*") if owners.get(file) not in unfinished]
         for file in old_transcripts:
             file.unlink()

@@ -2,7 +2,8 @@
 
 from dataclasses import dataclass, replace
 
-from ralphkit.journal.reader import AttemptRecord, Journal
+from ralphkit.journal.reader import Journal
+from ralphkit.journal.records import AttemptRecord
 from ralphkit.project.plan.checks import item_named
 from ralphkit.project.plan.item import Item, State
 from ralphkit.project.project import Project
@@ -12,50 +13,26 @@ from ralphkit.system.state.folder import StateFolder
 
 
 @dataclass(frozen=True)
-class Logged:
-    item: str
-    title: str
-    attempt: int
-    time: str
-    verdict: str
-    kind: str | None
-    reason: str
-    detail: str
+class LoggedAttempt:
+    record: AttemptRecord
+    # In an item's own log, these two leave out what `clean` has removed.
     change: str | None
     transcripts: list[str]
-    remarks: list[str]
     diff: str = ""
-
-    @classmethod
-    def of(cls, it: AttemptRecord) -> "Logged":
-        transcripts = [session.transcript for session in it.sessions]
-        return cls(
-            it.item,
-            it.title,
-            it.attempt,
-            it.time,
-            it.verdict,
-            it.kind,
-            it.reason,
-            it.detail,
-            it.change,
-            transcripts,
-            it.remarks,
-        )
 
 
 @dataclass(frozen=True)
 class History:
-    attempts: list[Logged]
+    attempts: list[LoggedAttempt]
     item: Item | None = None
     # The last change that was kept for an unfinished item.
     kept: str | None = None
 
 
 def read_log(repository: Repository, id: str | None, with_diffs: bool) -> History:
-    attempts = [
-        Logged.of(each) for each in Journal(StateFolder(repository.root)).catch_up().attempts if id in (None, each.item)
-    ]
+    """Return all attempts, or those at one item together with their changes."""
+    records = (each for each in Journal.summary_of(StateFolder(repository.root)).attempts if id in (None, each.item))
+    attempts = [LoggedAttempt(each, each.change, [it.transcript for it in each.sessions]) for each in records]
     if id is None:
         return History(attempts)
     plan = Project.load(repository).plan
@@ -64,7 +41,7 @@ def read_log(repository: Repository, id: str | None, with_diffs: bool) -> Histor
     return History(attempts, item, last_kept(repository, id) if item and item.state != State.DONE else None)
 
 
-def _with_change(repository: Repository, attempt: Logged, whole: bool) -> Logged:
+def _with_change(repository: Repository, attempt: LoggedAttempt, whole: bool) -> LoggedAttempt:
     """Less what `clean` has removed."""
     change = repository.kept(attempt.change)
     diff = repository.diff(change, "-p" if whole else "--stat") if change else ""

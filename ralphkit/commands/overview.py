@@ -7,11 +7,13 @@ from functools import cached_property
 from ralphkit.commands.status import ProjectStatus, status_of
 from ralphkit.commands.trace import Trace, trace_sections
 from ralphkit.journal.figures import FailingFolder, cost_by_item, failing_folders
-from ralphkit.journal.reader import AttemptRecord, JobActivity, Journal, SessionRecord
+from ralphkit.journal.reader import Journal
+from ralphkit.journal.records import AttemptRecord, JobActivity, SessionRecord
 from ralphkit.journal.transcripts import Transcript, read_transcript
 from ralphkit.project.drift.lock import LOCK_FILE
 from ralphkit.project.project import Project
 from ralphkit.system.files import leads_out
+from ralphkit.system.git.commit_diffs import diffs_of_commits
 from ralphkit.system.git.repository import Repository
 from ralphkit.system.state.control import Control
 from ralphkit.system.state.folder import StateFolder
@@ -21,7 +23,7 @@ from ralphkit.system.user_files import MOST_BYTES
 class Overview:
     def __init__(self, repository: Repository, journal: Journal | None = None) -> None:
         self.repository, self._state = repository, StateFolder(repository.root)
-        self.journal = (journal or Journal(self._state)).catch_up()
+        self.journal = (journal or Journal()).catch_up(self._state)
         self.run_state = Control(self._state).run_state()
 
     @cached_property
@@ -30,7 +32,7 @@ class Overview:
 
     @cached_property
     def status(self) -> ProjectStatus:
-        return status_of(self._state, self.project.plan)
+        return status_of(self._state, self.project.plan, self.journal, self.run_state)
 
     @cached_property
     def traces(self) -> dict[str, Trace]:
@@ -57,7 +59,7 @@ class Overview:
         """By commit."""
         return {each.change: each for each in self.journal.attempts if each.verdict == "landed" and each.change}
 
-    @property
+    @cached_property
     def section_counts(self) -> Counter[str]:
         return Counter(trace.state for trace in self.traces.values())
 
@@ -72,7 +74,7 @@ class Overview:
 
     def diffs(self, changes: Sequence[str]) -> dict[str, str]:
         """Without the runner's own entries."""
-        return self.repository.diffs(changes, without=[self.project.plan.path, LOCK_FILE])
+        return diffs_of_commits(self.repository.git, changes, without=[self.project.plan.path, LOCK_FILE])
 
     def text_of(self, path: str) -> str | None:
         file = self.repository.root / path

@@ -1,6 +1,5 @@
 """Starting a build that goes on by itself, for the dashboard."""
 
-import subprocess
 import sys
 import time
 from collections.abc import Iterator
@@ -13,6 +12,7 @@ from ralphkit.errors import RalphkitError
 from ralphkit.project.settings.keys import BudgetInDollars, Count, JobCount
 from ralphkit.project.settings.values import Duration
 from ralphkit.system.git.repository import Repository
+from ralphkit.system.process.children import start_detached
 from ralphkit.system.process.halt import POLL_SECONDS, in_a_thread
 from ralphkit.system.state.folder import StateFolder
 
@@ -41,10 +41,7 @@ def start_build(repository: Repository, wanted: Start) -> int:
     with TemporaryFile() as errors:
         # Without -P, a module in the project could stand in for one of Python's.
         command = [sys.executable, "-P", "-m", "ralphkit", "build", *wanted.flags()]
-        quiet = subprocess.DEVNULL
-        run = subprocess.Popen(
-            command, cwd=repository.root, stdin=quiet, stdout=quiet, stderr=errors, start_new_session=True
-        )
+        run = start_detached(command, repository.root, errors)
         ended = in_a_thread(run.wait)
         while not ended.done() and state.journal_size() == read_to:
             time.sleep(POLL_SECONDS)

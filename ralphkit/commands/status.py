@@ -1,13 +1,13 @@
 """Reading where a project stands, without the rest of its steering files."""
 
-from dataclasses import dataclass, replace
-from datetime import UTC, datetime, timedelta
+from dataclasses import dataclass
+from datetime import timedelta
 from pathlib import Path
-
-import msgspec
 
 from ralphkit.errors import InputError
 from ralphkit.events import Remark
+from ralphkit.journal.reader import Journal
+from ralphkit.journal.records import seconds_between
 from ralphkit.project.drift.lock import Lock
 from ralphkit.project.markdown import without_conflict
 from ralphkit.project.plan.checks import require_items
@@ -37,54 +37,54 @@ class ProjectStatus:
 
 
 def read_status(file: Path | None) -> ProjectStatus:
-    repository = Repository.around(Path.cwd())
-    root = repository.root if repository else Path.cwd()
+    root = Repository.root_around(Path.cwd())
     folder, name = (Path.cwd(), str(file)) if file else (root, load_settings(root).plan)
     state = StateFolder(root)
+    journal, run_state = Journal.summary_of(state), Control(state).run_state()
     if not (folder / name).exists():
         if state.journal.exists() and not file:  # `loop` needs none, and `build` may be writing it.
-            return status_of(state, Plan(name, "", format_of(name)))
+            return status_of(state, Plan(name, "", format_of(name)), journal, run_state)
         raise InputError(name, None, "there is no such plan. `ralphkit plan` writes one from your specs.")
     plan = parse_plan(name, without_conflict(name, read_exact(folder, name)))
-    if not plan.items and (file or not (Lock.load(root).pruned or state.is_in_use())):
+    if not plan.items and (file or not (Lock.load(root).pruned or run_state != "idle")):
         require_items(plan)
-    status = status_of(state, plan)
-    return replace(status, remarks=[], last_build=None) if file else status
+    return status_of(state, plan, journal, run_state, is_projects_plan=not file)
 
 
-def status_of(state: StateFolder, plan: Plan) -> ProjectStatus:
-    run_state, hints = Control(state).run_state(), list(waiting_hints(state).values())
+def status_of(
+    state: StateFolder, plan: Plan, journal: Journal, run_state: str, is_projects_plan: bool = True
+) -> ProjectStatus:
+    """Gather a plan's status. Remarks and the last build say nothing about a plan that was named with `--plan`."""
     return ProjectStatus(
-        plan, state.total_cost(), _remarks(state, plan), _last_build(state, run_state), run_state, hints
+        plan=plan,
+        cost=journal.cost.usd if state.journal.exists() else None,
+        remarks=_recent_remarks(journal, plan) if is_projects_plan else [],
+        last_build=_last_build(journal, run_state) if is_projects_plan else None,
+        run_state=run_state,
+        hints=list(waiting_hints(state).values()),
     )
 
 
-def _last_build(state: StateFolder, run_state: str) -> str | None:
-    words, command = None, ""
-    for event in state.events("run_started", "run_finished"):
-        command = event.get("command", command)
-        if command == "build" and event["event"] == "run_started":
-            words = _KILLED
-        elif command == "build" and event["exit_code"]:
-            words = f"The last build ended with exit {event['exit_code']}: {event['message'].partition(chr(10))[0]}"
-        elif command == "build":
-            words = None
-    return words if run_state == "idle" else f"A {command if command in ('build', 'loop') else 'run'} is {run_state}."
+def _last_build(journal: Journal, run_state: str) -> str | None:
+    if run_state != "idle":
+        return f"A {journal.command if journal.command in ('build', 'loop') else 'run'} is {run_state}."
+    if not (builds := [run for run in journal.runs if run.started["command"] == "build"]):
+        return None
+    if not (finished := builds[-1].finished):
+        return _KILLED
+    first_line = finished["message"].partition("\n")[0]
+    return f"The last build ended with exit {finished['exit_code']}: {first_line}" if finished["exit_code"] else None
 
 
-def _remarks(state: StateFolder, plan: Plan) -> list[Remark]:
-    """Those of the last day of work. A proposal counts for as long as its item is blocked."""
-    remarks, last_work = {}, datetime.min.replace(tzinfo=UTC)
-    for event in state.events("remark", "attempt_started"):
-        last_work = datetime.fromisoformat(event["time"])
-        if event["event"] == "remark":
-            remark = msgspec.convert(event, Remark)
-            remarks[remark.item if remark.kind == "proposal" else str(remark)] = remark
+def _recent_remarks(journal: Journal, plan: Plan) -> list[Remark]:
+    """Return the remarks of the last day of work, and each proposal for as long as its item is blocked."""
+    latest = {remark.item if remark.kind == "proposal" else str(remark): remark for remark in journal.remarks}
+    times = [*(each.time for each in journal.remarks[-1:]), *(each.time for each in journal.attempts[-1:])]
     blocked = {item.id for item in plan.items if item.state == State.BLOCKED}
 
     def still_counts(remark: Remark) -> bool:
         if remark.kind == "proposal":
             return remark.item in blocked
-        return last_work - datetime.fromisoformat(remark.time) < timedelta(days=1)
+        return seconds_between(remark.time, max(times)) < timedelta(days=1).total_seconds()
 
-    return list(filter(still_counts, remarks.values()))
+    return list(filter(still_counts, latest.values()))

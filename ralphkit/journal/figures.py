@@ -5,7 +5,8 @@ from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from ralphkit.journal.reader import AttemptRecord, added
+from ralphkit.cost import Cost
+from ralphkit.journal.records import AttemptRecord
 from ralphkit.project.signs import Sign, signs_over
 
 _FAILURES_THAT_KEEP_COMING = 3
@@ -21,16 +22,18 @@ class FailingFolder:
 
 
 def cost_by_item(attempts: Sequence[AttemptRecord]) -> dict[str, float | None]:
-    costs: dict[str, float | None] = {}
+    costs = defaultdict[str, Cost](Cost)
     for attempt in attempts:
-        costs[attempt.item] = added(costs.get(attempt.item, 0), attempt.cost_usd)
-    return costs
+        costs[attempt.item] += attempt.cost
+    return {item: cost.usd for item, cost in costs.items()}
 
 
 def attempts_to_green(attempts: Sequence[AttemptRecord]) -> dict[int, int]:
     """How many items landed at their first attempt, their second, and so on. `loop` has iterations instead."""
     return dict(
-        sorted(Counter(each.attempt for each in attempts if each.verdict == "landed" and each.item != "loop").items())
+        sorted(
+            Counter(each.attempt for each in attempts if each.verdict == "landed" and each.command == "build").items()
+        )
     )
 
 

@@ -1,153 +1,165 @@
-"""What the journal tells of runs, attempts and sessions. It is read once, and then only its new lines."""
+"""Follows events to know what jobs are doing and what things cost, for the terminal, `status`, `log` and the pages."""
 
-from dataclasses import dataclass, field
-from datetime import datetime
-from typing import Any, Self
+from typing import Self
 
 import msgspec
 
-from ralphkit.events import CommandFinished, Counts
+from ralphkit.cost import Cost
+from ralphkit.events import CommandFinished, Counts, Remark, Usage
+from ralphkit.journal.pace import Moment, what_remains
+from ralphkit.journal.records import AttemptRecord, Entry, JobActivity, Point, RunRecord, SessionRecord, seconds_between
 from ralphkit.system.state.folder import StateFolder
 
-Entry = dict[str, Any]
-
-
-def added(cost: float | None, more: float | None) -> float | None:
-    return None if cost is None or more is None else round(cost + more, 6)
-
-
-@dataclass
-class SessionRecord:
-    number: int
-    mode: str
-    time: str
-    transcript: str
-    cost_usd: float | None = 0
-    attempt: "AttemptRecord | None" = field(default=None, repr=False, compare=False)
-
-
-@dataclass
-class AttemptRecord:
-    number: int
-    item: str
-    title: str
-    attempt: int
-    time: str
-    # landed, failed, blocked or unfinished
-    verdict: str = "unfinished"
-    stage: str | None = None
-    kind: str | None = None
-    reason: str = ""
-    detail: str = ""
-    # The commit that landed, or the ref of the kept change.
-    change: str | None = None
-    files: list[str] = field(default_factory=list)
-    sessions: list[SessionRecord] = field(default_factory=list)
-    commands: list[CommandFinished] = field(default_factory=list)
-    remarks: list[str] = field(default_factory=list)
-
-    @property
-    def cost_usd(self) -> float | None:
-        costs = [session.cost_usd for session in self.sessions]
-        return None if None in costs else round(sum(filter(None, costs)), 6)
-
-
-@dataclass
-class JobActivity:
-    """What it is doing."""
-
-    heading: str
-    since: str
-    attempts: list[AttemptRecord] = field(default_factory=list)
-    session: SessionRecord | None = None
-    activity: str = ""
-    last_words: str = ""
-
-
-@dataclass(frozen=True)
-class Point:
-    time: str
-    counts: Counts
-    cost_usd: float | None
-
-
-def seconds_between(earlier: str, later: str) -> float:
-    return (datetime.fromisoformat(later) - datetime.fromisoformat(earlier)).total_seconds()
+# These tell what came of runs and attempts. The other events, which are most of a journal, only tell how.
+_SUMMARY_EVENTS = (
+    *("run_started", "run_finished", "session_started", "usage", "remark"),
+    *("attempt_started", "attempt_failed", "item_landed", "item_blocked"),
+)
 
 
 class Journal:
-    def __init__(self, state: StateFolder) -> None:
-        self._state = state
+    def __init__(self) -> None:
         self._start_over()
 
     def _start_over(self) -> None:
         self._read_to = 0
+        self.runs: list[RunRecord] = []
         self.attempts: list[AttemptRecord] = []
         self.sessions: list[SessionRecord] = []
+        self.remarks: list[Remark] = []
         self.points: list[Point] = []
-        self.cost_usd: float | None = 0
-        self.seconds = 0.0
-        self._latest: dict[str, AttemptRecord] = {}
-        self._start_run(None)
+        self.counts, self.cost, self.tokens = Counts(0, 0, 0), Cost(), 0
+        self._latest_attempts: dict[str, AttemptRecord] = {}
+        self._start_run()
 
-    def _start_run(self, started: Entry | None) -> None:
-        # These are of the last run.
-        self.started = started
-        self.finished: Entry | None = None
-        self.waiting: Entry | None = None
-        self.first_attempt: Point | None = None
+    def _start_run(self) -> None:
+        """Forget what holds only for one run."""
+        # The key None stands for the run itself, and for the job of a run that has only one.
         self.jobs: dict[int | None, JobActivity] = {}
+        self.waiting: Entry | None = None
+        self._first_attempt: Point | None = None
+        self._last_ending: Point | None = None
 
-    def catch_up(self) -> Self:
-        if self._state.journal_size() < self._read_to:
+    @classmethod
+    def summary_of(cls, state: StateFolder) -> Self:
+        """Read results and costs alone, which is quick even after a long night. Its `jobs` mean nothing."""
+        journal = cls()
+        for event in state.events(*_SUMMARY_EVENTS):
+            journal.follow(event)
+        return journal
+
+    def catch_up(self, state: StateFolder) -> Self:
+        """Read every event that has been recorded since the last call."""
+        if state.journal_size() < self._read_to:
             self._start_over()
-        for event, end in self._state.events_after(self._read_to):
+        for event, end in state.events_after(self._read_to):
             self._read_to = end
-            self._follow_run(event)
-            self._follow_job(event, event.get("job"))
-            if attempt := self._latest.get(event.get("item", "")):
-                _follow_attempt(event, attempt)
+            self.follow(event)
         return self
 
+    def follow(self, event: Entry) -> None:
+        self._follow_run(event)
+        self._follow_wait(event)
+        self._follow_job(event, event.get("job"))
+        if attempt := self._latest_attempts.get(event.get("item", "")):
+            attempt.follow(event)
+
+    @property
+    def started(self) -> Entry | None:
+        """Return the first event of the last run."""
+        return self.runs[-1].started if self.runs else None
+
+    @property
+    def finished(self) -> Entry | None:
+        """Return the last event of the last run, if that has ended in order."""
+        return self.runs[-1].finished if self.runs else None
+
+    @property
+    def command(self) -> str:
+        return self.started["command"] if self.started else ""
+
+    @property
+    def seconds(self) -> float:
+        """Return the time of all runs that have ended."""
+        return float(sum(run.finished["seconds"] for run in self.runs if run.finished))
+
+    def cost_on(self, branch: str) -> float | None:
+        """Return what the runs on a branch have cost, or None if that is unknown or no session has run."""
+        costs = [run.cost for run in self.runs if run.cost and run.started["branch"] == branch]
+        return sum(costs, Cost()).usd if costs else None
+
+    def seconds_to_wait(self, now: str) -> float:
+        """Return how much is left of a wait with a known end, such as for a rate limit."""
+        wait = self.waiting
+        return max(0, wait["seconds"] - seconds_between(wait["time"], now)) if wait and wait["seconds"] else 0
+
+    def what_remains(self, now: str) -> str:
+        """Estimate in words what the rest of the last run will take."""
+        if not ((first := self._first_attempt) and self._last_ending):
+            return ""
+        points = first, self._last_ending, Point(now, self.counts, None)
+        return what_remains(*(Moment(seconds_between(first.time, it.time), it.cost_usd, it.counts) for it in points))
+
     def _follow_run(self, event: Entry) -> None:
-        self.waiting = event if event["event"] == "waiting" else self.waiting if event["event"] == "notice" else None
-        if "counts" in event:
-            point = Point(event["time"], msgspec.convert(event["counts"], Counts), self.cost_usd)
-            if not self.points or point.counts != self.points[-1].counts or event["event"] == "run_started":
-                self.points.append(point)
-            self.first_attempt = self.first_attempt or (point if event["event"] == "attempt_started" else None)
         match event["event"]:
             case "run_started":
-                self._start_run(event)
-            case "run_finished":
-                self.finished, self.jobs = event, {}
-                self.seconds += event["seconds"]
+                self.runs.append(RunRecord(event))
+                self._start_run()
+            case "run_finished" if self.runs:
+                self.runs[-1].finished, self.jobs = event, {}
+            case "remark":
+                self.remarks.append(msgspec.convert(event, Remark))
             case "usage":
-                self.cost_usd = added(self.cost_usd, event["cost_usd"])
+                self._add_usage(msgspec.convert(event, Usage), self.jobs.get(event.get("job")))
+        if "counts" in event:
+            self._follow_counts(
+                event["event"], Point(event["time"], msgspec.convert(event["counts"], Counts), self.cost.usd)
+            )
+
+    def _add_usage(self, usage: Usage, job: JobActivity | None) -> None:
+        cost = Cost.of(usage.cost_usd)
+        self.cost, self.tokens = self.cost + cost, self.tokens + usage.tokens
+        if self.runs:
+            self.runs[-1].cost = (self.runs[-1].cost or Cost()) + cost
+        if job and job.session:
+            job.session.cost += cost
+
+    def _follow_counts(self, name: str, point: Point) -> None:
+        if not self.points or point.counts != self.counts or name == "run_started":
+            self.points.append(point)
+        self.counts = point.counts
+        if name == "attempt_started":
+            self._first_attempt = self._first_attempt or point
+        elif name in ("item_landed", "item_blocked"):
+            self._last_ending = point
+
+    def _follow_wait(self, event: Entry) -> None:
+        """A wait lasts for its seconds, whatever other jobs do, or else until something happens."""
+        if event["event"] == "waiting":
+            self.waiting = event
+        elif self.waiting and event["event"] != "notice" and not self.seconds_to_wait(event["time"]):
+            self.waiting = None
 
     def _follow_job(self, event: Entry, number: int | None) -> None:
         time = event["time"]
         job = self.jobs.get(number) or JobActivity("", time)
         match event["event"]:
             case "attempt_started":
-                attempt = AttemptRecord(len(self.attempts) + 1, event["item"], event["title"], event["attempt"], time)
-                self.attempts.append(attempt)
-                self._latest[attempt.item] = attempt
+                attempt = self._add_attempt(event)
                 self.jobs[number] = JobActivity(f"{attempt.item} {attempt.title}", time, [attempt])
             case "verifying":
-                attempts = [self._latest[id] for id in event["items"] if id in self._latest]
+                attempts = [self._latest_attempts[id] for id in event["items"] if id in self._latest_attempts]
                 self.jobs[number] = JobActivity(event["text"], time, attempts)
             case "phase_started":
                 self.jobs[number] = JobActivity(event["text"], time)
             case "job_idle" | "waiting" if not event.get("seconds"):
                 self.jobs.pop(number, None)
             case "session_started":
-                job.session = self._session(event)
-                job.activity, job.last_words, self.jobs[number] = f"{event['mode']} session", "", job
-            case "usage" if job.session:
-                job.session.cost_usd = added(job.session.cost_usd, event["cost_usd"])
+                job.session, job.command, job.last_words = self._add_session(event), "", ""
+                self.jobs[number] = job
             case "command_started":
-                job.activity, job.last_words = f"{event['stage']} {event['name']}", ""
+                job.command, job.last_words = f"{event['stage']} {event['name']}", ""
+                self.jobs[number] = job
             case "command_finished":
                 for attempt in job.attempts:
                     attempt.commands.append(msgspec.convert(event, CommandFinished))
@@ -155,37 +167,24 @@ class Journal:
                 job.last_words = f"{event['tool']} {event['subject']}"
             case "agent_said" | "agent_output":
                 job.last_words = event["text"]
-            case "item_landed" | "item_blocked" | "attempt_failed" if number is None and self._is_a_build:
+            # In `loop` the job goes on, since its gates run after its commit.
+            case "item_landed" | "item_blocked" | "attempt_failed" if number is None and self.command == "build":
                 self.jobs.pop(number, None)
         if number is not None:  # The run itself works only while its jobs are idle.
             self.jobs.pop(None, None)
 
-    @property
-    def _is_a_build(self) -> bool:
-        """The gates of `loop` run after its commit."""
-        return bool(self.started and self.started["command"] == "build")
+    def _add_attempt(self, event: Entry) -> AttemptRecord:
+        number, item = len(self.attempts) + 1, event["item"]
+        attempt = AttemptRecord(number, self.command, item, event["title"], event["attempt"], event["time"])
+        self.attempts.append(attempt)
+        self._latest_attempts[item] = attempt
+        return attempt
 
-    def _session(self, event: Entry) -> SessionRecord:
-        session = SessionRecord(len(self.sessions) + 1, event["mode"], event["time"], event["transcript"])
+    def _add_session(self, event: Entry) -> SessionRecord:
+        number, item = len(self.sessions) + 1, event["item"]
+        session = SessionRecord(number, event["mode"], item, event["time"], event["transcript"])
         self.sessions.append(session)
-        if attempt := self._latest.get(event["item"]):
+        if attempt := self._latest_attempts.get(item):
             session.attempt = attempt
             attempt.sessions.append(session)
         return session
-
-
-def _follow_attempt(event: Entry, attempt: AttemptRecord) -> None:
-    match event["event"]:
-        case "remark":
-            attempt.remarks.append(event["text"])
-        case "attempt_failed":
-            if attempt.verdict != "landed" or event["ref"]:  # `loop` runs its gates after its commit.
-                attempt.change, attempt.files = event["ref"], event.get("files", [])
-            attempt.verdict = "failed"
-            attempt.stage, attempt.kind = event["stage"], event.get("kind")
-            attempt.reason, attempt.detail = event["reason"], event["detail"]
-        case "item_landed":
-            attempt.verdict, attempt.change, attempt.files = "landed", event["commit"], event["files"]
-            attempt.stage, attempt.kind, attempt.reason, attempt.detail = None, None, "", ""
-        case "item_blocked" if attempt.verdict == "unfinished":
-            attempt.verdict, attempt.change, attempt.reason = "blocked", event["ref"], event["reason"]

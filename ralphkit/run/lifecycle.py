@@ -83,7 +83,7 @@ def open_run(
 def _finishing(run: Run, emit: Reporting) -> Iterator[None]:
     def finish(code: Exit, message: str) -> None:
         budget, counts = run.budget, run.steering.project.plan.counts
-        used = budget.iterations, budget.tokens, budget.cost, round(budget.seconds, 3)
+        used = budget.iterations, budget.tokens, budget.cost.usd, round(budget.seconds, 3)
         emit.finish(RunFinished(code.value, message, counts, *used))
 
     try:

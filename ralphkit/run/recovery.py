@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 
 from ralphkit.errors import RalphkitError
+from ralphkit.journal.reader import Journal
 from ralphkit.project.project import Project
 from ralphkit.run.progress import keep
 from ralphkit.sandbox.container import end_containers_in
@@ -17,7 +18,6 @@ from ralphkit.workspace.tidy import save_fit_files
 from ralphkit.workspace.workspace import Workspace
 
 _PATIENCE_WITH_GIT = 5
-_STEPS = ("run_started", "attempt_started", "session_started", "command_started")
 
 
 @contextmanager
@@ -55,14 +55,12 @@ def end_all_in(workspace: Workspace) -> int:
 
 
 def _items_in_session(state: StateFolder) -> dict[int, str | None]:
-    """By job, when the last run ended."""
-    items: dict[int, str | None] = {}
-    is_local = True
-    for event in state.events(*_STEPS):
-        if event["event"] == "run_started":
-            items, is_local = {}, not event.get("cluster")
-        items[event.get("job", 1)] = event["item"] if event.get("mode") == "build" and is_local else None
-    return items
+    """Return the item that each job's agent was building on this machine when the last run ended."""
+    journal = Journal().catch_up(state)
+    if journal.started and journal.started.get("cluster"):
+        return {}
+    sessions = {1 if number is None else number: job.session for number, job in journal.jobs.items() if not job.command}
+    return {number: session.item for number, session in sessions.items() if session and session.mode == "build"}
 
 
 def _keep_the_sessions_work(workspace: Workspace, id: str) -> str | None:

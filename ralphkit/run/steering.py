@@ -55,9 +55,10 @@ class Overtaken(RalphkitError):
 def current_branch(repository: Repository) -> str:
     if operation := repository.operation_under_way():
         raise RalphkitError(f"A git {operation} is under way. Finish it, or run `git {operation} --abort`.")
-    if not repository.head():
+    head, branch = repository.position()
+    if not head:
         raise RalphkitError("This repository has no commit yet, and agents see only committed code. Make one.")
-    if not (branch := repository.branch()):
+    if not branch:
         raise RalphkitError("HEAD is detached, so commits have nowhere to land. Run `git switch -c NAME`.")
     return branch
 

@@ -6,6 +6,7 @@ from threading import RLock
 
 import msgspec
 
+from ralphkit.cost import Cost
 from ralphkit.errors import LimitReached
 from ralphkit.events import Usage
 from ralphkit.project.settings.keys import Limits
@@ -35,16 +36,12 @@ class Budget:
         self.tokens = 0
         # After `ralphkit stop`, nothing new begins.
         self.is_stopping = is_stopping
-        self._known_cost = self._dearest_call = 0.0
-        self._all_costs_known = True
+        self.cost = Cost()
+        self._dearest_call = 0.0
         self._calls_under_way = 0
         self._started = self._held_until = time.monotonic()
         self._held = 0.0
         self._lock = RLock()
-
-    @property
-    def cost(self) -> float | None:
-        return round(self._known_cost, 6) if self._all_costs_known else None
 
     @property
     def seconds(self) -> float:
@@ -58,18 +55,17 @@ class Budget:
     def add(self, usage: Usage) -> None:
         with self._lock:
             self.tokens += usage.tokens
-            self._known_cost += usage.cost_usd or 0
+            self.cost += Cost.of(usage.cost_usd)
             self._dearest_call = max(self._dearest_call, usage.cost_usd or 0)
-            self._all_costs_known &= usage.cost_usd is not None
 
     def dollars_left(self) -> float:
-        return self.limits.cost - self._known_cost
+        return self.limits.cost - self.cost.known
 
     def seconds_left(self) -> float:
         return self.limits.time - self.seconds
 
     def check(self) -> None:
-        spent, limits = Spent(self._known_cost, self.tokens, self.seconds), self.limits
+        spent, limits = Spent(self.cost.known, self.tokens, self.seconds), self.limits
         if reached := spent.first_reached(limits.cost, limits.tokens, limits.time):
             raise _run_ends(reached[1], f"--max-{reached[0]}")
 

@@ -1,14 +1,14 @@
 """What a pull request says: all that the branch holds, from whichever run."""
 
-import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from ralphkit.journal.reader import Journal
 from ralphkit.project.plan.item import State
 from ralphkit.project.trailers import landings
 from ralphkit.run.run import Run
 from ralphkit.system.packaged import render_packaged
-from ralphkit.text import one_line, plural
+from ralphkit.text import backticks_around, one_line, plural
 
 _START, _END = "<!-- ralphkit: each run rewrites what is between these marks -->", "<!-- /ralphkit -->"
 # GitHub takes 65,536 characters.
@@ -27,7 +27,8 @@ def pull_request_text(run: Run, bases: Sequence[str]) -> PullRequestText | None:
     found = landings(run.repository, f"refs/heads/{run.steering.branch}", *since)
     if not (landed := [each for each in found if not each.is_reverted][::-1]):
         return None
-    project, most, cost = run.steering.project, len(landed), _cost(run)
+    project, most = run.steering.project, len(landed)
+    cost = Journal.summary_of(run.state).cost_on(run.steering.branch)
     blocked = [item for item in project.plan.items if item.state == State.BLOCKED]
     while True:
         body = render_packaged(
@@ -56,17 +57,8 @@ def with_own_part(body: str, own: str) -> str:
     return f"{before}{_START}\n{own}{_END}{rest.partition(_END)[2]}"
 
 
-def _cost(run: Run) -> float | None:
-    """Of the runs on this branch, in this checkout."""
-    costs, is_on_it = [], False
-    for event in run.state.events("run_started", "usage"):
-        is_on_it = event["branch"] == run.steering.branch if "branch" in event else is_on_it
-        costs += [event["cost_usd"]] if is_on_it and "cost_usd" in event else []
-    return None if None in costs or not costs else float(sum(costs))
-
-
 def _code(text: str) -> str:
     """Inside this, nothing is markup, mentions a person or closes an issue."""
     line = one_line(text, 200).replace("<!--", "<! --")
-    ticks = "`" * (max(map(len, re.findall("`+", line)), default=0) + 1)
+    ticks = backticks_around(line)
     return f"{ticks} {line} {ticks}" if "`" in line else f"`{line}`"

@@ -27,7 +27,7 @@ class Shipping:
         """Whatever would fail in the morning should fail now."""
         if self == Shipping():
             return
-        current = repository.branch() if self.branch else current_branch(repository)
+        current = repository.position().branch if self.branch else current_branch(repository)
         branch = current if self.branch is None else self.branch
         if branch != repository.git.text("check-ref-format", "--branch", branch, ok=(0, 128, 129)) or not branch:
             raise RalphkitError(f"--branch: git does not take `{self.branch}` as a name. Try one like ralph/search.")

@@ -1,12 +1,12 @@
 """Attempts, and what came of them."""
 
 from collections.abc import Iterator
-from dataclasses import asdict
 from datetime import datetime
 
 from rich.text import Text
 
-from ralphkit.commands.log import History, Logged
+from ralphkit.commands.log import History, LoggedAttempt
+from ralphkit.journal.records import AttemptRecord
 from ralphkit.project.plan.item import State
 from ralphkit.text import one_line, spelled_out
 from ralphkit.views.terminal import styled
@@ -17,7 +17,17 @@ _LINES_OF_DETAIL = 30
 
 
 def log_data(history: History) -> dict[str, object]:
-    return {"attempts": list(map(asdict, history.attempts)), "blocked": _why_blocked(history), "kept": history.kept}
+    return {
+        "attempts": list(map(_attempt_data, history.attempts)),
+        "blocked": _why_blocked(history),
+        "kept": history.kept,
+    }
+
+
+def _attempt_data(logged: LoggedAttempt) -> dict[str, object]:
+    keys = ("item", "title", "attempt", "time", "verdict", "kind", "reason", "detail", "remarks")
+    recorded = {key: getattr(logged.record, key) for key in keys}
+    return {**recorded, "change": logged.change, "transcripts": logged.transcripts, "diff": logged.diff}
 
 
 def log_table(history: History) -> Iterator[Text]:
@@ -25,7 +35,7 @@ def log_table(history: History) -> Iterator[Text]:
         yield styled("No attempt has been made in this checkout.")
     if earlier := history.attempts[:-_MOST_ATTEMPTS]:
         yield styled((f"{len(earlier):,} earlier attempts are left out. --json has them.", "dim"))
-    for attempt in history.attempts[-_MOST_ATTEMPTS:]:
+    for attempt in (each.record for each in history.attempts[-_MOST_ATTEMPTS:]):
         words = attempt.title if attempt.verdict in ("landed", "unfinished") else attempt.reason
         yield _heading(attempt) + styled(f"  {one_line(words, 100)}")
 
@@ -33,7 +43,8 @@ def log_table(history: History) -> Iterator[Text]:
 def log_lines(history: History) -> Iterator[Text]:
     if item := history.item:
         yield styled((f"{item.id} {one_line(item.title, 200)}", "bold"), f": {item.state}")
-    for attempt in history.attempts:
+    for logged in history.attempts:
+        attempt = logged.record
         yield styled("\n") + _heading(attempt)
         if attempt.reason:
             yield styled(f"  {attempt.reason}", (f"  ({attempt.kind})" if attempt.kind else "", "dim"))
@@ -41,10 +52,10 @@ def log_lines(history: History) -> Iterator[Text]:
             styled((f"    {line[:300]}".rstrip(), "dim")) for line in attempt.detail.splitlines()[-_LINES_OF_DETAIL:]
         )
         yield from (styled(("  ! ", "yellow"), remark) for remark in attempt.remarks)
-        yield from (styled(("  transcript ", "dim"), path) for path in attempt.transcripts)
-        if attempt.change:
-            yield styled(("  change     ", "dim"), f"git show {attempt.change}")
-        yield from (styled(f"    {line}") for line in spelled_out(attempt.diff).splitlines())
+        yield from (styled(("  transcript ", "dim"), path) for path in logged.transcripts)
+        if logged.change:
+            yield styled(("  change     ", "dim"), f"git show {logged.change}")
+        yield from (styled(f"    {line}") for line in spelled_out(logged.diff).splitlines())
     if item and (reason := _why_blocked(history)):
         yield styled("\n", ("Blocked: ", "bold yellow"), reason)
         yield styled((f"  ralphkit retry {item.id} [ANSWER]", "cyan"), "  reopens it")
@@ -54,7 +65,7 @@ def log_lines(history: History) -> Iterator[Text]:
         yield styled((f"  git cherry-pick -n {history.kept}", "cyan"), "  brings that into your checkout")
 
 
-def _heading(attempt: Logged) -> Text:
+def _heading(attempt: AttemptRecord) -> Text:
     time = datetime.fromisoformat(attempt.time).astimezone()
     verdict = (f"{attempt.verdict:10}", _COLOURS[attempt.verdict])
     return styled((f"{time:%Y-%m-%d %H:%M}  ", "dim"), (attempt.item, "cyan"), f" attempt {attempt.attempt}  ", verdict)

@@ -57,7 +57,7 @@ def record_of(repository: Repository) -> Path:
 def settle_interrupted(repository: Repository, git_is_running: bool) -> None:
     file = record_of(repository)
     if move := load_note(file, Move):
-        for name in () if git_is_running else (*_LOCKED_BY_GIT, f"refs/heads/{repository.branch()}"):
+        for name in () if git_is_running else (*_LOCKED_BY_GIT, f"refs/heads/{repository.position().branch}"):
             Path(f"{repository.git_path(name)}.lock").unlink(missing_ok=True)
         _settle(repository, move)
     file.unlink(missing_ok=True)

@@ -9,6 +9,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from typing import NamedTuple
 
 from ralphkit.errors import RalphkitError
 from ralphkit.system.git.command import Git, GitError, nul_joined
@@ -38,11 +39,18 @@ class Change:
         return cls(commit, commit)
 
 
+class Position(NamedTuple):
+    # This is empty before the first commit.
+    head: str
+    # This is empty on a detached HEAD.
+    branch: str
+
+
 @dataclass(frozen=True)
 class CheckoutStatus:
     """Of the checkout."""
 
-    # Nothing before the first commit, and on a detached HEAD.
+    # These two are as in Position.
     head: str
     branch: str
     uncommitted: list[str]
@@ -65,6 +73,11 @@ class Repository:
             if "not a git repository" in str(error):
                 return None
             raise
+
+    @classmethod
+    def root_around(cls, folder: Path) -> Path:
+        """Return the root of the project that a folder is in, for commands that also work without git."""
+        return repository.root if (repository := cls.around(folder)) else folder
 
     @classmethod
     def here(cls) -> "Repository":
@@ -94,21 +107,18 @@ class Repository:
     def hooks_folder(self) -> Path:
         return self.git_path("hooks")
 
-    def head(self) -> str:
-        """The current commit, or nothing before the first."""
-        return self.git.text("rev-parse", "--quiet", "--verify", "HEAD", ok=(0, 1))
+    def position(self) -> Position:
+        """Return the current commit and branch, without the look at every file that `status` takes."""
+        head, _, name = self.git.text("rev-parse", "HEAD", "--symbolic-full-name", "HEAD", ok=(0, 128)).partition("\n")
+        if head in ("", "HEAD"):  # There is no commit yet.
+            head, name = "", self.git.text("symbolic-ref", "--quiet", "HEAD", ok=(0, 1))
+        return Position(head, name.removeprefix("refs/heads/") if name != "HEAD" else "")
 
-    def branch(self) -> str:
-        """The current branch, or nothing on a detached HEAD."""
-        return self.git.text("symbolic-ref", "--quiet", "HEAD", ok=(0, 1)).removeprefix("refs/heads/")
+    def head(self) -> str:
+        return self.position().head
 
     def operation_under_way(self) -> str | None:
         return next((name for marker, name in _OPERATIONS.items() if (self.git_dir / marker).exists()), None)
-
-    def position(self) -> tuple[str, str]:
-        """The current commit and branch."""
-        head, _, name = self.git.text("rev-parse", "HEAD", "--symbolic-full-name", "HEAD", ok=(0, 128)).partition("\n")
-        return head, name.removeprefix("refs/heads/") if name != "HEAD" else ""
 
     def status(self) -> CheckoutStatus:
         flags = ("--branch", "--no-ahead-behind", "--untracked-files=all", "--ignored=matching", "--no-renames")
@@ -139,20 +149,6 @@ class Repository:
 
     def diff(self, change: Change, form: str = "-p") -> str:
         return self.git.run("diff-tree", "-r", form, change.base, change.tree).decode(errors="replace")
-
-    def diffs(self, commits: Sequence[str], without: Sequence[str]) -> dict[str, str]:
-        """By name, for those that exist and change more than the files `without`. It takes two calls for any number."""
-        found = self.git.text(
-            "cat-file", "--batch-check=%(objectname)", stdin="".join(f"{n}\n" for n in commits).encode()
-        )
-        ids = {name: id for name, id in zip(commits, found.splitlines(), strict=True) if " " not in id}
-        wanted, paths = "".join(f"{id}\n" for id in set(ids.values())), (f":(exclude,literal){p}" for p in without)
-        output = self.git.with_config({"core.quotePath": "false"}).run(
-            "diff-tree", "--stdin", "-p", "--", *paths, stdin=wanted.encode()
-        )
-        _, *pieces = re.split(r"(?m)^([0-9a-f]{40,64})\n", output.decode(errors="replace"))
-        by_id = dict(zip(pieces[::2], pieces[1::2], strict=True))
-        return {name: by_id[id] for name, id in ids.items() if id in by_id}
 
     def patch(self, old: str, new: str) -> str:
         """For `git apply`. Bytes that are not UTF-8 are kept, as escapes."""

@@ -6,8 +6,9 @@ import subprocess
 import sys
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
+from pathlib import Path
 from threading import RLock
-from typing import Any
+from typing import IO, Any
 
 _PR_SET_CHILD_SUBREAPER = 36
 CAN_ADOPT = sys.platform == "linux"
@@ -21,14 +22,24 @@ _adopters = 0
 @contextmanager
 def child(argv: Sequence[str], **options: Any) -> Iterator["subprocess.Popen[bytes]"]:
     """In a session of its own: Ctrl-C must not stop git halfway, and a command is ended as a whole."""
-    with lock:
-        process = subprocess.Popen(argv, start_new_session=True, **options)
-        started.add(process.pid)
+    process = _start(argv, **options)
     try:
         with process:
             yield process
     finally:
         started.discard(process.pid)
+
+
+def start_detached(argv: Sequence[str], cwd: Path, errors: IO[bytes]) -> "subprocess.Popen[bytes]":
+    """Start a process that may outlive this one, with no input and no output but `errors`."""
+    return _start(argv, cwd=cwd, stdin=subprocess.DEVNULL, stdout=subprocess.DEVNULL, stderr=errors)
+
+
+def _start(argv: Sequence[str], **options: Any) -> "subprocess.Popen[bytes]":
+    with lock:
+        process = subprocess.Popen(argv, start_new_session=True, **options)
+        started.add(process.pid)
+    return process
 
 
 @contextmanager

@@ -98,11 +98,6 @@ class StateFolder:
     def transcribe(self, path: str, line: str) -> None:
         append_line(self.path.parent / path, line)
 
-    def total_cost(self) -> float | None:
-        """Of all runs in this checkout: None without a record, or if any session's cost is unknown."""
-        costs = [event["cost_usd"] for event in self.events("usage")]
-        return None if None in costs or not self.journal.exists() else round(sum(costs), 6)
-
     def _take_lock(self, seconds: float) -> AbstractContextManager[object] | None:
         from filelock import FileLock, Timeout  # It is slow to import, and `status` seldom needs it.
 

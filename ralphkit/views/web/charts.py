@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from ralphkit.commands.overview import Overview
 from ralphkit.events import Counts
 from ralphkit.journal.figures import attempts_to_green, failure_classes
-from ralphkit.journal.reader import Point, seconds_between
+from ralphkit.journal.records import Point, seconds_between
 from ralphkit.verify.steps import stage_named
 
 _MOST_BARS = 8

@@ -4,7 +4,7 @@ import hashlib
 import os
 from base64 import b64encode
 from collections.abc import Iterator
-from datetime import UTC, datetime
+from datetime import datetime
 from functools import cache, cached_property
 from pathlib import Path
 
@@ -12,8 +12,8 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
 from ralphkit.commands.overview import Overview
-from ralphkit.journal.pace import Moment, what_remains
-from ralphkit.journal.reader import Point, seconds_between
+from ralphkit.events import now
+from ralphkit.journal.records import seconds_between
 from ralphkit.text import MEGABYTE, clip, duration, one_line, plural, printable
 from ralphkit.views.web import charts, markup
 
@@ -62,6 +62,7 @@ def _asset(name: str) -> Markup:
     return Markup((_ASSETS / name).read_text(encoding="utf-8"))
 
 
+@cache
 def content_policy(is_live: bool) -> str:
     """Should any text ever get past the escaping, it could still run nothing and load nothing."""
     script = b64encode(hashlib.sha256(_asset("live.js").encode()).digest()).decode()
@@ -75,7 +76,7 @@ def dashboard(name: str) -> str:
 
 
 def report(overview: Overview) -> str:
-    pages, made = Pages(overview, is_live=False), datetime.now(UTC).isoformat()
+    pages, made = Pages(overview, is_live=False), now()
     return _JINJA.get_template("frame.html").render(
         name=overview.repository.root.name,
         live=False,
@@ -131,20 +132,10 @@ class Pages:
         )
 
     def since(self, time: str) -> float:
-        return int(seconds_between(time, datetime.now(UTC).isoformat()))
+        return int(seconds_between(time, now()))
 
     def remains(self) -> str:
-        journal = self.overview.journal
-        if not journal.first_attempt or self.overview.run_state != "running":
-            return ""
-        points = (
-            journal.first_attempt,
-            journal.points[-1],
-            Point(datetime.now(UTC).isoformat(), journal.points[-1].counts, 0),
-        )
-        return what_remains(
-            *(Moment(seconds_between(points[0].time, it.time), it.cost_usd, it.counts) for it in points)
-        )
+        return self.overview.journal.what_remains(now()) if self.overview.run_state == "running" else ""
 
     def _find_subjects(self, kind: str) -> dict[str, object]:
         """What each page of this kind is about, by its name."""

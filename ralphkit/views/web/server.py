@@ -114,7 +114,7 @@ class _Guard:
 class _Routes:
     def __init__(self, repository: Repository) -> None:
         self._repository, self._state = repository, StateFolder(repository.root)
-        self._journal, self._reading, self._acting = Journal(self._state), Lock(), Lock()
+        self._journal, self._reading, self._acting = Journal(), Lock(), Lock()
         self._rendered = lru_cache(8)(self._render)
 
     def all(self) -> list[Route]:

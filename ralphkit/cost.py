@@ -1,0 +1,23 @@
+"""Adds up what model calls cost, where some costs may be unknown."""
+
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class Cost:
+    # This is the sum of the costs that are known.
+    known: float = 0
+    is_complete: bool = True
+
+    @classmethod
+    def of(cls, usd: float | None) -> "Cost":
+        """Return the cost that an event gives, where None is unknown."""
+        return cls(usd or 0, usd is not None)
+
+    def __add__(self, other: "Cost") -> "Cost":
+        return Cost(self.known + other.known, self.is_complete and other.is_complete)
+
+    @property
+    def usd(self) -> float | None:
+        """Return the total in dollars, or None if any part is unknown: an unknown cost is never shown as zero."""
+        return round(self.known, 6) if self.is_complete else None

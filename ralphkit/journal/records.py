@@ -1,0 +1,112 @@
+"""Defines what the journal's events add up to: records of runs, attempts and sessions, and what a job is doing."""
+
+from dataclasses import dataclass, field
+from datetime import datetime
+from typing import Any
+
+from ralphkit.cost import Cost
+from ralphkit.events import CommandFinished, Counts
+
+# An entry is an event as the journal has it, which may come from another release.
+Entry = dict[str, Any]
+
+
+@dataclass
+class RunRecord:
+    started: Entry
+    # This stays None if the run was killed.
+    finished: Entry | None = None
+    # This stays None until a session has reported.
+    cost: Cost | None = None
+
+
+@dataclass
+class SessionRecord:
+    number: int
+    mode: str
+    item: str | None
+    time: str
+    transcript: str
+    cost: Cost = field(default_factory=Cost)
+    attempt: "AttemptRecord | None" = field(default=None, repr=False, compare=False)
+
+    @property
+    def cost_usd(self) -> float | None:
+        return self.cost.usd
+
+
+@dataclass
+class AttemptRecord:
+    number: int
+    # The command is `build`, or `loop`, whose attempts are its iterations.
+    command: str
+    item: str
+    title: str
+    attempt: int
+    time: str
+    # The verdict is landed, failed, blocked or unfinished.
+    verdict: str = "unfinished"
+    stage: str | None = None
+    kind: str | None = None
+    reason: str = ""
+    detail: str = ""
+    # This is the commit that landed, or the ref of the kept change.
+    change: str | None = None
+    files: list[str] = field(default_factory=list)
+    sessions: list[SessionRecord] = field(default_factory=list)
+    commands: list[CommandFinished] = field(default_factory=list)
+    remarks: list[str] = field(default_factory=list)
+
+    @property
+    def cost(self) -> Cost:
+        return sum((session.cost for session in self.sessions), Cost())
+
+    @property
+    def cost_usd(self) -> float | None:
+        return self.cost.usd
+
+    def follow(self, event: Entry) -> None:
+        """Take in an event about this attempt's item."""
+        match event["event"]:
+            case "remark":
+                self.remarks.append(event["text"])
+            case "attempt_failed":
+                if self.verdict != "landed" or event["ref"]:  # `loop` runs its gates after its commit.
+                    self.change, self.files = event["ref"], event.get("files", [])
+                self.verdict, self.stage, self.kind = "failed", event["stage"], event.get("kind")
+                self.reason, self.detail = event["reason"], event["detail"]
+            case "item_landed":
+                self.verdict, self.change, self.files = "landed", event["commit"], event["files"]
+                self.stage, self.kind, self.reason, self.detail = None, None, "", ""
+            case "item_blocked" if self.verdict == "unfinished":
+                self.verdict, self.change, self.reason = "blocked", event["ref"], event["reason"]
+
+
+@dataclass
+class JobActivity:
+    """Tells what a job is doing now."""
+
+    heading: str
+    since: str
+    attempts: list[AttemptRecord] = field(default_factory=list)
+    # This is its latest session, which is over once `command` is set.
+    session: SessionRecord | None = None
+    command: str = ""
+    last_words: str = ""
+
+    @property
+    def activity(self) -> str:
+        return self.command or (f"{self.session.mode} session" if self.session else "")
+
+
+@dataclass(frozen=True)
+class Point:
+    """Tells where the plan and the cost stood at one time."""
+
+    time: str
+    counts: Counts
+    cost_usd: float | None
+
+
+def seconds_between(earlier: str, later: str) -> float:
+    return (datetime.fromisoformat(later) - datetime.fromisoformat(earlier)).total_seconds()
