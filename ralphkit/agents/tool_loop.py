@@ -17,9 +17,9 @@ from ralphkit.agents.tools import (
     READ_ONLY,
     Ask,
     Bash,
-    Bench,
     Edit,
     ToolError,
+    ToolPlace,
     Write,
     parse_call,
     tools_for,
@@ -136,14 +136,14 @@ class _ToolLoop:
             tool = parse_call(call.tool, call.input, self._tools)
             if isinstance(tool, Ask):
                 return Answer(call.id, redact(self._ask(call, tool.question)))
-            paths = [] if isinstance(tool, Bash) else [self._bench().locate(tool.path).relative_to(session.workspace)]
+            paths = [] if isinstance(tool, Bash) else [self._place().locate(tool.path).relative_to(session.workspace)]
             unseen = signs_over(session.unseen_signs, map(str, paths))
             notes = "".join(self._show(sign, shown) for sign in unseen if sign not in shown)
             if unseen and isinstance(tool, Write | Edit):
                 raise ToolError("Nothing was written yet. This folder has signs: follow them, and call again.")
             notes += session.catch_up() if isinstance(tool, Bash) else ""
             with self._shared.one_tool_at_a_time:
-                return Answer(call.id, redact(tool.run(self._bench()) + notes))
+                return Answer(call.id, redact(tool.run(self._place()) + notes))
         except (ToolError, OSError, ValueError) as error:
             return Answer(call.id, redact(f"{error}{notes}"), is_error=True)
 
@@ -163,10 +163,10 @@ class _ToolLoop:
             raise ToolError(f"{answer}\n[The {call.tool} {result.cut_short}. Ask for less at once.]".lstrip())
         return answer
 
-    def _bench(self) -> Bench:
+    def _place(self) -> ToolPlace:
         session = self._session
         left = self._shared.deadline - time.monotonic()
-        return Bench(session.shell, min(session.settings.limits.gate, left, session.meter.seconds_left()))
+        return ToolPlace(session.shell, min(session.settings.limits.gate, left, session.meter.seconds_left()))
 
     def _show(self, sign: Sign, shown: list[Sign]) -> str:
         shown.append(sign)

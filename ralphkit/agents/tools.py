@@ -24,7 +24,7 @@ class ToolError(Exception):
 
 
 @dataclass(frozen=True)
-class Bench:
+class ToolPlace:
     """Where tools work, and for how long a command may run there."""
 
     shell: Shell
@@ -48,8 +48,8 @@ class Bash(msgspec.Struct, forbid_unknown_fields=True):
 
     command: str
 
-    def run(self, bench: Bench) -> str:
-        finished = bench.run(self.command)
+    def run(self, place: ToolPlace) -> str:
+        finished = place.run(self.command)
         output = clip(finished.output, MOST_CHARACTERS)
         if not finished.passed:
             raise ToolError(f"{output}\n[The command {finished.verdict}.]".lstrip())
@@ -62,8 +62,8 @@ class Read(msgspec.Struct, forbid_unknown_fields=True):
     path: str
     line: Annotated[int, Meta(description="The line to start at, for a long file.")] = 1
 
-    def run(self, bench: Bench) -> str:
-        target = bench.locate(self.path)
+    def run(self, place: ToolPlace) -> str:
+        target = place.locate(self.path)
         if target.is_dir():
             names = (entry.name + "/" * entry.is_dir() for entry in target.iterdir() if entry.name != ".git")
             return clip("\n".join(sorted(names)), MOST_CHARACTERS)
@@ -82,8 +82,8 @@ class Write(msgspec.Struct, forbid_unknown_fields=True):
     path: str
     content: str
 
-    def run(self, bench: Bench) -> str:
-        target = bench.locate(self.path)
+    def run(self, place: ToolPlace) -> str:
+        target = place.locate(self.path)
         if target.exists() and not target.is_file():
             raise ToolError(f"{self.path} is not a plain file. Choose another path.")
         target.parent.mkdir(parents=True, exist_ok=True)
@@ -98,8 +98,8 @@ class Edit(msgspec.Struct, forbid_unknown_fields=True):
     old: str
     new: str
 
-    def run(self, bench: Bench) -> str:
-        target = _existing(bench.locate(self.path), self.path)
+    def run(self, place: ToolPlace) -> str:
+        target = _existing(place.locate(self.path), self.path)
         text = target.read_bytes().decode(errors="surrogateescape")
         old, new = self.old, self.new
         if old not in text or "\n" not in old:  # `read` shows every line end as \n
@@ -117,9 +117,9 @@ class Search(msgspec.Struct, forbid_unknown_fields=True):
     pattern: Annotated[str, Meta(description="A POSIX extended regular expression.")]
     path: Annotated[str, Meta(description="A file, a folder, or a pattern such as *.py.")] = "."
 
-    def run(self, bench: Bench) -> str:
+    def run(self, place: ToolPlace) -> str:
         grep = ["git", "-c", "core.quotePath=false", "grep", "--untracked", "--no-color", "-InE"]
-        finished = bench.run(shlex.join([*grep, "-e", self.pattern, "--", self.path or "."]))
+        finished = place.run(shlex.join([*grep, "-e", self.pattern, "--", self.path or "."]))
         if finished.code not in (0, 1):
             raise ToolError(finished.output)
         return clip("\n".join(line[:300] for line in finished.output.splitlines()), MOST_CHARACTERS) or "No match."

@@ -7,8 +7,8 @@ from ralphkit.build.briefing import evidence_prompt
 from ralphkit.build.ruling import Ruling, amended, read_ruling
 from ralphkit.events import Notice, PhaseStarted, Remark
 from ralphkit.planning.plan_commits import add_items, block, commit_changes
-from ralphkit.project.drift.lock import digest
-from ralphkit.project.drift.records import as_built
+from ralphkit.project.drift.lock import item_digest
+from ralphkit.project.drift.records import lock_after_landing
 from ralphkit.project.plan.checks import find_problems
 from ralphkit.project.plan.item import Item
 from ralphkit.project.project import Project
@@ -17,7 +17,7 @@ from ralphkit.run.progress import Appeal, Progress, asked_for, forget_progress, 
 from ralphkit.system.git.repository import Change
 from ralphkit.system.packaged import render_packaged
 from ralphkit.text import listing, one_line
-from ralphkit.workspace.setup import prepare
+from ralphkit.workspace.setup import prepare_workspace
 
 
 def appeal(job: Job, project: Project, base: str, item: Item, progress: Progress) -> None:
@@ -31,13 +31,13 @@ def appeal(job: Job, project: Project, base: str, item: Item, progress: Progress
         attempts_left=project.settings.limits.attempts - progress.attempts,
     )
     # The base and not the kept change, or all work would seem to be there already.
-    prepare(job.commands(project), project, code)
+    prepare_workspace(job.commands(project), project, code)
     prompt = evidence_prompt(job.run.repository, project, item, progress, request)
     ended = job.sessions.run(project, prompt, "plan", item.id)
     progress = replace(progress, appeal=Appeal.SPENT, spent=job.meter.item_spent)
     save_progress(job.run.repository, item, progress)
     ruling = read_ruling(project.plan, ended.plan, item)
-    if not (ended.is_whole and _is_impartial(job, project, progress, ruling, Change(code.base, ended.tree))):
+    if not (ended.ended_normally and _is_impartial(job, project, progress, ruling, Change(code.base, ended.tree))):
         ruling = Ruling()
     if ruling.question:
         block(job.run.steering, job.emit, item, ruling.question, progress.ref)
@@ -74,7 +74,7 @@ def _tick(job: Job, shown: Project, item: Item, why: str) -> None:
     if current := _as_it_was(project, item):
         closed = project.plan.closed_by(current)
         # The audit will look at its sections.
-        lock = as_built(project, current, shown.specs.cited(shown.plan.inherited(item, "spec")), ())
+        lock = lock_after_landing(project, current, shown.specs.cited(shown.plan.inherited(item, "spec")), ())
         message = f"tick {item.id} on appeal, as its work is there already\n\n{why}\n\nRalph-Appeal: {item.id}\n"
         job.run.steering.commit_plan(project.plan.format.tick(project.plan, closed), message, lock=lock, ticked=closed)
         job.emit(Remark("ticked", item.id, f"Ticked on appeal, with no change. {why}".strip()))
@@ -119,4 +119,4 @@ def _what_changed(old: Item, new: Item, parts: list[Item]) -> str:
 def _as_it_was(project: Project, item: Item) -> Item | None:
     """A person's edit in the meantime wins."""
     current = project.plan.by_id.get(item.id)
-    return current if current and current.state == item.state and digest(current) == digest(item) else None
+    return current if current and current.state == item.state and item_digest(current) == item_digest(item) else None

@@ -23,7 +23,7 @@ from ralphkit.verify.gates.gate_run import GateRun
 from ralphkit.verify.pipeline import Verdict, verify
 from ralphkit.verify.steps import BUILD
 from ralphkit.workspace.commands import Commands
-from ralphkit.workspace.setup import prepare
+from ralphkit.workspace.setup import prepare_workspace
 
 
 @dataclass(frozen=True)
@@ -72,7 +72,7 @@ class InterruptedAttempt(BaseException):
 
 def attempt(order: Order, commands: Commands, sessions: Sessions) -> Outcome:
     project, item, base = order.brief.project, order.brief.item, order.start.base
-    prepare(commands, project, order.start)
+    prepare_workspace(commands, project, order.start)
 
     with _carrying_out(lambda: Change(base, commands.workspace.snapshot())):
         session = sessions.run(project, order.brief.prompt(), "build", item.id, order.number)

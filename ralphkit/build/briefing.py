@@ -7,7 +7,7 @@ from ralphkit.project.plan.item import Item
 from ralphkit.project.project import Project
 from ralphkit.prompts.item_brief import Brief
 from ralphkit.prompts.parts import Prompt
-from ralphkit.run.progress import Progress, load_progress, resume
+from ralphkit.run.progress import Progress, kept_change_on, load_progress
 from ralphkit.run.steering import HOUSEKEEPING
 from ralphkit.system.git.repository import Change, Repository
 from ralphkit.system.packaged import render_packaged
@@ -23,7 +23,7 @@ def brief_for(
 ) -> tuple[Brief, Change | None]:
     """The brief, and the kept change that the attempt starts from."""
     progress = load_progress(repository, item)
-    kept = None if progress.is_stuck else resume(repository, progress, head)
+    kept = None if progress.is_stuck else kept_change_on(repository, progress, head)
     last_failure = ""
     if progress.failure or kept:
         failure = progress.failure

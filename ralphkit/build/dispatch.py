@@ -23,7 +23,7 @@ from ralphkit.project.project import Project
 from ralphkit.run.job import Job
 from ralphkit.run.job_pool import JobPool
 from ralphkit.run.run import Run
-from ralphkit.run.steering import Collision
+from ralphkit.run.steering import UncommittedWorkInTheWay
 from ralphkit.session.budget import STOPPED
 from ralphkit.workspace.failure import Failure
 
@@ -76,7 +76,7 @@ class Dispatch:
                 # Planning waits until all jobs are idle: what they build may be just what it would ask for.
                 if (action := project.settings.drift.on_change) == "replan" and self._jobs:
                     return False
-                self._drift.settle(found, action)
+                self._drift.act_on(found, action)
                 return True
             if not (ready := self._ready(project)):
                 return False
@@ -163,7 +163,7 @@ def _land_and_record(job: Job, batch: Mapping[Candidate, ItemWork]) -> dict[Cand
     except BaseException as error:
         for candidate, work in left.items():
             work.save_for_later(candidate.outcome.verdict.change)
-        if isinstance(error, Collision):
+        if isinstance(error, UncommittedWorkInTheWay):
             raise NeedsPerson(
                 f"The change for {ids_of(left)} passed, but {error}. Commit or stash your work and run "
                 "`ralphkit build` again: the change will land without a new session."

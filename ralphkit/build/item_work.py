@@ -11,7 +11,7 @@ from ralphkit.planning.plan_commits import add_items, block
 from ralphkit.project.plan.item import Item
 from ralphkit.project.project import Project
 from ralphkit.run.job import Job
-from ralphkit.run.progress import Progress, asked_for, forget_progress, keep, load_progress, save_progress
+from ralphkit.run.progress import Progress, asked_for, forget_progress, keep_change, load_progress, save_progress
 from ralphkit.run.run import Run
 from ralphkit.system.git.repository import Change
 from ralphkit.verify.protection import without_forbidden
@@ -39,7 +39,7 @@ class ItemWork:
 
     def keep(self, change: Change) -> str | None:
         """Put a change under a new ref, with its protected files put back, and return the ref."""
-        return keep(self._repository, self.item, without_forbidden(self._repository, self.project, change))
+        return keep_change(self._repository, self.item, without_forbidden(self._repository, self.project, change))
 
     def save_for_later(self, verified: Change) -> None:
         """Keep a verified change, so that any later run can land it without a new session."""

@@ -13,7 +13,7 @@ from ralphkit.build.landing import verify_again
 from ralphkit.build.oracle import ask_oracle
 from ralphkit.build.retry_policy import Action
 from ralphkit.events import AttemptStarted, Notice, Remark
-from ralphkit.run.progress import keep, resume
+from ralphkit.run.progress import keep_change, kept_change_on
 from ralphkit.session.meter import ItemLimitReached
 from ralphkit.system.git.repository import Change
 from ralphkit.system.state.hints import take_hints
@@ -110,7 +110,7 @@ def _run_final_steps(work: ItemWork, outcome: Outcome) -> Failure | None:
 def _change_to_verify(work: ItemWork, base: str) -> Change | None:
     """Return the kept change if it needs no new session, as it passed earlier or an appeal has edited its item."""
     is_due = work.progress.verify_as == work.asked_for
-    return resume(work.job.run.repository, work.progress, base) if is_due else None
+    return kept_change_on(work.job.run.repository, work.progress, base) if is_due else None
 
 
 def _verify_kept_change(work: ItemWork, change: Change) -> Outcome:
@@ -137,7 +137,9 @@ def _block_with_question(work: ItemWork, question: str, change: Change) -> None:
     """Block the item, and keep the session's change. Here an edit to a spec is kept too, as a proposal."""
     repository, project = work.job.run.repository, work.project
     paths = repository.changed_files(change.base, change.tree)
-    ref = keep(repository, work.item, repository.without(change, [path for path in paths if path == project.plan.path]))
+    ref = keep_change(
+        repository, work.item, repository.without(change, [path for path in paths if path == project.plan.path])
+    )
     work.block(question, ref)
     if specs := list(filter(project.is_spec, paths)):
         text = f"Proposes an edit to {listing(specs)}: git show {ref} -- {project.specs.folder}"

@@ -9,7 +9,7 @@ from ralphkit.build.candidate import Candidate, Landed, LandingResult, Rejected,
 from ralphkit.build.stacking import Layer, Stack, stack_up
 from ralphkit.events import Event, ItemAdded, ItemLanded, Notice, Remark, Verifying
 from ralphkit.planning.intake import admit_discoveries
-from ralphkit.project.drift.records import as_built
+from ralphkit.project.drift.records import lock_after_landing
 from ralphkit.project.plan.item import Item
 from ralphkit.project.project import Project
 from ralphkit.project.settings.loading import SETTINGS_FILE
@@ -24,7 +24,7 @@ from ralphkit.verify.gates.ratchet import lost_gains
 from ralphkit.verify.pipeline import Verdict, verify
 from ralphkit.verify.step import Round
 from ralphkit.verify.steps import LANDING
-from ralphkit.workspace.setup import prepare
+from ralphkit.workspace.setup import prepare_workspace
 
 
 def land(job: Job, candidates: Sequence[Candidate]) -> Iterator[tuple[Candidate, LandingResult]]:
@@ -42,7 +42,7 @@ def verify_again(
     commands = job.commands(project)
     baseline = job.run.baseline.at(commands, project, change.base)
     job.emit(Verifying([item.id for item in items], why))
-    prepare(commands, project, change)
+    prepare_workspace(commands, project, change)
     return verify(Context(commands, project, change, items, baseline, sessions=job.sessions), rounds)
 
 
@@ -125,7 +125,7 @@ class _Landing:
         plan_format = project.plan.format
         plan = plan_format.add(plan_format.tick(project.plan, closed), new)
         # If its sections have changed since its session saw them, the next drift check sees to that.
-        lock = as_built(project, item, seen.specs.cited(seen.plan.inherited(candidate.item, "spec")), edits)
+        lock = lock_after_landing(project, item, seen.specs.cited(seen.plan.inherited(candidate.item, "spec")), edits)
         steering.publish(layer.tree, plan, lock, commit_message(project.plan, item), [each.id for each in new], closed)
         yield ItemLanded(item.id, item.title, steering.head, repository.changed_files(below, layer.tree), plan.counts)
         yield from self._passes.get(item.id, candidate.outcome.verdict).remarks

@@ -40,9 +40,9 @@ def build(repository: Repository, options: BuildOptions, listener: Emit) -> None
         if options.overrides.no_gates:
             run.emit(Notice("--no-gates: nothing but an item's own `check` and your git hooks verifies a change."))
         if options.watch:
-            from ralphkit.build.watch import keep_going  # No other run should pay for importing watchdog.
+            from ralphkit.build.watch import build_and_watch  # No other run should pay for importing watchdog.
 
-            keep_going(run, finish_plan, options.check)
+            build_and_watch(run, finish_plan, options.check)
         else:
             finish_plan()
 
@@ -74,7 +74,7 @@ class _Loop:
         run, project = self._run, self._run.steering.sync()
         on_change = project.settings.drift.on_change
         if on_change == "stop" and not project.is_unplanned:
-            self._drift.settle(self._drift.found(), on_change)
+            self._drift.act_on(self._drift.found(), on_change)
         has_work = (
             project.is_unplanned
             or self._options.repair

@@ -2,8 +2,8 @@
 
 from dataclasses import dataclass, replace
 
-from ralphkit.planning.intake import Twins, admit_discoveries, discoveries, question_of
-from ralphkit.project.drift.lock import digest
+from ralphkit.planning.intake import DuplicateFinder, admit_discoveries, discoveries, question_of
+from ralphkit.project.drift.lock import item_digest
 from ralphkit.project.plan.item import Item, State
 from ralphkit.project.plan.plan import Plan
 from ralphkit.project.project import Project
@@ -23,7 +23,7 @@ class Ruling:
 
 def read_ruling(shown: Plan, draft: Plan, item: Item) -> Ruling:
     family = {each.id for each in (*item.walk(), *shown.ancestors(item))}
-    twins = Twins(draft.items)
+    twins = DuplicateFinder(draft.items)
     rest = [(each, draft.by_id.get(each.id) or twins.of(each)) for each in shown.items if each.id not in family]
     # A session that ticks or drops other items has not weighed this one.
     if any(now is None or (now.state == State.DONE != was.state) for was, now in rest):
@@ -41,7 +41,9 @@ def read_ruling(shown: Plan, draft: Plan, item: Item) -> Ruling:
     parts += [each for each in new if each in draft.roots and own in draft.ancestors(each)]
     edited = replace(item, title=own.title or item.title, fields=own.fields, notes=own.notes, raw=own.raw)
     others = tuple(each for each in new if each not in parts)
-    return Ruling(edited=edited if digest(edited) != digest(item) else None, parts=tuple(parts), others=others)
+    return Ruling(
+        edited=edited if item_digest(edited) != item_digest(item) else None, parts=tuple(parts), others=others
+    )
 
 
 def amended(project: Project, item: Item, ruling: Ruling) -> tuple[Plan, Item, list[Item]]:

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 from ralphkit.build.candidate import Candidate, Outdated
 from ralphkit.planning.plan_commits import still_open
-from ralphkit.project.drift.lock import digest
+from ralphkit.project.drift.lock import item_digest
 from ralphkit.project.plan.item import Item
 from ralphkit.project.project import Project
 from ralphkit.run.replay import replay
@@ -36,7 +36,7 @@ def stack_up(repository: Repository, project: Project, head: str, batch: Iterabl
     stack, top = Stack(project, head), head
     for candidate in batch:
         id, current = candidate.item.id, still_open(project.plan, candidate.item)
-        if not current or digest(current, ignoring=["spec"]) != digest(candidate.item, ignoring=["spec"]):
+        if not current or item_digest(current, ignoring=["spec"]) != item_digest(candidate.item, ignoring=["spec"]):
             stack.outdated.append((candidate, Outdated(f"{id} was edited or closed while it was being built")))
         elif project.settings.review and not candidate.project.settings.review:
             reason = f"`review` was turned on while {id} was being built"

@@ -12,7 +12,7 @@ from ralphkit.system.watcher import watching
 _POLL_SECONDS = 0.2
 
 
-def keep_going(run: Run, finish_plan: Callable[[], None], validate: Validate) -> None:
+def build_and_watch(run: Run, finish_plan: Callable[[], None], validate: Validate) -> None:
     """Until the run's time is up, or it is told to stop. Then it ends as it would have without waiting."""
     while True:
         try:

@@ -6,7 +6,7 @@ from ralphkit.journal.reader import Journal
 from ralphkit.project.plan.item import State
 from ralphkit.project.project import Project
 from ralphkit.run.progress import KEPT, progress_file
-from ralphkit.run.recovery import alone_in
+from ralphkit.run.recovery import lock_and_recover
 from ralphkit.system.git.repository import Repository
 from ralphkit.system.state.folder import StateFolder
 from ralphkit.workspace.workspace import Workspace
@@ -23,7 +23,7 @@ class Cleaned:
 
 def clean_up(repository: Repository, everything: bool) -> Cleaned:
     """The journal stays, since it holds what has been spent."""
-    with alone_in(repository, state := StateFolder(repository.root)):
+    with lock_and_recover(repository, state := StateFolder(repository.root)):
         items = [] if everything else Project.load(repository).plan.items
         unfinished = {item.id for item in items if item.state != State.DONE}
         for workspace in (workspaces := Workspace.all_of(repository)):

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from ralphkit.commands.subjects import as_from_root, sections_under
 from ralphkit.errors import RalphkitError
 from ralphkit.project.drift.findings import Finding, FindingKind, findings, require_lock
-from ralphkit.project.drift.lock import LOCK_FILE, Record
-from ralphkit.project.drift.records import as_planned
+from ralphkit.project.drift.lock import LOCK_FILE, SectionRecord
+from ralphkit.project.drift.records import lock_after_planning
 from ralphkit.project.drift.section_diff import Span, planned_text, word_diff
 from ralphkit.project.plan.item import Item
 from ralphkit.project.project import Project
@@ -20,7 +20,7 @@ from ralphkit.system.git.repository import Repository
 class Explained:
     finding: Finding
     items: list[Item]
-    record: Record
+    record: SectionRecord
     # Of a changed section, if this clone has its old text.
     diff: list[list[Span]] | None
 
@@ -69,6 +69,6 @@ def accept_drift(repository: Repository, names: Sequence[str]) -> list[str]:
     accepted = [ref for ref in dict.fromkeys(found) if ref in named]
     if project.moves:
         write_atomically(repository.root / project.plan.path, project.plan.text)
-    lock = as_planned(repository, project, project.specs, accepted, blobs)
+    lock = lock_after_planning(repository, project, project.specs, accepted, blobs)
     write_atomically(repository.root / LOCK_FILE, lock.after(project.plan).to_json())
     return accepted

@@ -6,7 +6,7 @@ from ralphkit.planning.plan_commits import commit_changes
 from ralphkit.planning.planner import check_plannable, first_planning_prompt, plan_everything
 from ralphkit.planning.replanning import DriftCheck, take_baseline
 from ralphkit.project.drift.findings import refuse_lost_lock, require_lock
-from ralphkit.project.drift.records import as_pruned
+from ralphkit.project.drift.records import lock_after_pruning
 from ralphkit.project.project import Project
 from ralphkit.project.settings.overrides import Overrides
 from ralphkit.run.lifecycle import open_run
@@ -35,7 +35,7 @@ def plan(
             run.steering.transact(lambda: _prune(run))
         if changed and run.steering.sync(check_plannable).has_lock:
             drift = DriftCheck(run)
-            drift.settle(found := drift.found(), "replan")
+            drift.act_on(found := drift.found(), "replan")
             run.closing_words = "" if found else "Nothing has drifted. "
         elif not prune:
             plan_everything(run)
@@ -50,7 +50,7 @@ def plan(
 def _prune(run: Run) -> None:
     project = run.steering.sync()
     roots = project.plan.prunable()
-    lock = as_pruned(project, [item for root in roots for item in root.walk()])
+    lock = lock_after_pruning(project, [item for root in roots for item in root.walk()])
     commit_changes(
         run.steering, run.emit, "prune", "prune the plan", project.plan.format.remove(project.plan, roots), (), lock
     )

@@ -5,7 +5,7 @@ from ralphkit.project.plan.checks import item_named
 from ralphkit.project.plan.formats import parse_plan
 from ralphkit.project.plan.item import State
 from ralphkit.project.project import Project
-from ralphkit.run.progress import Progress, keep, last_kept, load_progress, save_progress
+from ralphkit.run.progress import Progress, keep_change, last_kept, load_progress, save_progress
 from ralphkit.system.files import write_atomically
 from ralphkit.system.git.repository import Repository
 from ralphkit.system.state.folder import StateFolder
@@ -31,7 +31,7 @@ def retry_item(repository: Repository, id: str, answer: str, resume: bool) -> st
     if answer.strip():
         notes += [*(f"It was blocked with: {reason}" for reason in item.values("blocked")), f"Answer: {answer}"]
     kept = repository.kept(ref)
-    start = keep(repository, item, without_forbidden(repository, project, kept)) if kept else None
+    start = keep_change(repository, item, without_forbidden(repository, project, kept)) if kept else None
     StateFolder(repository.root).create()
     save_progress(repository, item, Progress(item.wording, ref=start, hints=progress.hints))
     write_atomically(repository.root / plan.path, plan.format.reopen(plan, item, notes).text)

@@ -5,7 +5,7 @@ from itertools import takewhile
 from ralphkit.errors import NeedsPerson, RalphkitError
 from ralphkit.events import Emit, Notice
 from ralphkit.project.drift.lock import LOCK_FILE
-from ralphkit.project.drift.records import as_reverted
+from ralphkit.project.drift.records import lock_after_revert
 from ralphkit.project.plan.checks import item_named
 from ralphkit.project.plan.item import State
 from ralphkit.project.project import Project
@@ -14,7 +14,7 @@ from ralphkit.project.trailers import SUBJECT_WIDTH, landings
 from ralphkit.run.lifecycle import open_run
 from ralphkit.run.progress import forget_progress
 from ralphkit.run.run import Run
-from ralphkit.run.steering import HOUSEKEEPING, Collision
+from ralphkit.run.steering import HOUSEKEEPING, UncommittedWorkInTheWay
 from ralphkit.system.git.repository import Change, Repository
 from ralphkit.text import listing, one_line
 
@@ -30,7 +30,7 @@ def revert(repository: Repository, id: str, listener: Emit) -> None:
     with open_run("revert", repository, Overrides(), listener, check_start, uses_agent=False) as run:
         try:
             run.steering.transact(lambda: _revert(run, id))
-        except Collision as collision:
+        except UncommittedWorkInTheWay as collision:
             raise NeedsPerson(f"{id} was not reverted: {collision}. Commit or stash that first.") from None
         run.closing_words = f"Reverted {id}, without running the gates. It is open, so the next build takes it again."
 
@@ -47,7 +47,10 @@ def _revert(run: Run, id: str) -> None:
                 f"or have it mended with `ralphkit retry {id} 'WHAT IS WRONG'`."
             )
         change = Change(change.base, undone.tree)
-    plan, lock = project.plan.format.reopen(project.plan, item), as_reverted(project, item, repository.edits(change))
+    plan, lock = (
+        project.plan.format.reopen(project.plan, item),
+        lock_after_revert(project, item, repository.edits(change)),
+    )
     subject = f"{HOUSEKEEPING}revert {id}, {one_line(item.title, 100)}"
     body = "".join(f"This reverts commit {commit}.\n" for commit in commits)
     run.steering.publish(change.tree, plan, lock, f"{subject}\n\n{body}\nRalph-Revert: {id}\n")

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from ralphkit.planning.mandate import Mandate
-from ralphkit.planning.scope import Goal, Scope, Topic, share_out
+from ralphkit.planning.scope import Goal, Scope, ShownSection, split_into_scopes
 from ralphkit.project.plan.item import Item
 from ralphkit.project.project import Project
 from ralphkit.project.signs import signs_over
@@ -18,14 +18,14 @@ _ITEMS, _NESTED_SIGNS, _ROOT_SIGNS, _MANDATE, _PROBLEMS = range(0, 500, 100)
 _LEAST_ROOM = 500
 
 
-def scopes_for(project: Project, goal: Goal, topics: Sequence[Topic]) -> list[Scope]:
+def scopes_for(project: Project, goal: Goal, sections: Sequence[ShownSection]) -> list[Scope]:
     """As few sessions as `limits.prompt` allows."""
-    parts = _parts(project, Scope(goal, project.specs, tuple(topics), 1, len(topics)), ())
+    parts = _parts(project, Scope(goal, project.specs, tuple(sections), 1, len(sections)), ())
     fixed = [part for part in parts if part.rank is None and part.name != "specs"]
     free = project.settings.limits.prompt * BYTES_PER_TOKEN - size(fixed)
     signs = size([part for part in parts if part.name in {sign.path for sign in project.signs}])
     # A tenth is for the items, whose number grows from one session to the next.
-    return share_out(goal, project.specs, topics, max(_LEAST_ROOM, free - min(signs, free // 3) - free // 10))
+    return split_into_scopes(goal, project.specs, sections, max(_LEAST_ROOM, free - min(signs, free // 3) - free // 10))
 
 
 def planning_prompt(project: Project, scope: Scope, problems: Sequence[str] = ()) -> Prompt:
@@ -53,7 +53,7 @@ def _parts(project: Project, scope: Scope, problems: Sequence[str]) -> list[Part
         "settings": project.settings,
         "words": project.plan.format.prompt_words(project.plan),
         "scope": scope,
-        "kinds": {kind for topic in scope.topics for kind in topic.kinds},
+        "kinds": {kind for shown in scope.sections for kind in shown.kinds},
         "mandate": Mandate(project.links, scope),
         "counts": project.plan.counts,
         "next_label": project.lock.after(project.plan).next_label(),
@@ -63,7 +63,7 @@ def _parts(project: Project, scope: Scope, problems: Sequence[str]) -> list[Part
     return [
         Part("instructions", project.plan_instructions(), stable=True),
         *(sign_part(sign, _NESTED_SIGNS if sign.depth else _ROOT_SIGNS) for sign in signs),
-        Part("specs", "".join(map(str, scope.topics))),
+        Part("specs", "".join(map(str, scope.sections))),
         Part("items", listed and f"# The items of these sections\n{listed}", _ITEMS, source=project.plan.path),
         Part("goal", render_packaged("briefs/plan_goal.md", **variables)),
         Part("items that may change", render_packaged("briefs/plan_mandate.md", **variables), _MANDATE),

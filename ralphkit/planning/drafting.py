@@ -34,7 +34,7 @@ _NOTHING_KEPT = (
 )
 
 
-class Faulty(Exception):
+class FaultyDraft(Exception):
     """The draft has faults that another session can mend."""
 
     def __init__(self, problems: list[str]) -> None:
@@ -61,16 +61,16 @@ class Draft:
 
     def _merge(self, current: Project) -> tuple[Project, list[Item]]:
         if self.plan.fault:
-            raise Faulty([self.plan.fault])
+            raise FaultyDraft([self.plan.fault])
         mandate = Mandate(self.shown.links, self.scope)
         merged = merge_draft(self.shown.plan, self.plan, current.plan, current.lock, mandate)
         project = current.with_plan(merged.plan, current.lock)
         written = [merged.plan.by_id[id] for id in merged.written]
         # Line numbers of the merged plan would mislead: the planner has only its draft.
         if problems := [error.problem for error in find_problems(project, (e for i in written for e in i.walk()))]:
-            raise Faulty(problems)
+            raise FaultyDraft(problems)
         if merged.plan.text == current.plan.text and not self.may_be_idle:
-            raise Faulty([_NOTHING_KEPT])
+            raise FaultyDraft([_NOTHING_KEPT])
         return project, written
 
 
@@ -97,7 +97,7 @@ def draft(job: Job, project: Project, scope: Scope, code: Change, problems: Sequ
             )
             (drafted := Draft(project, scope, code, plan, idle)).merged_into(project)
             return drafted
-        except Faulty as faulty:
+        except FaultyDraft as faulty:
             problems = faulty.problems
         job.emit(Notice(f"The planner's draft has {plural(len(problems), 'fault')}. The first: {problems[0]}"))
     raise not_mended(plan, problems)

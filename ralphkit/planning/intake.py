@@ -14,7 +14,7 @@ NO_REASON = "the session gave no reason"
 _MOST_DISCOVERIES = 50
 
 
-class Twins:
+class DuplicateFinder:
     """Finds the item that asks for the same thing: the same title, and not for another spec."""
 
     def __init__(self, items: Iterable[Item]) -> None:
@@ -84,7 +84,7 @@ class Labeller:
 
 def discoveries(shown: Plan, edited: Plan, own: Item) -> list[Item]:
     """The open items that a build session added while it worked on `own`."""
-    known = Twins(shown.items)
+    known = DuplicateFinder(shown.items)
     still_there = {twin.id for item in edited.items if (twin := known.of(item))}
 
     def new_among(items: Iterable[Item], in_own: bool) -> Iterator[Item]:
@@ -101,7 +101,7 @@ def discoveries(shown: Plan, edited: Plan, own: Item) -> list[Item]:
 
 def question_of(item: Item, edited: Plan) -> str | None:
     """What a session asked when it blocked `item`."""
-    own = edited.by_id.get(item.id) or Twins(edited.items).of(item)
+    own = edited.by_id.get(item.id) or DuplicateFinder(edited.items).of(item)
     if own is None:
         return None
     reasons = own.values("blocked")
@@ -112,7 +112,7 @@ def question_of(item: Item, edited: Plan) -> str | None:
 
 def admit_discoveries(project: Project, found: Sequence[Item], may_grant: bool = False) -> list[Item]:
     """Ready to be added to the plan, less any reference that would stop the run. Only a planner `may_grant`."""
-    twins, labeller = Twins(project.plan.items), Labeller(project.lock.after(project.plan), found)
+    twins, labeller = DuplicateFinder(project.plan.items), Labeller(project.lock.after(project.plan), found)
     admitted: list[Item] = []
     earlier: set[str] = set()
 

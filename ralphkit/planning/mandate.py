@@ -28,14 +28,14 @@ class Mandate:
         self.droppable: list[str] = []
         # The items of several sessions are put in one order afterwards, which would empty their headings.
         self.takes_headings = scope.parts == 1
-        given, whole = set(scope.refs), {topic.ref for topic in scope.topics if topic.pieces == 1}
+        given, whole = set(scope.refs), {shown.ref for shown in scope.sections if shown.pieces == 1}
         takes_uncited = scope.goal == Goal.FULL and scope.part == 1
         for item in () if scope.goal.is_audit else planners_items(links.plan, links.lock):
             own = set(links.sections_of(item))
             if own & given or (takes_uncited and not own):
                 self.editable.append(item.id)
                 self.droppable += [item.id] if own <= whole and (own or scope.parts == 1) else []
-        outdated = (topic.ref for topic in scope.topics if any(kind.is_drift for kind in topic.kinds))
+        outdated = (shown.ref for shown in scope.sections if any(kind.is_drift for kind in shown.kinds))
         self._outdated = given if scope.goal == Goal.SECOND_AUDIT else set(outdated)
 
     def is_repeat(self, draft: Plan, item: Item, twin: Item) -> bool:
@@ -48,16 +48,16 @@ class Mandate:
             return False
         return self._outdated.isdisjoint(links.sections_of(item) or links.sections_of(twin))
 
-    def settle(self, item: Item) -> Item:
+    def without_removed_citations(self, item: Item) -> Item:
         """`item` without its citations of removed sections. If it has no others, a person decides."""
         specs, links = self._links.specs, self._links
-        item = replace(item, children=tuple(map(self.settle, item.children)))
+        item = replace(item, children=tuple(map(self.without_removed_citations, item.children)))
         gone = [ref for ref in item.values("spec") if not specs.resolve(ref) and links.named_by([ref])]
         item = item.with_values("spec", (ref for ref in item.values("spec") if ref not in gone))
         return _for_removed(item, gone) if gone and not item.values("spec") else item
 
-    def settle_new(self, item: Item) -> Item:
-        scope, item = self._scope, self.settle(item)
+    def adjust_new_item(self, item: Item) -> Item:
+        scope, item = self._scope, self.without_removed_citations(item)
         if item.state == State.OPEN and not any(each.values("spec") for each in item.walk()):
             removed = [ref for ref in scope.refs if ref not in scope.specs.sections]
             if removed and scope.goal == Goal.CHANGED:

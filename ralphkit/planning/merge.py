@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from functools import partial
 
-from ralphkit.planning.intake import Labeller, Twins
+from ralphkit.planning.intake import DuplicateFinder, Labeller
 from ralphkit.planning.mandate import Mandate, planners_items
 from ralphkit.project.drift.lock import Lock
 from ralphkit.project.plan.format import Revision
@@ -35,7 +35,7 @@ def _take_items(
     shown: Plan, draft: Plan, current: Plan, lock: Lock, editable: Mapping[str, Item], mandate: Mandate
 ) -> tuple[dict[int, Item], dict[int, Item]]:
     """By place in the draft: the items to take from it, and those that it may only point at."""
-    twins = Twins([*current.items, *shown.items])
+    twins = DuplicateFinder([*current.items, *shown.items])
     labeller = Labeller(lock.after(shown).after(current), draft.roots)
     unclaimed = dict(editable)
     kept = {twin.id for root in draft.roots if (twin := twins.of(root))}
@@ -45,7 +45,9 @@ def _take_items(
         reworded = root.label if root.label not in kept else None
         if root.state != State.DONE and (was := unclaimed.pop(twin.id if twin else reworded or "", None)):
             labeller.alias(root, was.id)
-            item = mandate.settle(labeller.admit(replace(root, label=was.id), keep={each.id for each in was.walk()}))
+            item = mandate.without_removed_citations(
+                labeller.admit(replace(root, label=was.id), keep={each.id for each in was.walk()})
+            )
         elif twin:
             labeller.alias(root, twin.id)
             if twin.id in current.by_id and twin.id not in editable:
@@ -54,7 +56,7 @@ def _take_items(
         elif root.state == State.DONE or not root.title:
             continue
         else:
-            item = mandate.settle_new(labeller.admit(root))
+            item = mandate.adjust_new_item(labeller.admit(root))
         twins.add(item)
         taken[root.place] = item
     return {line: labeller.relink(item) for line, item in taken.items()}, untouchable

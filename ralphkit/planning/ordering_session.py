@@ -5,7 +5,7 @@ from ralphkit.planning.brief import ordering_prompt
 from ralphkit.planning.mandate import planners_items
 from ralphkit.planning.plan_commits import commit_changes
 from ralphkit.planning.reordering import put_in_order, read_order
-from ralphkit.project.drift.records import relinked
+from ralphkit.project.drift.records import lock_with_current_items
 from ralphkit.project.plan.checks import find_problems
 from ralphkit.prompts.promise import ends_with_promise
 from ralphkit.run.job import Job
@@ -42,5 +42,5 @@ def _commit(run: Run, order: list[str], same: dict[str, str]) -> None:
     if problem := next(find_problems(after, written), None):
         run.emit(Notice(f"No duplicates were merged, since then {problem.problem}"))
         after = project.with_plan(put_in_order(project.plan, items, order, None), project.lock)
-    lock = relinked(after, after.lock, after.lock.sections)
+    lock = lock_with_current_items(after, after.lock, after.lock.sections)
     commit_changes(run.steering, run.emit, "order", "order the plan", after.plan, [item.id for item in items], lock)

@@ -4,11 +4,11 @@ from collections.abc import Iterable, Sequence
 
 from ralphkit.events import Notice
 from ralphkit.planning.brief import planning_prompt, scopes_for
+from ralphkit.planning.in_parts import PlanningInParts, SectionsMoved
 from ralphkit.planning.mandate import planners_items
 from ralphkit.planning.ordering_session import order_items
 from ralphkit.planning.planned_parts import forget_parts, load_parts
-from ralphkit.planning.scope import Goal, Scope, topics_for
-from ralphkit.planning.shards import Moved, Shards
+from ralphkit.planning.scope import Goal, Scope, sections_to_show
 from ralphkit.project.drift.findings import findings
 from ralphkit.project.drift.section_matching import Matching, traits_of
 from ralphkit.project.plan.checks import require_sound
@@ -28,7 +28,7 @@ def check_plannable(project: Project) -> None:
 
 def sessions_for(repository: Repository, project: Project, goal: Goal, refs: Iterable[str], tree: str) -> list[Scope]:
     found = findings(project, repository.blobs(tree))
-    return scopes_for(project, goal, topics_for(repository, project, goal, refs, found))
+    return scopes_for(project, goal, sections_to_show(repository, project, goal, refs, found))
 
 
 def first_planning_prompt(repository: Repository, project: Project) -> Prompt:
@@ -56,9 +56,9 @@ def plan_sections(run: Run, goal: Goal, refs: Sequence[str]) -> None:
     done = {} if goal.is_audit else load_parts(run.repository, steering.project, steering.head)
     while left := sessions_for(run.repository, steering.project, goal, refs, steering.head):
         try:
-            Shards(run, left, done).plan()
+            PlanningInParts(run, left, done).plan()
             break
-        except Moved:
+        except SectionsMoved:
             run.emit(Notice("Sections have moved while they were being planned, so those are planned again."))
             refs = _followed(left, steering.project)
     if done and order_items(run):

@@ -5,7 +5,7 @@ from ralphkit.events import DriftFound, Notice
 from ralphkit.planning.planner import plan_sections
 from ralphkit.planning.scope import Goal
 from ralphkit.project.drift.findings import Finding, drift_at
-from ralphkit.project.drift.records import as_planned
+from ralphkit.project.drift.records import lock_after_planning
 from ralphkit.project.project import Project
 from ralphkit.run.run import Run
 from ralphkit.text import listing, plural
@@ -17,7 +17,7 @@ def take_baseline(run: Run) -> None:
     def commit() -> None:
         project = run.steering.sync()
         if not (project.has_lock or project.is_unplanned) and (refs := project.specs.sections):
-            lock = as_planned(run.repository, project, project.specs, refs, {})
+            lock = lock_after_planning(run.repository, project, project.specs, refs, {})
             run.steering.commit_plan(project.plan, "take the specs as the baseline", lock=lock)
             run.emit(Notice("There is no lock yet, so today's specs are the baseline for drift."))
 
@@ -44,7 +44,7 @@ class DriftCheck:
         self.ignored = self.ignored if found and is_ignored else []
         return [] if found == self.ignored else found
 
-    def settle(self, found: list[Finding], action: str) -> None:
+    def act_on(self, found: list[Finding], action: str) -> None:
         if not found:
             return
         self._run.emit(drift_found(found, action))

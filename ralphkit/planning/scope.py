@@ -29,7 +29,7 @@ class Goal(StrEnum):
 
 
 @dataclass(frozen=True)
-class Topic:
+class ShownSection:
     """A section as the planner is shown it. One that is too long for a session makes several."""
 
     ref: str
@@ -48,42 +48,44 @@ class Topic:
 class Scope:
     goal: Goal
     specs: Specs
-    topics: tuple[Topic, ...]
+    sections: tuple[ShownSection, ...]
     part: int = 1
     parts: int = 1
 
     @property
     def refs(self) -> list[str]:
-        return list(dict.fromkeys(topic.ref for topic in self.topics))
+        return list(dict.fromkeys(shown.ref for shown in self.sections))
 
     @property
     def completed(self) -> list[str]:
         """The sections that have been shown in full once this session is over."""
-        return [topic.ref for topic in self.topics if topic.piece == topic.pieces]
+        return [shown.ref for shown in self.sections if shown.piece == shown.pieces]
 
 
-def topics_for(
+def sections_to_show(
     repository: Repository, project: Project, goal: Goal, refs: Iterable[str], found: Iterable[Finding]
-) -> list[Topic]:
+) -> list[ShownSection]:
     by_ref: dict[str, list[Finding]] = {}
     for finding in found:
         if finding.kind != FindingKind.PENDING and not (
             goal == Goal.FULL and finding.kind in (FindingKind.NEW, FindingKind.TOUCHED)
         ):
             by_ref.setdefault(finding.spec, []).append(finding)
-    topics = []
+    sections = []
     for ref in refs:
         own, section = by_ref.get(ref, []), project.specs.sections.get(ref)
         text = section.text if section else ""
         remarks = _remarks(repository, project, ref, text, own) if own or goal != Goal.FULL else ()
-        topics.append(Topic(ref, tuple(finding.kind for finding in own), "\n".join([text, *remarks]).strip("\n")))
-    return topics
+        sections.append(
+            ShownSection(ref, tuple(finding.kind for finding in own), "\n".join([text, *remarks]).strip("\n"))
+        )
+    return sections
 
 
-def share_out(goal: Goal, specs: Specs, topics: Sequence[Topic], room: int) -> list[Scope]:
+def split_into_scopes(goal: Goal, specs: Specs, sections: Sequence[ShownSection], room: int) -> list[Scope]:
     """At most `room` bytes for each session. A file that fits in one is not divided."""
-    files = groupby(topics, lambda topic: file_of(topic.ref))
-    parts = pack(([piece for topic in file for piece in _cut(topic, room)] for _, file in files), _size, room)
+    files = groupby(sections, lambda shown: file_of(shown.ref))
+    parts = pack(([piece for shown in file for piece in _cut(shown, room)] for _, file in files), _size, room)
     return [Scope(goal, specs, tuple(part), number, len(parts)) for number, part in enumerate(parts, 1)]
 
 
@@ -101,13 +103,13 @@ def _remarks(repository: Repository, project: Project, ref: str, text: str, foun
     yield from (f"<{name}>{listing(values, _MOST_LINKS)}</{name}>" for name, values in links.items() if values)
 
 
-def _cut(topic: Topic, room: int) -> list[Topic]:
-    if _size(topic) <= room:
-        return [topic]
-    frame = _size(replace(topic, body="", piece=10**6, pieces=10**6))
-    bodies = pieces(topic.body, max(room - frame, room // 2))
-    return [replace(topic, body=body, piece=n, pieces=len(bodies)) for n, body in enumerate(bodies, 1)]
+def _cut(shown: ShownSection, room: int) -> list[ShownSection]:
+    if _size(shown) <= room:
+        return [shown]
+    frame = _size(replace(shown, body="", piece=10**6, pieces=10**6))
+    bodies = pieces(shown.body, max(room - frame, room // 2))
+    return [replace(shown, body=body, piece=n, pieces=len(bodies)) for n, body in enumerate(bodies, 1)]
 
 
-def _size(topic: Topic) -> int:
-    return size_of(str(topic))
+def _size(shown: ShownSection) -> int:
+    return size_of(str(shown))

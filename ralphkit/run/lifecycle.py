@@ -11,7 +11,7 @@ from ralphkit.project.project import Project
 from ralphkit.project.settings.overrides import Overrides
 from ralphkit.run.announcement import announce
 from ralphkit.run.hooks import Hooks
-from ralphkit.run.recovery import alone_in
+from ralphkit.run.recovery import lock_and_recover
 from ralphkit.run.reporting import Reporting
 from ralphkit.run.run import Run
 from ralphkit.run.steering import Steering, Validate, current_branch
@@ -47,7 +47,7 @@ def open_run(
 
     `cluster` is the address of the cluster that runs the attempts. `get_ready` may switch the branch.
     """
-    with alone_in(repository, state := StateFolder(repository.root)) as recovered:
+    with lock_and_recover(repository, state := StateFolder(repository.root)) as recovered:
         get_ready(repository)
         status = repository.status()
         project = Project.load(repository, overrides, status)

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import msgspec
 
-from ralphkit.project.drift.lock import digest
+from ralphkit.project.drift.lock import item_digest
 from ralphkit.project.plan.item import Item
 from ralphkit.project.project import Project
 from ralphkit.run.replay import replay
@@ -53,7 +53,7 @@ class Progress(msgspec.Struct, frozen=True):
 
 def asked_for(project: Project, item: Item) -> str:
     sections = project.specs.cited(project.plan.inherited(item, "spec"))
-    return " ".join([digest(item), *(section.fingerprint for section in sections)])
+    return " ".join([item_digest(item), *(section.fingerprint for section in sections)])
 
 
 def load_progress(repository: Repository, item: Item) -> Progress:
@@ -69,7 +69,7 @@ def forget_progress(repository: Repository, item: Item) -> None:
     progress_file(repository, item.id).unlink(missing_ok=True)
 
 
-def keep(repository: Repository, item: Item, change: Change) -> str | None:
+def keep_change(repository: Repository, item: Item, change: Change) -> str | None:
     """The ref that now holds `change`, unless it is empty."""
     if not repository.changed_files(change.base, change.tree):
         return None
@@ -82,7 +82,7 @@ def last_kept(repository: Repository, id: str) -> str | None:
     return max(repository.refs(f"{KEPT}{id}/"), default=None)
 
 
-def resume(repository: Repository, progress: Progress, head: str) -> Change | None:
+def kept_change_on(repository: Repository, progress: Progress, head: str) -> Change | None:
     """The kept change on top of `head`, if there is one and it still applies."""
     kept = repository.kept(progress.ref)
     return replay(repository, kept, head) if kept else None

@@ -6,9 +6,9 @@ from contextlib import contextmanager, suppress
 from ralphkit.errors import RalphkitError
 from ralphkit.journal.reader import Journal
 from ralphkit.project.project import Project
-from ralphkit.run.progress import keep
+from ralphkit.run.progress import keep_change
 from ralphkit.sandbox.container import end_containers_in
-from ralphkit.system.git.checkout_move import record_of, settle_interrupted
+from ralphkit.system.git.checkout_move import finish_or_undo_interrupted_move, move_note_file
 from ralphkit.system.git.repository import Change, Repository
 from ralphkit.system.process.strays import end_processes_of, git_runs_in
 from ralphkit.system.state.folder import StateFolder
@@ -21,10 +21,10 @@ _PATIENCE_WITH_GIT = 5
 
 
 @contextmanager
-def alone_in(repository: Repository, state: StateFolder) -> Iterator[str | None]:
+def lock_and_recover(repository: Repository, state: StateFolder) -> Iterator[str | None]:
     """Holds the checkout's lock. If the last run was killed, it yields what to tell the user."""
     with state.locked() as was_killed:
-        yield _recover(repository, state) if was_killed or record_of(repository).exists() else None
+        yield _recover(repository, state) if was_killed or move_note_file(repository).exists() else None
 
 
 def _recover(repository: Repository, state: StateFolder) -> str:
@@ -32,7 +32,7 @@ def _recover(repository: Repository, state: StateFolder) -> str:
     ended = sum(map(end_all_in, workspaces))
     # Git is never killed: it is left to finish what it has begun.
     folders = (repository.root, *(workspace.home for workspace in workspaces))
-    settle_interrupted(repository, git_runs_in(folders, _PATIENCE_WITH_GIT))
+    finish_or_undo_interrupted_move(repository, git_runs_in(folders, _PATIENCE_WITH_GIT))
     building, kept = _items_in_session(state), list[str]()
     for workspace in workspaces:
         with suppress(RalphkitError, OSError):  # A workspace can be in any state.
@@ -70,4 +70,6 @@ def _keep_the_sessions_work(workspace: Workspace, id: str) -> str | None:
     if not (item := project.plan.by_id.get(id)):
         return None
     save_fit_files(workspace, project.settings.limits)
-    return keep(repository, item, without_forbidden(repository, project, Change(workspace.base(), workspace.tree)))
+    return keep_change(
+        repository, item, without_forbidden(repository, project, Change(workspace.base(), workspace.tree))
+    )

@@ -13,7 +13,7 @@ from msgspec.structs import asdict
 from ralphkit.errors import InputError, NeedsPerson, RalphkitError
 from ralphkit.events import Emit, Notice, Waiting
 from ralphkit.keys import keys_in
-from ralphkit.project.drift.lock import LOCK_FILE, Lock, digest
+from ralphkit.project.drift.lock import LOCK_FILE, Lock, item_digest
 from ralphkit.project.plan.checks import require_items
 from ralphkit.project.plan.item import Item, State
 from ralphkit.project.plan.plan import Plan
@@ -23,7 +23,7 @@ from ralphkit.project.settings.values import Duration
 from ralphkit.project.specs.table import with_code_paths
 from ralphkit.sandbox.choice import sandbox_for
 from ralphkit.session.budget import Budget
-from ralphkit.system.git.checkout_move import Move, recorded
+from ralphkit.system.git.checkout_move import Move, recording_move
 from ralphkit.system.git.command import GitError
 from ralphkit.system.git.repository import Change, CheckoutStatus, Repository
 from ralphkit.system.process.halt import Halt
@@ -38,11 +38,11 @@ T = TypeVar("T")
 Validate = Callable[[Project], None]
 
 
-class Collision(NeedsPerson):
+class UncommittedWorkInTheWay(NeedsPerson):
     """A commit would overwrite what the user has not committed."""
 
 
-class Overtaken(RalphkitError):
+class CheckoutChanged(RalphkitError):
     """The user saved a steering file or committed while a commit was being made."""
 
     def __init__(self) -> None:
@@ -104,7 +104,7 @@ class Steering:
         """Do `step`, which syncs and then commits, again if the user got in between the two."""
         with self._one_job_at_a_time:
             for _ in range(_MOST_RACES):
-                with suppress(Overtaken):
+                with suppress(CheckoutChanged):
                     return step()
             return step()
 
@@ -121,7 +121,7 @@ class Steering:
         self._require_on(self._status.branch)
         if edited := list(filter(self.project.is_steering, self._status.uncommitted)):
             self._refuse_keys(edited)
-            with recorded(self._repository, Move("", "")):  # For git's lock files, should it be killed.
+            with recording_move(self._repository, Move("", "")):  # For git's lock files, should it be killed.
                 self._repository.commit_files(edited, f"{HOUSEKEEPING}take in edits to {listing(edited, 3)}")
             self._status = self._repository.status()
             self._emit(Notice(f"Committed your edits to {listing(edited)}. They hold from the next session."))
@@ -161,7 +161,7 @@ class Steering:
         table = with_code_paths(readme, before.lock, lock) if before.specs.can_commit_readme else readme.text
         own = {plan.path: plan.text, LOCK_FILE: lock.to_json()} | ({readme.path: table} if table != readme.text else {})
         self.commit(tree, message, {**own, **(files or {})})
-        self._ticked |= {item.id: digest(item) for item in ticked}
+        self._ticked |= {item.id: item_digest(item) for item in ticked}
         specs = replace(before.specs, readme=replace(readme, text=table))
         self.project = replace(before.with_plan(plan, lock), specs=specs)
 
@@ -198,22 +198,22 @@ class Steering:
         head, branch = repository.position()
         self._require_on(branch)
         if head != old:
-            raise Overtaken
+            raise CheckoutChanged
         try:
-            with recorded(repository, Move(old, new, (*self._status.uncommitted, *in_the_way), ignored)):
+            with recording_move(repository, Move(old, new, (*self._status.uncommitted, *in_the_way), ignored)):
                 repository.fast_forward(new)
         except GitError as error:
             # An editor's own git call holds it for a moment.
             if "index.lock" in str(error) and "File exists" in str(error):
                 time.sleep(_POLL_SECONDS)
-                raise Overtaken from None
+                raise CheckoutChanged from None
             status = repository.status()
             private = sorted({*status.uncommitted, *(path.rstrip("/") for path in status.ignored)})
             in_the_way = [path for path in private if any(_overlap(path, edit.path) for edit in edits)]
             if status.head != old or any(map(self.project.is_steering, in_the_way)):
-                raise Overtaken from None
+                raise CheckoutChanged from None
             if in_the_way:
-                raise Collision(f"it would overwrite your uncommitted {listing(in_the_way)}") from None
+                raise UncommittedWorkInTheWay(f"it would overwrite your uncommitted {listing(in_the_way)}") from None
             raise
 
     def _load_when_valid(self, validate: Validate) -> None:
@@ -254,4 +254,4 @@ class Steering:
 
     def _stale_ticks(self) -> list[Item]:
         items = self.project.plan.items
-        return [item for item in items if item.state == State.OPEN and self._ticked.get(item.id) == digest(item)]
+        return [item for item in items if item.state == State.OPEN and self._ticked.get(item.id) == item_digest(item)]

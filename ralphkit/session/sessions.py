@@ -25,7 +25,7 @@ from ralphkit.session.shell import shell_of_session
 from ralphkit.system.user_files import MOST_BYTES
 from ralphkit.text import clip, listing, one_line, printable
 from ralphkit.workspace.commands import Commands
-from ralphkit.workspace.setup import CatchingUp
+from ralphkit.workspace.setup import SetupDuringSession
 from ralphkit.workspace.tidy import Tidying
 from ralphkit.workspace.workspace import Workspace
 
@@ -45,7 +45,7 @@ class EndedSession:
     ignored: list[str]
 
     @property
-    def is_whole(self) -> bool:
+    def ended_normally(self) -> bool:
         return not self.result.mishap
 
     @property
@@ -124,7 +124,7 @@ class Sessions:
         is_building = task.mode in BUILDING_MODES
         catches_up = is_building and is_built_in(task.project.settings)
         catch_up = (
-            CatchingUp(Commands(self._workspace, task.project.settings, self._emit), tidying)
+            SetupDuringSession(Commands(self._workspace, task.project.settings, self._emit), tidying)
             if catches_up
             else lambda: ""
         )

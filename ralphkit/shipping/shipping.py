@@ -10,7 +10,7 @@ from ralphkit.run.run import Run
 from ralphkit.run.steering import current_branch
 from ralphkit.shipping.pull_request import pull_request_text, with_own_part
 from ralphkit.system.git.command import GitError
-from ralphkit.system.git.remote import Refused, Remote
+from ralphkit.system.git.remote import Remote, RemoteError
 from ralphkit.system.git.repository import OWN_TAGS, Repository
 
 # `gh` reads this key too.
@@ -54,7 +54,7 @@ class Shipping:
             run.halt.check()
             try:
                 self._send(run, is_done=False)
-            except Refused as refusal:
+            except RemoteError as refusal:
                 run.emit(Remark("ship", None, str(refusal)))
             raise
         self._send(run, is_done=True)
@@ -70,8 +70,8 @@ class Shipping:
             run.emit(Shipped(f"Pushed {' and '.join(filter(None, [branch, tag]))} to {remote.name}."))
             if self.pr:
                 _pull_request(run, remote, branch)
-        except Refused as refusal:
-            raise Refused(
+        except RemoteError as refusal:
+            raise RemoteError(
                 f"{refusal}\nNothing is lost: the commits are on `{branch}`. Mend that, and run this again."
             ) from None
 

@@ -28,7 +28,7 @@ class _Stamp(msgspec.Struct):
     made: list[str]
 
 
-def prepare(commands: Commands, project: Project, start: Change) -> None:
+def prepare_workspace(commands: Commands, project: Project, start: Change) -> None:
     """Set-up runs on the base, so that a manifest which an attempt broke cannot stop the next."""
     workspace = commands.workspace
     sandbox = sandbox_for(commands.settings, workspace.repository.root)
@@ -98,7 +98,7 @@ class Setup:
         return self._workspace.fingerprint(_MANIFESTS, repr([self._settings.setup, copied]))
 
 
-class CatchingUp:
+class SetupDuringSession:
     """`setup` in the middle of a session, whose own commands have no network."""
 
     def __init__(self, commands: Commands, tidying: Tidying) -> None:

@@ -5,7 +5,7 @@ from hypothesis import assume, given
 from hypothesis import strategies as st
 
 from ralphkit.project.drift.links import Links
-from ralphkit.project.drift.lock import Lock, Record
+from ralphkit.project.drift.lock import Lock, SectionRecord
 from ralphkit.project.drift.moves import follow_moves
 from ralphkit.project.plan.formats import parse_plan
 from ralphkit.project.specs.specs import Spec, Specs
@@ -19,7 +19,7 @@ def specs_of(files):
 def drifted(old, new):
     """The sections that differ from what was planned, once moves have been followed."""
     before, after = specs_of(old), specs_of(new)
-    planned = Lock(sections={ref: Record(it.fingerprint, under=it.under) for ref, it in before.sections.items()})
+    planned = Lock(sections={ref: SectionRecord(it.fingerprint, under=it.under) for ref, it in before.sections.items()})
     plan, lock, _ = follow_moves(after, parse_plan("plan.md", ""), planned)
     assert follow_moves(after, plan, lock)[2] == {}, "following once must be enough"
     links = Links(after, plan, lock)

@@ -89,7 +89,7 @@ class CliAgent(Agent):
                 finished = replace(session, shell=loan.shell).run(command, session.prompt.text, stream)
                 stream.close(finished)
             finally:
-                stream.settle_up()
+                stream.report_unknown_cost()
         return self._result(stream, finished)
 
     def _result(self, stream: Stream, finished: Finished) -> Result:

@@ -86,7 +86,7 @@ class Stream(ABC):
             self.hear(b"\n", is_error)
         self.session.transcribe({"exit_code": finished.code})
 
-    def settle_up(self) -> None:
+    def report_unknown_cost(self) -> None:
         if self.owes:  # It was ended before it could say.
             self.session.meter.add(Usage(cost_usd=None))
             self.session.emit(

@@ -15,10 +15,10 @@ from ralphkit.project.project import Project
 from ralphkit.project.settings.overrides import Overrides
 from ralphkit.run.job import Job
 from ralphkit.run.lifecycle import open_run
-from ralphkit.run.progress import Progress, forget_progress, keep, load_progress, resume, save_progress
+from ralphkit.run.progress import Progress, forget_progress, keep_change, kept_change_on, load_progress, save_progress
 from ralphkit.run.replay import replay
 from ralphkit.run.run import Run
-from ralphkit.run.steering import Collision, Validate
+from ralphkit.run.steering import UncommittedWorkInTheWay, Validate
 from ralphkit.session.sessions import EndedSession
 from ralphkit.shipping.shipping import tag_if_wanted
 from ralphkit.system.git.repository import Change, Repository
@@ -32,7 +32,7 @@ from ralphkit.verify.gates.gate_run import run_gate
 from ralphkit.verify.pipeline import verify
 from ralphkit.verify.steps import LOOP
 from ralphkit.workspace.failure import Failure
-from ralphkit.workspace.setup import prepare
+from ralphkit.workspace.setup import prepare_workspace
 
 _MOST_IDLE_ITERATIONS = 3
 _ID = "loop"
@@ -79,7 +79,7 @@ class _Loop:
         job, base = self._job, self._run.steering.head
         job.emit(AttemptStarted(_ID, f"Iteration {number}", number, project.plan.counts))
         start, permitted_part = self._kept_work(base), partial(self._files.permitted, project)
-        prepare(job.commands(project), project, start)
+        prepare_workspace(job.commands(project), project, start)
         try:
             with self._files.bringing_back_ignored(project, job.workspace) as changed:
                 ended = self._session(project, number)
@@ -111,7 +111,7 @@ class _Loop:
 
     def _kept_work(self, base: str) -> Change:
         progress = load_progress(self._repository, self._item)
-        kept = resume(self._repository, progress, base)
+        kept = kept_change_on(self._repository, progress, base)
         if progress.ref and not kept:
             self._set_aside(progress.ref)
         return kept or Change.at(base)
@@ -148,13 +148,13 @@ class _Loop:
             has_moved = run.steering.transact(move)
         except BaseException as error:
             self._keep(change)
-            if isinstance(error, Collision):
+            if isinstance(error, UncommittedWorkInTheWay):
                 raise NeedsPerson(
                     f"An iteration's change is kept, since {error}. Commit or stash that, and go on."
                 ) from None
             raise
         if not has_moved:
-            self._set_aside(keep(self._repository, self._item, change))
+            self._set_aside(keep_change(self._repository, self._item, change))
             return
         forget_progress(self._repository, self._item)
         if files:
@@ -165,7 +165,7 @@ class _Loop:
     def _red_gates(self, project: Project) -> Failure | None:
         commands, head = self._job.commands(project), self._run.steering.head
         if project.settings.gates:
-            prepare(commands, project, Change.at(head))
+            prepare_workspace(commands, project, Change.at(head))
         failures = list(filter(None, (run_gate(commands, gate).failure for gate in project.settings.gates)))
         return Failure.of_all(failures) if failures else None
 
@@ -184,7 +184,7 @@ class _Loop:
 
     def _keep(self, change: Change) -> str | None:
         """For the next iteration to start from, in any run."""
-        ref = keep(self._repository, self._item, change)
+        ref = keep_change(self._repository, self._item, change)
         save_progress(self._repository, self._item, Progress(self._item.wording, ref=ref))
         return ref
 

@@ -17,7 +17,7 @@ from ralphkit.errors import RalphkitError
 from ralphkit.events import Emit, Notice, PhaseStarted
 from ralphkit.planning.replanning import take_baseline
 from ralphkit.project.drift.lock import Lock
-from ralphkit.project.drift.records import as_described
+from ralphkit.project.drift.records import lock_after_describing
 from ralphkit.project.settings.overrides import Overrides
 from ralphkit.project.specs.specs import Spec
 from ralphkit.project.specs.table import CODE
@@ -72,7 +72,7 @@ def _commit(run: Run, draft: Change, given: list[str]) -> list[str]:
         for ref, files in files_by_section(Spec(path, drafts[path]), blobs, given, rows.get(path, {}).get(CODE, ""))
         if ref in after.specs.sections and ref not in project.specs.sections
     }
-    lock = as_described(repository, after, links)
+    lock = lock_after_describing(repository, after, links)
     subject = f"{HOUSEKEEPING}describe {plural(len(given), 'file')} in {listing(list(texts), 3)}"
     run.steering.publish(run.steering.head, project.plan, lock, subject, files=texts | table_for(after, lock, rows))
     run.emit(Notice(f"Linked {plural(len(links), 'section')} in {listing(list(texts))} to their files."))

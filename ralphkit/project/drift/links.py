@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterable
 from functools import cached_property
 
-from ralphkit.project.drift.lock import Lock, Record
+from ralphkit.project.drift.lock import Lock, SectionRecord
 from ralphkit.project.plan.item import Item, State
 from ralphkit.project.plan.plan import Plan
 from ralphkit.project.specs.specs import Specs, file_of
@@ -16,8 +16,8 @@ class Links:
         # The sections that were planned and are gone.
         self.removed = [ref for ref in lock.sections if ref not in specs.sections and specs.concern(ref)]
 
-    def record(self, ref: str) -> Record:
-        return self.lock.sections.get(ref) or Record()
+    def record(self, ref: str) -> SectionRecord:
+        return self.lock.sections.get(ref) or SectionRecord()
 
     def named_by(self, citations: Iterable[str]) -> list[str]:
         """The sections that these values of a `spec` field stand for, removed ones too."""

@@ -25,7 +25,7 @@ _AFTER_A_CONFLICT = (
 )
 
 
-class Record(msgspec.Struct, frozen=True, omit_defaults=True):
+class SectionRecord(msgspec.Struct, frozen=True, omit_defaults=True):
     """Of one section. Work on other sections leaves it alone, so that branches merge."""
 
     # The fingerprints that were planned, built and audited.
@@ -58,7 +58,7 @@ class Lock(msgspec.Struct, frozen=True):
     items: dict[str, str] = msgspec.field(default_factory=dict)
     # The titles of the done items that have left the plan.
     pruned: dict[str, str] = msgspec.field(default_factory=dict)
-    sections: dict[str, Record] = msgspec.field(default_factory=dict)
+    sections: dict[str, SectionRecord] = msgspec.field(default_factory=dict)
 
     @classmethod
     def load(cls, root: Path) -> "Lock":
@@ -75,18 +75,18 @@ class Lock(msgspec.Struct, frozen=True):
         return text
 
     def written_by_agent(self, item: Item) -> bool:
-        return self.items.get(item.id) == digest(item)
+        return self.items.get(item.id) == item_digest(item)
 
     def after(self, plan: Plan, written: Iterable[str] = ()) -> "Lock":
         """The lock for `plan`, in which an agent has just written the items with these ids."""
         items = {id: value for id, value in self.items.items() if id in plan.by_id}
-        items |= {id: digest(plan.by_id[id]) for id in written if id in plan.by_id}
+        items |= {id: item_digest(plan.by_id[id]) for id in written if id in plan.by_id}
         labels = dict(self.labels)
         for series, number in (split_label(item.label) for item in plan.items if item.label):
             labels[series] = max(number, labels.get(series, 0))
         return replace(self, labels=labels, items=items)
 
-    def with_records(self, records: Mapping[str, Record | None]) -> "Lock":
+    def with_records(self, records: Mapping[str, SectionRecord | None]) -> "Lock":
         """None forgets a section."""
         merged = {**self.sections, **records}
         return replace(self, sections={ref: record for ref, record in merged.items() if record is not None})
@@ -122,7 +122,7 @@ def split_label(label: str) -> tuple[str, int]:
     return (label[: numbers[-1].start()], int(numbers[-1][0])) if numbers else (label, 0)
 
 
-def digest(item: Item, ignoring: Collection[str] = ()) -> str:
+def item_digest(item: Item, ignoring: Collection[str] = ()) -> str:
     """Of what the item asks for. Ticking, blocking and re-wrapping leave it alone."""
     words = []
     for each in item.walk():

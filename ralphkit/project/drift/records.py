@@ -5,7 +5,7 @@ from functools import cache
 
 from msgspec.structs import replace
 
-from ralphkit.project.drift.lock import Lock, Record
+from ralphkit.project.drift.lock import Lock, SectionRecord
 from ralphkit.project.drift.section_matching import Matching, traits_of
 from ralphkit.project.patterns import matches
 from ralphkit.project.plan.item import Item, State
@@ -15,14 +15,14 @@ from ralphkit.system.git.repository import Repository
 from ralphkit.system.git.trees import Edit
 
 
-def as_planned(
+def lock_after_planning(
     repository: Repository, project: Project, shown: Specs, refs: Iterable[str], blobs: Mapping[str, str]
 ) -> Lock:
     """These sections, as `shown`, have been compared with the files in `blobs`. Removed ones are forgotten."""
     texts = {spec.path: spec.text for spec in shown.files}
     blob_of = cache(lambda path: repository.store(path, texts[path]))
 
-    def updated(ref: str) -> Record | None:
+    def updated(ref: str) -> SectionRecord | None:
         if not (section := shown.sections.get(ref)):
             return None
         record = project.links.record(ref)
@@ -32,35 +32,35 @@ def as_planned(
         return replace(record, under=section.under, strayed=False, files=files, tests=tests)
 
     refs = list(refs)
-    return relinked(project, project.lock.with_records({ref: updated(ref) for ref in refs}), refs)
+    return lock_with_current_items(project, project.lock.with_records({ref: updated(ref) for ref in refs}), refs)
 
 
-def relinked(project: Project, lock: Lock, refs: Iterable[str]) -> Lock:
+def lock_with_current_items(project: Project, lock: Lock, refs: Iterable[str]) -> Lock:
     """With the items that these sections have in the project's plan."""
     ids = {ref: sorted(item.id for item in project.links.items_of(ref)) for ref in refs if ref in lock.sections}
     return lock.with_records({ref: replace(lock.sections[ref], items=tuple(ids[ref])) for ref in ids})
 
 
-def as_audited(project: Project, refs: Sequence[str], found: Sequence[Item]) -> Lock:
+def lock_after_audit(project: Project, refs: Sequence[str], found: Sequence[Item]) -> Lock:
     """`found` are the audit's new items. The sections of those that will be built stay due for one more look."""
     links, found = project.links, [item for item in found if item.state == State.OPEN]
     # An item that cites nothing could be about any of them.
     faulted = {ref for item in found for ref in links.sections_of(item) or refs} & project.lock.sections.keys()
     refs = [*refs, *faulted]
 
-    def updated(ref: str) -> Record:
+    def updated(ref: str) -> SectionRecord:
         record = links.record(ref)
         return replace(record, audited="" if ref in faulted else record.built, faulted=ref in faulted)
 
-    return relinked(project, project.lock.with_records({ref: updated(ref) for ref in refs}), refs)
+    return lock_with_current_items(project, project.lock.with_records({ref: updated(ref) for ref in refs}), refs)
 
 
-def as_pruned(project: Project, items: Sequence[Item]) -> Lock:
-    lock = relinked(project, project.lock, project.lock.sections)
+def lock_after_pruning(project: Project, items: Sequence[Item]) -> Lock:
+    lock = lock_with_current_items(project, project.lock, project.lock.sections)
     return replace(lock, pruned=lock.pruned | {item.id: item.title for item in items})
 
 
-def as_built(project: Project, item: Item, shown: Sequence[Section], edits: Sequence[Edit]) -> Lock:
+def lock_after_landing(project: Project, item: Item, shown: Sequence[Section], edits: Sequence[Edit]) -> Lock:
     """`item` has landed with `edits`. `shown` are the sections as its session saw them."""
     now_at = Matching(traits_of(shown), traits_of(project.specs.cited(project.plan.inherited(item, "spec")))).sections
     now_at = {ref: ref for ref in project.links.removed} | now_at
@@ -77,9 +77,9 @@ def as_built(project: Project, item: Item, shown: Sequence[Section], edits: Sequ
     return project.lock.with_records(records)
 
 
-def as_described(repository: Repository, project: Project, files: Mapping[str, Mapping[str, str]]) -> Lock:
+def lock_after_describing(repository: Repository, project: Project, files: Mapping[str, Mapping[str, str]]) -> Lock:
     """Each of these sections was written from its files, so it counts as planned, built and audited."""
-    lock = as_planned(repository, project, project.specs, files, {})
+    lock = lock_after_planning(repository, project, project.specs, files, {})
     records = ((ref, lock.sections[ref]) for ref in files)
     return lock.with_records(
         {
@@ -89,10 +89,10 @@ def as_described(repository: Repository, project: Project, files: Mapping[str, M
     )
 
 
-def as_reverted(project: Project, item: Item, edits: Sequence[Edit]) -> Lock:
+def lock_after_revert(project: Project, item: Item, edits: Sequence[Edit]) -> Lock:
     """`edits` undo the landing of `item`."""
 
-    def updated(ref: str, record: Record) -> Record:
+    def updated(ref: str, record: SectionRecord) -> SectionRecord:
         items = project.links.items_of(ref)
         if item in items and all(each.state != State.DONE for each in items if each != item):
             return replace(record, built="", audited="", faulted=False, strayed=False, files={}, tests={})
@@ -101,7 +101,7 @@ def as_reverted(project: Project, item: Item, edits: Sequence[Edit]) -> Lock:
     return project.lock.with_records({ref: updated(ref, record) for ref, record in project.lock.sections.items()})
 
 
-def _with_paths(project: Project, record: Record, paths: Mapping[str, str]) -> Record:
+def _with_paths(project: Project, record: SectionRecord, paths: Mapping[str, str]) -> SectionRecord:
     if paths == record.paths:
         return record
     tests = {path: blob for path, blob in paths.items() if matches(project.settings.tests, [path])}

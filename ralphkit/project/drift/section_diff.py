@@ -6,7 +6,7 @@ from difflib import SequenceMatcher, unified_diff
 from functools import lru_cache
 from typing import Literal
 
-from ralphkit.project.drift.lock import Record
+from ralphkit.project.drift.lock import SectionRecord
 from ralphkit.project.markdown import Document
 from ralphkit.project.specs.specs import Spec
 from ralphkit.system.git.repository import Repository
@@ -15,7 +15,7 @@ Span = tuple[Literal["same", "old", "new"], str]
 _WORDS_OF_CONTEXT = 8
 
 
-def planned_text(repository: Repository, record: Record) -> str | None:
+def planned_text(repository: Repository, record: SectionRecord) -> str | None:
     """None if this clone lacks it."""
     sections = _spec_in(repository, record.blob).sections if record.blob else ()
     return next((section.text for section in sections if section.fingerprint == record.planned), None)

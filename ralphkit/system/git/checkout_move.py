@@ -33,15 +33,15 @@ class Move(msgspec.Struct):
 
 
 @contextmanager
-def recorded(repository: Repository, move: Move) -> Iterator[None]:
+def recording_move(repository: Repository, move: Move) -> Iterator[None]:
     """Around the git call that makes the move."""
-    save_note(record_of(repository), move)
+    save_note(move_note_file(repository), move)
     try:
         yield
     except GitError as error:
         if not any(words in str(error) for words in _REFUSALS):
-            _settle(repository, move)
-        record_of(repository).unlink()
+            _finish_or_undo(repository, move)
+        move_note_file(repository).unlink()
         raise
     except KeyboardInterrupt:  # Git has had time to finish.
         if repository.head() == move.new:
@@ -50,20 +50,20 @@ def recorded(repository: Repository, move: Move) -> Iterator[None]:
     _complete(repository, move)
 
 
-def record_of(repository: Repository) -> Path:
+def move_note_file(repository: Repository) -> Path:
     return StateFolder(repository.root).path / "moving.json"
 
 
-def settle_interrupted(repository: Repository, git_is_running: bool) -> None:
-    file = record_of(repository)
+def finish_or_undo_interrupted_move(repository: Repository, git_is_running: bool) -> None:
+    file = move_note_file(repository)
     if move := load_note(file, Move):
         for name in () if git_is_running else (*_LOCKED_BY_GIT, f"refs/heads/{repository.position().branch}"):
             Path(f"{repository.git_path(name)}.lock").unlink(missing_ok=True)
-        _settle(repository, move)
+        _finish_or_undo(repository, move)
     file.unlink(missing_ok=True)
 
 
-def _settle(repository: Repository, move: Move) -> None:
+def _finish_or_undo(repository: Repository, move: Move) -> None:
     if (head := repository.head()) == move.new:
         _write_ignored(repository, move)
     elif head == move.old:
@@ -72,7 +72,7 @@ def _settle(repository: Repository, move: Move) -> None:
 
 def _complete(repository: Repository, move: Move) -> None:
     _write_ignored(repository, move)
-    record_of(repository).unlink()
+    move_note_file(repository).unlink()
 
 
 def _write_ignored(repository: Repository, move: Move) -> None:

@@ -16,7 +16,7 @@ _SECONDS = 900
 _UNATTENDED = {"GIT_TERMINAL_PROMPT": "0", "GH_PROMPT_DISABLED": "1", "GH_NO_UPDATE_NOTIFIER": "1", "NO_COLOR": "1"}
 
 
-class Refused(RalphkitError):
+class RemoteError(RalphkitError):
     pass
 
 
@@ -73,7 +73,7 @@ class Remote:
         try:
             return json.loads(answer := self._run("gh", *args))
         except ValueError:
-            raise Refused(f"`gh {' '.join(args[:2])}` did not answer in JSON:\n{clip(answer, 500)}") from None
+            raise RemoteError(f"`gh {' '.join(args[:2])}` did not answer in JSON:\n{clip(answer, 500)}") from None
 
     def _run(self, *argv: str, stdin: str = "") -> str:
         output = _Whole()
@@ -81,7 +81,7 @@ class Remote:
         finished = run_process(launch, timeout=_SECONDS, stdin=stdin, listener=output, halt=self._halt)
         if not finished.passed:
             said = clip(f"{finished.output}{finished.errors}".strip(), 2000)
-            raise Refused(f"`{' '.join(argv[: 3 if argv[0] == 'gh' else 2])}` {finished.verdict}:\n{said}")
+            raise RemoteError(f"`{' '.join(argv[: 3 if argv[0] == 'gh' else 2])}` {finished.verdict}:\n{said}")
         return output.data.decode(errors="replace")
 
 

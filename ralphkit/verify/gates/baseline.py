@@ -10,10 +10,10 @@ from ralphkit.project.project import Project
 from ralphkit.project.settings.keys import Gate
 from ralphkit.system.git.repository import Change
 from ralphkit.verify.gates.gate_commands import runs_tests
-from ralphkit.verify.gates.gate_run import GateRun, run_until_sure
+from ralphkit.verify.gates.gate_run import GateRun, run_with_one_retry
 from ralphkit.workspace.commands import Commands
 from ralphkit.workspace.failure import Failure
-from ralphkit.workspace.setup import prepare
+from ralphkit.workspace.setup import prepare_workspace
 
 _MOST_COMMITS = 64
 # Each with the commit that it ran on.
@@ -33,9 +33,9 @@ class Baseline:
 
     def measure(self, commands: Commands, project: Project, commit: str, gates: Iterable[Gate]) -> list[GateRun]:
         code, known = Change.at(commit), {gate: run for gate, (_, run) in self._known_at(commit).items()}
-        prepare(commands, project, code)
+        prepare_workspace(commands, project, code)
         reset = partial(commands.workspace.restore, code)
-        runs = {gate: run_until_sure(commands, gate, known.get(gate), _failure, reset) for gate in gates}
+        runs = {gate: run_with_one_retry(commands, gate, known.get(gate), _failure, reset) for gate in gates}
         self.record(commit, runs)
         return list(runs.values())
 

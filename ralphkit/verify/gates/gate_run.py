@@ -66,7 +66,7 @@ def _report_of(gate: Gate, workspace: Workspace) -> Path:
     return workspace.file(gate.junit) if gate.junit else without_links_out(usual.parent, usual.name)
 
 
-def run_until_sure(
+def run_with_one_retry(
     commands: Commands,
     gate: Gate,
     before: GateRun | None,
@@ -84,10 +84,10 @@ def run_until_sure(
     ):
         return first
     reset()
-    settled, flaky = _of_both(first, run_gate(commands, gate, reported_before), before)
+    combined, flaky = _of_both(first, run_gate(commands, gate, reported_before), before)
     if flaky:
         commands.emit(Remark("flaky", None, f"Flaky, since two runs of one tree differ: {listing(flaky)}"))
-    return settled
+    return combined
 
 
 def _of_both(first: GateRun, second: GateRun, before: GateRun | None) -> tuple[GateRun, list[str]]:

@@ -8,7 +8,7 @@ from ralphkit.project.patterns import matches
 from ralphkit.system.git.trees import Edit
 from ralphkit.text import listing
 from ralphkit.verify.context import Context
-from ralphkit.verify.gates.gate_run import run_until_sure
+from ralphkit.verify.gates.gate_run import run_with_one_retry
 from ralphkit.verify.gates.judging_files import JudgingFiles, is_granted
 from ralphkit.verify.gates.ratchet import Ratchet
 from ralphkit.verify.step import Stage, Step
@@ -23,7 +23,9 @@ def _run(context: Context) -> Iterator[Failure]:
         before = context.baseline.get(gate)
         files = JudgingFiles(context.repository, settings, gate, change.base, edits, context.grants)
         ratchet = context.ratchets[gate] = Ratchet(before, files)
-        run = context.gate_runs[gate] = run_until_sure(context.commands, gate, before, ratchet.against_change, reset)
+        run = context.gate_runs[gate] = run_with_one_retry(
+            context.commands, gate, before, ratchet.against_change, reset
+        )
         failures += filter(None, [ratchet.against_change(run)])
     context.remarks += _remarks(context, edits)
     yield from failures or _red_without_progress(context)

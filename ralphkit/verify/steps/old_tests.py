@@ -10,7 +10,7 @@ from ralphkit.system.git.repository import Change
 from ralphkit.text import listing
 from ralphkit.verify.context import Context
 from ralphkit.verify.gates.gate_commands import judging_patterns, scripts_of
-from ralphkit.verify.gates.gate_run import run_until_sure
+from ralphkit.verify.gates.gate_run import run_with_one_retry
 from ralphkit.verify.gates.judging_files import is_granted
 from ralphkit.verify.step import Stage, Step
 from ralphkit.workspace.failure import Failure, FailureKind
@@ -38,7 +38,7 @@ def _gate_with_old_files(context: Context, gate: Gate) -> Iterator[Failure]:
     if suspects := [*files.altered, *([] if is_repair and after.cases else others)]:
         old = _put_back(context, suspects, [] if is_repair else new_tests)
         objection, reset = partial(ratchet.against_old_tests, after=after), partial(context.workspace.restore, old)
-        if failure := objection(run_until_sure(context.commands, gate, before, objection, reset)):
+        if failure := objection(run_with_one_retry(context.commands, gate, before, objection, reset)):
             yield _failure_without(suspects, failure)
 
 

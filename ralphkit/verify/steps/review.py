@@ -26,7 +26,7 @@ def _run(context: Context) -> Iterator[Failure]:
     context.workspace.check_out(context.change, project.extras)
     ended = context.sessions.run(project, prompt, "review", item.id, context.attempt)
     findings = printable(ended.result.message).strip()
-    passed = ended.is_whole and ends_with_promise(findings)
+    passed = ended.ended_normally and ends_with_promise(findings)
     context.commands.emit(CommandFinished(STAGE.name, item.id, passed, round(time.monotonic() - started, 3)))
     if mishap := ended.result.mishap:
         yield STAGE.failure(f"the review gave no verdict, as its session {one_line(mishap, 200)}", findings)

@@ -5,11 +5,11 @@ from contextlib import suppress
 from functools import partial
 
 from ralphkit.errors import RalphkitError
-from ralphkit.planning.drafting import Draft, Faulty, draft, not_mended
+from ralphkit.planning.drafting import Draft, FaultyDraft, draft, not_mended
 from ralphkit.planning.plan_commits import commit_changes
 from ralphkit.planning.planned_parts import save_parts
 from ralphkit.planning.scope import Scope
-from ralphkit.project.drift.records import as_audited, as_planned
+from ralphkit.project.drift.records import lock_after_audit, lock_after_planning
 from ralphkit.project.project import Project
 from ralphkit.run.job import Job
 from ralphkit.run.job_pool import JobPool
@@ -18,11 +18,11 @@ from ralphkit.system.git.repository import Change
 from ralphkit.text import plural
 
 
-class Moved(Exception):
+class SectionsMoved(Exception):
     """Sections of a scope have moved or gone, so items could not cite them as they were shown."""
 
 
-class Shards:
+class PlanningInParts:
     """As each is committed, it leaves `left`, and its sections enter `done`."""
 
     def __init__(self, run: Run, left: list[Scope], done: dict[str, str]) -> None:
@@ -56,7 +56,7 @@ class Shards:
         while self._left and (ready := self._drafts.pop((scope := self._left[0]).part, None)):
             try:
                 self._commit(ready)
-            except Faulty as faulty:  # The plan has changed under it.
+            except FaultyDraft as faulty:  # The plan has changed under it.
                 self._redone[scope.part] += 1
                 if self._redone[scope.part] >= ready.shown.settings.limits.attempts:
                     raise not_mended(ready.plan, faulty.problems) from None
@@ -66,7 +66,7 @@ class Shards:
         """Out of their order, unless an earlier piece of one of their sections is missing."""
         for part, drafted in sorted(self._drafts.items()):
             if all(set(scope.refs).isdisjoint(drafted.scope.refs) for scope in self._left if scope.part < part):
-                with suppress(Faulty, Moved, RalphkitError):
+                with suppress(FaultyDraft, SectionsMoved, RalphkitError):
                     self._commit(drafted)
 
     def _commit(self, drafted: Draft) -> None:
@@ -80,7 +80,7 @@ class Shards:
 
 def _require_in_place(scope: Scope, project: Project) -> None:
     if any((ref in scope.specs.sections) != (ref in project.specs.sections) for ref in scope.refs):
-        raise Moved
+        raise SectionsMoved
 
 
 def _merge_and_commit(run: Run, draft: Draft) -> None:
@@ -89,8 +89,10 @@ def _merge_and_commit(run: Run, draft: Draft) -> None:
     _require_in_place(scope, before)
     after, written = draft.merged_into(before)
     if scope.goal.is_audit:
-        lock = as_audited(after, scope.completed, [item for item in written if item.id not in before.plan.by_id])
+        lock = lock_after_audit(after, scope.completed, [item for item in written if item.id not in before.plan.by_id])
     else:
-        lock = as_planned(run.repository, after, scope.specs, scope.completed, run.repository.blobs(draft.code.tree))
+        lock = lock_after_planning(
+            run.repository, after, scope.specs, scope.completed, run.repository.blobs(draft.code.tree)
+        )
     subject = f"{'audit' if scope.goal.is_audit else 'plan'} {plural(len(scope.refs), 'section')}"
     commit_changes(run.steering, run.emit, scope.goal.value, subject, after.plan, [item.id for item in written], lock)
