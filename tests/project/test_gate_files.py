@@ -10,6 +10,8 @@ from ralphkit.verify.gates.gate_commands import changes_how_gates_run, named_by,
         ("CI=1 timeout 60 ./ci/run.sh code.py", ["ci/run.sh"]),
         ("cd web && node 'check.js' code.py", ["web/check.js"]),
         ("python3 -m pytest -q checks.py --config=my.ini", ["checks.py", "my.ini"]),
+        ("'./ci/my tests.sh' && (cd web && ./a.sh); ./b.sh", ["b.sh", "ci/my tests.sh", "web/a.sh"]),
+        ("echo 'next; ./code.py' # ./code.py\nbash -c ./a.sh", ["a.sh"]),
         ("mypy code.py; test -e code.py; python -m py_compile code.py", []),
     ],
 )

@@ -24,25 +24,29 @@ def in_toml(text: str) -> list[str]:
 
 
 def packages_mentioned(file: str, text: str) -> set[str]:
-    """Return every name that a manifest has in the form of a requirement, wherever its tool keeps those."""
-    if file.endswith((".txt", ".cfg")):
-        # In setup.cfg, that leaves out what is indented under a key, which may be any kind of list.
-        return set(in_requirements_file(re.sub(r"(?m)^\s.*|\s=.*", "", text)))
+    """Return in lower case every name that a manifest has in the form of a requirement, in any place."""
+    names: Iterable[str] = ()
     with suppress(ValueError, SyntaxError):
-        return set(_names(_strings_in_code(text) if file.endswith(".py") else _strings_in(tomllib.loads(text))))
-    return set()
+        if file.endswith(".txt"):
+            names = in_requirements_file(text)
+        elif file.endswith(".cfg"):  # An extra is often named after the tool that it installs.
+            names = re.findall(r"(?m)^([\w.-]+)\s*=", text)
+        elif file.endswith(".py"):
+            names = _names(_strings_in_code(text))
+        else:
+            data = tomllib.loads(text)
+            names = _names([*dependency_entries(data), *_string_values(data)])
+    return set(map(str.lower, names))
 
 
 def _names(requirements: Iterable[str]) -> list[str]:
-    """Return the names in their canonical spelling, and pass over whatever is no requirement."""
-    # `packaging` is slow to import, and few commands need it.
-    from packaging.requirements import InvalidRequirement, Requirement
-    from packaging.utils import canonicalize_name
+    """Return the name of each requirement, and pass over whatever is none."""
+    from packaging.requirements import InvalidRequirement, Requirement  # It is slow to import.
 
     names: list[str] = []
     for text in requirements:
         with suppress(InvalidRequirement):
-            names.append(canonicalize_name(Requirement(text).name))
+            names.append(Requirement(text).name)
     return names
 
 
@@ -51,9 +55,8 @@ def _strings_in_code(source: str) -> Iterator[str]:
     return (line for value in constants if isinstance(value, str) for line in value.splitlines())
 
 
-def _strings_in(data: object) -> Iterator[str]:
-    """Yield every key and every string value, at any depth."""
+def _string_values(data: object) -> Iterator[str]:
     if isinstance(data, str):
         yield data
-    for inner in data.items() if isinstance(data, dict) else data if isinstance(data, list | tuple) else ():
-        yield from _strings_in(inner)
+    for inner in data.values() if isinstance(data, dict) else data if isinstance(data, list) else ():
+        yield from _string_values(inner)

@@ -1,0 +1,81 @@
+import msgspec
+import pytest
+
+from ralphkit import events
+from ralphkit.journal.reader import Journal
+
+COUNTS = events.Counts(2, 0, 0)
+
+
+def at(second):
+    return f"2026-01-01T00:00:{second:02}+00:00"
+
+
+def run_on(branch, command="build"):
+    return events.RunStarted(command, branch, "command", "", [], {}, COUNTS)
+
+
+def journal_of(*all_events):
+    journal = Journal()
+    for event in all_events:
+        journal.follow(msgspec.to_builtins(event))
+    return journal
+
+
+def building(item, job):
+    return events.AttemptStarted(item, "Title", 1, COUNTS, job=job), events.SessionStarted(
+        "build", item, 0, "", job=job
+    )
+
+
+def test_a_cost_counts_for_its_session_its_attempt_its_branch_and_the_whole():
+    journal = journal_of(
+        run_on("main"),
+        *building("R1", job=1),
+        *building("R2", job=2),
+        events.Usage(0.1, 5, job=1),
+        events.Usage(0.2, 5, job=1),
+        events.Usage(2, job=2),
+        run_on("other"),
+        events.Usage(4),
+    )
+    assert [attempt.cost_usd for attempt in journal.attempts] == [0.3, 2]
+    assert [journal.cost_on(branch) for branch in ("main", "other", "unused")] == [2.3, 4, None]
+    assert (journal.cost.usd, journal.tokens) == (6.3, 10)
+
+
+def test_one_unknown_cost_makes_each_sum_that_it_is_in_unknown():
+    journal = journal_of(
+        run_on("main"),
+        *building("R1", job=1),
+        *building("R2", job=2),
+        events.Usage(None, job=1),
+        events.Usage(2, job=2),
+    )
+    assert [attempt.cost_usd for attempt in journal.attempts] == [None, 2]
+    assert (journal.cost.usd, journal.cost_on("main")) == (None, None)
+
+
+def test_each_job_is_followed_until_it_is_idle():
+    journal = journal_of(
+        run_on("main"),
+        *(event for job in (1, 2, 3) for event in building(f"R{job}", job)),
+        events.CommandStarted("gate", "tests", job=2),
+        events.JobIdle(job=3),
+    )
+    doing = {number: (job.heading, job.activity) for number, job in journal.jobs.items()}
+    assert doing == {1: ("R1 Title", "build session"), 2: ("R2 Title", "gate tests")}
+
+
+@pytest.mark.parametrize(
+    ("seconds", "next_event", "is_waiting"),
+    [
+        (30, events.ToolCalled("bash", "ls", time=at(10)), True),
+        (30, events.ToolCalled("bash", "ls", time=at(31)), False),
+        (None, events.Notice("Resumed.", time=at(10)), True),
+        (None, events.PhaseStarted("Planning", time=at(10)), False),
+    ],
+)
+def test_a_wait_lasts_for_its_seconds_or_else_until_work_goes_on(seconds, next_event, is_waiting):
+    journal = journal_of(run_on("main"), events.Waiting("a limit", seconds, time=at(0)), next_event)
+    assert bool(journal.waiting) == is_waiting
