@@ -1,4 +1,4 @@
-"""Where a project keeps its plan and its specs, when its settings do not say."""
+"""Finds a project's plan and specs when its settings do not name them."""
 
 import posixpath
 
@@ -24,10 +24,11 @@ def plans_in(spelling: Spelling) -> list[str]:
 
 
 def find_plan(spelling: Spelling, settings_file: str) -> str:
+    """Return the path of the project's plan, or of fix_plan.md if it has none. Raise SeveralPlans if it is unclear."""
     root, own = spelling.root, spelling.of(OWN_PLAN)
     blank = packaged(OWN_PLAN).encode().split()
     found = [name for name in plans_in(spelling) if (root / name).read_bytes().split() != blank]
-    # It has been in use, though all of its items may have been pruned.
+    # A fix_plan.md that has been in use wins over other plans, even if all of its items have been pruned.
     if (root / own).exists() and (root / LOCK_FILE).exists() and (own in found or Lock.load(root).pruned):
         return own
     if found[1:]:

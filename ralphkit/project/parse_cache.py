@@ -16,7 +16,7 @@ class ParseCache(Generic[T]):
         return self.remember(path, text, parse(path, text) if known is None else known)
 
     def remember(self, path: str, text: str, value: T) -> T:
-        """Note the value of a text that the caller has just made, so that it is never parsed."""
+        """Store the value of a text that the caller has just written, so that the text need not be parsed."""
         others = [each for each in self._latest.items() if each[0] != (path, text)]
         self._latest = dict([*others[1 - _MOST_TEXTS :], ((path, text), value)])
         return value

@@ -1,4 +1,4 @@
-"""All of a project's steering files, read at one moment."""
+"""Reads all of a project's steering files (settings, specs, plan, lock, signs and prompts) into one snapshot."""
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
@@ -35,13 +35,14 @@ class Project:
     signs: tuple[Sign, ...]
     plan_prompt: PromptFile
     build_prompt: PromptFile
-    # The steering files that git ignores, and so does not bring to a workspace.
+    # The paths of the steering files that git ignores, and so does not bring to a workspace.
     extras: tuple[str, ...]
     has_lock: bool
-    # There is no plan file, or just the one that `init` wrote.
+    # Whether there is no plan file, or just the one that `init` wrote.
     is_unplanned: bool
-    # Where sections have moved to. `plan` and `lock` have followed them, and their files have yet to.
+    # The new refs of moved sections, by old ref. `plan` and `lock` use the new refs, but their files do not yet.
     moves: Mapping[str, str]
+    # The files that steer `ralphkit loop`, such as its plans and progress file. Other commands have none.
     loop_files: tuple[str, ...] = ()
 
     @classmethod
@@ -54,8 +55,8 @@ class Project:
         learn_copied_keys(root, settings)
         sign_files = find_sign_files(repository, status)
         specs, lock = Specs.load(root, settings.specs, settings.plan, spelling), Lock.load(root)
-        shown = [*sign_files, *specs.paths, settings.plan, *overrides.loop_files]
-        untracked = [name for name in repository.untracked_among(shown, status) if (root / name).exists()]
+        steering_files = [*sign_files, *specs.paths, settings.plan, *overrides.loop_files]
+        untracked = [name for name in repository.untracked_among(steering_files, status) if (root / name).exists()]
         if overrides.loop_files:
             plan, moves = Plan(settings.plan, "", format_of(settings.plan)), dict[str, str]()
         else:
@@ -88,10 +89,10 @@ class Project:
         return replace(self, plan=plan, lock=lock, has_lock=True, is_unplanned=False, moves={})
 
     def plan_instructions(self) -> str:
-        return self.plan_prompt.render(**self._variables())
+        return self.plan_prompt.render(**self._template_variables())
 
     def build_instructions(self, item: Item) -> str:
-        return self.build_prompt.render(**self._variables(), item={"id": item.id, "title": item.title})
+        return self.build_prompt.render(**self._template_variables(), item={"id": item.id, "title": item.title})
 
     def is_spec(self, path: str) -> bool:
         file = PurePosixPath(path)
@@ -99,22 +100,24 @@ class Project:
         return self.is_in_specs_folder(path) and is_markdown
 
     def is_steering(self, path: str) -> bool:
+        """Say whether a path is a steering file (settings, spec, plan, lock, sign or prompt) and not code."""
         is_named = path.lower() in RALPHKITS_FILES or path in (self.settings.plan, *self.loop_files)
         return is_named or self.is_spec(path) or is_sign(path)
 
     def code_among(self, paths: Iterable[str]) -> list[str]:
+        """Return the paths that are not steering files."""
         return [path for path in paths if not self.is_steering(path)]
 
     def is_in_specs_folder(self, path: str) -> bool:
         return PurePosixPath(path).is_relative_to(self.settings.specs) and path != self.settings.plan
 
-    def _variables(self) -> dict[str, object]:
+    def _template_variables(self) -> dict[str, object]:
         settings = self.settings
         return {"plan": settings.plan, "specs": settings.specs, "gates": [gate.run for gate in settings.gates]}
 
 
 def learn_copied_keys(root: Path, settings: Settings) -> None:
-    """An agent can read these files, and so repeat what they hold."""
+    """Register the secrets in the files under `copy` for redaction, since an agent can read and repeat them."""
     for file in (root / name for name in settings.files_to_copy(root)):
         if file.is_file() and file.stat().st_size < MOST_BYTES:
             learn_keys(file.read_text("utf-8-sig", "replace"))

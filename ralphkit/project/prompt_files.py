@@ -1,4 +1,4 @@
-"""PROMPT_plan.md and PROMPT_build.md: a mode's instructions, as sandboxed Jinja."""
+"""Loads each mode's instructions from PROMPT_plan.md or PROMPT_build.md, and renders them as sandboxed Jinja."""
 
 import re
 import traceback
@@ -13,12 +13,12 @@ from ralphkit.system.user_files import Spelling, read_text
 
 PLAN_PROMPT = "PROMPT_plan.md"
 BUILD_PROMPT = "PROMPT_build.md"
-# That of the classic loop, and of other runners. It is never a template.
+# The prompt files of the classic loop and of other runners. They are never templates.
 CLASSIC_PROMPTS = ("PROMPT.md", ".ralph/PROMPT.md")
 
 _CODE = re.compile(r"^ *(```|~~~).*?^ *\1|`[^`\n]*`", re.DOTALL | re.MULTILINE)
 _OUR_VARIABLE = re.compile(r"(?<!\$)\{\{-?\s*(plan|specs|gates|item\.(id|title))\s*(-?\}\}|\|)")
-_A_TAG = re.compile(
+_JINJA_TAG = re.compile(
     r"(?<![$=])\{\{-?\s*[a-z_][\w.]*\s*(-?\}\}|[|(\[]|$)|\{%-?\s*(if|for|set|raw|end\w+)\b", re.MULTILINE
 )
 
@@ -30,13 +30,18 @@ class PromptFile:
 
     @classmethod
     def load(cls, spelling: Spelling, name: str, others: Sequence[str] = ()) -> "PromptFile":
+        """Read the first of `name` and `others` that the project has, or else ralphkit's own version of `name`."""
         found = spelling.first_file([name, *others])
         return cls(found, read_text(spelling.root, found)) if found else cls(name, packaged(name))
 
     @property
     def is_template(self) -> bool:
-        """Plain text has braces too, as in `{{FEATURE}}`, `${{ secrets.KEY }}` and examples of code."""
-        has_tags = _OUR_VARIABLE.search(self.source) or _A_TAG.search(_CODE.sub("", self.source))
+        """Say whether the file is a Jinja template.
+
+        Braces alone do not show that: plain text has them too, as in `{{FEATURE}}`, `${{ secrets.KEY }}` and code
+        examples.
+        """
+        has_tags = _OUR_VARIABLE.search(self.source) or _JINJA_TAG.search(_CODE.sub("", self.source))
         return bool(has_tags) and not self.name.lower().endswith("prompt.md")
 
     def render(self, **variables: object) -> str:

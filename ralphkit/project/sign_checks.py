@@ -1,4 +1,4 @@
-"""What looks stale in a project's signs."""
+"""Warns of signs that are over their token budget, repeat a rule, or name a path that is gone."""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -64,15 +64,15 @@ def _gone_paths(repository: Repository, signs: Sequence[Sign]) -> Iterator[SignW
             for word in dict.fromkeys(word.rstrip(".") for word in _PATH.findall(line)):
                 path = PurePosixPath(word)
                 if "/" in word:  # but not "and/or"
-                    named = word.endswith("/") or bool(path.suffix) or (word in quoted and path.parts[0] in names)
+                    is_a_path = word.endswith("/") or bool(path.suffix) or (word in quoted and path.parts[0] in names)
                 else:  # but not "os.path" or "Node.js"
-                    named = word in quoted and path.suffix in suffixes and word not in names
-                if named and not _accounted_for(repository, sign, word):
+                    is_a_path = word in quoted and path.suffix in suffixes and word not in names
+                if is_a_path and not _exists_or_is_ignored(repository, sign, word):
                     message = f"names `{word}`, a path that is gone. Correct or remove the line."
                     yield SignWarning("gone", sign.path, number, message)
 
 
-def _accounted_for(repository: Repository, sign: Sign, word: str) -> bool:
+def _exists_or_is_ignored(repository: Repository, sign: Sign, word: str) -> bool:
     folders = (sign.folder, *sign.folder.parents)
     if any((repository.root / folder / word).exists() for folder in folders):
         return True
@@ -80,6 +80,7 @@ def _accounted_for(repository: Repository, sign: Sign, word: str) -> bool:
 
 
 def _prose(sign: Sign) -> Iterator[tuple[int, str]]:
+    """Yield each line outside code and HTML blocks, with its number counted from 1."""
     document = Document.parse(sign.text)
     verbatim = document.verbatim_lines()
     return ((n + 1, line) for n, line in enumerate(document.lines) if n not in verbatim)

@@ -1,4 +1,4 @@
-"""Signs: AGENT.md files, each of which says how to work in its folder and below."""
+"""Finds and loads signs: AGENT.md files, each of which says how to work in its folder and below."""
 
 import re
 from collections.abc import Iterable
@@ -11,7 +11,7 @@ from ralphkit.system.user_files import read_text
 
 SIGN_NAMES = ("AGENT.md", "AGENTS.md", "CLAUDE.md")
 _LOWER_CASE_NAMES = tuple(name.lower() for name in (*SIGN_NAMES, "@AGENT.md"))
-# In these, agents.md is far more likely a page about agents.
+# In these folders, a lower-case agents.md is far more likely a page about agents than a sign.
 _FOLDERS_OF_PAGES = {"doc", "docs", "spec", "specs", "content", "pages", "wiki"}
 # Another runner keeps the root's sign here.
 _RALPH_FOLDER = PurePosixPath(".ralph")
@@ -25,6 +25,7 @@ class Sign:
 
     @property
     def folder(self) -> PurePosixPath:
+        """Return the folder that the sign applies to, which is the root for a sign in .ralph/."""
         folder = PurePosixPath(self.path).parent
         return folder.parent if folder == _RALPH_FOLDER else folder
 
@@ -50,7 +51,7 @@ def is_sign(path: str) -> bool:
 
 
 def find_sign_files(repository: Repository, status: CheckoutStatus) -> list[str]:
-    """From the root down."""
+    """Return the paths of the project's signs from the root down, including uncommitted and ignored ones."""
     markdown = [path for path in repository.blobs(status.head) if path[-1] in "dD"]
     paths = set(filter(is_sign, (*markdown, *status.uncommitted, *status.ignored)))
     files = (path for path in paths if (repository.root / path).is_file())
@@ -58,12 +59,12 @@ def find_sign_files(repository: Repository, status: CheckoutStatus) -> list[str]
 
 
 def load_signs(root: Path, files: Iterable[str]) -> tuple[Sign, ...]:
-    """Each text once: a sign is left out where the same words already apply."""
+    """Read these signs, leaving out any that is empty or has the same words as one that already covers its folder."""
     signs = []
-    holders: dict[str, list[Sign]] = {}
+    by_words: dict[str, list[Sign]] = {}
     for path in files:
         sign = Sign(path, _IMPORT_OF_A_SIGN.sub("", read_text(root, path)).rstrip())
-        twins = holders.setdefault(" ".join(sign.text.split()), [])
+        twins = by_words.setdefault(" ".join(sign.text.split()), [])
         if sign.text and not any(twin.covers(path) for twin in twins):
             twins.append(sign)
             signs.append(sign)
@@ -71,6 +72,6 @@ def load_signs(root: Path, files: Iterable[str]) -> tuple[Sign, ...]:
 
 
 def signs_over(signs: Iterable[Sign], paths: Iterable[str]) -> list[Sign]:
-    """The signs from the root down to `paths`. A pattern such as `src/**/*.py` counts as its folder."""
+    """Return the signs that cover any of `paths`. A pattern such as `src/**/*.py` counts as its folder."""
     paths = list(paths)
     return [sign for sign in signs if any(map(sign.covers, paths))]

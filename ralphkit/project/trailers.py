@@ -1,4 +1,4 @@
-"""The trailers by which a commit says whose work it is."""
+"""Writes and reads the `Ralph-` trailers that say which item and sections a commit was made for."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -15,6 +15,8 @@ _FORM = "%n".join(["%H", "%s", *(f"%(trailers:key=Ralph-{key},valueonly,separato
 
 @dataclass(frozen=True)
 class Landing:
+    """Describes a commit that landed an item, as its trailers tell. `item` is the item's id."""
+
     commit: str
     subject: str
     item: str
@@ -30,7 +32,7 @@ def commit_message(plan: Plan, item: Item) -> str:
 
 
 def landings(repository: Repository, *commits: str) -> Iterator[Landing]:
-    """The latest first."""
+    """Yield the landings in the history of `commits`, or of HEAD, the latest first."""
     reverted = set()
     for entry in repository.log("--grep=^Ralph-", *commits, "--", form=_FORM):
         commit, subject, item, *lists, reverts = entry.split("\n")

@@ -1,4 +1,4 @@
-"""Reading YAML into typed values, with errors that name the line and the remedy."""
+"""Reads YAML into typed values, with errors that name the line and the remedy."""
 
 import re
 from collections.abc import Callable, Iterator
@@ -20,7 +20,7 @@ _PLAIN_TYPES = {
     "`bool`": "true or false",
     "`null`": "nothing",
 }
-# Text that is copied from a web page can have these in its indents and after its keys.
+# Text that is copied from a web page can have no-break spaces in its indents and after its keys.
 _NO_BREAK_SPACE = re.compile(r"^[- ]*(?:\w+:)?\xa0", re.MULTILINE)
 
 
@@ -34,7 +34,7 @@ class _Loader(yaml.SafeLoader):
 
 
 def load_typed(name: str, text: str, kind: type[T], expand: Callable[[dict[str, Any]], object] = dict) -> T:
-    """`expand` may spell out shorthands before the types are checked."""
+    """Parse the text of the file `name` into a `kind`. `expand` may spell out shorthands before types are checked."""
     if found := _NO_BREAK_SPACE.search(text):
         line = text.count("\n", 0, found.end()) + 1
         raise InputError(name, line, "YAML does not take a no-break space for a space. Type the spaces anew.")
@@ -49,7 +49,7 @@ def load_typed(name: str, text: str, kind: type[T], expand: Callable[[dict[str, 
     except ValueError as error:
         raise InputError(name, None, f"a value does not fit its `!!` tag: {error}. Remove the tag.") from None
     lines: dict[str, int] = {}
-    for path, line in _lines(node, "$") if node else ():
+    for path, line in _key_lines(node, "$") if node else ():
         if path in lines:
             raise InputError(name, line, f"`{path[2:]}` is also set on line {lines[path]}. Keep one of the two.")
         lines[path] = line
@@ -63,8 +63,9 @@ def load_typed(name: str, text: str, kind: type[T], expand: Callable[[dict[str, 
 
 
 def line_of(text: str, key: str) -> int | None:
+    """Return the line, counted from 1, of a dotted key such as `limits.cost`, or None if the text does not set it."""
     node = yaml.compose(text, _Loader)
-    return dict(_lines(node, "$")).get(f"$.{key}") if node else None
+    return dict(_key_lines(node, "$")).get(f"$.{key}") if node else None
 
 
 def _syntax_error(name: str, error: yaml.MarkedYAMLError) -> InputError:
@@ -94,7 +95,8 @@ def _value_error(name: str, message: str, lines: dict[str, int], kind: type) -> 
     return InputError(name, line, f"correct `{path[2:]}`: {problem[0].lower()}{problem[1:]}.")
 
 
-def _lines(node: yaml.Node, path: str) -> Iterator[tuple[str, int]]:
+def _key_lines(node: yaml.Node, path: str) -> Iterator[tuple[str, int]]:
+    """Yield the path, as in `$.gates[0].run`, and the line of every key and list entry below a node."""
     if isinstance(node, yaml.MappingNode):
         children = [(f"{path}.{key.value}", key, value) for key, value in node.value]
     elif isinstance(node, yaml.SequenceNode):
@@ -104,7 +106,7 @@ def _lines(node: yaml.Node, path: str) -> Iterator[tuple[str, int]]:
     for child_path, marked, child in children:
         yield child_path, marked.start_mark.line + 1
         if child.start_mark.index > node.start_mark.index:  # An alias points back, perhaps at its own parent.
-            yield from _lines(child, child_path)
+            yield from _key_lines(child, child_path)
 
 
 def _type_at(info: inspect.Type, path: str) -> inspect.Type:

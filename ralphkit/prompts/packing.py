@@ -1,4 +1,4 @@
-"""Sharing things out over sessions, in their order."""
+"""Divides work among sessions so that each prompt fits, keeping its order."""
 
 from collections.abc import Callable, Iterable, Sequence
 from typing import TypeVar
@@ -7,7 +7,10 @@ T = TypeVar("T")
 
 
 def pack(groups: Iterable[Sequence[T]], size: Callable[[T], int], room: int) -> list[list[T]]:
-    """A group that fits in one part is not divided."""
+    """Pack the groups' members, in order, into lists that each fit in `room`.
+
+    A group that fits in one list is not divided. A member that is larger than `room` gets a list to itself.
+    """
     parts: list[list[T]] = []
     free = 0
     for group in groups:

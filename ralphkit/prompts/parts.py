@@ -1,4 +1,4 @@
-"""Fitting a prompt's parts into a token budget."""
+"""Fits a prompt's parts into a token budget."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -12,17 +12,18 @@ from ralphkit.text import BYTES_PER_TOKEN, count_tokens, size_of
 class Part:
     name: str
     text: str
-    # Over budget, parts shrink from the lowest rank up, and the largest of a rank first. Without one, never.
+    # Over budget, parts are cut from the lowest rank up, the largest of a rank first. A part with no rank is never cut.
     rank: int | None = None
-    # The same for every item, and so worth a provider's cache.
+    # Whether the text is the same for every item, and so worth a provider's cache.
     stable: bool = False
-    # The file that holds all of it, for an agent that gets only some.
+    # The file or command that gives the whole text, for an agent whose copy has been cut.
     source: str | None = None
 
 
 @dataclass(frozen=True)
 class Prompt:
     parts: tuple[Part, ...]
+    # The names of the parts that were cut to fit.
     shortened: tuple[str, ...] = ()
 
     @property
@@ -35,10 +36,15 @@ class Prompt:
 
     @property
     def stable_prefix(self) -> str:
+        """Return the start of the text that is the same for every item, which a provider can cache."""
         return _joined([part for part in self.parts if part.stable])
 
 
 def fit(parts: Sequence[Part], budget: int) -> Prompt:
+    """Return a prompt of at most `budget` tokens, with secrets redacted and the stable parts first.
+
+    Parts are cut by rank. Raise RalphkitError if the parts that may not be cut are too large.
+    """
     kept = sorted(
         (replace(part, text=redact(part.text)) for part in parts if part.text.strip()), key=lambda part: not part.stable
     )
@@ -79,4 +85,5 @@ def _joined(parts: Sequence[Part]) -> str:
 
 
 def size(parts: Sequence[Part]) -> int:
+    """Return the size in bytes of these parts when they are joined."""
     return size_of(_joined(parts))

@@ -1,4 +1,4 @@
-"""Where specs, plan and code have parted. It takes no model and no history."""
+"""Finds where the specs, the plan and the code have drifted apart. This needs no model and no git history."""
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
@@ -21,24 +21,27 @@ class FindingKind(StrEnum):
 
     @property
     def is_drift(self) -> bool:
+        """Say whether a finding of this kind counts as drift. Touched files and pending items do not."""
         return self not in (FindingKind.TOUCHED, FindingKind.PENDING)
 
 
 @dataclass(frozen=True)
 class Finding:
+    """Describes one finding about a section, whose ref is in `spec`."""
+
     kind: FindingKind
     spec: str
     # The files that are gone or were touched.
     paths: tuple[str, ...] = ()
-    # What a gap is.
+    # For a gap, what the audit found.
     detail: str = ""
 
 
 def findings(project: Project, blobs: Mapping[str, str]) -> Iterator[Finding]:
-    """`blobs` are the project's files."""
+    """Yield all drift, then the sections that are touched or pending. `blobs` maps each file to its blob id."""
     yield from _drift(project, blobs)
     links = project.links
-    # Sections share files, and a landing tells only its own sections.
+    # Sections share files, and a landing records a new blob only in its own sections, so any section's blob counts.
     known = {pair for record in project.lock.sections.values() for pair in record.paths.items()}
     for ref in project.specs.sections:
         if touched := tuple(
@@ -50,12 +53,12 @@ def findings(project: Project, blobs: Mapping[str, str]) -> Iterator[Finding]:
 
 
 def drift_at(repository: Repository, project: Project, commit: str) -> list[Finding]:
-    """What has to be planned again. Without a lock there is nothing to compare with."""
+    """Return the drift that must be planned again at a commit. Without a lock there is nothing to compare with."""
     return list(_drift(project, repository.blobs(commit))) if project.has_lock else []
 
 
 def _drift(project: Project, blobs: Mapping[str, str]) -> Iterator[Finding]:
-    """In the order of the specs."""
+    """Yield the new, changed and broken sections in the order of the specs, and then the removed ones."""
     links = project.links
     for ref, fingerprint in project.specs.fingerprints.items():
         record = links.record(ref)
@@ -67,24 +70,25 @@ def _drift(project: Project, blobs: Mapping[str, str]) -> Iterator[Finding]:
 
 
 def refuse_lost_lock(repository: Repository, project: Project) -> None:
-    """A new baseline would hide whatever had drifted from the old one."""
+    """Raise InputError if the lock was, or may have been, deleted. A new one would hide any drift from the old one."""
     if project.has_lock or not repository.head():
         return
     if commits := repository.log("-1", "--diff-filter=AM", "HEAD", "--", LOCK_FILE, form="%h"):
-        remedy = f"Bring it back with `git restore --source {commits[0]} {LOCK_FILE}`. {_start_over(project)}"
+        remedy = f"Bring it back with `git restore --source {commits[0]} {LOCK_FILE}`. {_how_to_start_over(project)}"
         raise InputError(LOCK_FILE, None, f"this file is missing, and with it what was planned. {remedy}")
     if project.plan.counts.done and repository.git_path("shallow").exists():
         problem = "this file is missing, and a shallow clone cannot tell whether it was deleted."
-        raise InputError(LOCK_FILE, None, f"{problem} Run `git fetch --unshallow`. {_start_over(project)}")
+        raise InputError(LOCK_FILE, None, f"{problem} Run `git fetch --unshallow`. {_how_to_start_over(project)}")
 
 
 def require_lock(repository: Repository, project: Project) -> None:
+    """Raise InputError if there is no lock, unless the project has never been planned."""
     refuse_lost_lock(repository, project)
     if not (project.has_lock or project.is_unplanned):
         problem = "this file is missing, so there is nothing to compare the specs with. The first `ralphkit build`"
-        raise InputError(LOCK_FILE, None, f"{problem} writes it. {_start_over(project)}")
+        raise InputError(LOCK_FILE, None, f"{problem} writes it. {_how_to_start_over(project)}")
 
 
-def _start_over(project: Project) -> str:
+def _how_to_start_over(project: Project) -> str:
     accept = f"`ralphkit drift --accept {project.specs.folder}/` to take them as they are"
     return f"Or run `ralphkit plan` to compare all specs with the code, or {accept}."

@@ -1,4 +1,4 @@
-"""Which items hang on which sections."""
+"""Links the plan's items to the sections of the specs that they cite."""
 
 from collections import defaultdict
 from collections.abc import Iterable
@@ -11,16 +11,19 @@ from ralphkit.project.specs.specs import Specs, file_of
 
 
 class Links:
+    """Looks up the sections of an item, and the items and the lock's record of a section."""
+
     def __init__(self, specs: Specs, plan: Plan, lock: Lock) -> None:
         self.specs, self.plan, self.lock = specs, plan, lock
-        # The sections that were planned and are gone.
+        # The refs of the sections that are in the lock but no longer in the specs.
         self.removed = [ref for ref in lock.sections if ref not in specs.sections and specs.concern(ref)]
 
     def record(self, ref: str) -> SectionRecord:
+        """Return the lock's record of a section, or an empty record if it has none."""
         return self.lock.sections.get(ref) or SectionRecord()
 
     def named_by(self, citations: Iterable[str]) -> list[str]:
-        """The sections that these values of a `spec` field stand for, removed ones too."""
+        """Return the refs of the sections that these values of a `spec` field cite, including removed sections."""
         refs = []
         for citation in citations:
             refs += [section.ref for section in self.specs.resolve(citation)]
@@ -28,20 +31,21 @@ class Links:
         return list(dict.fromkeys(refs))
 
     def sections_of(self, item: Item) -> list[str]:
-        """With those of its sub-tasks."""
+        """Return the refs of the sections that an item or any of its sub-tasks cites."""
         return self.named_by(citation for each in item.walk() for citation in each.values("spec"))
 
     def items_of(self, ref: str) -> list[Item]:
-        """Pruned ones first."""
+        """Return the items that cite a section, starting with those that have been pruned from the plan."""
         titles = self.lock.pruned
         pruned = [Item(titles[id], id, id, State.DONE) for id in self.record(ref).items if id in titles]
-        return [*(item for item in pruned if item.id not in self.plan.by_id), *self._citing.get(ref, ())]
+        return [*(item for item in pruned if item.id not in self.plan.by_id), *self._items_by_section.get(ref, ())]
 
     def is_pending(self, ref: str) -> bool:
-        return any(item.state != State.DONE for item in self._citing.get(ref, ()))
+        """Say whether an open or blocked item cites this section."""
+        return any(item.state != State.DONE for item in self._items_by_section.get(ref, ()))
 
     @cached_property
-    def _citing(self) -> dict[str, list[Item]]:
+    def _items_by_section(self) -> dict[str, list[Item]]:
         citing = defaultdict(list)
         for item in self.plan.items:
             for ref in self.named_by(self.plan.inherited(item, "spec") if item.label else item.values("spec")):

@@ -1,4 +1,4 @@
-"""ralphkit.lock: what the runner must remember about specs and plan, committed beside them."""
+"""Reads and writes ralphkit.lock, which is committed and holds what the runner must remember about specs and plan."""
 
 import hashlib
 import json
@@ -26,22 +26,23 @@ _AFTER_A_CONFLICT = (
 
 
 class SectionRecord(msgspec.Struct, frozen=True, omit_defaults=True):
-    """Of one section. Work on other sections leaves it alone, so that branches merge."""
+    """Holds what the lock knows of one section. Work on other sections leaves it alone, so that branches merge."""
 
-    # The fingerprints that were planned, built and audited.
+    # The section's fingerprint when it was last planned, built and audited.
     planned: str = ""
     built: str = ""
     audited: str = ""
-    # The heading above it, which tells repeated headings apart.
+    # The digest of its parent heading, which tells repeated headings apart.
     under: str = ""
-    # Whether an item was built from other text than was planned.
+    # Whether an item was built from a text of the section other than the planned one.
     strayed: bool = False
     # Whether its last audit found something.
     faulted: bool = False
-    # The spec file as it was planned, for showing what has changed since.
+    # The blob id of the spec file as it was planned, for showing what has changed since.
     blob: str = ""
+    # The ids of the items that cite it.
     items: tuple[str, ...] = ()
-    # Each with the blob that the loop last left or saw there.
+    # These two map each file that was built for it to the blob id that the loop last left or saw there.
     files: dict[str, str] = msgspec.field(default_factory=dict)
     tests: dict[str, str] = msgspec.field(default_factory=dict)
 
@@ -54,9 +55,9 @@ class Lock(msgspec.Struct, frozen=True):
     version: int = VERSION
     # The highest number that each series of labels has reached, so that none is given out twice.
     labels: dict[str, int] = msgspec.field(default_factory=dict)
-    # The items that agents wrote, each with a digest: once a person edits one, it is theirs.
+    # The digests of the items that agents wrote, by id. Once a person edits one, it counts as that person's.
     items: dict[str, str] = msgspec.field(default_factory=dict)
-    # The titles of the done items that have left the plan.
+    # The titles of the done items that have been pruned from the plan, by id.
     pruned: dict[str, str] = msgspec.field(default_factory=dict)
     sections: dict[str, SectionRecord] = msgspec.field(default_factory=dict)
 
@@ -68,17 +69,18 @@ class Lock(msgspec.Struct, frozen=True):
 
     def to_json(self) -> str:
         text = json.dumps(msgspec.to_builtins(self), sort_keys=True, ensure_ascii=False)
-        # Given an indent, `json` would take ten times as long.
+        # msgspec does the indenting, for which `json` would take ten times as long.
         text = msgspec.json.format(text.encode(errors="surrogatepass")).decode(errors="surrogatepass")
         text = text.encode(errors="backslashreplace").decode() + "\n"  # A file's name need not be UTF-8.
         _parsed.remember(LOCK_FILE, text, self)
         return text
 
     def written_by_agent(self, item: Item) -> bool:
+        """Say whether an agent wrote this item and no person has edited it since."""
         return self.items.get(item.id) == item_digest(item)
 
     def after(self, plan: Plan, written: Iterable[str] = ()) -> "Lock":
-        """The lock for `plan`, in which an agent has just written the items with these ids."""
+        """Return the lock updated for `plan`. `written` holds the ids of the items that an agent has just written."""
         items = {id: value for id, value in self.items.items() if id in plan.by_id}
         items |= {id: item_digest(plan.by_id[id]) for id in written if id in plan.by_id}
         labels = dict(self.labels)
@@ -87,7 +89,7 @@ class Lock(msgspec.Struct, frozen=True):
         return replace(self, labels=labels, items=items)
 
     def with_records(self, records: Mapping[str, SectionRecord | None]) -> "Lock":
-        """None forgets a section."""
+        """Return the lock with these sections' records replaced. A record of None removes its section."""
         merged = {**self.sections, **records}
         return replace(self, sections={ref: record for ref, record in merged.items() if record is not None})
 
@@ -117,13 +119,13 @@ def _parse(name: str, saved: str) -> Lock:
 
 
 def split_label(label: str) -> tuple[str, int]:
-    """A PRD's may have no number."""
+    """Split a label such as `R12` into its series and number. A label with no number, as in prd.json, gets 0."""
     numbers = list(re.finditer(r"\d+", label))
     return (label[: numbers[-1].start()], int(numbers[-1][0])) if numbers else (label, 0)
 
 
 def item_digest(item: Item, ignoring: Collection[str] = ()) -> str:
-    """Of what the item asks for. Ticking, blocking and re-wrapping leave it alone."""
+    """Return a digest of what an item asks for. Ticking, blocking and re-wrapping the item do not change it."""
     words = []
     for each in item.walk():
         fields = (f"{field.name}: {field.value}" for field in each.fields if field.name not in ("blocked", *ignoring))

@@ -1,4 +1,4 @@
-"""What planning, landing and auditing enter in the lock."""
+"""Works out the new lock after planning, landing, auditing and the other steps that it records."""
 
 from collections.abc import Iterable, Mapping, Sequence
 from functools import cache
@@ -18,7 +18,10 @@ from ralphkit.system.git.trees import Edit
 def lock_after_planning(
     repository: Repository, project: Project, shown: Specs, refs: Iterable[str], blobs: Mapping[str, str]
 ) -> Lock:
-    """These sections, as `shown`, have been compared with the files in `blobs`. Removed ones are forgotten."""
+    """Return the lock with the sections in `refs` recorded as planned, and the removed ones among them dropped.
+
+    `shown` holds the specs as the planner saw them, and `blobs` the files that it compared them with.
+    """
     texts = {spec.path: spec.text for spec in shown.files}
     blob_of = cache(lambda path: repository.store(path, texts[path]))
 
@@ -36,15 +39,18 @@ def lock_after_planning(
 
 
 def lock_with_current_items(project: Project, lock: Lock, refs: Iterable[str]) -> Lock:
-    """With the items that these sections have in the project's plan."""
+    """Return `lock` with each of these sections listing the items that now cite it in the project's plan."""
     ids = {ref: sorted(item.id for item in project.links.items_of(ref)) for ref in refs if ref in lock.sections}
     return lock.with_records({ref: replace(lock.sections[ref], items=tuple(ids[ref])) for ref in ids})
 
 
 def lock_after_audit(project: Project, refs: Sequence[str], found: Sequence[Item]) -> Lock:
-    """`found` are the audit's new items. The sections of those that will be built stay due for one more look."""
+    """Return the lock with the sections in `refs` recorded as audited.
+
+    `found` holds the audit's new items. The sections of the open ones, which will be built, stay due for another audit.
+    """
     links, found = project.links, [item for item in found if item.state == State.OPEN]
-    # An item that cites nothing could be about any of them.
+    # An item that cites nothing could be about any of the audited sections.
     faulted = {ref for item in found for ref in links.sections_of(item) or refs} & project.lock.sections.keys()
     refs = [*refs, *faulted]
 
@@ -56,29 +62,33 @@ def lock_after_audit(project: Project, refs: Sequence[str], found: Sequence[Item
 
 
 def lock_after_pruning(project: Project, items: Sequence[Item]) -> Lock:
+    """Return the lock with the titles and links of these items kept, since they are about to leave the plan."""
     lock = lock_with_current_items(project, project.lock, project.lock.sections)
     return replace(lock, pruned=lock.pruned | {item.id: item.title for item in items})
 
 
 def lock_after_landing(project: Project, item: Item, shown: Sequence[Section], edits: Sequence[Edit]) -> Lock:
-    """`item` has landed with `edits`. `shown` are the sections as its session saw them."""
-    now_at = Matching(traits_of(shown), traits_of(project.specs.cited(project.plan.inherited(item, "spec")))).sections
-    now_at = {ref: ref for ref in project.links.removed} | now_at
-    own = {now_at[section.ref]: section.fingerprint for section in shown if section.ref in now_at}
+    """Return the lock after `item` has landed with `edits`. `shown` holds the sections as its session saw them."""
+    new_ref = Matching(traits_of(shown), traits_of(project.specs.cited(project.plan.inherited(item, "spec")))).sections
+    new_ref = {ref: ref for ref in project.links.removed} | new_ref
+    as_built = {new_ref[section.ref]: section.fingerprint for section in shown if section.ref in new_ref}
     edits = [edit for edit in edits if not project.is_steering(edit.path)]
     records = {}
-    for ref in {*(ref for ref, it in project.lock.sections.items() if it.files or it.tests), *own}:
+    for ref in {*(ref for ref, it in project.lock.sections.items() if it.files or it.tests), *as_built}:
         record = project.links.record(ref)
-        paths = _after_edits(record.paths, edits, owns=ref in own, follows=not own)
-        if ref in own:
-            items, strayed = tuple(sorted({*record.items, item.id})), record.strayed or own[ref] != record.planned
-            record = replace(record, built=own[ref], audited="", strayed=strayed, items=items)
+        paths = _after_edits(record.paths, edits, adds_files=ref in as_built, updates_blobs=not as_built)
+        if ref in as_built:
+            items, strayed = tuple(sorted({*record.items, item.id})), record.strayed or as_built[ref] != record.planned
+            record = replace(record, built=as_built[ref], audited="", strayed=strayed, items=items)
         records[ref] = _with_paths(project, record, paths)
     return project.lock.with_records(records)
 
 
 def lock_after_describing(repository: Repository, project: Project, files: Mapping[str, Mapping[str, str]]) -> Lock:
-    """Each of these sections was written from its files, so it counts as planned, built and audited."""
+    """Return the lock after specs were written from code, so that they count as planned, built and audited.
+
+    `files` maps each section's ref to the files that it was written from, with their blob ids.
+    """
     lock = lock_after_planning(repository, project, project.specs, files, {})
     records = ((ref, lock.sections[ref]) for ref in files)
     return lock.with_records(
@@ -90,29 +100,36 @@ def lock_after_describing(repository: Repository, project: Project, files: Mappi
 
 
 def lock_after_revert(project: Project, item: Item, edits: Sequence[Edit]) -> Lock:
-    """`edits` undo the landing of `item`."""
+    """Return the lock after `edits` have undone `item`. A section with no other done item is no longer built."""
 
     def updated(ref: str, record: SectionRecord) -> SectionRecord:
         items = project.links.items_of(ref)
         if item in items and all(each.state != State.DONE for each in items if each != item):
             return replace(record, built="", audited="", faulted=False, strayed=False, files={}, tests={})
-        return _with_paths(project, record, _after_edits(record.paths, edits, owns=False, follows=True))
+        return _with_paths(project, record, _after_edits(record.paths, edits, adds_files=False, updates_blobs=True))
 
     return project.lock.with_records({ref: updated(ref, record) for ref, record in project.lock.sections.items()})
 
 
 def _with_paths(project: Project, record: SectionRecord, paths: Mapping[str, str]) -> SectionRecord:
+    """Return the record with these paths, sorted into tests and other files."""
     if paths == record.paths:
         return record
     tests = {path: blob for path, blob in paths.items() if matches(project.settings.tests, [path])}
     return replace(record, tests=tests, files={path: paths[path] for path in paths.keys() - tests})
 
 
-def _after_edits(paths: Mapping[str, str], edits: Sequence[Edit], owns: bool, follows: bool) -> dict[str, str]:
-    """Every section follows a rename or a deletion. A new blob has to be in only one, or it would look touched."""
+def _after_edits(
+    paths: Mapping[str, str], edits: Sequence[Edit], adds_files: bool, updates_blobs: bool
+) -> dict[str, str]:
+    """Return a section's paths and blob ids after `edits`. Every section follows a rename or a deletion.
+
+    With `adds_files` the section gains every edited file. With `updates_blobs` it takes the new blob ids of the files
+    that it has. Some section must record a new blob or the file would look touched, but one is enough.
+    """
     paths = dict(paths)
     for edit in edits:
-        if owns or (edit.old_path in paths and (follows or edit.old_path != edit.path or not edit.blob)):
+        if adds_files or (edit.old_path in paths and (updates_blobs or edit.old_path != edit.path or not edit.blob)):
             paths.pop(edit.old_path, None)
             paths |= {edit.path: edit.blob} if edit.blob else {}
     return paths

@@ -1,4 +1,4 @@
-"""How a section differs from the text that was planned."""
+"""Shows how a section differs from the text that was planned."""
 
 import re
 from collections.abc import Iterator
@@ -16,7 +16,7 @@ _WORDS_OF_CONTEXT = 8
 
 
 def planned_text(repository: Repository, record: SectionRecord) -> str | None:
-    """None if this clone lacks it."""
+    """Return a section's text as it was planned, or None if this clone does not have that version of the spec."""
     sections = _spec_in(repository, record.blob).sections if record.blob else ()
     return next((section.text for section in sections if section.fingerprint == record.planned), None)
 
@@ -26,18 +26,18 @@ def line_diff(old: str, new: str) -> str:
 
 
 def word_diff(old: str, new: str) -> Iterator[list[Span]]:
-    """A list of runs for each place where the two differ."""
+    """Yield the spans of unchanged, old and new words for each place where the two texts differ."""
     before, after = list(_words(old)), list(_words(new))
     for place in SequenceMatcher(None, before, after).get_grouped_opcodes(_WORDS_OF_CONTEXT):
-        runs: list[Span] = []
+        spans: list[Span] = []
         for tag, old_start, old_stop, new_start, new_stop in place:
-            gone, come = " ".join(before[old_start:old_stop]), " ".join(after[new_start:new_stop])
-            runs += [("same", come)] if tag == "equal" else [("old", gone), ("new", come)]
-        yield [run for run in runs if run[1]]
+            removed, added = " ".join(before[old_start:old_stop]), " ".join(after[new_start:new_stop])
+            spans += [("same", added)] if tag == "equal" else [("old", removed), ("new", added)]
+        yield [span for span in spans if span[1]]
 
 
 def _words(text: str) -> Iterator[str]:
-    """In code the white space counts, so there it is made visible."""
+    """Yield the words of a text. White space in code counts as a change, so there it is made visible."""
     document = Document.parse(text)
     code = document.lines_of("fence", "code_block")
     for number, line in enumerate(document.lines):

@@ -1,4 +1,4 @@
-"""Finding the sections that were planned among today's, when files and headings have moved."""
+"""Matches the sections that were planned with the current ones, even after files and headings have moved."""
 
 from collections import Counter, defaultdict, deque
 from collections.abc import Callable, Hashable, Iterable, Mapping
@@ -10,7 +10,7 @@ from ralphkit.project.specs.specs import Section, file_of
 
 @dataclass(frozen=True)
 class Traits:
-    """All that the lock knows of a section."""
+    """Holds what a section can be recognised by. `under`, `heading` and `body` are digests, as in the lock."""
 
     file: str
     anchor: str
@@ -33,13 +33,15 @@ def traits_of(sections: Iterable[Section]) -> dict[str, Traits]:
 
 
 class Matching:
+    """Pairs old sections with new ones. `sections` maps old refs to new refs, and `files` old paths to new ones."""
+
     def __init__(self, old: Mapping[str, Traits], new: Mapping[str, Traits]) -> None:
         self.sections = {ref: ref for ref in old if ref in new and old[ref].text == new[ref].text}
         self._new = {ref: new[ref] for ref in new if ref not in self.sections}
         self.files = _moved_files(old, new, self._new)
-        left = sorted(old.keys() - self.sections.keys(), key=lambda ref: (len(ref), ref))  # -2 before -10
-        self._old = {ref: replace(old[ref], file=self.files.get(old[ref].file, old[ref].file)) for ref in left}
-        # The anchor says little, since it shifts when a repeated heading is added or removed.
+        unpaired = sorted(old.keys() - self.sections.keys(), key=lambda ref: (len(ref), ref))  # slug-2 before slug-10
+        self._old = {ref: replace(old[ref], file=self.files.get(old[ref].file, old[ref].file)) for ref in unpaired}
+        # The anchor is weak evidence, since it shifts when a repeated heading is added or removed.
         self._pair(lambda it: (it.file, it.under, it.text))
         self._pair(lambda it: (it.file, it.under, it.heading))
         self._pair(lambda it: (it.file, it.text))
@@ -50,21 +52,22 @@ class Matching:
         self._pair(lambda it: it.body)
         self._pair_by_subsections(old, new)
 
-    def _pair(self, likeness: Callable[[Traits], Hashable | None]) -> None:
+    def _pair(self, key_of: Callable[[Traits], Hashable | None]) -> None:
+        """Pair, in order, the remaining old and new sections that have the same key. An empty key matches nothing."""
         waiting: defaultdict[Hashable, deque[str]] = defaultdict(deque)
         for ref, traits in self._new.items() if self._old else ():
-            waiting[likeness(traits)].append(ref)
+            waiting[key_of(traits)].append(ref)
         for ref, traits in list(self._old.items()):
-            if (key := likeness(traits)) and waiting[key]:
+            if (key := key_of(traits)) and waiting[key]:
                 self._match(ref, waiting[key].popleft())
 
     def _pair_by_subsections(self, old: Mapping[str, Traits], new: Mapping[str, Traits]) -> None:
-        """A heading with no text of its own is known by what stands under it."""
-        heirs = {(old[a].file, old[a].under): (new[b].file, new[b].under) for a, b in self.sections.items()}
-        bare = {(traits.file, traits.heading): ref for ref, traits in self._new.items() if not traits.body}
+        """Pair the headings that have no text of their own by where their subsections have gone."""
+        new_parents = {(old[a].file, old[a].under): (new[b].file, new[b].under) for a, b in self.sections.items()}
+        without_body = {(traits.file, traits.heading): ref for ref, traits in self._new.items() if not traits.body}
         for ref in [ref for ref, traits in self._old.items() if not traits.body]:
-            if heir := bare.pop(heirs.get((old[ref].file, old[ref].heading), ("", "")), None):
-                self._match(ref, heir)
+            if new_ref := without_body.pop(new_parents.get((old[ref].file, old[ref].heading), ("", "")), None):
+                self._match(ref, new_ref)
 
     def _match(self, old: str, new: str) -> None:
         self.sections[old] = new
@@ -72,7 +75,7 @@ class Matching:
 
 
 def _moved_files(old: Mapping[str, Traits], new: Mapping[str, Traits], gained: Mapping[str, Traits]) -> dict[str, str]:
-    """For each file that is gone, the one that has gained more than half of its headings or texts."""
+    """Map each file that is gone to the file that has gained more than half of its sections' headings or bodies."""
     present = {traits.file for traits in new.values()}
     holders = defaultdict(set)
     for traits in gained.values():

@@ -1,4 +1,4 @@
-"""Faults in a plan that would waste a session."""
+"""Finds the faults in a plan that would waste a session."""
 
 from collections.abc import Iterable, Iterator
 from graphlib import CycleError, TopologicalSorter
@@ -8,7 +8,7 @@ from ralphkit.errors import InputError, NoItems, suggest
 from ralphkit.project.plan.item import UNCLEAR_CHECK, Item, State, field_values
 from ralphkit.project.plan.plan import Plan
 
-if TYPE_CHECKING:  # `status` would pay for importing it.
+if TYPE_CHECKING:  # Importing Project would slow down `status`.
     from ralphkit.project.project import Project
 
 
@@ -25,6 +25,7 @@ def item_named(plan: Plan, id: str) -> Item:
 
 
 def require_sound(project: "Project", items: Iterable[Item]) -> None:
+    """Raise the first problem that `find_problems` finds in these items, if there is one."""
     for problem in find_problems(project, items):
         raise problem
 
@@ -34,7 +35,7 @@ def plan_warnings(plan: Plan) -> list[str]:
 
 
 def find_problems(project: "Project", items: Iterable[Item]) -> Iterator[InputError]:
-    """Among those of `items` that are open."""
+    """Yield an error for each missing title, unclear check, bad reference or cycle among the open ones of `items`."""
     plan = project.plan
     pending = [item for item in items if item.state == State.OPEN]
     for item in pending:
@@ -56,6 +57,7 @@ def find_problems(project: "Project", items: Iterable[Item]) -> Iterator[InputEr
 
 
 def reference_problem(project: "Project", field: str, value: str) -> str | None:
+    """Return what is wrong with a value of a `spec` or `after` field that points nowhere, or else None."""
     plan, specs = project.plan, project.specs
     if field == "spec" and not specs.resolve(value):
         return specs.explain_missing(value)
@@ -65,6 +67,7 @@ def reference_problem(project: "Project", field: str, value: str) -> str | None:
 
 
 def explain_unknown_id(plan: Plan, id: str) -> str:
+    """Return why an id names no single item, as the rest of a sentence that starts with the id."""
     if lines := [str(item.line) for item in plan.items if item.label == id]:
         return f"could mean the items on lines {' and '.join(lines)}. Give each a label of its own."
     return f"names no item. {suggest(id, plan.by_id, '`ralphkit status` lists the ids.')}"

@@ -27,7 +27,7 @@ class PromptWords:
     item_form: str
     after_field: str = "after"
     has_headings: bool = False
-    # An appeal is told how to edit a Markdown plan. This says what is different here.
+    # An appeal is told how to edit a Markdown plan. This says what is different in this format.
     appeal_note: str = ""
 
 
@@ -35,6 +35,7 @@ class PromptWords:
 class Revision:
     """Says what is to be taken from a planner's draft. The two mappings are keyed by `Item.place` in the draft."""
 
+    # The planner was shown this plan, and made the draft from it.
     shown: Plan
     draft: Plan
     # These items go into the plan, in place of any with the same id.
@@ -43,13 +44,14 @@ class Revision:
     repeated: Mapping[int, Item]
     # These are the ids of the plan's top-level items that may be moved or dropped.
     removable: Collection[str]
+    # This says whether the draft's new headings go into the plan too.
     takes_headings: bool
 
 
 class PlanFormat(ABC):
     """Finds, reads and edits one kind of plan file.
 
-    Every edit returns a new plan and leaves all bytes that it is not about as they were, since the file is the user's.
+    Every edit returns a new plan and leaves all unrelated bytes as they were, since the file is the user's.
     """
 
     usual_paths: tuple[str, ...] = ()
@@ -83,7 +85,7 @@ class PlanFormat(ABC):
         return _parsed.get(path, text, self.parse)
 
     def remember(self, plan: Plan) -> Plan:
-        """Tell `read` what an edited text holds, for an edit that knows without parsing it."""
+        """Cache an edited plan for `read`, when the edit knows the result without parsing the new text."""
         return _parsed.remember(plan.path, plan.text, plan)
 
     def description(self, plan: Plan) -> str:

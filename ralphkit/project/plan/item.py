@@ -11,6 +11,7 @@ from typing import Any
 
 LIST_FIELDS = ("spec", "paths", "after", "rewrites")
 FIELDS = ("spec", "paths", "after", "check", "rewrites", "blocked")
+# A line such as `Check: the output is sorted` may be a command or prose. Its field gets this name.
 UNCLEAR_CHECK = "Check"
 
 
@@ -36,22 +37,24 @@ class Item:
     fields: tuple[Field, ...] = ()
     notes: tuple[str, ...] = ()
     children: tuple["Item", ...] = ()
-    # Where it stands in its file; lines count from 0.
+    # The item's lines in its file, counted from 0.
     lines: range = range(0)
+    # In Markdown, the first line after the title, and the indent and bullet before the task box.
     title_end: int = 0
     prefix: str = "- "
-    # What tells it from the others in its file: its first line or its index, as its format chooses.
+    # A number that is unique to the item in its file: its first line or its index, as its format chooses.
     place: int = 0
     # Whatever else its format needs in order to write it back. Only that format looks inside.
     raw: Mapping[str, Any] = dataclasses.field(default_factory=dict, hash=False)
 
     @property
     def line(self) -> int:
+        """Return the number of the item's first line, counted from 1 for messages."""
         return self.lines.start + 1
 
     @property
     def wording(self) -> str:
-        """The title, less what a person would overlook in comparing two. `-v` and `-V` still differ."""
+        """Return the title without bold, final punctuation or case, for comparing. `-v` and `-V` still differ."""
         words = re.sub(r"^\*\*|\*\*$|[.!]$", "", self.title).split()
         return " ".join(word.casefold() if word[0].isalpha() else word for word in words)
 
@@ -59,7 +62,7 @@ class Item:
         return [value for field in self.fields if field.name == name for value in field_values(field)]
 
     def with_values(self, name: str, values: Iterable[str]) -> "Item":
-        """With these as its only values for a field."""
+        """Return the item with these as its only values for the field `name`."""
         unique = list(dict.fromkeys(values))
         if unique == self.values(name):
             return self
@@ -68,6 +71,7 @@ class Item:
         return replace(self, fields=tuple(sorted(fields, key=lambda field: FIELDS.index(field.name.lower()))))
 
     def walk(self) -> Iterator["Item"]:
+        """Yield the item and then all items nested under it, depth first."""
         yield self
         for child in self.children:
             yield from child.walk()
@@ -82,7 +86,7 @@ class Item:
 
 
 class Ids:
-    """An item's id is its label, unless another has that too. Then it comes from its words."""
+    """Gives out ids. An item's id is its label, or a hash of its words if the label is missing or not unique."""
 
     def __init__(self, labels: Iterable[str | None]) -> None:
         self._labels = Counter(labels)
@@ -97,11 +101,13 @@ class Ids:
 
 
 def indent_under(prefix: str) -> str:
+    """Return the indent for the lines under a list item with this prefix, keeping quote marks and tabs."""
     return re.sub(r"[^>\t]", " ", prefix)
 
 
 def field_values(field: Field) -> list[str]:
+    """Return a field's values, split at commas for a list field, and without backticks or link syntax."""
     parts = field.value.split(",") if field.name in LIST_FIELDS else [field.value]
     values = (re.sub(r"^`([^`]*)`$|^\[.*\]\((.*)\)$", r"\1\2", part.strip()) for part in parts)
-    # A planner that has nothing to put in a field often says so.
+    # A planner that has nothing to put in a field often writes "none" or the like.
     return [value for value in values if value.lower() not in ("", "none", "n/a", "-")]

@@ -1,4 +1,4 @@
-"""The plan as a value: its items, how they nest, and which can be worked on."""
+"""Defines the plan as an immutable value: its items, how they nest, and which can be worked on."""
 
 from collections import Counter
 from collections.abc import Iterator
@@ -18,10 +18,11 @@ class Plan:
     path: str
     text: str
     format: "PlanFormat"
+    # The top-level items.
     roots: tuple[Item, ...] = ()
-    # By line: what was probably meant as an item or a field, and is read as neither.
+    # A line number and a warning for each line that was probably meant as an item or a field, and is read as neither.
     doubts: tuple[tuple[int, str], ...] = ()
-    # Why an agent's copy of it cannot be read.
+    # The error, if this is an agent's copy of the plan and could not be parsed.
     fault: str = ""
 
     @cached_property
@@ -43,17 +44,17 @@ class Plan:
             item = parent
 
     def inherited(self, item: Item, name: str) -> list[str]:
-        """The item's own values, else those of the nearest item above it."""
+        """Return the item's values for a field, or else those of its nearest ancestor that has any."""
         return next(filter(None, (each.values(name) for each in (item, *self.ancestors(item)))), [])
 
     def waits_for(self, item: Item) -> list[Item]:
-        """What must be done before `item` can be: its `after`, those above it, and its sub-tasks."""
+        """Return the unfinished items that `item` needs: its sub-tasks, and those in its or its ancestors' `after`."""
         ids = (id for each in (item, *self.ancestors(item)) for id in each.values("after"))
         needed = [*(self.by_id[id] for id in ids if id in self.by_id), *self._subtasks.get(item.id, ())]
         return [each for each in needed if each.state != State.DONE]
 
     def ready(self) -> Iterator[Item]:
-        """The items that a session could take now, in order."""
+        """Yield the items that a session could take now, in order."""
         for item in self.items:
             if item.state == State.OPEN and not self.waits_for(item):
                 above = [ancestor.state for ancestor in self.ancestors(item)]
@@ -62,7 +63,7 @@ class Plan:
                     yield item
 
     def closed_by(self, *items: Item) -> list[Item]:
-        """Finishing an item finishes its checklist, and each parent whose last sub-task it is."""
+        """Return what is ticked when these items finish: the items, their checklists, and parents left with no work."""
         closed: dict[str, Item] = {}
         for item in items:
             closed |= {each.id: each for each in item.walk() if each.state == State.OPEN}
@@ -73,16 +74,17 @@ class Plan:
         return list(closed.values())
 
     def checks_of(self, *items: Item) -> list[str]:
+        """Return the `check` commands of all items that finishing these would tick."""
         return list(dict.fromkeys(check for closed in self.closed_by(*items) for check in closed.values("check")))
 
     def prunable(self) -> list[Item]:
-        """Return the done top-level items. A family with work left stays whole, as it may share fields."""
+        """Return the done top-level items. An item and its sub-tasks may share fields, so they only go together."""
 
-        def family(item: Item) -> str:
+        def top_id(item: Item) -> str:
             return [item, *self.ancestors(item)][-1].id
 
-        unfinished = {family(item) for item in self.items if item.state != State.DONE}
-        return [root for root in self.roots if family(root) not in unfinished]
+        unfinished = {top_id(item) for item in self.items if item.state != State.DONE}
+        return [root for root in self.roots if top_id(root) not in unfinished]
 
     @cached_property
     def _parents(self) -> dict[str, Item]:

@@ -1,4 +1,4 @@
-"""The keys of ralphkit.yaml. The text under each is its entry in the schema and in the manual."""
+"""Defines the keys of ralphkit.yaml. The text under each is its entry in the schema and in the manual."""
 
 from glob import glob
 from pathlib import Path
@@ -187,7 +187,7 @@ class Settings(_Keys, frozen=True):
     """Commands to run, by the name of an event"""
 
     def model_for(self, mode: str) -> str | None:
-        """None leaves it to the agent."""
+        """Return the model for sessions of this mode, or None to leave the choice to the agent."""
         return getattr(self.models, {"loop": "build", "spec": "plan"}.get(mode, mode), None) or self.model
 
     def effort_or(self, default: Effort | None = None) -> Effort | None:
@@ -195,6 +195,7 @@ class Settings(_Keys, frozen=True):
         return None if self.effort == "none" else self.effort or default
 
     def models_in_use(self) -> list[str | None]:
+        """Return the model of every role, each once. None stands for the agent's own choice."""
         return list(dict.fromkeys(map(self.model_for, ("build", *Models.__struct_fields__))))
 
     def files_to_copy(self, root: Path) -> list[str]:

@@ -1,4 +1,4 @@
-"""Reading ralphkit.yaml."""
+"""Reads and checks ralphkit.yaml."""
 
 from functools import lru_cache
 from pathlib import Path
@@ -17,7 +17,7 @@ SETTINGS_FILE = "ralphkit.yaml"
 
 
 def load_settings(root: Path, usual_plan: str = "", spelling: Spelling | None = None) -> Settings:
-    """`usual_plan` spares the search for one."""
+    """Read the settings and fill in `plan` and `specs`. If they name no plan, `usual_plan` saves searching for one."""
     spelling = spelling or Spelling(root)
     if not (root / spelling.of(SETTINGS_FILE)).exists() and (root / "ralphkit.yml").exists():
         raise InputError("ralphkit.yml", None, f"ralphkit does not read this name. Rename it to {SETTINGS_FILE}.")
@@ -29,12 +29,17 @@ def load_settings(root: Path, usual_plan: str = "", spelling: Spelling | None = 
         remedy = suggest(name, EVENT_NAMES, f"The stable ones are {', '.join(STABLE_EVENTS)}.")
         raise settings_error(root, f"hooks.{name}", f"there is no event `{name}`. {remedy}")
     plan = (
-        _inside(spelling, "plan", settings.plan) if settings.plan else usual_plan or find_plan(spelling, SETTINGS_FILE)
+        _from_root(spelling, "plan", settings.plan)
+        if settings.plan
+        else usual_plan or find_plan(spelling, SETTINGS_FILE)
     )
-    return replace(settings, plan=plan, specs=_inside(spelling, "specs", settings.specs or find_specs(spelling, plan)))
+    return replace(
+        settings, plan=plan, specs=_from_root(spelling, "specs", settings.specs or find_specs(spelling, plan))
+    )
 
 
 def settings_error(root: Path, key: str, problem: str) -> InputError:
+    """Return an error that points at the line of `key` in ralphkit.yaml."""
     return InputError(SETTINGS_FILE, line_of(_text(Spelling(root)), key), problem)
 
 
@@ -48,7 +53,8 @@ def _text(spelling: Spelling) -> str:
     return read_text(root, name) if (root / name).exists() else ""
 
 
-def _inside(spelling: Spelling, key: str, name: str) -> str:
+def _from_root(spelling: Spelling, key: str, name: str) -> str:
+    """Return a setting's path from the root, as the project spells it. Raise InputError if it leads outside."""
     root = spelling.root
     path = (root / name).resolve()
     if root.resolve() not in path.parents:
@@ -57,7 +63,7 @@ def _inside(spelling: Spelling, key: str, name: str) -> str:
 
 
 def _expand_shorthands(data: dict[str, Any]) -> dict[str, Any]:
-    """One entry may stand for a list, a command for a gate, and its kind for a sandbox."""
+    """Spell out the shorthands: one entry for a list, a command for a gate, and a kind for a sandbox."""
     _make_lists(data, "setup", "copy", "fix", "gates", "protect", "allow", "tests")
     if isinstance(data.get("hooks"), dict):
         _make_lists(data["hooks"], *data["hooks"])

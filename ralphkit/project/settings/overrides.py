@@ -1,4 +1,4 @@
-"""What a command's flags put in the place of settings."""
+"""Holds the values of a command's flags that override settings."""
 
 from dataclasses import dataclass
 from pathlib import Path
@@ -23,9 +23,9 @@ class Overrides:
     command: str | None = None
     promise: str | None = None
     jobs: int | None = None
-    # Where the settings name no plan.
+    # The path of the plan to use if the settings name none.
     usual_plan: str = ""
-    # For `loop`, where the plan is the agent's own affair: its files that people edit too.
+    # The files of `loop` that people edit too. If there are any, the plan is left to the agent and is not parsed.
     loop_files: tuple[str, ...] = ()
 
     def applied_to(self, settings: Settings) -> Settings:

@@ -1,4 +1,4 @@
-"""A JSON Schema for ralphkit.yaml as people write it, shorthands and all, worked out from its keys."""
+"""Builds a JSON Schema for ralphkit.yaml, including its shorthands, from the classes that define its keys."""
 
 import ast
 from inspect import getsource
@@ -14,12 +14,12 @@ from ralphkit.project.settings.values import Audit, Duration
 from ralphkit.text import duration
 
 Schema = dict[str, Any]
-# The key that one value, in the place of them all, stands for.
-_SHORT_FOR = {Gate: "run", SandboxSettings: "kind"}
+# These structs may be written as a single value, which then sets this key.
+_SHORTHAND_KEYS = {Gate: "run", SandboxSettings: "kind"}
 
 
 def settings_schema() -> Schema:
-    schema = _of(inspect.type_info(Settings))
+    schema = _schema_of(inspect.type_info(Settings))
     schema["properties"]["hooks"]["propertyNames"] = {"enum": list(EVENT_NAMES)}
     for name, key in schema["properties"].items():  # A key may be left empty.
         about = {word: key.pop(word) for word in ("description", "default") if word in key}
@@ -27,17 +27,17 @@ def settings_schema() -> Schema:
     return {"$schema": "http://json-schema.org/draft-07/schema#", "title": "ralphkit.yaml", **schema}
 
 
-def _of(kind: inspect.Type) -> Schema:
+def _schema_of(kind: inspect.Type) -> Schema:
     match kind:
         case inspect.StructType():
-            return _of_keys(kind)
+            return _schema_of_struct(kind)
         case inspect.UnionType(types=kinds):
-            return {"anyOf": list(map(_of, kinds))}
+            return {"anyOf": list(map(_schema_of, kinds))}
         case inspect.VarTupleType(item_type=inner):
-            one = _of(inner)
+            one = _schema_of(inner)
             return {"anyOf": [{"type": "array", "items": one}, one["anyOf"][1] if "anyOf" in one else one]}
         case inspect.DictType(value_type=inner):
-            return {"type": "object", "additionalProperties": _of(inner)}
+            return {"type": "object", "additionalProperties": _schema_of(inner)}
         case inspect.CustomType(cls=cls):
             return {
                 "type": ["string", "integer"] if cls is Audit else "string",
@@ -54,14 +54,15 @@ def _of(kind: inspect.Type) -> Schema:
     return {"type": "null" if isinstance(kind, inspect.NoneType) else "boolean"}
 
 
-def _of_keys(kind: inspect.StructType) -> Schema:
+def _schema_of_struct(kind: inspect.StructType) -> Schema:
     texts = _descriptions(kind.cls)
     keys = {
-        field.name: {"description": texts[field.name], **_default(field), **_of(field.type)} for field in kind.fields
+        field.name: {"description": texts[field.name], **_default(field), **_schema_of(field.type)}
+        for field in kind.fields
     }
     required = [field.name for field in kind.fields if field.required]
     schema = {"type": "object", "properties": keys, "required": required, "additionalProperties": False}
-    short = next((_of(field.type) for field in kind.fields if field.name == _SHORT_FOR.get(kind.cls)), None)
+    short = next((_schema_of(field.type) for field in kind.fields if field.name == _SHORTHAND_KEYS.get(kind.cls)), None)
     return {"anyOf": [schema, short]} if short else schema
 
 
@@ -79,7 +80,7 @@ def _default(field: inspect.Field) -> Schema:
 
 
 def _descriptions(keys: type) -> dict[str, str]:
-    """Python keeps no string that stands under an attribute."""
+    """Return the docstring under each attribute of a class. They come from the source, as Python discards them."""
     [definition] = (node for node in ast.parse(getsource(keys)).body if isinstance(node, ast.ClassDef))
     return {
         ast.unparse(key.target): " ".join(ast.literal_eval(text.value).split())

@@ -1,4 +1,4 @@
-"""The values in ralphkit.yaml that have a form of their own. Each error says how to write one."""
+"""Defines the types of value in ralphkit.yaml that have their own syntax. Each error says how to write one."""
 
 import re
 
@@ -6,7 +6,7 @@ from ralphkit.project.patterns import matches
 
 
 class Duration(float):
-    """Seconds, written with a unit."""
+    """Holds a number of seconds, which is written with units, as in `1h30m`."""
 
     _PART = r"(\d+(?:\.\d+)?) *([smhd]) *"
     FORM = f"(?:{_PART})+"
@@ -22,7 +22,7 @@ class Duration(float):
 
 
 class Pattern(str):
-    """Of paths, as in .gitignore."""
+    """Holds a pattern of paths, as in .gitignore."""
 
     FORM = r"(?!.*, ).*"
 
@@ -37,6 +37,8 @@ class Pattern(str):
 
 
 class Audit(str):
+    """Says when audits run: `end`, `never`, or after a number of items."""
+
     FORM = r"end|never|(?:every )?([1-9]\d{0,8})(?: items?)?"
 
     def __new__(cls, text: str) -> "Audit":
@@ -49,6 +51,8 @@ class Audit(str):
 
 
 class Memory(str):
+    """Holds an amount of memory, such as `512m` or `4g`."""
+
     FORM = r"([1-9]\d{0,5}) *([mgMG])[iI]?[bB]?"
 
     def __new__(cls, text: str) -> "Memory":
@@ -58,6 +62,8 @@ class Memory(str):
 
 
 class Variable(str):
+    """Names environment variables for a sandbox: a name, a pattern such as `AWS_*`, or `NAME=value`."""
+
     FORM = r"[\w*]+|\w+=[^\x00]*"
 
     def __new__(cls, text: str) -> "Variable":

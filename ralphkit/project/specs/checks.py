@@ -1,4 +1,4 @@
-"""What can be found wrong with specs without a model."""
+"""Finds the faults in specs that need no model to find, such as dead links and missing acceptance criteria."""
 
 import posixpath
 import re
@@ -16,7 +16,7 @@ from ralphkit.text import count_tokens
 _UNDECIDED = re.compile(
     r"(?<![\w.])(TBD|TBC|TODO|FIXME|NEEDS CLARIFICATION)\b|(?i:\bto be (?:decided|determined)\b|\btbd\b)"
 )
-# As people, Gherkin, Kiro, OpenSpec and spec-kit write them.
+# This matches acceptance criteria as people, Gherkin, Kiro, OpenSpec and spec-kit write them.
 _CRITERIA = re.compile(
     r"(?i:acceptance|success criteria|done when|^#+ +scenario\b|^\W*given\b(?s:.{1,500}?)\bthen\b)"
     r"|\bSHALL\b|^\s*[-*] \[.\] ",
@@ -42,7 +42,7 @@ def check_specs(root: Path, specs: Specs, prompt_tokens: int) -> Iterator[SpecFa
     yield from _dead_links(root, specs, readme, Document.parse(plain(readme.text)))
     for spec in specs.files:
         document = Document.parse(plain(spec.text))
-        faults = [*_dead_links(root, specs, spec, document), *_in_sections(spec, document, prompt_tokens // 2)]
+        faults = [*_dead_links(root, specs, spec, document), *_section_faults(spec, document, prompt_tokens // 2)]
         yield from sorted([*faults, *_undecided(spec, document)], key=lambda fault: fault.line or 0)
         is_a_design = specs.is_of_one_feature and posixpath.basename(spec.path) not in ("spec.md", "requirements.md")
         if not (is_a_design or _CRITERIA.search(plain(spec.text))):
@@ -72,7 +72,7 @@ def _anchors(spec: Spec) -> set[str]:
     return {"top", *(section.slug for section in spec.sections), *map(slugify, _HTML_ANCHOR.findall(spec.text))}
 
 
-def _in_sections(spec: Spec, document: Document, most_tokens: int) -> Iterator[SpecFault]:
+def _section_faults(spec: Spec, document: Document, most_tokens: int) -> Iterator[SpecFault]:
     lines = (span(token).start + 1 for token in document.tokens if token.type == "heading_open" and not token.level)
     first: dict[str, int] = {}
     for section in spec.sections:

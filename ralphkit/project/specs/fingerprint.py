@@ -1,7 +1,7 @@
-"""What a section says, apart from how it is laid out.
+"""Computes a section's fingerprint: a digest of what it says, which ignores how it is laid out.
 
-Locks store these values, so they must never change. The parser only locates the blocks, which CommonMark
-defines. What counts within them is decided here.
+Locks store fingerprints, so the way they are computed must never change. The parser only locates the blocks, which
+CommonMark defines. What counts within them is decided here.
 """
 
 import hashlib
@@ -20,22 +20,23 @@ _CELL_EDGE = re.compile(r"(?<!\\)\|")
 
 
 def fingerprint(heading: str, blocks: Sequence[Token], lines: Sequence[str]) -> str:
-    """In two parts, so that a new heading over the same text can be told from a new section."""
+    """Return a digest of the heading and one of the body, so that a renamed section can be told from a new one."""
     return f"{_digest(list(_words(heading)))[:6]}-{_digest(list(_content(blocks, lines)))[:12]}"
 
 
 def heading_of(fingerprint: str) -> str:
+    """Return the heading's digest from a fingerprint."""
     return fingerprint.partition("-")[0]
 
 
 def body_of(fingerprint: str) -> str | None:
-    """None for a heading with no text of its own."""
+    """Return the body's digest from a fingerprint, or None for a heading with no text of its own."""
     body = fingerprint.partition("-")[2]
-    return None if _OF_NO_TEXT.startswith(body) else body
+    return None if _EMPTY_DIGEST.startswith(body) else body
 
 
 def _content(blocks: Sequence[Token], lines: Sequence[str]) -> Iterator[str]:
-    """The words in order. Marks of structure start with a space, which no word does."""
+    """Yield the words of these blocks in order, with marks for their structure. Only marks start with a space."""
     depth = 0
     for block in blocks:
         match block.type:
@@ -73,4 +74,4 @@ def _digest(words: list[str]) -> str:
     return hashlib.sha256(json.dumps(words).encode()).hexdigest()
 
 
-_OF_NO_TEXT = _digest([])
+_EMPTY_DIGEST = _digest([])

@@ -1,4 +1,4 @@
-"""Specs, their sections, and the `file#slug` references that cite them."""
+"""Loads specs, splits them into sections, and resolves the `file#slug` refs that cite them."""
 
 import posixpath
 import re
@@ -24,7 +24,7 @@ _FILE_AND_ANCHOR = re.compile(r"^(.*\.md(?=#|$)|[^#]*)#?(.*)", re.IGNORECASE)
 
 @dataclass(frozen=True)
 class Section:
-    """A heading and the text up to the next one. Text before the first heading has no slug."""
+    """Holds a heading and the text up to the next one. Text before the first heading is a section with no slug."""
 
     file: str
     slug: str
@@ -32,7 +32,7 @@ class Section:
     level: int
     text: str
     fingerprint: str
-    # The heading above it, as its fingerprint has that.
+    # The digest of its parent heading, as in that section's fingerprint.
     under: str = ""
 
     @property
@@ -43,12 +43,12 @@ class Section:
 @dataclass(frozen=True)
 class Spec:
     path: str
-    # As it was saved, with its own line ends.
+    # The text exactly as it was saved, with its own line ends.
     text: str
 
     @cached_property
     def sections(self) -> tuple[Section, ...]:
-        return _split(self.path, self.text)
+        return _split_into_sections(self.path, self.text)
 
     @property
     def title(self) -> str:
@@ -59,20 +59,20 @@ class Spec:
 class Specs:
     folder: str
     files: tuple[Spec, ...]
-    # Their lookup table, which is no spec itself.
+    # The folder's README, which holds the lookup table and is not a spec itself.
     readme: Spec = Spec("", "")
-    # False if it is a link, which a commit would turn into a file.
+    # False if the README is a symbolic link, which a commit would turn into a file.
     can_commit_readme: bool = True
-    # The Markdown files in the folder that are no specs.
+    # The paths of the Markdown files in the folder that are not specs.
     others: frozenset[str] = frozenset()
-    # Whether the folder is that of one feature, beside others that have had their turn or will.
+    # Whether the folder holds one feature's specs, while other features, built earlier or later, have their own.
     is_of_one_feature: bool = False
 
     @classmethod
     def load(cls, root: Path, folder: str, plan: str = "", spelling: Spelling | None = None) -> "Specs":
         readme, names = (spelling or Spelling(root)).of(f"{folder}/README.md"), markdown_files(root, folder)
-        wanted = (name for name in names if name not in (readme, plan) and not _is_aside(name, plan))
-        return _checked(
+        wanted = (name for name in names if name not in (readme, plan) and not _is_sign_or_task_list(name, plan))
+        return _without_blank_specs(
             cls(
                 folder=folder,
                 files=tuple(Spec(name, read_exact(root, name)) for name in wanted),
@@ -85,11 +85,11 @@ class Specs:
 
     @cached_property
     def paths(self) -> list[str]:
-        """Of all Markdown files in the folder."""
+        """Return the paths of all Markdown files in the folder, whether or not they are specs."""
         return sorted([*self.others, *(spec.path for spec in self.files)])
 
     def concern(self, ref: str) -> bool:
-        """Another feature's sections are not gone for being out of sight."""
+        """Say whether a ref belongs to these specs. Another feature's refs do not, so they never count as removed."""
         return not self.is_of_one_feature or ref.startswith(f"{self.folder}/")
 
     @cached_property
@@ -101,12 +101,13 @@ class Specs:
         return {ref: section.fingerprint for ref, section in self.sections.items()}
 
     def require_any(self, unless: bool = False) -> None:
+        """Raise InputError if there are no sections and `unless` is false."""
         if not (self.sections or unless):
             remedy = f"Write what you want built in {self.folder}/TOPIC.md, or have `ralphkit spec` help."
             raise InputError(f"{self.folder}/", None, f"there are no specs. {remedy}")
 
     def resolve(self, ref: str) -> list[Section]:
-        """The cited sections with their subsections; none if `ref` points nowhere."""
+        """Return the sections that `ref` cites, with their subsections. The list is empty if `ref` points nowhere."""
         spec, slug = self._locate(ref)
         sections = spec.sections if spec else ()
         if not slug:
@@ -115,6 +116,7 @@ class Specs:
         return [*onward[:1], *takewhile(lambda section: section.level > onward[0].level, onward[1:])]
 
     def cited(self, refs: Iterable[str]) -> list[Section]:
+        """Return the sections that any of these refs cites, with their subsections, each once."""
         return list(dict.fromkeys(section for ref in refs for section in self.resolve(ref)))
 
     def numbered_requirements(self, numbers: Collection[str]) -> list[str]:
@@ -132,12 +134,12 @@ class Specs:
         return f"{spec.path} has no section `#{slug}`. {remedy}"
 
     def spellings(self, ref: str) -> list[str]:
-        """What a reference that somebody typed may stand for, whether or not that exists."""
-        paths, slug = _parts(self.folder, ref)
+        """Return the refs that a typed one may mean, from the root or from the specs folder, even if none exists."""
+        paths, slug = _parse_ref(self.folder, ref)
         return [f"{path}#{slug}" if slug else path for path in paths]
 
     def _locate(self, ref: str) -> tuple[Spec | None, str]:
-        paths, slug = _parts(self.folder, ref)
+        paths, slug = _parse_ref(self.folder, ref)
         found = [*map(self._by_path.get, paths), *(self._by_lower_case.get(path.lower()) for path in paths)]
         return next(filter(None, found), None), slug
 
@@ -161,20 +163,25 @@ def markdown_files(root: Path, folder: str) -> list[str]:
 
 
 def slugify(title: str) -> str:
-    """As GitHub makes a heading's anchor, except that a no-break space counts as the space that it looks like."""
+    """Return a heading's anchor as GitHub makes it, except that a no-break space counts as a space."""
     hyphenated = re.sub(r"\s", "-", _composed(title).lower())
     return "".join(c for c in hyphenated if c in "-_" or unicodedata.category(c)[0] in "LMN")
 
 
 @lru_cache(maxsize=1)
-def _checked(found: Specs) -> Specs:
-    """A run reads the specs twice for each item. While they stay the same, so does all that is worked out from them."""
+def _without_blank_specs(found: Specs) -> Specs:
+    """Return the specs without the blank files, or raise InputError if one has conflict markers.
+
+    A run reads the specs twice for each item. While they stay the same, the cache returns the same object, and with it
+    all that has been worked out from them.
+    """
     files = tuple(spec for spec in found.files if plain(without_conflict(spec.path, spec.text)).strip())
     return replace(found, files=files, others=found.others - {spec.path for spec in files})
 
 
 @lru_cache(maxsize=16384)
-def _parts(folder: str, ref: str) -> tuple[list[str], str]:
+def _parse_ref(folder: str, ref: str) -> tuple[list[str], str]:
+    """Return the two paths that a ref may mean, from the root and from `folder`, and its slug."""
     file, anchor = _FILE_AND_ANCHOR.findall(_composed(unquote(ref)))[0]
     return [posixpath.normpath(path) for path in (file, f"{folder}/{file}")], slugify(anchor)
 
@@ -183,13 +190,13 @@ def _composed(text: str) -> str:
     return unicodedata.normalize("NFC", text)
 
 
-def _is_aside(name: str, plan: str) -> bool:
-    """A sign, or another feature's tasks."""
+def _is_sign_or_task_list(name: str, plan: str) -> bool:
+    """Say whether a file among the specs is a sign or another feature's tasks.md, and so is not a spec."""
     return is_sign(name) or posixpath.basename(name) == posixpath.basename(plan) == "tasks.md"
 
 
 @lru_cache(maxsize=4096)
-def _split(path: str, text: str) -> tuple[Section, ...]:
+def _split_into_sections(path: str, text: str) -> tuple[Section, ...]:
     document = Document.parse(plain(text))
     tokens, lines = document.tokens, document.lines
     headings = [n for n, token in enumerate(tokens) if token.type == "heading_open" and token.level == 0]
@@ -211,11 +218,11 @@ def _split(path: str, text: str) -> tuple[Section, ...]:
         level = int(opener.tag[1])
         under = next((above[n] for n in range(level - 1, 0, -1) if n in above), "")
         above = {n: above[n] for n in above if n < level} | {level: heading_of(value)}
-        sections.append(Section(path, _unused(title, uses), title, level, text_of(start, stop), value, under))
+        sections.append(Section(path, _unique_slug(title, uses), title, level, text_of(start, stop), value, under))
     return tuple(sections)
 
 
-def _unused(title: str, uses: Counter[str]) -> str:
+def _unique_slug(title: str, uses: Counter[str]) -> str:
     slug = stem = slugify(title) or "section"
     while uses[slug]:
         slug = f"{stem}-{uses[stem]}"

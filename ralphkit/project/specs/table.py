@@ -1,4 +1,4 @@
-"""The lookup table in the specs' README. Rows are added and cells filled in, and what people wrote stays."""
+"""Maintains the lookup table in the specs' README. Rows are added and cells filled in, and what people wrote stays."""
 
 import posixpath
 import re
@@ -15,10 +15,10 @@ from ralphkit.text import one_line
 
 TOPIC, WORDS, CODE = "topic", "also called", "code"
 _HEADER = "| Spec | Topic | Also called | Code |"
-_OTHER_NAMES = {"purpose": TOPIC, "description": TOPIC, "keywords": WORDS, "search words": WORDS}
+_COLUMN_SYNONYMS = {"purpose": TOPIC, "description": TOPIC, "keywords": WORDS, "search words": WORDS}
 _RULE = re.compile(r"[\s|:]*-[\s|:-]*")
-_A_SPECS_NAME = re.compile(r"\]\(<([^>#]+\.md)|\]\(([^)#\s]+\.md)|([^\s|`\[\]()<>*]+\.md)\b", re.IGNORECASE)
-_SAYS_SOMETHING = re.compile(r"(?!Acceptance|This (document|spec))[^\W\d]")
+_SPEC_NAME = re.compile(r"\]\(<([^>#]+\.md)|\]\(([^)#\s]+\.md)|([^\s|`\[\]()<>*]+\.md)\b", re.IGNORECASE)
+_TOPIC_LINE = re.compile(r"(?!Acceptance|This (document|spec))[^\W\d]")
 _MOST_PATHS = 4
 
 Cells = Mapping[str, str]
@@ -28,12 +28,12 @@ Cells = Mapping[str, str]
 class _Table:
     lines: range
     columns: list[str]
-    # By line: the spec, and the cells as they were typed.
+    # Each row's spec path and its cells as they were typed, by line number.
     rows: dict[int, tuple[str, list[str]]]
 
 
 def rows_of(readme: Spec) -> dict[str, Cells]:
-    """By spec."""
+    """Return the cells of each row by column name, keyed by the path of the row's spec."""
     return {
         path: dict(zip(table.columns, map(str.strip, cells), strict=False))
         for table in _tables(readme)
@@ -42,13 +42,16 @@ def rows_of(readme: Spec) -> dict[str, Cells]:
 
 
 def unlisted(specs: Specs) -> list[Spec]:
-    """A mention in people's own list or prose is a listing too."""
+    """Return the specs that the README does not name. A mention in a list or in prose counts as much as a row."""
     named = {path.lower() for path in (*_named_in(specs.readme, specs.readme.text), *rows_of(specs.readme))}
     return [spec for spec in specs.files if spec.path.lower() not in named]
 
 
 def current_table(specs: Specs, lock: Lock, offered: Mapping[str, Cells]) -> str:
-    """With a row for every spec, and none for one that has gone. `offered` are an agent's rows."""
+    """Return the README's text with a row for every unlisted spec, and without the runner's rows for deleted specs.
+
+    `offered` holds the rows that an agent wrote, which are preferred for new rows and empty cells.
+    """
     new = unlisted(specs)
     readme = _with_a_table(specs.readme) if new else specs.readme
     present, changes = {spec.path.lower(): spec for spec in specs.files}, dict[int, list[str]]()
@@ -62,8 +65,8 @@ def current_table(specs: Specs, lock: Lock, offered: Mapping[str, Cells]) -> str
     for table in tables:
         for line, (path, cells) in table.rows.items():
             if spec := present.get(path.lower()):
-                changes |= _filled(table, line, cells, cells_for(spec), whole=False)
-            elif path.startswith(f"{specs.folder}/") and path not in specs.others and _is_ours(table, cells):
+                changes |= _filled(table, line, cells, cells_for(spec), overwrite=False)
+            elif path.startswith(f"{specs.folder}/") and path not in specs.others and _is_generated_row(table, cells):
                 changes[line] = []
     if new:
         rows = [_row([f" {cells_for(spec).get(column, '')} " for column in tables[-1].columns]) for spec in new]
@@ -73,7 +76,7 @@ def current_table(specs: Specs, lock: Lock, offered: Mapping[str, Cells]) -> str
 
 
 def with_code_paths(readme: Spec, old: Lock, new: Lock) -> str:
-    """The column for code takes in the files that specs have gained, and gives up those that they have lost."""
+    """Return the README's text with its Code column updated for the files that specs have gained or lost."""
     changes: dict[int, list[str]] = {}
     changed = (
         {file_of(ref) for ref in {*old.sections, *new.sections} if old.sections.get(ref) != new.sections.get(ref)}
@@ -87,17 +90,18 @@ def with_code_paths(readme: Spec, old: Lock, new: Lock) -> str:
             before, now = _files_of(path, old), _files_of(path, new)
             cell = dict(zip(table.columns, cells, strict=False)).get(CODE, "").strip()
             if before != now and (text := _code_cell(cell, before, now)) != cell:
-                changes |= _filled(table, line, cells, {CODE: text}, whole=True)
+                changes |= _filled(table, line, cells, {CODE: text}, overwrite=True)
     return _with_lines(readme.text, changes)
 
 
-def _is_ours(table: _Table, cells: list[str]) -> bool:
-    """In the very form that the runner writes a row."""
+def _is_generated_row(table: _Table, cells: list[str]) -> bool:
+    """Say whether a row has exactly the form in which the runner writes one."""
     link = re.fullmatch(r" \[(.*)\]\((.*)\) ", cells[0])
     return table.columns[:4] == _columns(_HEADER) and link is not None and quote(link[1]) == link[2]
 
 
 def _code_cell(cell: str, before: Collection[str], now: Collection[str]) -> str:
+    """Return a Code cell updated for a spec's files. A cell that a person has edited is only added to."""
     if cell in ("", _paths_cell(before)):
         return _paths_cell(now)
     named = re.findall(r"[\w./-]+", cell)
@@ -111,7 +115,7 @@ def _files_of(spec: str, lock: Lock) -> set[str]:
 
 
 def _paths_cell(paths: Iterable[str]) -> str:
-    """Folders stand for their files where those are many."""
+    """Return a cell that lists these paths. If there are many, folders stand for their files."""
     names = set(paths)
     while len(names) > _MOST_PATHS and (depth := max(name.rstrip("/").count("/") for name in names)):
         names = {f"{posixpath.dirname(n.rstrip('/'))}/" if n.rstrip("/").count("/") == depth else n for n in names}
@@ -119,7 +123,7 @@ def _paths_cell(paths: Iterable[str]) -> str:
 
 
 def _topic(spec: Spec) -> str:
-    prose = (line for line in spec.sections[0].text.split("\n") if _SAYS_SOMETHING.match(line)) if spec.sections else ()
+    prose = (line for line in spec.sections[0].text.split("\n") if _TOPIC_LINE.match(line)) if spec.sections else ()
     return _escaped(one_line(next(iter(prose), spec.title).partition(". ")[0].rstrip("."), 120))
 
 
@@ -127,18 +131,18 @@ def _escaped(text: str) -> str:
     return one_line(text).replace("|", "\\|")
 
 
-def _filled(table: _Table, line: int, cells: list[str], values: Cells, whole: bool) -> dict[int, list[str]]:
-    """Only with `whole` is a cell that has text replaced."""
+def _filled(table: _Table, line: int, cells: list[str], values: Cells, overwrite: bool) -> dict[int, list[str]]:
+    """Return the changed row by its line number, if `values` change it. Only `overwrite` replaces a cell's text."""
     padded = [*cells, *[" "] * (len(table.columns) - len(cells))]
     new = [
-        f" {values[name]} " if name in values and (whole or (values[name] and not cell.strip())) else cell
+        f" {values[name]} " if name in values and (overwrite or (values[name] and not cell.strip())) else cell
         for name, cell in zip([*table.columns, *[""] * len(cells)], padded, strict=False)
     ]
     return {line: [_row(new)]} if new != padded else {}
 
 
 def _tables(readme: Spec) -> Iterator[_Table]:
-    """Those whose first column is for specs."""
+    """Yield the README's tables whose first column is headed "Spec"."""
     document = Document.parse(readme.text if "|" in readme.text else "")
     lines, verbatim = [line.rstrip() for line in document.lines], document.verbatim_lines()
     for start, line in enumerate(lines[:-1]):
@@ -163,8 +167,9 @@ def _with_a_table(readme: Spec) -> Spec:
 
 
 def _named_in(readme: Spec, text: str) -> list[str]:
+    """Return the paths from the root of the Markdown files that a piece of the README names."""
     folder = posixpath.dirname(readme.path)
-    found = sorted(_A_SPECS_NAME.findall(text), key=lambda groups: bool(groups[2]))  # A link's target, then its text.
+    found = sorted(_SPEC_NAME.findall(text), key=lambda groups: bool(groups[2]))  # Link targets come first.
     targets = [*([bare] if re.fullmatch(r"[\w ./-]+\.md", bare := text.strip(" `")) else []), *map("".join, found)]
     names = (unquote(each).lstrip("/").removeprefix(f"{folder}/") for each in targets if "://" not in each)
     return [posixpath.normpath(f"{folder}/{name}") for name in names]
@@ -176,7 +181,7 @@ def _cells(line: str) -> list[str]:
 
 def _columns(header: str) -> list[str]:
     names = (" ".join(cell.replace("*", " ").lower().split()) for cell in _cells(header))
-    return [_OTHER_NAMES.get(name, name) for name in names]
+    return [_COLUMN_SYNONYMS.get(name, name) for name in names]
 
 
 def _row(cells: list[str]) -> str:
@@ -184,6 +189,7 @@ def _row(cells: list[str]) -> str:
 
 
 def _with_lines(text: str, changes: Mapping[int, list[str]]) -> str:
+    """Return the text with each line in `changes`, keyed by its number, replaced by any number of new lines."""
     if not changes:
         return text
     end, lines = line_end_of(text), split_lines(text)

@@ -61,9 +61,9 @@ class MarkdownFormat(PlanFormat):
         )
 
     def tick(self, plan: Plan, items: Iterable[Item]) -> Plan:
-        """It moves no line, so a long plan need not be read anew."""
+        """Tick items. This moves no line, so a long plan can usually be updated without parsing it again."""
         lines, by_id = split_lines(plan.text), {item.id: item for item in items}
-        text = spliced(plan, [_marked(lines, item, "x") for item in by_id.values()])
+        text = spliced(plan, [_mark_box(lines, item, "x") for item in by_id.values()])
         if plan.doubts or any(item.state == State.BLOCKED for item in by_id.values()):
             return self.read(plan.path, text)
 
@@ -81,7 +81,7 @@ class MarkdownFormat(PlanFormat):
         field = [f"{_indent_below(lines, item)}- blocked: {one_line(reason)}"]
         earlier = next((each.lines for each in item.fields if each.name == "blocked"), None)
         note = Splice(earlier, field) if earlier else insert_at(item.title_end, field)
-        return apply(plan, [_marked(lines, item, "!"), note])
+        return apply(plan, [_mark_box(lines, item, "!"), note])
 
     def reopen(self, plan: Plan, item: Item, notes: Sequence[str] = ()) -> Plan:
         lines = split_lines(plan.text)
@@ -91,7 +91,7 @@ class MarkdownFormat(PlanFormat):
         return apply(
             plan,
             [
-                *(_marked(lines, each, " ") for each in (item, *closed_with_it)),
+                *(_mark_box(lines, each, " ") for each in (item, *closed_with_it)),
                 *(Splice(field.lines) for field in item.fields if field.name == "blocked"),
                 insert_at(item.children[0].lines.start if item.children else item.lines.stop, written),
             ],
@@ -109,7 +109,10 @@ class MarkdownFormat(PlanFormat):
         return apply(plan, [insert_at(line, gap + new)]) if items else plan
 
     def remove(self, plan: Plan, roots: Iterable[Item]) -> Plan:
-        """To Markdown, a line at the margin right below an item belongs to it. To its writer it is prose."""
+        """Remove items, but keep unindented lines right below them.
+
+        Markdown counts such a line as part of the item, but its writer meant it as prose.
+        """
         lines = [line.rstrip("\r\n") for line in split_lines(plan.text)]
         below = ((root, lines[root.lines.start + 1 : root.lines.stop]) for root in roots)
         return apply(plan, [Splice(root.lines, [s for s in rest if s[:1].strip(" \t>")]) for root, rest in below])
@@ -123,7 +126,7 @@ class MarkdownFormat(PlanFormat):
         lines, splices = split_lines(plan.text), []
         for item in (item for item in plan.items if item.id in renamed or item.id in added):
             numbers = [n for field in item.fields if field.name == "spec" for n in field.lines]
-            new = {n: _replaced(lines[n].rstrip("\r\n"), renamed.get(item.id, {})) for n in numbers}
+            new = {n: _with_refs_renamed(lines[n].rstrip("\r\n"), renamed.get(item.id, {})) for n in numbers}
             if more := added.get(item.id):
                 new[numbers[-1]] = ", ".join([new[numbers[-1]].rstrip(), *more])
             splices += [Splice(range(n, n + 1), [line]) for n, line in new.items()]
@@ -133,18 +136,19 @@ class MarkdownFormat(PlanFormat):
         return merge_blocks(plan, revision)
 
 
-def _replaced(line: str, new: Mapping[str, str]) -> str:
+def _with_refs_renamed(line: str, new: Mapping[str, str]) -> str:
     names = "|".join(map(re.escape, new))
     return re.sub(rf"(?<![\w/.#-])({names})(?![\w/.#-])", lambda old: new[old[0]], line) if new else line
 
 
 def _indent_below(lines: list[str], item: Item) -> str:
-    """At a lesser indent than the item's other lines, a new one would take those for its own."""
+    """Return the indent for a new line under an item. With less, the lines below would nest under the new one."""
     below = "".join(lines[item.title_end : item.lines.stop][:1]).rstrip()
     return below.removesuffix(below.lstrip(" \t>")) or indent_under(item.prefix)
 
 
-def _marked(lines: list[str], item: Item, mark: str) -> Splice:
+def _mark_box(lines: list[str], item: Item, mark: str) -> Splice:
+    """Return the splice that puts `mark` in an item's task box."""
     number, column = item.lines.start, len(item.prefix) + 1
     line = lines[number].rstrip("\r\n")
     return Splice(range(number, number + 1), [line[:column] + mark + line[column + 1 :]])

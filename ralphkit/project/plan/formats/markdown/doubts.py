@@ -1,4 +1,4 @@
-"""Lines of a plan that were probably meant as an item or a field, and are read as neither."""
+"""Finds the lines of a plan that were probably meant as an item or a field, and are read as neither."""
 
 import re
 from collections.abc import Iterator
@@ -10,11 +10,11 @@ from ralphkit.project.plan.plan import Plan
 
 NEARLY_A_BOX = re.compile(r"\s*(?:[-*+]|\d{1,9}[.)]|(?=\[[ xX]\] ))\s*\[\s*[xX]?\s*\](?![(\[:])")
 _NEARLY_A_FIELD = re.compile(r"\s*[-*+]\s+([a-z][a-z _-]{1,11}):\s")
-_OTHER_WORDS = dict.fromkeys(("depends", "depends on", "depends_on", "requires", "needs"), "after")
+_FIELD_SYNONYMS = dict.fromkeys(("depends", "depends on", "depends_on", "requires", "needs"), "after")
 
 
 def find_doubts(document: Document, plan: Plan) -> Iterator[tuple[int, str]]:
-    """With lines counted from 1."""
+    """Yield the number, counted from 1, and a warning for each line that looks like an item or a field but is not."""
     starts = {item.lines.start for item in plan.items}
     boxes = {n for n, line in enumerate(document.lines) if n not in starts and NEARLY_A_BOX.match(line)}
     verbatim = document.verbatim_lines()
@@ -39,5 +39,5 @@ def _stray_fields(document: Document, plan: Plan, verbatim: set[int]) -> Iterato
                 continue
             if match[1] in FIELDS:
                 yield n + 1, f"this `{match[1]}` belongs to no item. Indent it under the one above."
-            elif meant := _OTHER_WORDS.get(match[1]) or "".join(get_close_matches(match[1], FIELDS, 1, 0.8)):
+            elif meant := _FIELD_SYNONYMS.get(match[1]) or "".join(get_close_matches(match[1], FIELDS, 1, 0.8)):
                 yield n + 1, f"`{match[1]}` is no field, so this is only a note. Did you mean `{meant}`?"

@@ -16,7 +16,7 @@ _HEADING = re.compile(r"#{1,6}\s")
 
 @dataclass(frozen=True)
 class _Block:
-    """A top-level item, a heading or a paragraph."""
+    """Holds a top-level item, a heading or a paragraph."""
 
     text: str
     lines: range
@@ -24,6 +24,7 @@ class _Block:
 
 
 def merge_blocks(current: Plan, revision: Revision) -> Plan:
+    """Return `current` with the revision's items and new headings put where the draft has them."""
     old = list(_blocks(current))
     stand_ins = {**revision.repeated, **revision.taken}
     new = [
@@ -33,10 +34,10 @@ def merge_blocks(current: Plan, revision: Revision) -> Plan:
     ]
     seen = {block.text for block in (*old, *_blocks(revision.shown))}
 
-    def is_welcome(block: _Block) -> bool:
+    def is_taken(block: _Block) -> bool:
         if block.item:
             return block.lines.start in revision.taken
-        # Other prose would pass for a person's from then on, and pile up.
+        # Of a planner's prose only headings are taken. The rest would pass for a person's from then on, and pile up.
         return revision.takes_headings and bool(_HEADING.match(block.text)) and block.text not in seen
 
     splices = []
@@ -45,7 +46,7 @@ def merge_blocks(current: Plan, revision: Revision) -> Plan:
         if tag != "equal":
             gone = [block for block in old[old_start:old_stop] if block.item and block.item.id in revision.removable]
             splices += [Splice(block.lines) for block in gone]
-            if arriving := list(filter(is_welcome, new[new_start:new_stop])):
+            if arriving := list(filter(is_taken, new[new_start:new_stop])):
                 splices.append(_insertion(old, old_stop, arriving))
     return apply(current, splices)
 
@@ -75,10 +76,10 @@ def _blocks(plan: Plan) -> Iterator[_Block]:
 
 
 def _insertion(old: list[_Block], position: int, arriving: list[_Block]) -> Splice:
-    """Put blocks ahead of `old[position]`, with a blank line wherever one side is no item."""
+    """Return the splice that puts blocks ahead of `old[position]`, with a blank line except between two items."""
     before = old[position - 1] if position else None
     after = old[position] if position < len(old) else None
-    # At a lesser indent than the next item, a new one would take that for its own sub-task.
+    # If a new item were indented less than the next one, that one would become its sub-task.
     prefix = after.item.prefix if after and after.item else "- "
     lines: list[str] = []
     previous = before

@@ -1,4 +1,4 @@
-"""Finding the items in a Markdown plan."""
+"""Parses the items of a Markdown plan."""
 
 import re
 from dataclasses import dataclass, field, replace
@@ -14,7 +14,7 @@ from ralphkit.project.plan.plan import Plan
 
 _BULLET = r"(?:[-*+]|\d{1,9}[.)])"
 _BOX = re.compile(rf"(?P<prefix>[ \t>]*(?:{_BULLET}[ \t\xa0]+)+)\[(?P<mark>[^\]\r\n])\]\*?(?:\s+|$)")
-_TAG = re.compile(r"[^\WxX_]")
+_TAG_MARK = re.compile(r"[^\WxX_]")
 _FIELD = re.compile(
     rf"(?:[-*+]\s+)?(?P<bold>\*\*)?(?P<name>{'|'.join(FIELDS)})(?(bold)(?::\*\*|\*\*:)|\s*:(?!//))\s*(?P<value>.*)",
     re.IGNORECASE,
@@ -32,6 +32,8 @@ _STATES = {"": State.OPEN, "x": State.DONE, "X": State.DONE}
 
 @dataclass
 class _Box:
+    """Holds a list item that starts with a task box, such as `- [ ]`."""
+
     match: re.Match[str]
     lines: range
     paragraph_end: int
@@ -74,11 +76,14 @@ class _Parser:
                 title_end = span(first_block).stop if first_block.type == "paragraph_open" else start + 1
                 list_at_level[token.level].append(_Box(match, self._extent(span(token)), title_end))
         # In a list with no other kind of box, `[P]` is a legend and `[1]` a reference.
-        task_lists = (boxes for boxes in lists if any(not _TAG.match(box.match["mark"]) for box in boxes))
+        task_lists = (boxes for boxes in lists if any(not _TAG_MARK.match(box.match["mark"]) for box in boxes))
         return sorted(chain.from_iterable(task_lists), key=lambda box: box.lines.start)
 
     def _extent(self, lines: range) -> range:
-        """Markdown wants three spaces under `1.` and people type two, so any deeper line belongs."""
+        """Extend a list item's lines over the more deeply indented ones that follow, less blank lines at the end.
+
+        Markdown wants three spaces under `1.`, but people type two.
+        """
         depth, end = _depth(self.lines[lines.start]), lines.stop
         while end < len(self.lines) and (not self.lines[end] or _depth(self.lines[end]) > depth + 1):
             end += 1
@@ -87,6 +92,7 @@ class _Parser:
         return range(lines.start, end)
 
     def _title(self, box: _Box) -> tuple[str, int]:
+        """Return an item's title, with its label and on one line, and the number of the first line after it."""
         start = box.lines.start
         parts = [self.lines[start][box.match.end() :]]
         for line in map(_content, self.lines[start + 1 : box.paragraph_end]):
@@ -115,6 +121,7 @@ class _Parser:
         )
 
     def _body(self, numbers: list[int]) -> tuple[tuple[Field, ...], tuple[str, ...]]:
+        """Sort the lines with these numbers into an item's fields and notes."""
         fields: list[Field] = []
         notes = []
         for n in numbers:
@@ -132,26 +139,30 @@ class _Parser:
 
 
 def _field_name(typed: str, value: str) -> str:
-    """`Check: the output is sorted` may be prose, so it is left for the user to settle."""
+    """Return a field's name in lower case, or UNCLEAR_CHECK.
+
+    `Check: the output is sorted` may be prose, so the user has to say whether it is a command.
+    """
     return UNCLEAR_CHECK if typed == UNCLEAR_CHECK and not value.startswith("`") else typed.lower()
 
 
 def _continued(field: Field, content: str) -> Field:
-    """A wrapped value, or one that is written as a list of its own."""
+    """Return the field with one more line, which continues a wrapped value or is an entry in a list of values."""
     entry, is_entry = re.subn(r"^[-*+]\s+", "", content)
-    joint = " "
+    separator = " "
     if is_entry and field.value:
-        joint = " && " if field.name == "check" else ", "
+        separator = " && " if field.name == "check" else ", "
     if is_entry and field.name == "check":
         entry = entry.strip("`")
-    return Field(field.name, f"{field.value}{joint}{entry}".strip(), range(field.lines.start, field.lines.stop + 1))
+    return Field(field.name, f"{field.value}{separator}{entry}".strip(), range(field.lines.start, field.lines.stop + 1))
 
 
 def _split_label(heading: str) -> tuple[str | None, str]:
+    """Split an item's heading into its label, if it has one, and its title."""
     if not (match := _LABEL.match(heading)):
         return None, heading
     rest = heading[match.end() :]
-    # "S3 uploads are retried" and "SHA256 Checksums" need their first words.
+    # "S3 uploads are retried" and "SHA256 Checksums" keep their first word in the title.
     if not match["separator"] and (rest[0].islower() or match["label"][:3].isalpha()):
         return match["label"], heading
     reopened = "**" if match["bold"] and "**" not in match["separator"] else ""

@@ -10,17 +10,19 @@ from ralphkit.system.user_files import BYTE_ORDER_MARK, line_end_of
 
 @dataclass(frozen=True)
 class Splice:
-    """Replace `lines` (none, to insert) with `new` ones, which have no line ends."""
+    """Replaces `lines` with the `new` ones, which have no line ends. An empty range of lines makes it an insertion."""
 
     lines: range
     new: Sequence[str] = ()
 
 
 def apply(plan: Plan, splices: Iterable[Splice]) -> Plan:
+    """Return the plan parsed again after these splices."""
     return plan.format.read(plan.path, spliced(plan, splices))
 
 
 def spliced(plan: Plan, splices: Iterable[Splice]) -> str:
+    """Return the plan's text after these splices."""
     old = split_lines(plan.text)
     line_end = line_end_of(plan.text)
     unterminated = bool(old) and not old[-1].endswith(("\n", "\r"))

@@ -64,7 +64,7 @@ class PrdFormat(PlanFormat):
         return as_text(data.get("description") or "") if isinstance(data, dict) else ""
 
     def prompt_words(self, plan: Plan) -> PromptWords:
-        """Use the names that this file has for its keys, since every tool has its own."""
+        """Return phrases that use this file's own names for its keys, since every tool names them differently."""
         found = Stories.find(plan.text) or Stories(0, 0, (), ())
         title, criteria, after, done = map(found.usual, (TITLES, CRITERIA, AFTER, DONE))
         not_done = '"open"' if done == "status" else "false"
@@ -105,7 +105,7 @@ class PrdFormat(PlanFormat):
         return with_stories(plan, {}, new, first)
 
     def rewrite(self, plan: Plan, changes: Iterable[tuple[Item, Item | None]]) -> Plan:
-        """An item that takes another's place takes its priority too."""
+        """Replace or drop items. An item that takes another's place takes its priority too."""
         by_place: dict[int, Item | None] = {}
         new: list[Item] = []
         for old, item in changes:

@@ -1,4 +1,4 @@
-"""Where values stand in JSON text, so that one can change and all other bytes stay. The text is valid JSON."""
+"""Locates and replaces values in valid JSON text, so that one value can change while all other bytes stay."""
 
 import json
 import re
@@ -14,7 +14,7 @@ _PUNCTUATION = re.compile(r"[\ufeff\s,:]*")
 
 @dataclass(frozen=True)
 class Member:
-    """Of an object or an array. In an array it has no key, and starts with its value."""
+    """Locates one member of an object or an array. In an array it has no key, and starts with its value."""
 
     key: str
     value: object
@@ -24,22 +24,22 @@ class Member:
 
 
 def members(text: str, opening: int = 0) -> list[Member]:
-    """Of the object or array that starts at `opening`."""
-    opening = _skip(text, opening)
-    found, position = [], _skip(text, opening + 1)
+    """Return the members of the object or array that starts at the offset `opening`."""
+    opening = _skip_punctuation(text, opening)
+    found, position = [], _skip_punctuation(text, opening + 1)
     while text[position] not in "]}":
         key, after_key = _DECODER.raw_decode(text, position) if text[opening] == "{" else ("", position)
-        value, end = _DECODER.raw_decode(text, value_start := _skip(text, after_key))
+        value, end = _DECODER.raw_decode(text, value_start := _skip_punctuation(text, after_key))
         found.append(Member(key, value, position, value_start, end))
-        position = _skip(text, end)
+        position = _skip_punctuation(text, end)
     return found
 
 
 def with_values(text: str, values: Mapping[str, object], style: "Style") -> str:
-    """`text` is an object. A key that it lacks goes last."""
+    """Return the text of an object changed to hold exactly `values`. Keys that it did not have go last."""
     old = members(text)
-    last = {each.key: each.value for each in old}  # Of a key that is repeated, that one counts.
-    margin = _gap(text, old).rpartition("\n")[2]
+    last = {each.key: each.value for each in old}  # If a key is repeated, its last value counts.
+    margin = _leading_space(text, old).rpartition("\n")[2]
     entries = [
         text[each.start : each.end]
         if _same(last[each.key], values[each.key])
@@ -53,19 +53,21 @@ def with_values(text: str, values: Mapping[str, object], style: "Style") -> str:
 
 
 def with_entries(text: str, entries: Sequence[str], style: "Style", margin: str = "") -> str:
-    """`text` is an object or an array at `margin`, and these take the places of its members."""
+    """Return the text of an object or an array, indented by `margin`, with `entries` in place of its members."""
     if not (old := members(text)):
         inside = f"{style.line_end}{margin}{style.indent}" if style.indent else ""
         closing = f"{style.line_end}{margin}" if style.indent else ""
         return f"{text[0]}{inside}{f',{inside}'.join(entries)}{closing}{text[-1]}" if entries else text
     gaps = [text[before.end : after.start] for before, after in pairwise(old)]
-    gaps += [gaps[-1] if gaps else f",{_gap(text, old)}"] * len(entries)
+    gaps += [gaps[-1] if gaps else f",{_leading_space(text, old)}"] * len(entries)
     body = "".join(gap + entry for gap, entry in zip(["", *gaps], entries, strict=False))
     return text[: old[0].start] + body + text[old[-1].end :] if entries else text[0] + text[-1]
 
 
 @dataclass(frozen=True)
 class Style:
+    """Holds the indent and the line end of a JSON file, so that new values are written to match."""
+
     indent: str
     line_end: str
 
@@ -80,19 +82,20 @@ class Style:
 
 
 def margin_at(text: str, position: int) -> str:
+    """Return the indent of the line that holds the offset `position`."""
     line = text[text.rfind("\n", 0, position) + 1 : position]
     return line.removesuffix(line.lstrip(" \t"))
 
 
-def _gap(text: str, old: Sequence[Member]) -> str:
+def _leading_space(text: str, old: Sequence[Member]) -> str:
     return text[1 : old[0].start] if old else ""
 
 
 def _same(one: object, other: object) -> bool:
-    """To Python, 0 is False."""
+    """Say whether two values are equal as JSON. Python's `==` would take 0 for False."""
     return json.dumps(one) == json.dumps(other)
 
 
-def _skip(text: str, position: int) -> int:
+def _skip_punctuation(text: str, position: int) -> int:
     found = _PUNCTUATION.match(text, position)
     return found.end() if found else position

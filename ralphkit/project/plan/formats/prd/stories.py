@@ -1,4 +1,4 @@
-"""Reading a prd.json as a plan: each story is an item."""
+"""Reads a prd.json as a plan, in which each story is an item."""
 
 import json
 import re
@@ -14,14 +14,14 @@ from ralphkit.project.plan.formats.prd.json_text import Member, members
 from ralphkit.project.plan.item import FIELDS, LIST_FIELDS, Field, Ids, Item, State
 from ralphkit.system.user_files import BYTE_ORDER_MARK
 
-# The names that tools have for one thing. A new story gets the one that its file uses, and else the first.
+# Each tuple lists the names that tools have for one key. A new story gets the name its file uses, or else the first.
 LISTS = ("userStories", "stories", "user_stories", "tasks", "features")
 TITLES = ("title", "name", "description")
 DONE = ("passes", "complete", "completed", "tested", "done", "status")
 AFTER = ("dependsOn", "dependencies", "depends_on", "blockedBy", "after")
 CRITERIA = ("acceptanceCriteria", "acceptance_criteria", "steps")
 _MEANS_DONE = ("true", "1", "done", "complete", "completed", "passed")
-_MEANS_HELD = ("blocked", "cancelled", "canceled", "skipped", "deferred")
+_MEANS_BLOCKED = ("blocked", "cancelled", "canceled", "skipped", "deferred")
 _JSON_RULES = "JSON has no comments, no code fence and no comma after the last entry, and cannot be empty."
 _RANKS = {"critical": 0, "must": 1, "high": 1, "should": 2, "medium": 2, "could": 3, "low": 3}
 
@@ -30,7 +30,9 @@ Story = Mapping[str, Any]
 
 @dataclass(frozen=True)
 class Stories:
-    # Where their array starts and ends in the file.
+    """Holds the array of stories in a prd.json, and where it is in the text."""
+
+    # The offsets at which the array starts and ends.
     start: int
     end: int
     members: Sequence[Member]
@@ -51,6 +53,7 @@ class Stories:
         return cls(start, end, found, [each.value for each in found if isinstance(each.value, dict)])
 
     def usual(self, names: Sequence[str]) -> str:
+        """Return the first of these key names that some story uses, or `names[0]` if none does."""
         return next((name for name in names if any(name in story for story in self.stories)), names[0])
 
 
@@ -80,16 +83,16 @@ def read_stories(path: str, text: str) -> tuple[Item, ...]:
 
 def read_story(story: Story, lines: range = range(0)) -> Item:
     title_key = key_in(story, TITLES, filled=True)
-    fields = [Field(name, value, lines) for name in FIELDS for value in _field(story, name)]
+    fields = [Field(name, value, lines) for name in FIELDS for value in _field_values(story, name)]
     mark = str(story.get(done_key(story) or "")).lower()
-    is_blocked = str(story.get("status")).lower() in _MEANS_HELD or any(field.name == "blocked" for field in fields)
+    is_blocked = str(story.get("status")).lower() in _MEANS_BLOCKED or any(field.name == "blocked" for field in fields)
     known = {"id", "priority", "parent", title_key, done_key(story), *AFTER, *FIELDS}
     return Item(
         title=" ".join(str(story.get(title_key or "", "")).split()),
         label=label_of(story),
         state=State.DONE if mark in _MEANS_DONE else State.BLOCKED if is_blocked else State.OPEN,
         fields=tuple(fields),
-        notes=tuple(line for key, value in story.items() if key not in known for line in _note(key, value)),
+        notes=tuple(line for key, value in story.items() if key not in known for line in _note_lines(key, value)),
         lines=lines,
         raw=story,
     )
@@ -100,27 +103,28 @@ def label_of(story: Story) -> str | None:
 
 
 def done_key(story: Story) -> str | None:
-    """`completed` can hold a date."""
+    """Return the key that says whether a story is done. A boolean is preferred, since `completed` can hold a date."""
     flags = (name for name in DONE if isinstance(story.get(name), bool))
     return next(flags, None) or key_in(story, ["status", *DONE])
 
 
 def key_in(story: Story, names: Iterable[str], filled: bool = False) -> str | None:
+    """Return the first of `names` that the story has as a key. With `filled`, its value must not be empty."""
     return next((name for name in names if name in story and (story[name] or not filled)), None)
 
 
 def rank_of(story: Story) -> float:
-    """A lower number is more important. A story with no priority comes last."""
+    """Return a story's priority as a number, where lower is more important. A story with none comes last."""
     priority = str(story.get("priority")).strip().lower()
     return float(number[1]) if (number := re.match(r"p?(-?\d+(?:\.\d+)?)", priority)) else _RANKS.get(priority, inf)
 
 
 def _as_id(value: object) -> str:
-    """It goes into the names of files and refs."""
+    """Turn a value into an id that is safe in the names of files and git refs."""
     return re.sub(r"[^\w.-]+|\.{2,}|\.(?=lock$)", "-", str(value)[:100]).strip(".-")
 
 
-def _field(story: Story, name: str) -> list[str]:
+def _field_values(story: Story, name: str) -> list[str]:
     value = story.get(key_in(story, AFTER, filled=True) or "") if name == "after" else story.get(name)
     if value is True:
         return ["it is marked as blocked"] * (name == "blocked")
@@ -131,7 +135,7 @@ def _field(story: Story, name: str) -> list[str]:
     return list(filter(None, [", ".join(values)] if name in LIST_FIELDS else values))
 
 
-def _note(key: str, value: object) -> Iterator[str]:
+def _note_lines(key: str, value: object) -> Iterator[str]:
     name = "Acceptance criteria" if key in CRITERIA[:2] else key.capitalize() if key.islower() else key
     if isinstance(value, list) and value:
         yield f"- {name}:"
@@ -141,11 +145,12 @@ def _note(key: str, value: object) -> Iterator[str]:
 
 
 def as_text(value: object) -> str:
+    """Return any JSON value as one line of text."""
     return " ".join((value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)).split())
 
 
 def _nested(items: Sequence[Item]) -> tuple[Item, ...]:
-    """A story is a sub-task of the one that its `parent` names, if that is no sub-task itself."""
+    """Nest each story under the one that its `parent` names, unless that is a sub-task too. Return the top level."""
     uses = Counter(item.label for item in items)
     tops = {item.id for item in items if not item.raw.get("parent") and uses[item.label] == 1}
     children: dict[str, list[Item]] = {}

@@ -25,7 +25,7 @@ from ralphkit.project.plan.plan import Plan
 
 
 def as_stories(item: Item) -> list[Item]:
-    """Stories do not nest: a sub-task names its parent."""
+    """Flatten an item and its sub-tasks into a list. Stories do not nest, so each sub-task names its parent."""
     _, *parts = item.walk()
     item = replace(item, label=item.label or item.id) if parts else item
     return [item, *(replace(each, raw={**each.raw, "parent": item.label}) for each in parts)]
@@ -34,6 +34,7 @@ def as_stories(item: Item) -> list[Item]:
 def with_stories(
     plan: Plan, by_place: Mapping[int, Item | None], new: Sequence[Item] = (), first: bool = False
 ) -> Plan:
+    """Return the plan with the stories in `by_place` replaced, or dropped for None, and `new` added last or `first`."""
     if not (by_place or new):
         return plan
     text, style, entries = _with_a_list(plan.text), Style.of(plan.text), []
@@ -55,25 +56,26 @@ def with_stories(
 
 
 def _with_a_list(text: str) -> str:
+    """Return the text with an empty list of stories added, if it is an object that has none."""
     if Stories.find(text) or not (found := re.fullmatch(r"(\W*?)(\{.*\})(\s*)", text, re.DOTALL)):
         return text
     return found[1] + json_text.with_values(found[2], {LISTS[0]: [], **json.loads(found[2])}, Style.of(text)) + found[3]
 
 
 def _story_of(item: Item, file: Stories) -> dict[str, Any]:
-    """The story that it came from, changed as far as the item has been."""
-    story, was = dict(item.raw), read_story(item.raw)
-    if item.label != was.label:
+    """Return the story that an item was read from, with only the item's changes applied to it."""
+    story, original = dict(item.raw), read_story(item.raw)
+    if item.label != original.label:
         story = {"id": item.label} | {key: value for key, value in story.items() if key != "id"}
-    if item.title != was.title:
+    if item.title != original.title:
         story[key_in(story, TITLES, filled=True) or file.usual(TITLES)] = item.title
-    if more := [note.removeprefix("- ") for note in item.notes if note not in was.notes]:
+    if more := [note.removeprefix("- ") for note in item.notes if note not in original.notes]:
         _add_notes(story, more)
     for name in FIELDS:
-        if item.values(name) != was.values(name):
+        if item.values(name) != original.values(name):
             _set_field(story, name, item.values(name), file)
-    if item.state != was.state or not item.lines:
-        _set_state(story, item.state, was.state, file)
+    if item.state != original.state or not item.lines:
+        _set_state(story, item.state, original.state, file)
     return story
 
 
