@@ -1,1 +1,1 @@
-"""The Ralph loop, verified. The command line is the public interface, and of the modules only `agents`."""
+"""This package runs the Ralph loop and verifies its work. Only the command line and `ralphkit.agents` are public."""

@@ -5,13 +5,14 @@ from dataclasses import dataclass
 
 @dataclass(frozen=True)
 class Cost:
-    # This is the sum of the costs that are known.
+    # The sum of the known costs, in dollars.
     known: float = 0
+    # False if any cost was unknown.
     is_complete: bool = True
 
     @classmethod
     def of(cls, usd: float | None) -> "Cost":
-        """Return the cost that an event gives, where None is unknown."""
+        """Return the cost of an amount in dollars, as an event gives it. None means that the amount is unknown."""
         return cls(usd or 0, usd is not None)
 
     def __add__(self, other: "Cost") -> "Cost":

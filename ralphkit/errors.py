@@ -1,4 +1,4 @@
-"""The ways in which a command ends early, and their exit codes."""
+"""Defines the errors that end a command early, and their exit codes."""
 
 from collections.abc import Iterable
 from difflib import get_close_matches
@@ -15,13 +15,13 @@ class Exit(IntEnum):
 
 
 class RalphkitError(Exception):
-    """Its text is shown as it is, so it says what is wrong and what to do about it."""
+    """Ends a command with a message that is shown unchanged, so it must say what is wrong and what to do about it."""
 
     exit_code = Exit.ERROR
 
 
 class InputError(RalphkitError):
-    """A fault in a file that the user wrote."""
+    """Reports a fault in a file that the user wrote."""
 
     def __init__(self, file: str, line: int | None, problem: str) -> None:
         super().__init__(f"{file}:{line}: {problem}" if line else f"{file}: {problem}")
@@ -29,7 +29,7 @@ class InputError(RalphkitError):
 
 
 class NoItems(InputError):
-    pass
+    """Reports that the plan has no items."""
 
 
 class LimitReached(RalphkitError):
@@ -41,11 +41,13 @@ class NeedsPerson(RalphkitError):
 
 
 class Drifted(RalphkitError):
+    """Reports that specs have drifted while `drift.on_change` is `stop`."""
+
     exit_code = Exit.DRIFT
 
 
 def suggest(word: str, known: Iterable[str], otherwise: str) -> str:
-    """The remedy for a name that is not known."""
+    """Return "Did you mean …?" with the known name that is closest to `word`, or `otherwise` if none is close."""
     spellings = {name.casefold(): name for name in known}
     nearest = get_close_matches(word.casefold(), spellings, n=1)
     return f"Did you mean `{spellings[nearest[0]]}`?" if nearest else otherwise

@@ -1,4 +1,4 @@
-"""The one stream that the journal, `--json` and the terminal all show. docs/events.md lists its keys."""
+"""Defines the events that the journal, `--json` and the terminal all show. docs/events.md lists their keys."""
 
 import json
 from collections.abc import Callable
@@ -9,8 +9,8 @@ import msgspec
 from ralphkit.keys import redact
 from ralphkit.text import one_line
 
-# The arguments that tell most about a call, in the tools of all agents.
-_SUBJECTS = (
+# The arguments that best describe a tool call, across the tools of all agents. The first that a call has is shown.
+_SUBJECT_ARGUMENTS = (
     "command",
     "pattern",
     "question",
@@ -25,19 +25,22 @@ _SUBJECTS = (
 
 
 def now() -> str:
+    """Return the current time in UTC, as ISO 8601."""
     return datetime.now(UTC).isoformat(timespec="milliseconds")
 
 
 class Event(msgspec.Struct, frozen=True, kw_only=True, tag_field="event"):
     time: str = msgspec.field(default_factory=now)
-    # Only in a run of several jobs.
+    # The number of the job. It is set only in a run of several jobs.
     job: int | msgspec.UnsetType = msgspec.UNSET
 
     @property
     def tag(self) -> str:
+        """Return the event's name, such as `run_started`."""
         return str(self.__struct_config__.tag)
 
     def to_json(self) -> str:
+        """Return the event as one line of JSON, with secret keys redacted."""
         return redact(json.dumps(msgspec.to_builtins(self)))
 
 
@@ -45,6 +48,8 @@ Emit = Callable[[Event], None]
 
 
 class Counts(msgspec.Struct, frozen=True):
+    """Holds how many of the plan's items are in each state."""
+
     open: int
     done: int
     blocked: int
@@ -133,11 +138,11 @@ class RunFinished(Event, frozen=True, tag="run_finished"):
     remarks: list[str] = msgspec.field(default_factory=list)
 
 
-def _names_so_far() -> tuple[str, ...]:
+def _event_names_defined_so_far() -> tuple[str, ...]:
     return tuple(str(kind.__struct_config__.tag) for kind in Event.__subclasses__())
 
 
-STABLE_EVENTS = _names_so_far()
+STABLE_EVENTS = _event_names_defined_so_far()
 # The events below are experimental.
 
 
@@ -146,7 +151,7 @@ class Notice(Event, frozen=True, tag="notice"):
 
 
 class Remark(Event, frozen=True, tag="remark"):
-    """What a person should look over, though it stopped nothing."""
+    """Reports something that a person should look over, though it did not stop the run."""
 
     kind: str
     item: str | None
@@ -161,13 +166,15 @@ class PhaseStarted(Event, frozen=True, tag="phase_started"):
 
 
 class Verifying(Event, frozen=True, tag="verifying"):
-    """The commands that follow judge these items' changes, which need no new session."""
+    """Announces that the commands that follow verify these items' existing changes, with no new session."""
 
     items: list[str]
     text: str
 
 
 class Shipped(Event, frozen=True, tag="shipped"):
+    """Reports a push, a tag, or a pull request that was opened or updated."""
+
     text: str
 
 
@@ -176,6 +183,8 @@ class JobIdle(Event, frozen=True, tag="job_idle"):
 
 
 class WouldBuild(Event, frozen=True, tag="would_build"):
+    """Names an item that a dry run would build."""
+
     item: str
     title: str
     prompt_tokens: int
@@ -198,7 +207,7 @@ class AgentSaid(Event, frozen=True, tag="agent_said"):
 
 
 class AgentOutput(Event, frozen=True, tag="agent_output"):
-    """A sample of what an outside agent is printing. Its transcript has the rest."""
+    """Carries a sample of what an outside agent is printing. The session's transcript has the rest."""
 
     text: str
 
@@ -209,16 +218,21 @@ class ToolCalled(Event, frozen=True, tag="tool_called"):
 
     @classmethod
     def of(cls, tool: str, arguments: object) -> "ToolCalled":
+        """Return the event for a tool call, with the argument that best describes the call as its subject."""
         given = arguments if isinstance(arguments, dict) else {}
-        return cls(one_line(tool, 50), one_line(str(next((given[key] for key in _SUBJECTS if key in given), "")), 200))
+        return cls(
+            one_line(tool, 50), one_line(str(next((given[key] for key in _SUBJECT_ARGUMENTS if key in given), "")), 200)
+        )
 
 
 class SignShown(Event, frozen=True, tag="sign_shown"):
+    """Reports that a sign, such as a folder's `AGENT.md`, was shown to the agent during its session."""
+
     path: str
 
 
 class Usage(Event, frozen=True, tag="usage"):
-    """What one model call used. `input_tokens` leaves out cached ones, and an unknown cost is None."""
+    """Reports what one model call used. `input_tokens` leaves out cached tokens, and an unknown cost is None."""
 
     cost_usd: float | None
     input_tokens: int = 0
@@ -231,7 +245,7 @@ class Usage(Event, frozen=True, tag="usage"):
         return self.input_tokens + self.output_tokens + self.cache_read_tokens + self.cache_write_tokens
 
     def plus(self, other: "Usage", times: int = 1) -> "Usage":
-        """Of two whose costs are known."""
+        """Return this usage with `other` added `times` times. Both costs must be known, since None counts as zero."""
         return Usage(
             (self.cost_usd or 0) + times * (other.cost_usd or 0),
             self.input_tokens + times * other.input_tokens,
@@ -254,4 +268,4 @@ class CommandFinished(Event, frozen=True, tag="command_finished"):
     output: str = ""
 
 
-EVENT_NAMES = _names_so_far()
+EVENT_NAMES = _event_names_defined_so_far()

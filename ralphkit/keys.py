@@ -1,4 +1,4 @@
-"""Keeping keys out of prompts, transcripts, the journal and commits. They are known by their exact values."""
+"""Keeps secret keys out of prompts, transcripts, the journal and commits, by looking for their exact values."""
 
 import os
 import re
@@ -11,7 +11,7 @@ REDACTED = "[redacted]"
 
 _SECRET_NAME = re.compile(r"(^|_)(APIKEY|KEY|SECRET|TOKEN|PASSWORD)(_|$)", re.IGNORECASE)
 _HARMLESS_NAME = re.compile(r"PUBLIC|PUBLISHABLE|^GIT_CONFIG|_(FILE|PATH|DIR|URL|ID|NAME)$", re.IGNORECASE)
-# A shorter value is likely a stand-in such as `postgres`, which code has every right to hold.
+# A shorter value is probably a placeholder such as `postgres`, which may well appear in code.
 _SHORTEST, _SHORTEST_OF_A_PROVIDER = 16, 8
 _ASSIGNMENT = re.compile(r"""^\s*(?:export\s+)?(\w+)\s*=\s*["']?([^\s"']+)""", re.MULTILINE)
 _TOKEN_OF_A_LOGIN = re.compile(rf'"\w*(?:token|key|access|refresh)"\s*:\s*"([^"\s]{{{_SHORTEST},}})"', re.IGNORECASE)
@@ -31,16 +31,17 @@ _known = _secrets_among(os.environ.items())
 
 
 def learn_keys(env_file: str) -> None:
-    """From the text of a file such as .env. They are never used, only hidden."""
+    """Remember the secrets in the text of a file such as .env. They are never used, only redacted."""
     _known.update(_secrets_among(_ASSIGNMENT.findall(env_file)))
 
 
 def learn_login(json_text: str) -> None:
-    """From the file in which a coding CLI keeps its tokens."""
+    """Remember the tokens in the text of a coding CLI's login file, so that they are redacted."""
     _known.update(_TOKEN_OF_A_LOGIN.findall(json_text))
 
 
 def keys_in(data: bytes) -> list[bytes]:
+    """Return the known secret keys that occur in `data`."""
     return [key for key in map(os.fsencode, tuple(_known)) if key in data]
 
 

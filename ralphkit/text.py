@@ -1,4 +1,4 @@
-"""Measuring, shortening and defusing text that comes from users, agents and commands."""
+"""Measures, shortens and sanitises text that comes from users, agents and commands."""
 
 import re
 from collections.abc import Sequence
@@ -14,15 +14,17 @@ _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\u
 
 
 def size_of(text: str) -> int:
+    """Return the size of the text in bytes, as UTF-8."""
     return len(text.encode(errors="replace"))
 
 
 def count_tokens(text: str) -> int:
+    """Estimate the number of tokens from the text's size, erring on the high side."""
     return -(-size_of(text) // BYTES_PER_TOKEN)
 
 
 def pieces(text: str, size: int) -> list[str]:
-    """All of `text`, at most `size` bytes at a time. Each ends with a line or else a word, if it can."""
+    """Split the text into pieces of at most `size` bytes. Each ends after a line, or else a word, where possible."""
     found = []
     while text:
         start = text[:size].encode(errors="replace")[:size].decode(errors="ignore")
@@ -33,16 +35,20 @@ def pieces(text: str, size: int) -> list[str]:
 
 
 def printable(text: str) -> str:
-    """Without anything that a terminal would obey, and without keys."""
+    """Return the text without terminal escape sequences or control characters, and with secret keys redacted."""
     return redact(_CONTROL.sub("", _ESCAPE_SEQUENCE.sub("", text)))
 
 
 def spelled_out(text: str) -> str:
-    """For a diff, where what `printable` takes out is just what a reader has to see."""
+    """Return the text with its control characters as visible escapes.
+
+    This is for diffs, whose reader has to see the very characters that `printable` would remove.
+    """
     return _CONTROL.sub(lambda found: ascii(found[0])[1:-1], text.replace("\r\n", "\n"))
 
 
 def one_line(text: str, width: int = 1000) -> str:
+    """Return the text as one printable line, cut to at most `width` characters."""
     line = " ".join(printable(text).split())
     return line if len(line) <= width else line[: width - 1] + "…"
 
@@ -52,7 +58,10 @@ def last_line(text: str) -> str:
 
 
 def clip(text: str, size: int) -> str:
-    """Both ends of a long output: compilers lead with the cause, and test runners close with it."""
+    """Keep `size` characters from the two ends of a long output, and say how many were left out.
+
+    Compilers print the cause of a failure first, and test runners print it last.
+    """
     if len(text) <= size:
         return text
     head = size // 3
@@ -65,20 +74,23 @@ def backticks_around(text: str, fewest: int = 1) -> str:
 
 
 def fenced(text: str) -> str:
-    """As a Markdown code block that nothing in the text can close."""
+    """Return the text as a Markdown code block that nothing in the text can close."""
     fence = backticks_around(text, fewest=3)
     return f"{fence}\n{text.rstrip()}\n{fence}"
 
 
 def plural(count: int, noun: str, nouns: str = "") -> str:
+    """Return the count with its noun, as in "2 items". Give `nouns` for an irregular plural."""
     return f"{count:,} {noun if count == 1 else nouns or f'{noun}s'}"
 
 
 def listing(names: Sequence[str], most: int = 8) -> str:
+    """Join the first `most` names with commas, and say how many more there are."""
     return ", ".join(names[:most]) + (f" and {len(names) - most} more" if len(names) > most else "")
 
 
 def duration(seconds: float) -> str:
+    """Format a length of time, as in "2.5s" or "1h5m"."""
     if seconds < 10:
         return f"{round(seconds, 1):g}s"
     minutes, rest = divmod(round(seconds), 60)

@@ -1,4 +1,4 @@
-"""Describes Go, whose preset takes golangci-lint and gotestsum where they are in use."""
+"""Describes Go, whose preset uses golangci-lint and gotestsum where the project or the machine has them."""
 
 import re
 import shutil

@@ -25,26 +25,26 @@ class Language:
     """
 
     preset: Preset | None = None
-    """This tells `ralphkit init` how to recognise a project and which commands to write for it."""
+    """The preset tells `ralphkit init` how to recognise a project and which commands to write for it."""
 
     # Files. A name may be a glob, and matches in any folder.
 
     source_endings: tuple[str, ...] = ()
     """Files with these endings, such as `.py`, are source code."""
     manifests: tuple[str, ...] = ()
-    """When one of these changes, `setup` runs again."""
+    """When one of these files changes, `setup` runs again."""
     lock_files: tuple[str, ...] = ()
-    """These count as manifests, and are the only new files of `setup` that are committed."""
+    """These files count as manifests, and of the files that `setup` creates, only they are committed."""
     dependency_readers: Mapping[str, Callable[[str], Iterable[str]]] = field(default_factory=dict)
-    """Each function lists the dependencies in the text of the manifest that it stands under, or raises ValueError."""
+    """Each manifest's name maps to a function that lists the dependencies in its text, or raises ValueError."""
     dependency_folders: tuple[str, ...] = ()
-    """Dependencies are installed into these. A session that adds one fails, unless .gitignore lists it."""
+    """Dependencies are installed into these folders. A session that adds one fails, unless .gitignore lists it."""
     dependency_folder_marks: tuple[str, ...] = ()
     """A new folder that holds one of these files is a folder of dependencies, whatever its name."""
     caches: tuple[str, ...] = ()
-    """These are never part of a change, even where .gitignore forgets them."""
+    """These files and folders are never part of a change, even where .gitignore forgets them."""
     build_scripts: tuple[str, ...] = ()
-    """`doctor` leaves these whole when it breaks the source to see whether the tests notice."""
+    """`doctor` leaves these files intact when it breaks the source to see whether the tests notice."""
     vendored: tuple[str, ...] = ()
     """These patterns match other people's code and generated code, which `spec --from-code` does not describe."""
 
@@ -53,11 +53,11 @@ class Language:
     test_files: tuple[str, ...] = ()
     """Files with these names hold tests. They are part of the default of the `tests` setting."""
     test_support: tuple[str, ...] = ()
-    """These patterns, as in .gitignore, are the rest of that default: folders of tests, fixtures and snapshots."""
+    """These patterns, as in .gitignore, are the rest of the `tests` default: test folders, fixtures, snapshots."""
     runner_files: tuple[str, ...] = ()
-    """These say how tests are found and run, so a change must also pass with them as they were."""
+    """These files say how tests are found and run, so a change must also pass with them as they were."""
     runner_settings: Mapping[str, Callable[[str, str], bool]] = field(default_factory=dict)
-    """Each function says whether the old and new text of the manifest that it stands under run tests differently."""
+    """Each manifest's name maps to a function that says whether its old and new text run tests differently."""
 
     # Commands and their output. All but `task_runners` are regular expressions.
 
@@ -93,13 +93,13 @@ class Language:
     passed_variables: tuple[str, ...] = ()
     """A sandbox passes these variables on."""
     registry_variables: tuple[str, ...] = ()
-    """A sandbox with the network passes these on, or an installer would bypass the user's private mirror."""
+    """A sandbox with the network passes these variables on, or an installer would bypass the user's private mirror."""
     certificate_variables: tuple[str, ...] = ()
-    """A sandbox with the network passes these on, and shows the files that they name."""
+    """A sandbox with the network passes these variables on, and shows the files that they name."""
     offline_variables: Mapping[str, str] = field(default_factory=dict)
-    """A sandbox without the network sets these, so that an installer fails at once."""
+    """A sandbox without the network sets these variables, so that an installer fails at once."""
     home_variables: Mapping[str, str] = field(default_factory=dict)
-    """A sandbox points each at this folder under its home folder, since an image's own may be read-only."""
+    """A sandbox points each variable at the given folder under its home, since an image's default may be read-only."""
 
 
 def combined(languages: Iterable[Language]) -> Language:

@@ -9,7 +9,7 @@ from ralphkit.languages.preset import Preset, SuggestedGate, Survey, Toolchain
 from ralphkit.system.shell_syntax import is_one_command
 
 _MANAGERS = {"pnpm-lock.yaml": "pnpm", "yarn.lock": "yarn", "bun.lock": "bun", "bun.lockb": "bun"}
-# Not `npm ci` and the like: they refuse a manifest that an agent has edited, and with CI=1 so do pnpm and yarn.
+# Avoid `npm ci` and the like: they refuse a manifest that an agent has edited, and with CI=1 so do pnpm and yarn.
 _INSTALL = {
     "npm": "npm install --no-audit --no-fund",
     "pnpm": "pnpm install --no-frozen-lockfile",
@@ -36,7 +36,7 @@ def _toolchain(survey: Survey) -> Toolchain:
     def script(*names: str) -> str | None:
         return next((f"{manager} run {name}" for name in names if name in scripts), None)
 
-    writers = [name for name in ("format:fix", "format", "fmt") if "check" not in scripts.get(name, "")]
+    format_scripts = [name for name in ("format:fix", "format", "fmt") if "check" not in scripts.get(name, "")]
     has_typescript = "typescript" in dependencies and survey.find("tsconfig.json")
     commands = {
         "lint": script("lint") or ("eslint ." if survey.find("eslint.config.*", ".eslintrc*") else None),
@@ -46,7 +46,7 @@ def _toolchain(survey: Survey) -> Toolchain:
     checks_markdown = any(re.search(r"prettier.* (--check|-c|-l)\b", script) for script in scripts.values())
     return Toolchain(
         setup=[_INSTALL[manager]],
-        fix=list(filter(None, [script(*writers)])),
+        fix=list(filter(None, [script(*format_scripts)])),
         gates=[SuggestedGate(command, role) for role, command in commands.items() if command],
         notes=[_PRETTIER_NOTE] * checks_markdown,
         advice=[
@@ -57,11 +57,12 @@ def _toolchain(survey: Survey) -> Toolchain:
 
 
 def _tests(manager: str, script: str, dependencies: set[str]) -> str | None:
+    """Return the command of the tests gate, with a JUnit report where possible, or None if there is no test script."""
     if not script or "no test specified" in script:
         return None
     run = f"{manager} run test"
     with_flags = f"{run} --" if manager == "npm" else run
-    # More flags could reach the wrong command, or clash.
+    # Added flags could reach the wrong command, or clash with the script's own reporter.
     if not is_one_command(script) or re.search(r"--(test-)?reporter", script):
         return run
     if re.match(r"node\b.* --test(?= |$)", script):  # Node reads no flag after a file's name.
@@ -74,7 +75,10 @@ def _tests(manager: str, script: str, dependencies: set[str]) -> str | None:
 
 
 def _runs_tests_differently(old: str, new: str) -> bool:
-    """A new script changes nothing, unless npm runs it before or after an old one, as it does `pretest`."""
+    """Say whether two versions of package.json differ in their scripts or their test runner's settings.
+
+    A new script does not count, unless npm runs it before or after an old one, as it does `pretest`.
+    """
     before, after = (json.loads(text or "{}") for text in (old, new))
     known = before.get("scripts", {})
 

@@ -12,14 +12,14 @@ from typing import Any
 from ralphkit.errors import InputError
 from ralphkit.system.user_files import read_text
 
-# Where a project writes down the commands that it runs on itself.
+# The files in which a project keeps its own build, lint and CI commands.
 AUTOMATION = ("Makefile", "justfile", "tox.ini", "noxfile.py", ".pre-commit-config.yaml", ".github/workflows/*")
 
 
 @dataclass(frozen=True)
 class SuggestedGate:
     run: str
-    # It is `lint`, `types` or `tests`.
+    # The gate's name: `lint`, `types` or `tests`.
     name: str
     # Where the command writes its JUnit report, if not to $RALPHKIT_JUNIT.
     junit: str | None = None
@@ -46,18 +46,19 @@ class Survey:
     files: list[str]
 
     def find(self, *patterns: str) -> list[str]:
-        """Patterns start at the root, and their `*` crosses folders."""
+        """Return the files that match any of these glob patterns, which start at the root. `*` also matches `/`."""
         return [name for name in self.files if any(fnmatchcase(name, pattern) for pattern in patterns)]
 
     def text(self, name: str) -> str:
         return (self.root / name).read_text("utf-8-sig", "replace")
 
     def mentions(self, expression: str, *patterns: str) -> bool:
+        """Say whether a regular expression matches, in any letter case, in a file that `patterns` finds."""
         texts = map(self.text, self.find(*patterns))
         return any(re.search(expression, text, re.MULTILINE | re.IGNORECASE) for text in texts)
 
     def data(self, name: str, *keys: str) -> dict[str, Any]:
-        """A JSON or TOML manifest, or its table under `keys`. It is empty if the project has none."""
+        """Return a parsed JSON or TOML manifest, or its table under `keys`. It is empty if the project has none."""
         if name not in self.files:
             return {}
         try:
@@ -73,10 +74,10 @@ class Survey:
 class Preset:
     """Tells `init` how to set up a project. Starter files for an empty folder are in templates/stacks/LANGUAGE/."""
 
-    # A project with one of these at its root uses this language.
+    # A project with one of these files at its root uses this language.
     marks: tuple[str, ...]
     toolchain: Callable[[Survey], Toolchain]
-    # `init` warns if `setup` uses one of these and it is not installed.
+    # `init` warns if `setup` uses one of these programs and it is not installed.
     installers: tuple[str, ...] = ()
-    # This recognises a project without a manifest. It is asked only if no preset's marks are found.
+    # Recognises a project without a manifest. It is called only if no preset's `marks` are found.
     has_loose_code: Callable[[Survey], bool] = lambda _: False

@@ -31,7 +31,7 @@ def _tests(survey: Survey) -> SuggestedGate:
 
 
 def _use_own_target_folder(env: dict[str, str], place: CommandPlace) -> None:
-    """In a target folder that the two share, cargo would take the checkout's build for the workspace's."""
+    """Unset CARGO_TARGET_DIR. In a shared folder, cargo would mistake the checkout's build for the workspace's."""
     env.pop("CARGO_TARGET_DIR", None)
 
 

@@ -1,4 +1,4 @@
-"""From the `sandbox` setting to a back end, and to the policy of a workspace's commands."""
+"""Chooses a sandbox from the `sandbox` setting, and works out the paths and variables that its commands get."""
 
 import os
 import shutil
@@ -21,7 +21,7 @@ _ACCEPT = "`sandbox: none` accepts that and hides this line."
 
 
 def sandbox_for(settings: Settings, root: Path) -> Sandbox:
-    """One that has been seen to start. A kind that is named and cannot be had is an error."""
+    """Return the sandbox that the settings ask for, after a trial start. A named kind that fails is an error."""
     try:
         return _chosen(settings.sandbox)
     except Unavailable as error:
@@ -30,6 +30,7 @@ def sandbox_for(settings: Settings, root: Path) -> Sandbox:
 
 @cache
 def sandbox_of_this_machine() -> Sandbox:
+    """Return bubblewrap if it works here, and otherwise no sandbox, with a warning that says why."""
     if sys.platform != "linux":
         remedy = "To confine them, install Docker or Podman and set `sandbox: {image: NAME}`."
         return Unconfined([f"{_UNCONFINED}, since macOS has no bubblewrap. {remedy} {_ACCEPT}"])
@@ -48,11 +49,11 @@ def describe_sandbox(settings: Settings, sandbox: Sandbox) -> str:
 
 
 def gaps_of(settings: Settings, sandbox: Sandbox, root: Path, agents_gaps: Iterable[str] = ()) -> Iterator[str]:
-    """Yield a sentence for each thing that the sandbox does not hold, of the settings and of the agent."""
+    """Yield a warning for each thing that the sandbox cannot enforce or provide, for the settings or the agent."""
     wanted = settings.sandbox
     yield from sandbox.gaps
-    if sandbox.shares_programs and (idle := [key for key in ("image", "memory", "cpus") if getattr(wanted, key)]):
-        keys = listing([f"`sandbox.{key}`" for key in idle])
+    if sandbox.shares_programs and (unenforced := [key for key in ("image", "memory", "cpus") if getattr(wanted, key)]):
+        keys = listing([f"`sandbox.{key}`" for key in unenforced])
         yield f"Only a container can hold {keys}, and there is none. Set an `image`, with the `kind` auto."
     if missing := [str(path) for path in paths_in(wanted.read, root) if not path.exists()]:
         yield f"`sandbox.read` names what is not there: {listing(missing)}."
@@ -69,11 +70,12 @@ def programs_for(sandbox: Sandbox, root: Path, programs: Iterable[str] = ()) -> 
 
 
 def paths_in(names: Iterable[str], root: Path) -> list[Path]:
+    """Return the paths from a setting as absolute ones: `~` is expanded, and a relative path starts at `root`."""
     return [Path(os.path.normpath(root / os.path.expanduser(name))) for name in names]  # noqa: PTH111
 
 
 def listed_variables(entries: Iterable[str]) -> dict[str, str]:
-    """Each is a name, a pattern of names, or NAME=value."""
+    """Return the variables that a setting lists. Each entry is a name, a pattern of names, or NAME=value."""
     given = dict(entry.split("=", 1) for entry in entries if "=" in entry)
     return among(os.environ, (entry for entry in entries if "=" not in entry)) | given
 

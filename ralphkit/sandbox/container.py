@@ -1,4 +1,4 @@
-"""Docker or Podman: a new container for each command."""
+"""Confines commands with Docker or Podman, in a new container for each command."""
 
 import json
 import os
@@ -24,18 +24,18 @@ _MOST_PROCESSES = 1024
 _HIGHEST_ULIMIT = 32768
 _SECONDS_TO_ANSWER = 60
 _USUAL_PATH = "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin"
-# Beside the workspace, it names the container that is running, for the run after one that was killed.
-_NOTE = "container"
+# This file in the scratch folder names the running container, so that the next run can end it after a kill.
+_CONTAINER_FILE = "container"
 _ISOLATION = (
     "--rm --interactive --init --read-only --pull=never --log-driver=none --cap-drop=ALL "
     "--security-opt=no-new-privileges --security-opt=label=disable --entrypoint=sh"
 )
-_IN_BASH_IF_THERE = 'exec "$(command -v bash || echo sh)" -c "$0"'
+_RUN_IN_BASH_OR_SH = 'exec "$(command -v bash || echo sh)" -c "$0"'
 
 
 class Container(Sandbox):
     shares_programs = False
-    _holds_limits = True
+    _enforces_limits = True
 
     def __init__(self, engine: str, image: str, memory: str, cpus: float | None) -> None:
         if not shutil.which(engine):
@@ -48,18 +48,18 @@ class Container(Sandbox):
         self.gaps = [
             f"{engine} cannot hold every limit: {one_line(line)}" for line in warnings.splitlines() if "limit" in line
         ]
-        # Rootless on cgroups v1. Asked for them anyway, it would say so in the output of every command.
-        self._holds_limits = "limits are not supported" not in warnings
+        # A rootless engine on cgroups v1 cannot enforce limits. If asked to, it would warn in every command's output.
+        self._enforces_limits = "limits are not supported" not in warnings
 
     def describe(self) -> str:
-        limits = f", at most {self._memory} of memory and {self._cpus:g} CPUs" if self._holds_limits else ""
+        limits = f", at most {self._memory} of memory and {self._cpus:g} CPUs" if self._enforces_limits else ""
         return f"{self._engine} with {self._image}{limits}"
 
     def launch(self, command: str, policy: Policy) -> Launch:
-        name, mounts, note = f"ralphkit-{uuid4().hex}", policy.mounts(), policy.scratch / _NOTE
+        name, mounts, note = f"ralphkit-{uuid4().hex}", policy.mounts(), policy.scratch / _CONTAINER_FILE
         if self._user[0] != os.getuid():
             hand_over((mount.source for mount in mounts if mount.writable), _NOBODY)
-        own, passed = self._variables(policy)
+        by_value, passed = self._variables(policy)
         flags = [
             *_ISOLATION.split(),
             *self._limits(),
@@ -69,41 +69,49 @@ class Container(Sandbox):
             f"--network={'host' if policy.network else 'none'}",
             f"--workdir={policy.workspace}",
             *map(_mount_flag, mounts),
-            *(f"--env={key}={value}" for key, value in own.items()),
-            *(f"--env={key}" for key in passed),  # By name, to keep keys out of the list of processes.
+            *(f"--env={key}={value}" for key, value in by_value.items()),
+            *(f"--env={key}" for key in passed),  # Names only, to keep secrets out of the process list.
         ]
         note.write_text(f"{self._engine} {name}")
-        argv = [self._engine, "run", *flags, "--", self._image, "-c", _IN_BASH_IF_THERE, command]
+        argv = [self._engine, "run", *flags, "--", self._image, "-c", _RUN_IN_BASH_OR_SH, command]
         return Launch(argv, policy.workspace, {**os.environ, **passed}, partial(_end, note))
 
     def _inspect_image(self) -> dict[str, str]:
-        if (found := _ask(self._engine, "image", "inspect", "--", self._image)).returncode == 0:
+        """Return the image's environment variables. Raise Unavailable if the image or the engine is missing."""
+        if (found := _run_engine(self._engine, "image", "inspect", "--", self._image)).returncode == 0:
             variables = json.loads(found.stdout)[0].get("Config", {}).get("Env") or ()
             return dict(variable.partition("=")[::2] for variable in variables)
-        if (info := _ask(self._engine, "info")).returncode:
+        if (info := _run_engine(self._engine, "info")).returncode:
             raise Unavailable(f"does not answer: {one_line(last_line(info.stderr), 300).rstrip('.')}. Start it.")
         raise Unavailable(f"lacks the image {self._image}. Build it, or run `{self._engine} pull {self._image}`.")
 
     def _limits(self) -> Iterator[str]:
-        if self._holds_limits:
+        if self._enforces_limits:
             yield from (f"--memory={self._memory}", f"--memory-swap={self._memory}")
             yield from (f"--cpus={self._cpus:g}", f"--pids-limit={_MOST_PROCESSES}")
-        # An engine's own choice can be more than it may set.
+        # An engine's default ulimits can be higher than it is allowed to set.
         for name, kind in (("nofile", resource.RLIMIT_NOFILE), ("nproc", resource.RLIMIT_NPROC)):
             most = min(resource.getrlimit(kind)[1] % 2**63, _HIGHEST_ULIMIT)
             yield f"--ulimit={name}={most}:{most}"
 
     def _variables(self, policy: Policy) -> tuple[dict[str, str], dict[str, str]]:
-        """Those that the engine itself must not get, and the rest. The image's toolchains come before the user's."""
-        passed = {key: value for key, value in policy.env.items() if not self._is_the_images_say(key)}
+        """Return the container's variables in two groups: those set by value, and those passed on by name.
+
+        The first group, such as PATH and HOME, must not reach the engine's own environment. On PATH, the image's
+        toolchains come before the user's.
+        """
+        passed = {key: value for key, value in policy.env.items() if not self._keeps_image_value(key)}
         entries = [Path(entry) for entry in policy.env.get("PATH", "").split(os.pathsep) if entry]
         first = [str(entry) for entry in entries if entry.is_relative_to(policy.workspace)]
         last = [str(entry) for entry in entries if any(map(entry.is_relative_to, policy.read))]
-        own = {"PATH": ":".join([*first, self._image_env.get("PATH", _USUAL_PATH), *last]), "HOME": str(Path.home())}
-        own |= {key: passed[key] for key in ("TMPDIR", "PWD") if key in passed}
-        return own, {key: value for key, value in passed.items() if key not in own}
+        by_value = {
+            "PATH": ":".join([*first, self._image_env.get("PATH", _USUAL_PATH), *last]),
+            "HOME": str(Path.home()),
+        }
+        by_value |= {key: passed[key] for key in ("TMPDIR", "PWD") if key in passed}
+        return by_value, {key: value for key, value in passed.items() if key not in by_value}
 
-    def _is_the_images_say(self, key: str) -> bool:
+    def _keeps_image_value(self, key: str) -> bool:
         return (
             key in self._image_env
             and key.endswith(("_HOME", "ROOT", "LANG"))
@@ -112,8 +120,8 @@ class Container(Sandbox):
 
 
 def end_containers_in(folder: Path) -> None:
-    """Those of a run that was killed."""
-    for note in folder.glob(f"*/{_NOTE}"):
+    """End the containers that a killed run left running for the workspace whose home is `folder`."""
+    for note in folder.glob(f"*/{_CONTAINER_FILE}"):
         with suppress(OSError, Unavailable):
             _end(note, is_running=True)
 
@@ -121,12 +129,12 @@ def end_containers_in(folder: Path) -> None:
 def _end(note: Path, is_running: bool) -> None:
     if is_running and note.exists():
         engine, name = note.read_text().split()
-        _ask(engine, "kill", name)
-        _ask(engine, "rm", "--force", name)
+        _run_engine(engine, "kill", name)
+        _run_engine(engine, "rm", "--force", name)
     note.unlink(missing_ok=True)
 
 
-def _ask(engine: str, *args: str) -> "subprocess.CompletedProcess[str]":
+def _run_engine(engine: str, *args: str) -> "subprocess.CompletedProcess[str]":
     with child([engine, *args], stdout=subprocess.PIPE, stderr=subprocess.PIPE) as process:
         try:
             output, errors = process.communicate(timeout=_SECONDS_TO_ANSWER)
@@ -138,7 +146,7 @@ def _ask(engine: str, *args: str) -> "subprocess.CompletedProcess[str]":
 
 
 def _mount_flag(mount: Mount) -> str:
-    """Its fields are read as CSV."""
+    """Return the `--mount` flag for a mount. The engine reads its fields as CSV, so the paths are quoted."""
     paths = (f"source={mount.source}", f"target={mount.target}")
     quoted = ('"{}"'.format(field.replace('"', '""')) for field in paths)
     return ",".join(["--mount=type=bind", *quoted, *([] if mount.writable else ["readonly"])])

@@ -1,4 +1,4 @@
-"""What a command may reach, as a value, and what it takes to enforce that."""
+"""Defines `Policy`, which says what a command may reach, and `Sandbox`, which enforces it."""
 
 import os
 from abc import ABC, abstractmethod
@@ -23,22 +23,24 @@ class Mount:
 
 @dataclass(frozen=True)
 class Policy:
+    """Says which files, variables and network a command may use."""
+
     workspace: Path
-    # Its folders `home` and `tmp` stand in for the user's.
+    # The folder whose `home` and `tmp` stand in for the user's home folder and /tmp.
     scratch: Path
-    # All that a command gets. Whoever makes a policy for no sandbox passes more.
+    # All the variables that a command gets. For an unconfined command, the caller passes more of them.
     env: Mapping[str, str]
     network: bool = False
     read: tuple[Path, ...] = ()
-    # Further folders to write to, by where a command finds them.
+    # Further writable folders. Each key is a path in the sandbox, and its value is the real folder.
     write: Mapping[Path, Path] = field(default_factory=dict)
-    # Likewise, to read.
+    # Further read-only folders, mapped as in `write`.
     borrow: Mapping[Path, Path] = field(default_factory=dict)
-    # Out of sight even below a folder of the system's.
+    # Folders to hide even if they are inside a system folder, which is otherwise readable.
     hide: tuple[Path, ...] = ()
 
     def mounts(self) -> list[Mount]:
-        """Outer ones first. Each has a place to be mounted at, whatever an earlier command has left there."""
+        """Return the mounts, outer ones first. Create their mount points, whatever an earlier command left there."""
         stand_ins = {Path.home(): self.scratch / "home", _TMP: self.scratch / "tmp"}
         writable = {**stand_ins, self.workspace: self.workspace, **self.write}
         for source in filterfalse(Path.exists, writable.values()):
@@ -50,19 +52,19 @@ class Policy:
         for number, mount in enumerate(mounts):
             around = [each for each in mounts[:number] if each.target in mount.target.parents]
             if around and around[-1].target in stand_ins:
-                _make_room(around[-1].source, mount.target.relative_to(around[-1].target), mount.source.is_dir())
+                _make_mount_point(around[-1].source, mount.target.relative_to(around[-1].target), mount.source.is_dir())
         return mounts
 
 
 class Unavailable(RalphkitError):
-    """The sandbox cannot be had here. The text says why, and what to do."""
+    """Reports that a sandbox cannot be used on this machine. The message says why, and what to do."""
 
 
 class Sandbox(ABC):
     confines = True
     # Whether commands find the programs of this machine, and not those of an image.
     shares_programs = True
-    # Whatever it was asked for and cannot do, a sentence each.
+    # A sentence for each thing that the sandbox was asked to enforce and cannot.
     gaps: Sequence[str] = ()
 
     @abstractmethod
@@ -87,14 +89,20 @@ class Unconfined(Sandbox):
 
 
 def hand_over(folders: Iterable[Path], user: int) -> None:
-    """For when root runs ralphkit, since in a sandbox even root can write only to what is its own."""
+    """Make `user` the owner of these folders and their contents.
+
+    This is needed when root runs ralphkit, since in a sandbox even root can write only to its own files.
+    """
     for path in (path for folder in folders for path in tree(folder)):
         if path.lstat().st_uid != user:
             os.lchown(path, user, user)
 
 
-def _make_room(stand_in: Path, name: Path, is_folder: bool) -> None:
-    """What an engine makes for that belongs to a user who is not the command's, and nobody could remove it."""
+def _make_mount_point(stand_in: Path, name: Path, is_folder: bool) -> None:
+    """Create the mount point `name` inside the folder that stands in for the home folder or /tmp.
+
+    If a container engine created it, it would belong to a user other than the command's, and nobody could remove it.
+    """
     place = without_links_out(stand_in, name)
     for folder in (*reversed(name.parents[:-1]), *[name] * is_folder):
         if not (stand_in / folder).is_dir():
@@ -106,7 +114,10 @@ def _make_room(stand_in: Path, name: Path, is_folder: bool) -> None:
 
 
 def _outermost(paths: Sequence[Path]) -> list[Path]:
-    """One around the home folder or /tmp does not show what is in them, since stand-ins cover those."""
+    """Return the paths that exist and are not already shown by a parent in the list.
+
+    A parent does not show what is inside a home folder or /tmp below it, since stand-ins are mounted over those.
+    """
     present = {path for path in paths if path.exists()}
     covered = (Path.home(), _TMP)
 

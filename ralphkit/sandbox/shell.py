@@ -1,4 +1,4 @@
-"""Running commands under a policy."""
+"""Runs commands in a sandbox, under a policy."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
@@ -38,15 +38,17 @@ class Shell:
         return replace(self, policy=replace(self.policy, env={**self.policy.env, **env}))
 
     def reading(self, paths: Sequence[Path]) -> "Shell":
+        """Return a shell that may also read these paths."""
         return replace(self, policy=replace(self.policy, read=(*self.policy.read, *paths)))
 
     def writing(self, folders: Mapping[Path, Path]) -> "Shell":
+        """Return a shell that may also write to these folders, which are mapped as in `Policy.write`."""
         return replace(self, policy=replace(self.policy, write={**self.policy.write, **folders}))
 
 
 @contextmanager
 def trial_shell(sandbox: Sandbox, env: Mapping[str, str]) -> Iterator[Shell]:
-    """In an empty folder, and without the network."""
+    """Yield a shell in an empty temporary folder, whose policy allows no network."""
     with TemporaryDirectory(prefix="ralphkit-") as name:
         folder = Path(name).resolve()
         (folder / "work").mkdir()
@@ -54,7 +56,10 @@ def trial_shell(sandbox: Sandbox, env: Mapping[str, str]) -> Iterator[Shell]:
 
 
 def try_out(sandbox: Sandbox, env: Mapping[str, str], remedy: str) -> str:
-    """Start it with the real flags, and see that a file gets out. Returns what it printed."""
+    """Start the sandbox with its real flags, and check that a file written inside it appears outside.
+
+    Return what it printed, or raise Unavailable with the `remedy`.
+    """
     with trial_shell(sandbox, env) as shell:
         finished = shell.run("echo > started", timeout=_SECONDS_TO_START)
         if not (finished.passed and (shell.policy.workspace / "started").exists()):

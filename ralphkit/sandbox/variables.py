@@ -1,4 +1,4 @@
-"""The few variables that get into a sandbox unasked."""
+"""Chooses the few environment variables that a sandbox passes on by default."""
 
 import os
 from collections.abc import Iterable, Mapping
@@ -24,6 +24,7 @@ _WITH_THE_NETWORK = ("*_PROXY", "*_proxy", *_CERTIFICATES, *ALL_LANGUAGES.regist
 
 
 def among(env: Mapping[str, str], patterns: Iterable[str]) -> dict[str, str]:
+    """Return the variables whose names match one of these glob patterns."""
     patterns = list(patterns)
     return {name: value for name, value in env.items() if any(fnmatchcase(name, each) for each in patterns)}
 
@@ -37,4 +38,5 @@ def confined(env: Mapping[str, str], network: bool) -> dict[str, str]:
 
 
 def certificates() -> list[Path]:
+    """Return the certificate files and folders that the user's environment variables name."""
     return [Path(value) for value in among(os.environ, _CERTIFICATES).values() if Path(value).is_absolute()]

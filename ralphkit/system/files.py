@@ -1,4 +1,4 @@
-"""Writing and removing files, also where an agent has been."""
+"""Writes and removes files safely, even in folders that an agent has changed."""
 
 import os
 import shutil
@@ -24,6 +24,7 @@ def append_line(path: Path, line: str) -> None:
 
 
 def remove(path: Path) -> None:
+    """Remove a file, a link or a whole folder, even a read-only one. A missing path is not an error."""
     if path.is_symlink() or not path.is_dir():
         path.unlink(missing_ok=True)
         return
@@ -36,18 +37,22 @@ def remove(path: Path) -> None:
 
 
 def remove_many(folder: Path) -> None:
-    """Most of the time goes to waiting for the disk, so the folders at the bottom go several at once."""
+    """Remove a large folder. Most of the time goes to waiting for the disk, so its leaf folders go in parallel."""
     with ThreadPoolExecutor(8) as threads:
         threads.map(remove, [Path(parent) for parent, folders, _ in os.walk(folder) if not folders])
     remove(folder)
 
 
 def leads_out(root: Path, path: Path) -> bool:
+    """Say whether a path is outside `root` once its symbolic links are followed."""
     return not Path(os.path.realpath(path)).is_relative_to(os.path.realpath(root))
 
 
 def without_links_out(root: Path, name: str | Path) -> Path:
-    """The runner is in no sandbox, so a link that a command has left must not send it anywhere else."""
+    """Return `root / name`, after deleting any symbolic link along that path that leads out of `root`.
+
+    The runner is not sandboxed, so a link that a command has left must not send it anywhere else.
+    """
     path = root
     for part in Path(name).parts:
         if (path := path / part).is_symlink() and leads_out(root, path):
@@ -56,17 +61,18 @@ def without_links_out(root: Path, name: str | Path) -> Path:
 
 
 def clock_of(folder: Path) -> int:
-    """The time on its file system, which can lag behind the system's."""
+    """Return the current time on a folder's file system, in nanoseconds. It can lag behind the system clock."""
     with TemporaryFile(dir=folder) as file:
         return os.fstat(file.fileno()).st_ctime_ns
 
 
 def tree(path: Path) -> Iterator[Path]:
-    """It and all below it, through no link."""
+    """Yield a path and everything below it, without following symbolic links."""
     yield path
     for parent, folders, files in () if path.is_symlink() else os.walk(path):
         yield from (Path(parent, name) for name in (*folders, *files))
 
 
 def has_changed_since(path: Path, moment: int) -> bool:
+    """Say whether a path, or anything below it, has changed after `moment`, which is a time from `clock_of`."""
     return any(each.lstat().st_ctime_ns > moment for each in tree(path))

@@ -16,6 +16,7 @@ if TYPE_CHECKING:
 
 @cache
 def packaged(name: str) -> str:
+    """Return the text of a file under `templates/`."""
     return read_text(TEMPLATES, name)
 
 

@@ -14,7 +14,7 @@ if TYPE_CHECKING:
     from ast_grep_py import SgNode
 
 SHELLS = ("sh", "bash", "dash", "zsh")
-# After one of these flags, a shell takes the next word for a script of its own.
+# After one of these flags, a shell runs the next word as a script.
 _SCRIPT_FLAG = re.compile(r"-[a-z]*c|--run|--command")
 _COMMAND_NODES = ("command", "declaration_command", "test_command", "unset_command")
 _SUBSHELL_NODES = ("subshell", "command_substitution", "process_substitution")
@@ -24,7 +24,7 @@ _SUBSHELL_NODES = ("subshell", "command_substitution", "process_substitution")
 class ShellCommand:
     # The program and its arguments, without quotes, redirections or the variables that are set before it.
     words: tuple[str, ...]
-    # Where earlier `cd` commands have led. It is empty for the folder that the script starts in.
+    # The working folder after earlier `cd` commands. It is empty for the folder that the script starts in.
     folder: str = ""
 
 
@@ -65,10 +65,10 @@ class _Reader:
         if node.kind() in _COMMAND_NODES:
             after = self._add(tuple(_words_of(node)), folder)
         elif node.kind() == "file_redirect" and self.commands:
-            # In `pytest > log tests`, the grammar takes `tests` for a part of the redirection.
+            # In `pytest > log tests`, the grammar parses `tests` as part of the redirection.
             more = map(_unquoted, node.field_children("destination")[1:])
             self.commands[-1] = replace(self.commands[-1], words=(*self.commands[-1].words, *more))
-        elif node.kind() == "heredoc_body" and self.commands and _from_the_shell_on(self.commands[-1].words):
+        elif node.kind() == "heredoc_body" and self.commands and _drop_words_before_shell(self.commands[-1].words):
             self.read(_parsed(node.text()), folder)
             return folder
         for child in node.children():
@@ -76,6 +76,7 @@ class _Reader:
         return folder if node.kind() in _SUBSHELL_NODES else after
 
     def _add(self, words: tuple[str, ...], folder: str) -> str:
+        """Record a command and those in any script that it runs, and return the working folder after it."""
         if words[:1] == ("cd",):
             return posixpath.normpath(posixpath.join(folder or ".", *words[1:2]))
         if words:
@@ -92,7 +93,7 @@ def _words_of(command: "SgNode") -> Iterator[str]:
 
 
 def _unquoted(word: "SgNode") -> str:
-    with suppress(ValueError):  # A quote may never be closed.
+    with suppress(ValueError):  # A quote may be left unclosed.
         return " ".join(shlex.split(word.text()))
     return word.text()
 
@@ -100,9 +101,9 @@ def _unquoted(word: "SgNode") -> str:
 def _scripts_within(words: tuple[str, ...]) -> list[str]:
     if words[:1] == ("eval",):
         return [" ".join(words[1:])]
-    return [word for flag, word in pairwise(_from_the_shell_on(words)) if _SCRIPT_FLAG.fullmatch(flag)]
+    return [word for flag, word in pairwise(_drop_words_before_shell(words)) if _SCRIPT_FLAG.fullmatch(flag)]
 
 
-def _from_the_shell_on(words: tuple[str, ...]) -> list[str]:
-    """Drop the words before the shell, as in `docker run image sh -c …`. Without a shell, none is left."""
+def _drop_words_before_shell(words: tuple[str, ...]) -> list[str]:
+    """Drop the words before a shell's name, as in `docker run image sh -c …`. If no word is a shell, drop them all."""
     return list(dropwhile(lambda word: posixpath.basename(word) not in (*SHELLS, "nix-shell"), words))

@@ -1,4 +1,4 @@
-"""Reading the user's files, and the templates that ship with ralphkit."""
+"""Reads the user's text files, and the templates that ship with ralphkit."""
 
 import os
 import re
@@ -9,13 +9,16 @@ from ralphkit.errors import InputError
 from ralphkit.text import MEGABYTE
 
 BYTE_ORDER_MARK = "\ufeff"
-# Of a plan, a spec, a sign or any other file that people type.
+# The size limit for a plan, a spec, a sign or any other file that people write.
 MOST_BYTES = 2 * MEGABYTE
 _NOT_UTF_8 = "this is not UTF-8 text. Save the file as UTF-8."
 
 
 def read_exact(root: Path, name: str, most: int = MOST_BYTES) -> str:
-    """With its line ends and byte order mark, for a file that is written back."""
+    """Return a file's text with its line ends and byte order mark intact, so that it can be written back.
+
+    Raise InputError if the file is not UTF-8, or has more than `most` bytes.
+    """
     if (size := (file := root / name).stat().st_size) > most:
         problem = f"this file has {size / MEGABYTE:,.1f} MB, and the limit is {most // MEGABYTE} MB."
         raise InputError(name, None, f"{problem} Split it, or take out what is no longer needed.")
@@ -24,7 +27,7 @@ def read_exact(root: Path, name: str, most: int = MOST_BYTES) -> str:
         text = data.decode()
     except UnicodeDecodeError as error:
         raise InputError(name, data.count(b"\n", 0, error.start) + 1, _NOT_UTF_8) from None
-    if "\0" in text:  # UTF-16 with no mark is valid UTF-8.
+    if "\0" in text:  # UTF-16 with no byte order mark can be valid UTF-8.
         raise InputError(name, text.count("\n", 0, text.index("\0")) + 1, _NOT_UTF_8)
     return text
 
@@ -37,7 +40,7 @@ class Spelling:
         self._listings: dict[Path, list[str]] = {}
 
     def of(self, name: str) -> str:
-        """Return a path as the project spells it. Any part of it that does not exist stays as it is given."""
+        """Return a path in the letter case that it has on disk. Any part that does not exist stays as given."""
         path = self.root
         for part in Path(name).parts:
             if path not in self._listings:
@@ -47,6 +50,7 @@ class Spelling:
         return path.relative_to(self.root).as_posix()
 
     def first_file(self, names: Iterable[str]) -> str | None:
+        """Return the first of these files that exists, in the letter case that it has on disk."""
         return next((found for found in map(self.of, names) if (self.root / found).is_file()), None)
 
 
@@ -55,11 +59,15 @@ def read_text(root: Path, name: str) -> str:
 
 
 def plain(text: str) -> str:
+    """Return the text without a byte order mark, and with LF line ends."""
     return text.removeprefix(BYTE_ORDER_MARK).replace("\r\n", "\n").replace("\r", "\n")
 
 
 def refuse_conflict(name: str, text: str, remedy: str, quoted: Callable[[str], Collection[int]] = lambda _: ()) -> None:
-    """`quoted` finds the lines, counted from 0, where a marker is only an example."""
+    """Raise InputError if the text has a merge conflict marker.
+
+    `quoted` returns the numbers of the lines, counted from 0, where a marker is only an example.
+    """
     for marker in re.finditer(r"^\ufeff?<{7} ", text, re.MULTILINE) if "<" * 7 in text else ():
         if (line := text.count("\n", 0, marker.start())) not in quoted(text):
             raise InputError(name, line + 1, f"a merge has left conflict markers here. {remedy}")

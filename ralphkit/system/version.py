@@ -1,4 +1,4 @@
-"""Which ralphkit this is. Two installs from git can differ under one version number."""
+"""Identifies the installed ralphkit exactly, since two installs from git can differ under one version number."""
 
 import hashlib
 from functools import cache
@@ -8,6 +8,7 @@ from pathlib import Path
 
 @cache
 def exact_version() -> str:
+    """Return the version number, followed by a hash of the package's source code."""
     package = Path(__file__).parent.parent
     files = sorted(file for file in package.rglob("*.py") if "templates" not in file.relative_to(package).parts)
     return f"{version('ralphkit')}+{hashlib.sha256(b''.join(map(Path.read_bytes, files))).hexdigest()[:8]}"

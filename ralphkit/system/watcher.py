@@ -1,4 +1,4 @@
-"""Learning from the operating system that files were saved."""
+"""Waits for files to be saved, using the operating system's notifications."""
 
 import os
 from collections.abc import Callable, Iterator
@@ -15,6 +15,8 @@ _QUIET_SECONDS = 0.5
 
 
 class Saves(FileSystemEventHandler):
+    """Notices when a watched file is created, changed, moved or deleted."""
+
     def __init__(self, root: Path, is_watched: Callable[[str], bool]) -> None:
         self._root, self._is_watched = root, is_watched
         self._saved = Event()
@@ -25,7 +27,7 @@ class Saves(FileSystemEventHandler):
             self._saved.set()
 
     def wait(self, seconds: float) -> bool:
-        """For a save, and then for quiet."""
+        """Wait up to `seconds` for a save, then until the writes have stopped. Say whether there was a save."""
         if not self._saved.wait(seconds):
             return False
         while self._saved.wait(_QUIET_SECONDS):
@@ -35,6 +37,7 @@ class Saves(FileSystemEventHandler):
 
 @contextmanager
 def watching(root: Path, is_watched: Callable[[str], bool]) -> Iterator[Saves]:
+    """Watch the files under `root` while the block runs. `is_watched` chooses them by their relative paths."""
     saves, observer = Saves(root, is_watched), Observer()
     observer.schedule(saves, str(root), recursive=True)
     observer.start()

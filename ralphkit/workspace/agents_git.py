@@ -1,4 +1,4 @@
-"""The git folder inside a workspace, which belongs to the agent. The runner never reads it."""
+"""Makes the `.git` folder inside a workspace, which belongs to the agent. The runner never reads it."""
 
 import shutil
 from pathlib import Path
@@ -9,7 +9,10 @@ from ralphkit.system.git.repository import OWN_TAGS, Repository
 
 
 def renew_agents_git(source: Repository, folder: Path, home: Path, head: str) -> Path:
-    """Nothing that an earlier session did to refs, stash, hooks or settings reaches the next."""
+    """Recreate the agent's git folder at the commit `head`, and return the folder.
+
+    Nothing that an earlier session did to refs, the stash, hooks or settings reaches the next.
+    """
     if folder.is_symlink() or not folder.is_dir():
         remove(folder)
     for entry in folder.glob("*"):
@@ -21,7 +24,7 @@ def renew_agents_git(source: Repository, folder: Path, home: Path, head: str) ->
 
 
 def _blank_clone(source: Repository, home: Path) -> Path:
-    """A git folder that borrows the user's objects and has no remote to push to."""
+    """Return a git folder, made on first use, that borrows the user's objects and has no remote to push to."""
     folder, draft = home / "blank.git", home / "draft"
     if folder.exists():
         return folder

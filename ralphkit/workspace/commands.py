@@ -1,4 +1,4 @@
-"""The project's own commands in a workspace: repairs, checks and git hooks."""
+"""Runs the project's own commands in a workspace: `fix` commands, checks and git hooks."""
 
 import os
 import shlex
@@ -15,7 +15,8 @@ from ralphkit.workspace.failure import Failure, FailureKind
 from ralphkit.workspace.shell import shell_in
 from ralphkit.workspace.workspace import Workspace
 
-_KEPT_OF_A_PASS, _KEPT_OF_A_FAILURE = 2_000, 16_000
+# How many characters of a command's output go into its event.
+_OUTPUT_KEPT_ON_PASS, _OUTPUT_KEPT_ON_FAILURE = 2_000, 16_000
 _MESSAGE_FILE = ".git/COMMIT_EDITMSG"
 
 
@@ -26,7 +27,7 @@ class Commands:
     emit: Emit
 
     def fix(self) -> None:
-        """What a repair cannot mend is for the gates to report."""
+        """Run the `fix` commands and ignore their failures: the gates report whatever they could not repair."""
         for command in self.settings.fix:
             self.run("fix", one_line(command, 60), command, FailureKind.LINT)
 
@@ -35,6 +36,7 @@ class Commands:
         return self.run("check", one_line(command, 60), command, FailureKind.TEST)
 
     def commit_msg(self, message: str) -> Failure | None:
+        """Run the user's `commit-msg` hook on a message, if they have that hook."""
         if self.has_hook("commit-msg"):
             write_atomically(self.workspace.file(_MESSAGE_FILE), message)
         return self.hook("commit-msg", [_MESSAGE_FILE])
@@ -44,29 +46,32 @@ class Commands:
         return script.is_file() and os.access(script, os.X_OK)
 
     def hook(self, name: str, args: Sequence[str] = ()) -> Failure | None:
-        """The user's copy of it, which no agent has had its hands on."""
+        """Run a git hook if the user has it. The user's own copy is run, which no agent can have edited."""
         if not self.has_hook(name):
             return None
         script = self.workspace.repository.hooks_folder / name
-        # Drift is for the runner to judge: the lock learns of a change only as it lands.
+        # Skip the drift hook. The runner judges drift itself, since the lock is updated only as a change lands.
         shell = self.shell().with_env({"SKIP": f"ralphkit-drift,{os.environ.get('SKIP', '')}"})
         # Husky's hooks are in `_`, and call the scripts beside that folder.
         folder = script.parent.parent if script.parent.name == "_" else script.parent
-        root, beside_it = self.workspace.repository.root, script.resolve().parent
-        shell = shell.reading([folder, *needs_of([script], root), *[beside_it] * (root in beside_it.parents)])
+        root, target_folder = self.workspace.repository.root, script.resolve().parent
+        shell = shell.reading([folder, *needs_of([script], root), *[target_folder] * (root in target_folder.parents)])
         return self.run("hook", name, shlex.join([str(script), *args]), FailureKind.LINT, shell)
 
     def shell(self, network: bool = False, for_setup: bool = False) -> Shell:
         return shell_in(self.workspace, self.settings, network=network, for_setup=for_setup)
 
     def run(self, stage: str, name: str, command: str, kind: FailureKind, shell: Shell | None = None) -> Failure | None:
-        """`kind` is that of a failure whose output suggests no other."""
+        """Run a command, emit its events, and return its failure or None.
+
+        A failure has the given `kind` unless the way that the command ended, or its output, suggests another.
+        """
         self.emit(CommandStarted(stage, name))
-        # Lines are steps, as in a CI script: the last one must not speak for all.
+        # As in a CI script, any line that fails must fail the command, and not only the last.
         script = f"set -e; {command}" if "\n" in command.strip() else command
         finished = (shell or self.shell()).run(script, timeout=self.settings.limits.gate)
         output = finished.output.replace(f"{self.workspace.path}/", "").rstrip()
-        kept = clip(output, _KEPT_OF_A_PASS if finished.passed else _KEPT_OF_A_FAILURE)
+        kept = clip(output, _OUTPUT_KEPT_ON_PASS if finished.passed else _OUTPUT_KEPT_ON_FAILURE)
         self.emit(CommandFinished(stage, name, finished.passed, round(finished.seconds, 3), kept))
         if finished.passed:
             return None

@@ -1,4 +1,4 @@
-"""The variables of a workspace's commands: they use its code, and leave the user's environment alone."""
+"""Builds the variables of a workspace's commands, so that they use its code and leave the user's environment alone."""
 
 import os
 import re
@@ -9,15 +9,16 @@ from ralphkit.languages import ALL_LANGUAGES
 from ralphkit.languages.language import CommandPlace
 from ralphkit.system.git.command import environment_without_git
 
-# An agent CLI that finds these takes itself for a nested session.
-_OF_AN_OUTER_SESSION = re.compile(
+# A coding CLI that finds one of these variables assumes that it runs inside another session.
+_OUTER_SESSION_VARIABLE = re.compile(
     r"CLAUDECODE|CLAUDE_CODE_(ENTRYPOINT|SSE_PORT|MESSAGING_.*|.*SESSION.*)|CODEX_(SANDBOX.*|THREAD_ID)"
     r"|GEMINI_CLI(_IDE_.*|_NO_RELAUNCH)?|OPENCODE(_PID)?|RALPHKIT_(ATTEMPT|ITEM|MODE)"
 )
 
 
 def without_outer_session(env: Mapping[str, str]) -> dict[str, str]:
-    return {name: value for name, value in env.items() if not _OF_AN_OUTER_SESSION.fullmatch(name)}
+    """Return `env` without the variables of an agent session that ralphkit itself may be running in."""
+    return {name: value for name, value in env.items() if not _OUTER_SESSION_VARIABLE.fullmatch(name)}
 
 
 def command_environment(place: CommandPlace) -> dict[str, str]:

@@ -1,4 +1,4 @@
-"""Why a change did not pass, in a form short enough for the next prompt."""
+"""Describes why a change did not pass, briefly enough for the next prompt."""
 
 import hashlib
 import re
@@ -29,7 +29,10 @@ class FailureKind(StrEnum):
 
     @classmethod
     def of(cls, code: int, output: str, otherwise: "FailureKind") -> "FailureKind":
-        """A guess from the output. It chooses the advice for the next session, and never the verdict."""
+        """Guess the kind from a command's exit code and output, falling back on `otherwise`.
+
+        The kind chooses the advice for the next session. It never decides whether a change passes.
+        """
         if _COMPILE_ERROR.search(output):
             return cls.COMPILE
         if code in (_NOT_EXECUTABLE, _NOT_FOUND, _KILLED) or code < 0 or _INFRASTRUCTURE.search(output):
@@ -38,7 +41,8 @@ class FailureKind(StrEnum):
 
 
 class Failure(msgspec.Struct, frozen=True):
-    stage: str  # docs/events.md lists them
+    # The stage of verification that failed. docs/events.md lists them.
+    stage: str
     reason: str
     detail: str = ""
     # None if no command failed.
@@ -46,7 +50,7 @@ class Failure(msgspec.Struct, frozen=True):
 
     @classmethod
     def of_all(cls, failures: Sequence["Failure"]) -> "Failure":
-        """A compile error comes first, since it is the likely cause of the rest."""
+        """Combine several failures into one. A compile error comes first, since it is the likely cause of the rest."""
         failures = sorted(failures, key=lambda failure: failure.kind != FailureKind.COMPILE)
         share = _MOST_DETAIL // len(failures)
         detail = "\n\n".join(clip(failure.detail, share) for failure in failures)
@@ -54,6 +58,6 @@ class Failure(msgspec.Struct, frozen=True):
 
     @property
     def signature(self) -> str:
-        """The same for two failures that differ only in timings, addresses and line numbers."""
+        """Return a hash that is the same for failures that differ only in timings, addresses and line numbers."""
         text = re.sub(r"0x[0-9a-f]+|\d+\.\d+|\d+ ?m?s\b|(?<=line )\d+|(?<=:)\d+|tmp\w+|pytest-\d+", "", self.detail)
         return hashlib.sha256(f"{self.reason}\n{text}".encode(errors="replace")).hexdigest()[:12]

@@ -1,4 +1,4 @@
-"""Giving a workspace what git does not: the files under `copy`, and what `setup` makes."""
+"""Gives a workspace what git does not provide: the files listed under `copy`, and whatever `setup` makes."""
 
 from functools import partial
 
@@ -22,14 +22,19 @@ _MANIFESTS = (*ALL_LANGUAGES.manifests, *ALL_LANGUAGES.lock_files)
 
 
 class _Stamp(msgspec.Struct):
-    # Before and after, since set-up may rewrite a lock file.
+    """Records a successful run of `setup`."""
+
+    # The fingerprints of the inputs before and after the run, since `setup` may rewrite a lock file.
     inputs: list[str]
-    # An agent's `git clean -x` removes these.
+    # The ignored paths after the run. If one is gone, as after an agent's `git clean -x`, `setup` runs again.
     made: list[str]
 
 
 def prepare_workspace(commands: Commands, project: Project, start: Change) -> None:
-    """Set-up runs on the base, so that a manifest which an attempt broke cannot stop the next."""
+    """Check out `start` in the workspace, after running `setup` if that is needed.
+
+    `setup` runs on the change's base commit, so that a manifest that one attempt broke cannot stop the next.
+    """
     workspace = commands.workspace
     sandbox = sandbox_for(commands.settings, workspace.repository.root)
     # What was installed with one image's programs does not run with another's.
@@ -63,18 +68,21 @@ def _remedy(failure: Failure, sandbox: Sandbox) -> str:
 
 
 class Setup:
-    """Runs the `setup` commands, unless they have run for the manifests as those are when this object is made."""
+    """Runs the `setup` commands, unless they have already run for the manifests that this object found when made."""
 
     def __init__(self, commands: Commands) -> None:
         self._commands, self._workspace, self._settings = commands, commands.workspace, commands.settings
         self._stamp_file = self._workspace.home / _STAMP
         has_any = bool(self._settings.setup or self._settings.copy)
-        # This is a fingerprint of all that the commands depend on.
+        # A fingerprint of everything that the commands depend on.
         self.inputs = self._fingerprint() if has_any else ""
         self.is_current = not has_any or self._is_stamped()
 
     def run_if_needed(self) -> Failure | None:
-        """Copy the files under `copy` and run the commands. Of their new files, only lock files can be committed."""
+        """Copy the files under `copy` and run the commands, unless they are up to date. Return the first failure.
+
+        Of the files that the commands create, only lock files can be committed.
+        """
         if self.is_current:
             return None
         commands, workspace, before = self._commands, self._workspace, self.inputs
@@ -99,20 +107,21 @@ class Setup:
 
 
 class SetupDuringSession:
-    """`setup` in the middle of a session, whose own commands have no network."""
+    """Runs `setup` in the middle of a session when a manifest changes, since the session's commands have no network."""
 
     def __init__(self, commands: Commands, tidying: Tidying) -> None:
         self._commands, self._tidying = commands, tidying
-        self._tried = ""
+        self._last_tried_inputs = ""
 
     def __call__(self) -> str:
+        """Run `setup` if needed. Return a note about it for the agent, or an empty string if it did not run."""
         if not self._commands.settings.setup:
             return ""
         setup = Setup(self._commands)
-        if setup.is_current or setup.inputs == self._tried:
+        if setup.is_current or setup.inputs == self._last_tried_inputs:
             return ""
         with self._tidying.sparing():
             failure = setup.run_if_needed()
-        self._tried = setup.inputs
+        self._last_tried_inputs = setup.inputs
         outcome = f"{failure.reason}:\n{clip(failure.detail, 3000)}" if failure else "`setup` passed."
         return f"\n\n[From the runner: a manifest had changed, and before this command {outcome}]"

@@ -17,6 +17,7 @@ def shell_in(
     for_setup: bool = False,
     sandbox: Sandbox | None = None,
 ) -> Shell:
+    """Return a shell for the workspace, in `sandbox` or else in the one that the settings ask for."""
     wanted, root = settings.sandbox, workspace.repository.root
     sandbox, network = sandbox or sandbox_for(settings, root), network or for_setup or wanted.network
     env, read = workspace.environment(for_setup), []

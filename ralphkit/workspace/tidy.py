@@ -1,4 +1,4 @@
-"""Taking out of a workspace what must never reach a commit, before git has read it."""
+"""Removes from a workspace whatever must never reach a commit, before git has stored it."""
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -14,46 +14,51 @@ from ralphkit.system.files import clock_of, has_changed_since, leads_out
 from ralphkit.text import MEGABYTE, listing
 from ralphkit.workspace.workspace import Workspace
 
-_DEPENDENCIES = "added dependencies that .gitignore does not list, which were removed: "
+_ADDED_DEPENDENCIES = "added dependencies that .gitignore does not list, which were removed: "
 
 
 class Tidying:
-    """Made before a session, and run after it, when it takes a snapshot."""
+    """Cleans up a workspace after a session. Create it before the session, and call `run` afterwards."""
 
     def __init__(self, workspace: Workspace, limits: Limits, spared: Sequence[str] = ()) -> None:
         self._workspace, self._limits = workspace, limits
         self._ignored = [*workspace.ignored(), *spared]
         self._started = clock_of(workspace.home)
-        # Each completes a sentence about the session.
+        # What the session did that was refused. Each entry completes the sentence "the session …".
         self.refusals: list[str] = []
-        # A commit would lack these, so the gates must do without them.
+        # The new ignored files that were removed. A commit would lack them, so the gates must pass without them.
         self.ignored_and_removed: list[str] = []
 
     def run(self) -> None:
+        """Remove what must not be committed, record the refusals, and take a snapshot of the rest."""
         self._workspace.path.mkdir(exist_ok=True)
-        self.refusals += [*self._ignored_files(), *save_fit_files(self._workspace, self._limits)]
+        self.refusals += [*self._remove_new_ignored_files(), *save_fit_files(self._workspace, self._limits)]
 
     @contextmanager
     def sparing(self) -> Iterator[None]:
-        """The ignored files that appear meanwhile are not the session's."""
+        """Spare the ignored files that appear while the block runs, since the session did not make them."""
         earlier = set(self._workspace.ignored())
         yield
         self._ignored += set(self._workspace.ignored()) - earlier
 
     def discard_what_was_touched(self, but: Sequence[str]) -> None:
-        """For a session of which nothing may last. `setup` makes anew what is gone."""
+        """Remove the ignored paths that the session changed, except those in `but`.
+
+        This is for a session that must leave nothing behind. `setup` recreates what was removed.
+        """
         root = self._workspace.path
-        ignored = (path for path in self._workspace.ignored() if not any(_nest(path, each) for each in but))
+        ignored = (path for path in self._workspace.ignored() if not any(_paths_overlap(path, each) for each in but))
         self._workspace.discard([path for path in ignored if has_changed_since(root / path, self._started)])
 
-    def _ignored_files(self) -> Iterator[str]:
+    def _remove_new_ignored_files(self) -> Iterator[str]:
+        """Remove the session's new ignored files, except caches. Yield a refusal for unlisted dependency folders."""
         workspace = self._workspace
-        new = [path for path in workspace.ignored() if not any(_nest(path, old) for old in self._ignored)]
+        new = [path for path in workspace.ignored() if not any(_paths_overlap(path, old) for old in self._ignored)]
         folders = [path for path in new if PurePosixPath(path).name in ALL_LANGUAGES.dependency_folders]
         folders = [path for path in folders if not (workspace.path / path / ".gitignore").exists()]
         if folders := sorted(set(folders) - set(workspace.ignored_by_the_project(folders))):
             workspace.discard(folders)
-            yield _DEPENDENCIES + listing(folders)
+            yield _ADDED_DEPENDENCIES + listing(folders)
         removed = [path for path in new if not self._is_a_cache(path)]
         workspace.discard(removed)
         self.ignored_and_removed += removed
@@ -65,10 +70,16 @@ class Tidying:
 
 
 def save_fit_files(workspace: Workspace, limits: Limits) -> list[str]:
-    """Takes a snapshot without the others, and says what was wrong with those."""
+    """Remove or redact the files that must not be committed, take a snapshot, and return what was refused."""
     refusals: list[str] = []
     unsaved = workspace.unsaved()
-    for check in (_environments, _links_out, _too_many, _too_large, _keys):
+    for check in (
+        _remove_dependency_folders,
+        _remove_links_out,
+        _enforce_file_limit,
+        _enforce_size_limit,
+        _redact_keys,
+    ):
         if refusal := check(workspace, limits, *unsaved):
             refusals.append(refusal)
             unsaved = workspace.unsaved()
@@ -76,28 +87,30 @@ def save_fit_files(workspace: Workspace, limits: Limits) -> list[str]:
     return refusals
 
 
-def _links_out(workspace: Workspace, limits: Limits, new: list[str], modified: list[str]) -> str | None:
-    """On the user's branch, whatever read such a link would read outside the sandbox."""
+def _remove_links_out(workspace: Workspace, limits: Limits, new: list[str], modified: list[str]) -> str | None:
+    """Remove links that lead out of the project. Once on the user's branch, they would be read outside the sandbox."""
     root = workspace.path
     links = [path for path in (*new, *modified) if (root / path).is_symlink()]
-    workspace.discard(gone := [path for path in links if leads_out(root, root / path) or _needs_its_place(root, path)])
+    workspace.discard(
+        gone := [path for path in links if leads_out(root, root / path) or _depends_on_location(root, path)]
+    )
     return f"made a link that leads out of the project, which was removed: {redact(listing(gone))}" if gone else None
 
 
-def _needs_its_place(root: Path, link: str) -> bool:
-    """Whether it would lead elsewhere from the user's checkout."""
+def _depends_on_location(root: Path, link: str) -> bool:
+    """Say whether a link is absolute or climbs above the root, and so would lead elsewhere in the user's checkout."""
     return normpath(PurePosixPath(link).parent / (root / link).readlink()).startswith(("/", "../"))
 
 
-def _environments(workspace: Workspace, limits: Limits, new: list[str], modified: list[str]) -> str | None:
+def _remove_dependency_folders(workspace: Workspace, limits: Limits, new: list[str], modified: list[str]) -> str | None:
     marks = ALL_LANGUAGES.dependency_folder_marks
     folders = [path.removesuffix(mark) for path in new for mark in marks if path.endswith(f"/{mark}")]
     workspace.discard(folders)
-    return _DEPENDENCIES + listing(folders) if folders else None
+    return _ADDED_DEPENDENCIES + listing(folders) if folders else None
 
 
-def _too_many(workspace: Workspace, limits: Limits, new: list[str], modified: list[str]) -> str | None:
-    """Moved files do not count."""
+def _enforce_file_limit(workspace: Workspace, limits: Limits, new: list[str], modified: list[str]) -> str | None:
+    """Remove new files if there are more than `limits.change_files` of them. Moved files do not count."""
     excess = len(new) - sum(not lexists(workspace.path / path) for path in modified) - limits.change_files
     if excess <= 0:
         return None
@@ -106,7 +119,7 @@ def _too_many(workspace: Workspace, limits: Limits, new: list[str], modified: li
     return f"added over {limits.change_files:,} files (`limits.change_files`), so {listing(gone)} was removed"
 
 
-def _too_large(workspace: Workspace, limits: Limits, new: list[str], modified: list[str]) -> str | None:
+def _enforce_size_limit(workspace: Workspace, limits: Limits, new: list[str], modified: list[str]) -> str | None:
     sizes, most = {path: workspace.size_of(path) for path in (*new, *modified)}, int(limits.change_mb * MEGABYTE)
     if sum(sizes.values()) > most:
         sizes |= {path: sizes[path] - len(workspace.saved(path)) for path in modified}
@@ -116,8 +129,8 @@ def _too_large(workspace: Workspace, limits: Limits, new: list[str], modified: l
     )
 
 
-def _keys(workspace: Workspace, limits: Limits, new: list[str], modified: list[str]) -> str | None:
-    """A link's target and a file's name cannot be redacted, so there the file goes."""
+def _redact_keys(workspace: Workspace, limits: Limits, new: list[str], modified: list[str]) -> str | None:
+    """Redact newly written secret keys. A file with a key in its name or its link target is removed instead."""
     links = {path: str((workspace.path / path).readlink()) for path in new if (workspace.path / path).is_symlink()}
     leaking = [path for path in new if keys_in(fsencode(path + links.get(path, "")))]
     workspace.discard(leaking)
@@ -131,13 +144,13 @@ def _keys(workspace: Workspace, limits: Limits, new: list[str], modified: list[s
     return f"wrote a secret key, which now reads {REDACTED}, into {redact(listing(leaking))}" if leaking else None
 
 
-def _nest(one: str, other: str) -> bool:
-    """Git names a whole folder, with a slash, where it can."""
+def _paths_overlap(one: str, other: str) -> bool:
+    """Say whether two paths are equal or one contains the other. Git lists a whole folder with a trailing slash."""
     return one == other or any(a.endswith("/") and b.startswith(a) for a, b in ((one, other), (other, one)))
 
 
 def _largest(sizes: dict[str, int], excess: int) -> Sequence[str]:
-    """As few as make up for `excess`. None if all of them do not."""
+    """Return the fewest names whose sizes add up to at least `excess`, or no names if all together fall short."""
     chosen: list[str] = []
     for name in sorted(sizes, key=sizes.__getitem__, reverse=True):
         if excess > 0:

@@ -1,7 +1,7 @@
-"""A private copy of the project, where agents and gates run.
+"""Manages a workspace, which is a private copy of the project where agents and gates run.
 
-Two git folders look at its files. The one inside it belongs to the agent and is made anew for every
-session. The runner never reads that one: it goes through the user's repository with an index of its own.
+Two git folders track its files. The one inside it belongs to the agent and is recreated for every session. The runner
+never reads that one: it goes through the user's repository, with an index of its own.
 """
 
 import errno
@@ -32,7 +32,7 @@ _LEAST_FREE_BYTES = 100_000
 
 
 class Unsaved(NamedTuple):
-    """The files that differ from the last check-out or snapshot."""
+    """Lists the files that differ from the last check-out or snapshot."""
 
     new: list[str]
     modified: list[str]
@@ -43,6 +43,7 @@ def workspaces_folder() -> Path:
 
 
 def cache_folder(root: Path, purpose: str = "") -> Path:
+    """Return the folder in the user's cache for the project at `root`. `purpose` is a suffix for its name."""
     return workspaces_folder() / (hashlib.sha256(os.fsencode(root)).hexdigest()[:12] + purpose)
 
 
@@ -55,10 +56,10 @@ class Workspace:
         self.home = home or cache_folder(root, "" if job == 1 else f"-job{job}")
         self.path = self.home / "job" / root.name
         self.junit_report = self.home / "reports" / "junit.xml"
-        # What stands in for the user's home folder and /tmp in a sandbox.
+        # Holds the folders that stand in for the user's home folder and /tmp in a sandbox.
         self.scratch = self.home / "scratch"
         self.pid_file = self.home / "command.pid"
-        # The tree or commit of the last check-out or snapshot, unless that was cut off.
+        # The tree or commit of the last check-out or snapshot. It is empty if that was interrupted.
         self.tree = ""
         self._index = self.home / "index"
         self._excludes = self.home / "excludes"
@@ -70,7 +71,7 @@ class Workspace:
 
     @classmethod
     def all_of(cls, repository: Repository) -> list["Workspace"]:
-        """Those that runs have left on this machine."""
+        """Return the repository's workspaces that runs have left on this machine."""
         first, found = cls(repository), []
         for home in sorted(first.home.parent.glob(f"{first.home.name}*/")):
             if named := re.fullmatch(r"\w+(?:-job(\d+)|-(worker|mirror)\d+)?", home.name):
@@ -88,23 +89,24 @@ class Workspace:
 
     @cached_property
     def borrowed_objects(self) -> list[Path]:
+        """Return the object folders of the user's repository and its alternates, which the agent's git reads."""
         listed = self.repository.git.with_config({"core.quotePath": "false"}).text("count-objects", "-v").splitlines()
         lenders = (Path(line.removeprefix("alternate: ")) for line in listed if line.startswith("alternate: "))
         return [self.repository.git_path("objects"), *lenders]
 
     def file(self, name: str) -> Path:
-        """For the runner to read or write."""
+        """Return a path that the runner can safely read or write, after deleting any link on it that leads outside."""
         return without_links_out(self.path, name)
 
     def require_space(self) -> None:
-        """Or a full disk would be blamed on one item after another."""
+        """Raise OSError if the disk is nearly full. Otherwise a full disk would be blamed on one item after another."""
         if shutil.disk_usage(self.path).free < _LEAST_FREE_BYTES:
             raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC), str(self.path))
 
-    def check_out(self, change: Change, extras: Sequence[str], is_there: bool = False) -> None:
-        """Hold just `change`, and the checkout's untracked `extras`. What git ignores stays.
+    def check_out(self, change: Change, extras: Sequence[str], files_already_match: bool = False) -> None:
+        """Make the workspace hold just `change`, and the checkout's untracked `extras`. Ignored files stay.
 
-        `is_there` if nothing has run since the snapshot or the check-out that gave its tree.
+        Pass `files_already_match` if nothing has run since the snapshot or check-out that gave the change's tree.
         """
         for folder in (self.path, self.junit_report.parent):
             folder.mkdir(parents=True, exist_ok=True)
@@ -112,11 +114,12 @@ class Workspace:
         self._write_excludes(extras)
         for name in extras:
             self._copy_in(name)
-        self.restore(change, is_there)
+        self.restore(change, files_already_match)
 
-    def restore(self, change: Change, is_there: bool = False) -> None:
+    def restore(self, change: Change, files_already_match: bool = False) -> None:
+        """Reset the files to `change`, keeping the ignored ones, and recreate the agent's git folder."""
         self.tree = ""
-        if not is_there:
+        if not files_already_match:
             self._git.run("read-tree", "--reset", "-u", change.tree)
         self.tree = change.tree
         self._git.run("clean", "-ffdq")
@@ -126,10 +129,10 @@ class Workspace:
         shutil.copy2(self._excludes, folder / "info/exclude")
 
     def snapshot(self, unsaved: Unsaved | None = None) -> str:
-        """The files as a tree. Commits that the agent made are folded in, since only the files count."""
+        """Store the files as a git tree and return its id. Only the files count, not any commits the agent made."""
         new, modified = unsaved or self.unsaved()
-        # Not `git add`, which looks into a submodule with its own settings, and runs the commands that they name.
-        if paths := [*new, *_apart_from(new, modified)]:
+        # Avoid `git add`: it reads a submodule's own git settings, and runs the commands that they name.
+        if paths := [*new, *_not_replaced_by(new, modified)]:
             self.tree = ""
             self._git.run("update-index", "--add", "--remove", "--replace", "-z", "--stdin", stdin=nul_joined(paths))
         if not self.tree:
@@ -137,14 +140,15 @@ class Workspace:
         return self.tree
 
     def snapshot_of_known_files(self) -> str:
+        """Take a snapshot that leaves out new files, and return its tree."""
         return self.snapshot(self.unsaved()._replace(new=[]))
 
     def base(self) -> str:
-        """The commit under the last check-out."""
+        """Return the base commit of the last check-out."""
         return (self.home / "base").read_text()
 
     def fingerprint(self, names: Iterable[str], salt: str) -> str:
-        """Of the files with these names in any folder, as they are now."""
+        """Return a hash of `salt` and the current content of the files with these names, in any folder."""
         patterns = (f":(glob)**/{name}" for name in names)
         digest = hashlib.sha256(salt.encode())
         for path in sorted(self._git.paths("ls-files", "--cached", "--others", "--exclude-standard", "--", *patterns)):
@@ -154,32 +158,35 @@ class Workspace:
         return digest.hexdigest()
 
     def bring(self, names: Sequence[str]) -> None:
-        """Copy these from the checkout, to stay and never be part of a change."""
+        """Copy these paths from the user's checkout and ignore them, so that they stay and never join a change."""
         self._ignore(names)
         for name in names:
             self._copy_in(name)
 
     @contextmanager
     def setting_aside(self, except_names: Sequence[str]) -> Iterator[None]:
-        """The files that appear meanwhile count as ignored from then on."""
+        """Ignore from now on the files that appear while the block runs, except those named in `except_names`."""
         earlier = set(self._untracked())
         yield
         files = self._untracked()
         for entry in self._untracked("--directory", "--no-empty-directory"):
             within = [file for file in files if file.startswith(entry)]
-            # A big folder holds dependencies. In a small one, an agent may yet put files of the project's.
+            # A big folder holds dependencies. An agent may later add project files to a small one.
             is_big = len(within) > _MOST_FILES_OF_A_SMALL_FOLDER and earlier.isdisjoint(within)
             paths = [entry] if is_big else [file for file in within if file not in earlier]
             self._ignore([path for path in paths if Path(path).name not in except_names])
 
     def ignored(self) -> list[str]:
+        """Return the ignored paths. A folder that is ignored as a whole is one entry, with a trailing slash."""
         return self._untracked("--ignored", "--directory")
 
     def ignored_by_the_project(self, paths: Sequence[str]) -> list[str]:
+        """Return the paths that the project's or the user's own rules ignore, leaving ralphkit's rules aside."""
         git = self._git.with_config({"core.excludesFile": str(self._global_excludes)})
         return git.paths("check-ignore", "--stdin", stdin=nul_joined(paths), ok=(0, 1)) if paths else []
 
     def has_more_than_litter(self, folder: str) -> bool:
+        """Say whether a folder has untracked files other than the caches and dependency folders in `LITTER`."""
         return bool(
             self._git.paths(
                 "ls-files", "--others", *(f"--exclude={name}" for name in LITTER), "--", f":(literal){folder}"
@@ -187,8 +194,9 @@ class Workspace:
         )
 
     def unsaved(self) -> Unsaved:
-        looking = in_a_thread(self._untracked)  # Each of the two goes through the whole project.
-        modified, new = self._git.paths("ls-files", "--modified"), looking.result()
+        """Return the new and modified files, after removing the `.git` of any new nested repository."""
+        untracked = in_a_thread(self._untracked)  # Both git calls scan the whole project, so they run in parallel.
+        modified, new = self._git.paths("ls-files", "--modified"), untracked.result()
         # A generator such as `cargo new` may start a repository, which git would take for a submodule.
         nested = [name for name in new if name.endswith("/")]
         for name in nested:
@@ -199,23 +207,23 @@ class Workspace:
         return [entry for entry in self._untracked("--directory") if entry.endswith("/")]
 
     def size_of(self, path: str) -> int:
-        """0 for anything but a plain file."""
+        """Return a file's size in bytes, or 0 for anything but a regular file that is reached through no link."""
         file = self.path / path
         return file.stat().st_size if file.is_file() and file.resolve() == file else 0
 
     def saved(self, path: str) -> bytes:
-        """As of the last check-out or snapshot."""
+        """Return a file's content as of the last check-out or snapshot, or no bytes if it was not part of that."""
         return self._git.run("cat-file", "blob", f":0:{path}", ok=(0, 128))
 
     def discard(self, paths: Sequence[str]) -> None:
-        """Make them what they were at the last check-out or snapshot."""
+        """Reset these paths to the last check-out or snapshot, removing any that were not part of it."""
         for path in paths:
             remove(self.file(path))
         if paths:
             self._git.run("checkout-index", "--quiet", "-z", "--stdin", stdin=nul_joined(paths), ok=(0, 1))
 
     def wipe(self) -> None:
-        """It is moved aside first, so that a kill cannot leave half of it in use."""
+        """Delete the whole workspace. It is renamed first, so that a kill cannot leave half of it in use."""
         waste = self.home.with_suffix(".waste")
         remove(waste)
         if self.home.exists():
@@ -249,8 +257,11 @@ class Workspace:
         return Path(self.repository.git.setting("--path", "core.excludesFile") or default)
 
 
-def _apart_from(new: Sequence[str], modified: Sequence[str]) -> list[str]:
-    """A new file can stand where a folder was, and the other way round. Staging it takes out what it replaces."""
+def _not_replaced_by(new: Sequence[str], modified: Sequence[str]) -> list[str]:
+    """Return the modified paths that no new file replaces.
+
+    A new file can stand where a folder was, and the other way round. Staging it already removes what it replaces.
+    """
     files, folders = set(new), {str(folder) for path in new for folder in PurePosixPath(path).parents}
     return [
         path for path in modified if path not in folders and files.isdisjoint(map(str, PurePosixPath(path).parents))

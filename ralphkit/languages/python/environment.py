@@ -9,13 +9,14 @@ _PACKAGE_MANIFESTS = ("pyproject.toml", "setup.py", "setup.cfg")
 
 
 def isolate_python(env: dict[str, str], place: CommandPlace) -> None:
+    """Edit a command's variables so that Python uses the workspace, and not the user's checkout or virtualenv."""
     env.pop("VIRTUAL_ENV", None)
     if place.is_setup:
         _hide_users_environment(env, place.workspace)
         return
     if imports := _import_path(env, place):
         env["PYTHONPATH"] = os.pathsep.join(map(str, imports))
-    # Python takes cached bytecode for a file that was rewritten at the same size within the same second.
+    # Python would reuse stale bytecode for a file that was rewritten at the same size within the same second.
     env["PYTHONDONTWRITEBYTECODE"] = "1"
 
 
@@ -32,7 +33,7 @@ def _import_path(env: dict[str, str], place: CommandPlace) -> list[Path]:
 
 
 def _hide_users_environment(env: dict[str, str], workspace: Path) -> None:
-    """Otherwise `pip install -e .` under `setup` would point the user's own Python at the workspace."""
+    """Hide the user's virtualenv from `setup`. Otherwise `pip install -e .` would point it at the workspace."""
     for name in ("CONDA_PREFIX", "PYTHONPATH", "PYTHONDONTWRITEBYTECODE", "UV_PROJECT_ENVIRONMENT"):
         env.pop(name, None)
     path = (

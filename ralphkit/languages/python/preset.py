@@ -70,7 +70,10 @@ def _mypy_targets(survey: Survey) -> str:
 
 
 def _setup(survey: Survey, tools: list[str]) -> list[str]:
-    """Each way makes `.venv` in the workspace. Naming `tools` last installs just those that are still missing."""
+    """Return the `setup` commands, which make `.venv` in the workspace with whichever installer the project uses.
+
+    `tools` are installed last, so that only those that are still missing are added.
+    """
     optional = survey.data(_MANIFEST, "project", "optional-dependencies")
     extras = list(filter(_FOR_DEVELOPMENT.search, optional))
     groups = [
@@ -102,7 +105,10 @@ def _requirement_files(survey: Survey) -> list[str]:
 
 
 def _finds_specs_as_a_package(survey: Survey) -> bool:
-    """Left to guess in a flat layout, setuptools counts every folder, and gives up if there are two."""
+    """Say whether setuptools would mistake `specs/` for a package.
+
+    When it has to guess the packages of a flat layout, it counts every folder, and gives up if there are two.
+    """
     backend = str(survey.data(_MANIFEST, "build-system").get("build-backend", "setuptools"))
     told = {"packages", "py-modules", "package-dir"} & set(survey.data(_MANIFEST, "tool", "setuptools"))
     guesses = not told and not survey.find("src/*", "setup.py", "setup.cfg", "uv.lock")

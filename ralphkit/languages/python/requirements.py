@@ -40,7 +40,7 @@ def packages_mentioned(file: str, text: str) -> set[str]:
 
 
 def _names(requirements: Iterable[str]) -> list[str]:
-    """Return the name of each requirement, and pass over whatever is none."""
+    """Return the name of each package, skipping any string that is not a requirement."""
     from packaging.requirements import InvalidRequirement, Requirement  # It is slow to import.
 
     names: list[str] = []

@@ -1,4 +1,4 @@
-"""Commits as bytes, for a repository on another machine."""
+"""Packs commits into git bundles and unpacks them, to send them to a repository on another machine."""
 
 from collections.abc import Sequence
 from pathlib import Path
@@ -8,13 +8,13 @@ from uuid import uuid4
 from ralphkit.system.git.command import Git
 from ralphkit.system.git.repository import Change, Repository
 
-_ON_ITS_WAY = "refs/ralphkit/bundle/"
-_RECEIVED = "refs/heads/received"
+_TEMPORARY_REF_PREFIX = "refs/ralphkit/bundle/"
+_RECEIVED_REF = "refs/heads/received"
 
 
 def bundle(repository: Repository, change: Change, known: Sequence[str], with_tags: bool = False) -> bytes:
-    """With its history, less that of the commits which the other side knows."""
-    ref = f"{_ON_ITS_WAY}{uuid4().hex}"
+    """Return a bundle of a change and its history, without the history of the commits `known` to the receiver."""
+    ref = f"{_TEMPORARY_REF_PREFIX}{uuid4().hex}"
     repository.keep(ref, change, f"{ref}\n")
     try:
         wanted = [ref, *["--tags"] * with_tags, "--ignore-missing", *(f"^{commit}" for commit in known)]
@@ -24,7 +24,7 @@ def bundle(repository: Repository, change: Change, known: Sequence[str], with_ta
 
 
 def unbundle(repository: Repository, data: bytes) -> dict[str, str]:
-    """Takes in its objects, and changes no ref. Returns the refs that it names."""
+    """Add a bundle's objects to the repository, without changing any ref. Return the bundle's ids by ref name."""
     with NamedTemporaryFile() as file:
         file.write(data)
         file.flush()
@@ -34,7 +34,7 @@ def unbundle(repository: Repository, data: bytes) -> dict[str, str]:
 
 
 class Mirror(Repository):
-    """It keeps what it has been sent, so that only new commits travel."""
+    """Keeps the commits that a worker has received, so that only new ones have to be sent."""
 
     def __init__(self, root: Path, objects: str) -> None:
         root.mkdir(parents=True, exist_ok=True)
@@ -42,9 +42,11 @@ class Mirror(Repository):
         super().__init__(root)
 
     def known(self) -> list[str]:
-        return self.git.text("for-each-ref", "--format=%(objectname)", _RECEIVED).split()
+        """Return the commits whose history this mirror already has, for `bundle` to leave out."""
+        return self.git.text("for-each-ref", "--format=%(objectname)", _RECEIVED_REF).split()
 
     def receive(self, data: bytes, base: str) -> None:
+        """Add a bundle's objects and tags, and record `base` as known."""
         tags = {ref: id for ref, id in unbundle(self, data).items() if ref.startswith("refs/tags/")}
-        updates = "".join(f"update {ref} {id}\n" for ref, id in {**tags, _RECEIVED: base}.items())
+        updates = "".join(f"update {ref} {id}\n" for ref, id in {**tags, _RECEIVED_REF: base}.items())
         self.git.run("update-ref", "--stdin", stdin=updates.encode(errors="surrogateescape"))

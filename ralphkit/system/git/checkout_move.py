@@ -1,7 +1,7 @@
-"""Moving the user's checkout to a new commit, so that a kill or a full disk never leaves it halfway.
+"""Moves the user's checkout to a new commit, so that a kill or a full disk never leaves it half updated.
 
-Git writes the files first and the branch last. A tick in the plan of a checkout that stopped in between
-would pass for the user's edit, so each move is written down before it starts.
+Git writes the files first and the branch last. If it stopped in between, a new tick in the plan would look like the
+user's own edit. So each move is recorded before it starts.
 """
 
 import os
@@ -23,6 +23,8 @@ _LOCKED_BY_GIT = ("index", "HEAD", "ORIG_HEAD", "AUTO_MERGE", "packed-refs", "ob
 
 
 class Move(msgspec.Struct):
+    """Describes a move of the checkout from the commit `old` to the commit `new`."""
+
     old: str
     new: str
     # The user's uncommitted files, which git will have left alone.
@@ -34,7 +36,7 @@ class Move(msgspec.Struct):
 
 @contextmanager
 def recording_move(repository: Repository, move: Move) -> Iterator[None]:
-    """Around the git call that makes the move."""
+    """Keep a record of a move while the block runs its git command, and finish or undo the move if git fails."""
     save_note(move_note_file(repository), move)
     try:
         yield
@@ -55,6 +57,7 @@ def move_note_file(repository: Repository) -> Path:
 
 
 def finish_or_undo_interrupted_move(repository: Repository, git_is_running: bool) -> None:
+    """Recover from a move that a killed run left unfinished. Remove git's stale lock files, unless git is running."""
     file = move_note_file(repository)
     if move := load_note(file, Move):
         for name in () if git_is_running else (*_LOCKED_BY_GIT, f"refs/heads/{repository.position().branch}"):
@@ -81,11 +84,15 @@ def _write_ignored(repository: Repository, move: Move) -> None:
 
 
 def _roll_back(repository: Repository, move: Move) -> None:
-    """Only files that hold the new text, or a start of it, are git's doing. Any other is the user's."""
+    """Restore the files that git had started to update.
+
+    A file counts as git's work only if it is missing, or holds the new content or the start of it. Any other content is
+    the user's, and stays.
+    """
     git, old, new = repository.git.with_env(GIT_LITERAL_PATHSPECS="1"), *map(repository.blobs, (move.old, move.new))
     paths = [path for path in repository.changed_files(move.old, move.new) if path not in move.spared]
 
-    def is_gits_doing(path: str) -> bool:
+    def was_touched_by_git(path: str) -> bool:
         file = repository.root / path
         if file.is_dir() and not file.is_symlink():
             return False
@@ -94,8 +101,8 @@ def _roll_back(repository: Repository, move: Move) -> None:
         content = os.fsencode(file.readlink()) if file.is_symlink() else file.read_bytes()
         return path in new and git.run("cat-file", "--filters", f"{move.new}:{path}").startswith(content)
 
-    written = list(filter(is_gits_doing, paths))
-    for path in written:  # First, to make room on a full disk.
+    written = list(filter(was_touched_by_git, paths))
+    for path in written:  # Delete before restoring, to make room on a full disk.
         with suppress(FileNotFoundError, NotADirectoryError):
             (repository.root / path).unlink()
     if restored := [path for path in written if path in old]:

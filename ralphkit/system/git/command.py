@@ -1,4 +1,4 @@
-"""How ralphkit calls git, for all but a push: that runs the user's hooks, and so is a command like any other."""
+"""Runs local git commands. A push runs the user's hooks, so remote.py runs it like any other command instead."""
 
 import os
 import shutil
@@ -11,7 +11,7 @@ from pathlib import Path
 from ralphkit.errors import RalphkitError
 from ralphkit.system.process.children import child
 
-# These say who the user is and how they connect. Any other GIT_ variable, as a hook inherits them,
+# These say who the user is and how they connect. Any other GIT_ variable, such as those that a hook inherits,
 # could point git at another repository or index.
 _HARMLESS_VARIABLES = (
     "GIT_ASKPASS",
@@ -32,6 +32,7 @@ _HARMLESS_VARIABLES = (
 
 
 def environment_without_git() -> dict[str, str]:
+    """Return the environment without the GIT_ variables that could point git at another repository or index."""
     return {
         name: value
         for name, value in os.environ.items()
@@ -56,6 +57,8 @@ class GitError(RalphkitError):
 
 @dataclass(frozen=True)
 class Git:
+    """Runs git in one folder, with extra settings and environment variables."""
+
     cwd: Path
     config: Mapping[str, str] = field(default_factory=dict)
     env: Mapping[str, str] = field(default_factory=dict)
@@ -67,24 +70,28 @@ class Git:
         return replace(self, env={**self.env, **env})
 
     def run(self, *args: str, stdin: bytes = b"", ok: tuple[int, ...] = (0,)) -> bytes:
+        """Run git and return its output. Raise GitError unless its exit code is in `ok`."""
         options = [part for key, value in self.config.items() for part in ("-c", f"{key}={value}")]
         env = {**environment_without_git(), "LC_ALL": "C", **self.env}
         pipes = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE)
         with child([_program(), "--no-optional-locks", *options, *args], cwd=self.cwd, env=env, **pipes) as process:
             try:
-                output, complaint = process.communicate(stdin)
+                output, stderr = process.communicate(stdin)
             except KeyboardInterrupt:
                 process.communicate()
                 raise
         if process.returncode not in ok:
-            raise GitError(f"git {args[0]} failed: {complaint.decode(errors='replace').strip()}")
+            raise GitError(f"git {args[0]} failed: {stderr.decode(errors='replace').strip()}")
         return output
 
     def text(self, *args: str, stdin: bytes = b"", ok: tuple[int, ...] = (0,)) -> str:
+        """Run git and return its output as text, without the final newline."""
         return os.fsdecode(self.run(*args, stdin=stdin, ok=ok)).removesuffix("\n")
 
     def paths(self, command: str, *args: str, stdin: bytes = b"", ok: tuple[int, ...] = (0,)) -> list[str]:
+        """Run a git command with `-z`, and return the NUL-separated entries of its output."""
         return os.fsdecode(self.run(command, "-z", *args, stdin=stdin, ok=ok)).split("\0")[:-1]
 
     def setting(self, *args: str) -> str:
+        """Return a value from `git config`, or an empty string if it is not set."""
         return self.text("config", *args, ok=(0, 1))

@@ -7,7 +7,10 @@ from ralphkit.system.git.command import Git
 
 
 def diffs_of_commits(git: Git, commits: Sequence[str], without: Sequence[str]) -> dict[str, str]:
-    """By name, for those that exist and change more than the files `without`. It takes two calls for any number."""
+    """Return each commit's diff, keyed by its name in `commits`, leaving out the files in `without`.
+
+    A commit that does not exist, or changes only those files, has no entry. Any number of commits takes two git calls.
+    """
     found = git.text("cat-file", "--batch-check=%(objectname)", stdin="".join(f"{n}\n" for n in commits).encode())
     ids = {name: id for name, id in zip(commits, found.splitlines(), strict=True) if " " not in id}
     wanted, paths = "".join(f"{id}\n" for id in set(ids.values())), (f":(exclude,literal){p}" for p in without)

@@ -1,4 +1,4 @@
-"""The user's remote and their `gh`, with their own settings and logins. Nothing here can ask a question."""
+"""Talks to the user's git remote and to `gh`, with the user's own settings and logins, and with prompts disabled."""
 
 import json
 import shutil
@@ -12,7 +12,7 @@ from ralphkit.system.process.halt import Halt
 from ralphkit.system.process.runner import Launch, run_process
 from ralphkit.text import clip
 
-_SECONDS = 900
+_TIMEOUT_SECONDS = 900
 _UNATTENDED = {"GIT_TERMINAL_PROMPT": "0", "GH_PROMPT_DISABLED": "1", "GH_NO_UPDATE_NOTIFIER": "1", "NO_COLOR": "1"}
 
 
@@ -21,7 +21,7 @@ class RemoteError(RalphkitError):
 
 
 class Remote:
-    """The one that `git push` would take for this branch."""
+    """Stands for the remote that `git push` would use for a branch."""
 
     def __init__(self, repository: Repository, branch: str, halt: Halt | None = None) -> None:
         self._repository, self._branch, self._halt = repository, branch, halt
@@ -33,7 +33,7 @@ class Remote:
         self.name = name
 
     def fetch(self) -> str | None:
-        """Returns the ref under which its copy of the branch now is, if it has one. Asking also tries the login."""
+        """Fetch the branch and return its remote-tracking ref, or None if the remote lacks it. This tests the login."""
         own, tracking = f"refs/heads/{self._branch}", f"refs/remotes/{self.name}/{self._branch}"
         if own not in self.refs(own):
             return None
@@ -44,25 +44,29 @@ class Remote:
         return self._run("git", "ls-remote", "--refs", "--", self.name, pattern).split()[1::2]
 
     def push(self, tags: Sequence[str]) -> None:
-        """Never forced. The branch goes first, or a tag could carry commits there that it may not have."""
+        """Push the branch and then the tags, never with force.
+
+        The branch goes first, or a tag could carry commits to a remote that rejects them on the branch.
+        """
         refs = [f"refs/heads/{self._branch}", *(f"refs/tags/{tag}" for tag in tags)]
         tracks = self._repository.git.setting(f"branch.{self._branch}.remote")
         for ref in refs:
             self._run("git", "push", *["--set-upstream"] * (not tracks), "--", self.name, f"{ref}:{ref}")
 
     def default_branch(self) -> str:
-        """Asking shows that `gh` is logged in, and knows the repository."""
+        """Return the default branch on GitHub. This also checks that `gh` is logged in and knows the repository."""
         if not shutil.which("gh"):
             raise RalphkitError("--pr needs GitHub's `gh`. Install it, and run `gh auth login`.")
         return str(self._ask_gh("repo", "view", "--json=defaultBranchRef")["defaultBranchRef"]["name"])
 
     def open_pull_request(self) -> dict[str, Any] | None:
+        """Return the branch's open pull request, if it has one. Pull requests from forks do not count."""
         fields = "url,body,baseRefName,isCrossRepository"
         found = self._ask_gh("pr", "list", f"--head={self._branch}", "--state=open", f"--json={fields}")
         return next((each for each in found if not each["isCrossRepository"]), None)
 
     def create_pull_request(self, base: str, title: str, body: str) -> str:
-        """Returns its address."""
+        """Create a pull request for the branch, and return its URL."""
         flags = (f"--base={base}", f"--head={self._branch}", f"--title={title}", "--body-file=-")
         return self._run("gh", "pr", "create", *flags, stdin=body).strip()
 
@@ -76,17 +80,17 @@ class Remote:
             raise RemoteError(f"`gh {' '.join(args[:2])}` did not answer in JSON:\n{clip(answer, 500)}") from None
 
     def _run(self, *argv: str, stdin: str = "") -> str:
-        output = _Whole()
+        output = _FullOutput()
         launch = Launch(argv, self._repository.root, environment_without_git() | _UNATTENDED)
-        finished = run_process(launch, timeout=_SECONDS, stdin=stdin, listener=output, halt=self._halt)
+        finished = run_process(launch, timeout=_TIMEOUT_SECONDS, stdin=stdin, listener=output, halt=self._halt)
         if not finished.passed:
             said = clip(f"{finished.output}{finished.errors}".strip(), 2000)
             raise RemoteError(f"`{' '.join(argv[: 3 if argv[0] == 'gh' else 2])}` {finished.verdict}:\n{said}")
         return output.data.decode(errors="replace")
 
 
-class _Whole:
-    """A pull request's text is written back, so nothing of it may be left out."""
+class _FullOutput:
+    """Collects all of a command's stdout. A pull request's text is written back, so none of it may be clipped."""
 
     data = b""
 

@@ -1,4 +1,4 @@
-"""The user's repository: reading it, making commits beside its checkout, and moving its branch."""
+"""Reads the user's repository, makes commits without touching its checkout, and moves its branch."""
 
 import os
 import re
@@ -15,6 +15,7 @@ from ralphkit.errors import RalphkitError
 from ralphkit.system.git.command import Git, GitError, nul_joined
 from ralphkit.system.git.trees import Edit, Trees
 
+# The prefix of the tags that ralphkit makes.
 OWN_TAGS = "ralphkit-"
 _OPERATIONS = {
     "MERGE_HEAD": "merge",
@@ -28,33 +29,34 @@ _FIELDS_BEFORE_THE_PATH = {"1": 8, "u": 10}
 
 @dataclass(frozen=True)
 class Change:
-    """A tree, and the commit that it was made from."""
+    """Holds a git tree, and the commit that it was made from."""
 
     base: str
     tree: str
 
     @classmethod
     def at(cls, commit: str) -> "Change":
-        """The commit as it is."""
+        """Return the empty change, whose tree is that of the commit itself."""
         return cls(commit, commit)
 
 
 class Position(NamedTuple):
-    # This is empty before the first commit.
+    # The current commit. It is empty before the first commit.
     head: str
-    # This is empty on a detached HEAD.
+    # The current branch. It is empty on a detached HEAD.
     branch: str
 
 
 @dataclass(frozen=True)
 class CheckoutStatus:
-    """Of the checkout."""
+    """Holds what `git status` reports about the user's checkout."""
 
-    # These two are as in Position.
+    # The current commit and branch. Either can be empty, as in `Position`.
     head: str
     branch: str
+    # The files that are staged, modified, unmerged or untracked.
     uncommitted: list[str]
-    # A folder that is ignored as a whole stands for all that is in it.
+    # The paths that git ignores. A folder that is ignored as a whole is listed without its contents.
     ignored: list[str]
 
 
@@ -67,6 +69,7 @@ class Repository:
 
     @classmethod
     def around(cls, folder: Path) -> "Repository | None":
+        """Return the repository that a folder is in, or None if it is in none."""
         try:
             return cls(Path(Git(folder).text("rev-parse", "--show-toplevel")))
         except GitError as error:
@@ -81,6 +84,7 @@ class Repository:
 
     @classmethod
     def here(cls) -> "Repository":
+        """Return the repository that the current folder is in, or raise an error if it is in none."""
         if repository := cls.around(Path.cwd()):
             return repository
         raise RalphkitError(f"{Path.cwd()} is not in a git repository. Run `ralphkit init` to start one.")
@@ -100,7 +104,7 @@ class Repository:
         return self.git.text("rev-parse", "--show-object-format")
 
     def git_path(self, name: str) -> Path:
-        """Where git keeps `name`, given the user's own settings."""
+        """Return the path at which git keeps `name`, such as `hooks`, under the user's own git settings."""
         return self.root / Git(self.root).text("rev-parse", "--git-path", name)
 
     @cached_property
@@ -108,7 +112,7 @@ class Repository:
         return self.git_path("hooks")
 
     def position(self) -> Position:
-        """Return the current commit and branch, without the look at every file that `status` takes."""
+        """Return the current commit and branch. Unlike `status`, this does not scan every file."""
         head, _, name = self.git.text("rev-parse", "HEAD", "--symbolic-full-name", "HEAD", ok=(0, 128)).partition("\n")
         if head in ("", "HEAD"):  # There is no commit yet.
             head, name = "", self.git.text("symbolic-ref", "--quiet", "HEAD", ok=(0, 1))
@@ -118,6 +122,7 @@ class Repository:
         return self.position().head
 
     def operation_under_way(self) -> str | None:
+        """Return the name of an unfinished merge, rebase, cherry-pick or revert, or None if there is none."""
         return next((name for marker, name in _OPERATIONS.items() if (self.git_dir / marker).exists()), None)
 
     def status(self) -> CheckoutStatus:
@@ -130,18 +135,22 @@ class Repository:
         return CheckoutStatus(head, branch, sorted({*found["1"], *found["u"], *found["?"]}), found["!"])
 
     def files(self, *pathspecs: str) -> list[str]:
-        """Tracked files, and those that `git add` would take."""
+        """Return the tracked files, and the untracked ones that git does not ignore."""
         return self.git.paths("ls-files", "--cached", "--others", "--exclude-standard", "--", *pathspecs)
 
     def ignored_among(self, paths: Sequence[str]) -> list[str]:
         return self.git.paths("check-ignore", "--stdin", stdin=nul_joined(paths), ok=(0, 1)) if paths else []
 
     def untracked_among(self, paths: Iterable[str], status: CheckoutStatus) -> list[str]:
-        """Those that may be. No other can be ignored."""
+        """Return the paths that may be untracked: those that HEAD lacks or that have uncommitted changes.
+
+        Git cannot be ignoring any other path.
+        """
         tracked, edited = self.blobs(status.head), set(status.uncommitted)
         return [path for path in paths if path not in tracked or path in edited]
 
     def log(self, *args: str, form: str = "%h %s") -> list[str]:
+        """Return an entry in the format `form` for each commit that `git log` lists, except merges."""
         return self.git.paths("log", "--no-show-signature", "--no-merges", f"--format={form}", *args)
 
     def changed_files(self, old: str, new: str) -> list[str]:
@@ -151,13 +160,13 @@ class Repository:
         return self.git.run("diff-tree", "-r", form, change.base, change.tree).decode(errors="replace")
 
     def patch(self, old: str, new: str) -> str:
-        """For `git apply`. Bytes that are not UTF-8 are kept, as escapes."""
+        """Return a patch for `git apply`. Bytes that are not UTF-8 are kept as surrogate escapes."""
         return self.git.run("diff-tree", "-p", "--binary", "--full-index", "--ignore-submodules=none", old, new).decode(
             errors="surrogateescape"
         )
 
     def union(self, ours: str, base: str, theirs: str) -> str:
-        """Two edits of one text. Where they conflict, the lines of both are kept."""
+        """Merge two edits of one text. Where they conflict, keep the lines of both."""
         with TemporaryDirectory() as folder:
             files = [Path(folder, name) for name in ("ours", "base", "theirs")]
             for file, text in zip(files, (ours, base, theirs), strict=True):
@@ -165,33 +174,35 @@ class Repository:
             return self.git.run("merge-file", "--stdout", "--union", *map(str, files)).decode()
 
     def tree_with(self, tree: str, files: Mapping[str, str]) -> str:
+        """Return the id of a tree like `tree`, but with the texts in `files` at their paths."""
         return self._trees.with_blobs(tree, {path: self.store(path, content) for path, content in files.items()})
 
     def work_tree(self) -> Change:
-        """The checkout as it is now, committed or not."""
+        """Return the checkout's current files, committed or not, as a change on top of HEAD."""
         with self.scratch_index(head := self.head()) as git:
             git.run("add", "--all")
             return Change(head, git.text("write-tree"))
 
     def store(self, path: str, content: str) -> str:
-        """The blob that a commit would hold for this file."""
+        """Store the blob that a commit would hold for a file with this path and content, and return its id."""
         return self.git.text("hash-object", "-w", "--stdin", f"--path={path}", stdin=content.encode())
 
     def stored(self, blob: str) -> str:
-        """Nothing if this clone lacks it, as a shallow one may."""
+        """Return a blob's text, or an empty string if this clone lacks the blob, as a shallow one may."""
         git = self.git.with_env(GIT_NO_LAZY_FETCH="1")
         return git.run("cat-file", "blob", "--end-of-options", blob, ok=(0, 128)).decode(errors="replace")
 
     def blobs(self, tree: str) -> Mapping[str, str]:
+        """Return the blob id of every file in a tree or commit, by path."""
         return self._trees.blobs(tree)
 
     def sizes(self, tree: str) -> dict[str, int]:
-        """Of its plain files."""
+        """Return the size in bytes of every regular file in a tree, by path."""
         entries = (entry.partition("\t") for entry in self.git.paths("ls-tree", "-r", "--long", tree))
         return {path: int(details.split()[-1]) for details, _, path in entries if details.startswith("100")}
 
     def work_tree_blobs(self) -> dict[str, str]:
-        """Without a write to the repository."""
+        """Return the blob id of every file as it is now in the checkout, without writing to the repository."""
         status = self.status()
         blobs, edited = self.blobs(status.head), status.uncommitted
         files = [path for path in edited if (self.root / path).is_file() and "\n" not in path]
@@ -203,7 +214,7 @@ class Repository:
         return self._trees.edits(change.base, change.tree, renames)
 
     def without(self, change: Change, paths: Sequence[str]) -> Change:
-        """The change with `paths` as they are in its base."""
+        """Return the change with its edits to `paths` undone."""
         if not paths:
             return change
         with self.scratch_index(change.tree) as git:
@@ -212,15 +223,15 @@ class Repository:
             return Change(change.base, git.text("write-tree"))
 
     def replay(self, change: Change, onto: str, keeping_both_in: Sequence[str] = ()) -> Change | None:
-        """The same change made on another commit, or None if it conflicts there.
+        """Return the same change applied to the commit `onto`, or None if it conflicts there.
 
-        The files `keeping_both_in` get the lines of both sides instead.
+        A conflict in one of the files `keeping_both_in` is resolved by keeping the lines of both sides.
         """
         if change.base == onto:
             return change
         patch = self.patch(change.base, change.tree).encode(errors="surrogateescape")
         with self.scratch_index(onto) as git, TemporaryDirectory() as folder:
-            # Even with --cached, git writes a file that both sides add into its work tree. So that is not the user's.
+            # Even with --cached, git writes a file that both sides add into the work tree, so keep it off the user's.
             (empty := Path(folder, "tree")).mkdir()
             git = replace(git, cwd=empty).with_env(GIT_DIR=str(self.git_dir), GIT_WORK_TREE=str(empty))
             patterns = (re.sub(r"[^\w/.-]+", "*", path, flags=re.ASCII) for path in keeping_both_in)
@@ -234,11 +245,12 @@ class Repository:
             return Change(onto, git.text("write-tree"))
 
     def commit(self, change: Change, message: str) -> str:
-        """A commit that no branch holds yet."""
+        """Make a commit of the change and return its id. No branch is moved."""
         args = ("commit-tree", *self._signing, "-p", change.base, f"{change.tree}^{{tree}}")
         return self._committer.text(*args, stdin=message.encode())
 
     def keep(self, ref: str, change: Change, message: str) -> None:
+        """Make a commit of the change and point `ref` at it, for `kept` to read back."""
         self.git.run("update-ref", ref, self.commit(change, message))
 
     def refs(self, prefix: str) -> list[str]:
@@ -252,6 +264,7 @@ class Repository:
             self.git.run("update-ref", "--stdin", stdin="".join(f"delete {ref}\n" for ref in refs).encode())
 
     def kept(self, ref: str | None) -> Change | None:
+        """Return the change that `keep` saved under `ref`, or None if there is no such ref."""
         if not ref or not self.git.text("rev-parse", "--quiet", "--verify", f"{ref}^{{commit}}", ok=(0, 1)):
             return None
         return Change(*self.git.text("rev-parse", f"{ref}^", f"{ref}^{{tree}}").split())
@@ -265,17 +278,19 @@ class Repository:
             git.run("commit", "--quiet", "--only", "--message", message, "--", *staged)
 
     def fast_forward(self, commit: str) -> None:
-        """Git refuses, and changes nothing, if that would overwrite anything uncommitted."""
+        """Fast-forward the checkout. Git refuses, and changes nothing, if that would overwrite uncommitted work."""
         flags = ("--ff-only", "--no-autostash", "--no-overwrite-ignore", "--no-verify-signatures")
         self._committer.run("merge", "--quiet", *flags, commit)
 
     @cached_property
     def has_identity(self) -> bool:
+        """Say whether the user has given git a name and an email address to commit with."""
         strict = self.git.with_config({"user.useConfigOnly": "true"})
         return all(strict.text("var", f"GIT_{role}_IDENT", ok=(0, 128)) for role in ("AUTHOR", "COMMITTER"))
 
     @cached_property
     def identity(self) -> dict[str, str]:
+        """Return the git settings for the name and email address to commit with: the user's, or else ralphkit's."""
         stand_in = {"user.name": "ralphkit", "user.email": "ralphkit@localhost"}
         return {key: self.git.setting(key) or value for key, value in stand_in.items()}
 
@@ -290,12 +305,13 @@ class Repository:
 
     @contextmanager
     def scratch_index(self, tree: str) -> Iterator[Git]:
+        """Yield a `Git` that uses a temporary index, which starts out holding `tree`."""
         with TemporaryDirectory() as folder:
             git = self.with_index(Path(folder) / "index")
             git.run("read-tree", tree)
             yield git
 
     def with_index(self, index: Path) -> Git:
-        """Git on an index of ralphkit's own, without the features that tie one to the user's checkout."""
+        """Return a `Git` that uses this index file, without the features that tie an index to the user's checkout."""
         features = ("core.fsmonitor", "core.sparseCheckout", "core.splitIndex", "submodule.recurse")
         return self.git.with_config(dict.fromkeys(features, "false")).with_env(GIT_INDEX_FILE=str(index))

@@ -1,4 +1,4 @@
-"""Reading, comparing and building git's trees. What an id stands for never changes, so git is asked only once."""
+"""Reads, compares and builds git trees. The content behind an id never changes, so git's answers are cached."""
 
 import re
 from collections import defaultdict
@@ -13,7 +13,7 @@ _ID = re.compile(r"[0-9a-f]{40,64}")
 
 @dataclass(frozen=True)
 class Edit:
-    """What a change does to one file. One that it adds has no old blob, and one that it deletes no blob."""
+    """Describes what a change does to one file. An added file has no `old_blob`, and a deleted one has no `blob`."""
 
     old_path: str
     path: str
@@ -35,7 +35,10 @@ class Trees:
         return list(edits)
 
     def blobs(self, tree: str) -> Mapping[str, str]:
-        """By path, in no order. A large tree is worked out from the last one."""
+        """Return the blob id of every file in a tree, by path and in no order.
+
+        Listing a large tree is slow, so the result is worked out from its difference to the last tree that was listed.
+        """
         if not tree:
             return {}
         if (last := self._last_listed) and last[0] == tree:
@@ -52,7 +55,7 @@ class Trees:
         return blobs
 
     def with_blobs(self, tree: str | None, blobs: Mapping[str, str]) -> str:
-        """It reads only the folders on the way to them."""
+        """Return the id of a tree like `tree`, but with `blobs` at their paths. Only their parent folders are read."""
         entries, below = self._entries(tree) if tree else {}, defaultdict[str, dict[str, str]](dict)
         for path, blob in blobs.items():
             name, _, rest = path.partition("/")

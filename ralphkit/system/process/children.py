@@ -1,4 +1,4 @@
-"""The processes that ralphkit starts, and the orphans that they leave, with several commands running at once."""
+"""Starts child processes and tells them apart from adopted orphans, even with several commands running at once."""
 
 import ctypes
 import os
@@ -11,9 +11,10 @@ from threading import RLock
 from typing import IO, Any
 
 _PR_SET_CHILD_SUBREAPER = 36
+# Becoming the parent of orphaned descendants takes Linux's `prctl`.
 CAN_ADOPT = sys.platform == "linux"
 
-# Held from a child's start until it is entered here, so that no thread takes another's child for an orphan.
+# Held from a child's start until it is in `started`, so that no thread mistakes another's child for an orphan.
 lock = RLock()
 started: set[int] = set()
 _adopters = 0
@@ -21,7 +22,10 @@ _adopters = 0
 
 @contextmanager
 def child(argv: Sequence[str], **options: Any) -> Iterator["subprocess.Popen[bytes]"]:
-    """In a session of its own: Ctrl-C must not stop git halfway, and a command is ended as a whole."""
+    """Start a process in a session of its own, and wait for it when the block ends.
+
+    The session keeps Ctrl-C from stopping git halfway, and lets a command be ended with all its descendants.
+    """
     process = _start(argv, **options)
     try:
         with process:
@@ -44,7 +48,10 @@ def _start(argv: Sequence[str], **options: Any) -> "subprocess.Popen[bytes]":
 
 @contextmanager
 def adopting_orphans() -> Iterator[None]:
-    """Only for as long as a command runs, so that an engine's own background jobs are left alone."""
+    """Become the parent of orphaned descendants while the block runs.
+
+    This lasts only as long as a command, so that a container engine's own background jobs are left alone.
+    """
     _count_adopters(+1)
     try:
         yield
@@ -53,25 +60,25 @@ def adopting_orphans() -> Iterator[None]:
 
 
 def reap_orphans() -> None:
-    """Or to a test that waits for its server to end, the server would seem to live on."""
+    """Reap the adopted orphans that have exited. Otherwise a test that waits for its server to end sees it live on."""
     with lock, suppress(ChildProcessError, ProcessLookupError):
-        while CAN_ADOPT and (ended := _first_ended()) and is_orphan(ended.si_pid):
+        while CAN_ADOPT and (ended := _peek_at_exited_child()) and is_orphan(ended.si_pid):
             os.waitpid(ended.si_pid, 0)
 
 
 def has_children() -> bool:
     with suppress(ChildProcessError):
-        _first_ended()
+        _peek_at_exited_child()
         return True
     return False
 
 
 def is_orphan(pid: int) -> bool:
-    """Of a child. Those in ralphkit's own session are a library's."""
+    """Say whether a child process was adopted. One in ralphkit's own session was not: a library started it."""
     return pid not in started and os.getsid(pid) != os.getsid(0)
 
 
-def _first_ended() -> "os.waitid_result | None":
+def _peek_at_exited_child() -> "os.waitid_result | None":
     return os.waitid(os.P_ALL, 0, os.WEXITED | os.WNOHANG | os.WNOWAIT)
 
 

@@ -1,4 +1,4 @@
-"""Ending work from another thread. Only the main one hears of Ctrl-C."""
+"""Runs work in threads and stops it from another thread, since only the main thread receives Ctrl-C."""
 
 from collections.abc import Callable, Iterator
 from concurrent.futures import Future, wait
@@ -13,7 +13,7 @@ _SECONDS_TO_NOTICE = 0.5
 
 
 def in_a_thread(work: Callable[[], T]) -> "Future[T]":
-    """Unlike an executor's, it does not hold up the exit."""
+    """Start `work` in a daemon thread and return its future. Unlike an executor's thread, it does not delay exit."""
     future: Future[T] = Future()
 
     def run() -> None:
@@ -28,7 +28,7 @@ def in_a_thread(work: Callable[[], T]) -> "Future[T]":
 
 @contextmanager
 def every(seconds: float, work: Callable[[], None]) -> Iterator[None]:
-    """In another thread, for as long as the block lasts."""
+    """Call `work` at this interval in another thread, for as long as the block runs."""
     is_over = Event()
 
     def repeat() -> None:
@@ -44,26 +44,32 @@ def every(seconds: float, work: Callable[[], None]) -> Iterator[None]:
 
 
 class Halt:
-    """Whatever waits for a command, a model or the clock raises its reason, once it has one."""
+    """Cancels work across threads: once it is set, any wait for a command, a model or a delay raises its reason."""
 
     def __init__(self) -> None:
         self._reason: BaseException | None = None
-        self._has_one = Event()
+        self._is_set = Event()
 
     def set(self, reason: BaseException) -> None:
+        """Cancel the work, with `reason` as the exception to raise. The first reason stays."""
         self._reason = self._reason or reason
-        self._has_one.set()
+        self._is_set.set()
 
     def check(self) -> None:
+        """Raise the reason if the halt has been set."""
         if self._reason:
             raise copy(self._reason)
 
     def sleep(self, seconds: float) -> None:
-        self._has_one.wait(min(seconds, TIMEOUT_MAX))
+        """Sleep for `seconds`, but raise the reason as soon as the halt is set."""
+        self._is_set.wait(min(seconds, TIMEOUT_MAX))
         self.check()
 
     def during(self, call: Callable[[], T]) -> T:
-        """For one that may be blocked where nothing can interrupt it. Then it is left behind."""
+        """Return the result of `call`, but raise the reason as soon as the halt is set.
+
+        The call may block where nothing can interrupt it, so it runs in a thread that is abandoned on a halt.
+        """
         future = in_a_thread(call)
         try:
             while not wait([future], POLL_SECONDS).done:

@@ -1,4 +1,4 @@
-"""The one runner for agents, gates and set-up: limits on time, silence and output."""
+"""Runs every command of agents, gates and `setup`, with limits on its time, its silence and its output."""
 
 import os
 import selectors
@@ -16,7 +16,7 @@ from typing import Protocol
 
 from ralphkit.system.process.children import adopting_orphans, child, reap_orphans
 from ralphkit.system.process.halt import POLL_SECONDS, Halt
-from ralphkit.system.process.strays import GRACE_SECONDS, RunningCommand, end_strays, noted
+from ralphkit.system.process.strays import GRACE_SECONDS, RunningCommand, end_strays, tracking
 from ralphkit.text import duration, printable
 
 _KEPT_BYTES = 100_000  # at each end of a stream
@@ -24,26 +24,35 @@ _KEPT_BYTES = 100_000  # at each end of a stream
 
 @dataclass(frozen=True)
 class Launch:
+    """Describes how to start a process."""
+
     argv: Sequence[str]
     cwd: Path
     env: Mapping[str, str]
-    # For a command that an engine runs, and so is no descendant. It is told whether that may still be running.
+    # Cleans up after a command that a container engine runs, and that is therefore not a descendant of ralphkit.
+    # Its argument says whether the command may still be running.
     end: Callable[[bool], None] | None = None
 
 
 class Listener(Protocol):
+    """Receives a command's output as it arrives, and can end the command early."""
+
     def hear(self, chunk: bytes, is_error: bool) -> None: ...
 
     def has_heard_enough(self) -> bool:
-        """Asked many times a second. True ends the command."""
+        """Say whether to end the command now. This is called many times a second."""
 
 
 @dataclass(frozen=True)
 class Finished:
+    """Holds the result of a command."""
+
     code: int
     output: str
+    # The command's stderr if there was a listener. Otherwise stderr is part of `output`.
     errors: str
     seconds: float
+    # Which time limit ended the command, if any, as in "was silent for 5m".
     timeout: str | None
     went_silent: bool = False
 
@@ -53,11 +62,12 @@ class Finished:
 
     @property
     def verdict(self) -> str:
+        """Return how the command ended, as a phrase such as "exited with 1"."""
         return self.timeout or f"exited with {self.code}"
 
 
 class _Capture:
-    """The start and the end of a stream of any length."""
+    """Keeps the start and the end of a stream of any length."""
 
     def __init__(self) -> None:
         self._data = bytearray()
@@ -75,6 +85,7 @@ class _Capture:
 
 
 def in_bash(command: str) -> list[str]:
+    """Return the arguments that run a command in bash, or in /bin/sh if there is no bash."""
     return [shutil.which("bash") or "/bin/sh", "-c", command]
 
 
@@ -87,7 +98,10 @@ def run_process(
     listener: Listener | None = None,
     halt: Halt | None = None,
 ) -> Finished:
-    """However it ends, all that it started ends with it. Only with a listener is stderr kept apart."""
+    """Run a command until it exits, runs past `timeout` seconds, or is silent for `idle` seconds.
+
+    However it ends, every process that it started is ended too. Stderr is kept apart only if there is a listener.
+    """
     output, errors = _Capture(), _Capture()
     started = last_heard = time.monotonic()
     overrun, went_silent = None, False
@@ -132,7 +146,7 @@ def run_process(
 def _start(
     launch: Launch, stdin: str | bytes, separate_errors: bool
 ) -> Iterator[tuple["subprocess.Popen[bytes]", RunningCommand]]:
-    # A file and not a pipe, so that a command that never reads its input cannot block the runner.
+    # Stdin is a file and not a pipe, so that a command that never reads its input cannot block the runner.
     with TemporaryFile() as source, nullcontext() if launch.end else adopting_orphans():
         source.write(stdin if isinstance(stdin, bytes) else stdin.encode(errors="replace"))
         source.seek(0)
@@ -141,10 +155,10 @@ def _start(
             child(
                 launch.argv, cwd=launch.cwd, env=launch.env, stdin=source, stdout=subprocess.PIPE, stderr=errors
             ) as process,
-            noted(process.pid, launch.cwd, launch.env) as command,
+            tracking(process.pid, launch.cwd, launch.env) as command,
         ):
             try:
-                command.write_down()
+                command.write_pid_file()
                 yield process, command
             except BaseException:
                 _end(process, command, launch)

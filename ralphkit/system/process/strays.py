@@ -1,4 +1,4 @@
-"""Finding and ending the processes that a command has left behind."""
+"""Finds and ends strays, which are the processes that a command has left running."""
 
 import os
 import signal
@@ -12,7 +12,7 @@ import psutil
 
 from ralphkit.system.process import children
 
-# Every command of a workspace inherits this variable. It names the file that says which is running.
+# Every command of a workspace inherits this variable. It names the pid file of the running command.
 MARK = "RALPHKIT_PIDFILE"
 GRACE_SECONDS = 2
 
@@ -21,15 +21,17 @@ GRACE_SECONDS = 2
 class RunningCommand:
     pid: int
     started: float
+    # The value of the command's MARK variable: the path of its pid file.
     mark: str | None
     folder: Path
 
-    def write_down(self) -> None:
-        """For the run after one that is killed."""
+    def write_pid_file(self) -> None:
+        """Record the pid and start time, so that the next run can end the command if this run is killed."""
         if self.mark:
             Path(self.mark).write_text(f"{self.pid} {self.started}")
 
-    def has_left(self, orphan: psutil.Process) -> bool:
+    def is_origin_of(self, orphan: psutil.Process) -> bool:
+        """Say whether an orphan came from this command, judging by its session, its MARK or its working folder."""
         with suppress(psutil.Error):
             if _session(orphan) == self.pid or (self.mark and orphan.environ().get(MARK) == self.mark):
                 return True
@@ -41,8 +43,8 @@ _running: set[RunningCommand] = set()
 
 
 @contextmanager
-def noted(pid: int, folder: Path, env: Mapping[str, str]) -> Iterator[RunningCommand]:
-    """Around a command's run."""
+def tracking(pid: int, folder: Path, env: Mapping[str, str]) -> Iterator[RunningCommand]:
+    """Count a command as running for as long as the block runs."""
     with children.lock:
         _running.add(command := RunningCommand(pid, psutil.Process(pid).create_time(), env.get(MARK), folder))
     try:
@@ -53,20 +55,20 @@ def noted(pid: int, folder: Path, env: Mapping[str, str]) -> Iterator[RunningCom
 
 
 def end_strays(command: RunningCommand) -> None:
-    """Of the command that has just ended."""
-    with children.lock:  # Or two that end together would each leave a stray to the other.
+    """End the processes left behind by a command that has just ended."""
+    with children.lock:  # Otherwise two commands that end together would each leave a stray to the other.
         _running.discard(command)
     _end(lambda: _adopted_from(command) if children.CAN_ADOPT else _marked(command.mark or ""))
     children.reap_orphans()
 
 
 def end_processes_of(pid_file: Path) -> int:
-    """Those of a run that was killed. Returns how many there were."""
+    """End the processes that a killed run left behind under this pid file, and return how many there were."""
     return _end(lambda: _marked(str(pid_file)))
 
 
 def git_runs_in(folders: tuple[Path, ...], patience: float) -> bool:
-    """Whether it still does after that many seconds."""
+    """Wait up to `patience` seconds for git processes in these folders to exit, and say whether any still runs."""
 
     def found() -> bool:
         places = (
@@ -78,19 +80,25 @@ def git_runs_in(folders: tuple[Path, ...], patience: float) -> bool:
 
 
 def _adopted_from(command: RunningCommand) -> list[psutil.Process]:
-    """An orphan that does not show whose it is lasts as long as any command that could have started it."""
+    """Return the adopted orphans that should end with this command, and their descendants.
+
+    An orphan of unknown origin is spared as long as any command that could have started it is still running.
+    """
     found = []
     with children.lock:
         for each in psutil.Process().children() if children.has_children() else ():
             with suppress(psutil.Error, ProcessLookupError):
                 is_spared = any(other.started <= each.create_time() for other in _running)
-                if children.is_orphan(each.pid) and (not is_spared or command.has_left(each)):
+                if children.is_orphan(each.pid) and (not is_spared or command.is_origin_of(each)):
                     found += [each, *each.children(recursive=True)]
     return found
 
 
 def _marked(pid_file: str) -> list[psutil.Process]:
-    """With all that share a session with one or descend from one, since a process can drop its variables."""
+    """Return the process that a pid file records, and those whose MARK variable names that file.
+
+    A process can drop its variables, so all that share a session with one, or descend from one, are included.
+    """
     if not pid_file:
         return []
     everyone = list(psutil.process_iter(["environ", "create_time"]))
@@ -108,7 +116,7 @@ def _marked(pid_file: str) -> list[psutil.Process]:
 
 
 def _end(find: Callable[[], list[psutil.Process]]) -> int:
-    """More than once, since a process can fork while it is being ended."""
+    """End the processes that `find` returns, and count them. Repeat, since one can fork while it is being ended."""
     seen: set[psutil.Process] = set()
     for signal_number in (signal.SIGTERM, *[signal.SIGKILL] * 5):
         seen.update(find())

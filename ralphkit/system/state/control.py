@@ -1,4 +1,4 @@
-"""How another terminal steers a run: by files in `.ralphkit/` that the run looks for."""
+"""Lets another terminal pause or stop a run, through files in `.ralphkit/` that the run polls for."""
 
 from collections.abc import Callable
 from contextlib import AbstractContextManager
@@ -14,7 +14,7 @@ _POLL_SECONDS = 0.1
 
 
 class Request(StrEnum):
-    """The strongest first."""
+    """Lists what a run can be asked to do. Where several are pending, the one listed first wins."""
 
     STOP_NOW = "stop-now"
     STOP = "stop"
@@ -30,16 +30,18 @@ class Control:
         write_atomically(self._file(request), "")
 
     def resume(self) -> bool:
-        """Returns whether it was paused."""
+        """Withdraw the request to pause, and say whether there was one."""
         self._require_a_run()
         was_paused = self._file(Request.PAUSE).exists()
         self._file(Request.PAUSE).unlink(missing_ok=True)
         return was_paused
 
     def request(self) -> Request | None:
+        """Return the pending request that comes first in `Request`, or None if there is none."""
         return next((request for request in Request if self._file(request).exists()), None)
 
     def run_state(self) -> str:
+        """Return `idle`, `running`, `paused` or `stopping`."""
         if not self._state.is_in_use():
             return "idle"
         return "stopping" if self.is_stopping() else "paused" if self.request() else "running"
@@ -48,7 +50,7 @@ class Control:
         return self.request() in (Request.STOP, Request.STOP_NOW)
 
     def listening(self, hear: Callable[[Request | None], None]) -> AbstractContextManager[None]:
-        """`hear` is told of each change, in another thread."""
+        """Call `hear` from another thread whenever the pending request changes, for as long as the block runs."""
         heard = None
 
         def listen() -> None:

@@ -1,4 +1,4 @@
-"""The `.ralphkit/` folder: the run lock, the journal and transcripts."""
+"""Manages the `.ralphkit/` folder: the run lock, the journal and transcripts."""
 
 import json
 import os
@@ -13,7 +13,7 @@ from ralphkit.errors import RalphkitError
 from ralphkit.events import Event
 from ralphkit.system.files import append_line, remove, write_atomically
 
-# `is_in_use` may hold the lock for a moment.
+# A run waits this long for the lock, since `is_in_use` may hold it for a moment.
 _SECONDS_TO_LOCK = 0.2
 
 
@@ -22,8 +22,8 @@ class StateFolder:
         self.path = root / ".ralphkit"
         self.journal = self.path / "events.jsonl"
         self.transcripts = self.path / "sessions"
-        # It outlives only a run that was killed.
-        self._holder = self.path / "run.pid"
+        # Holds the pid of the current run. Only a run that was killed leaves it behind.
+        self._pid_file = self.path / "run.pid"
         self.requests, self.hints = self.path / "requests", self.path / "hints"
         self._last_transcript, self._numbering = 0, Lock()
 
@@ -33,26 +33,30 @@ class StateFolder:
 
     @contextmanager
     def locked(self) -> Iterator[bool]:
-        """Held for a whole run. The system frees it when a run is killed, and it yields whether the last was."""
+        """Hold the run lock while the block runs, and yield whether the last run was killed.
+
+        The operating system releases the lock of a run that is killed.
+        """
         self.create()
         if not (lock := self._take_lock(_SECONDS_TO_LOCK)):
-            process = f" (process {self._holder.read_text()})" if self._holder.exists() else ""
+            process = f" (process {self._pid_file.read_text()})" if self._pid_file.exists() else ""
             raise RalphkitError(
                 f"Another ralphkit run{process} is working in this checkout. Wait for it, or stop it first."
             )
         with lock:
-            was_killed = self._holder.exists()
-            remove(self.requests)  # They were for an earlier run.
+            was_killed = self._pid_file.exists()
+            remove(self.requests)  # Any requests were meant for an earlier run.
             with suppress(OSError):  # `clean` has to work on a full disk.
-                self._holder.write_text(str(os.getpid()))
-                self._end_half_a_line()
+                self._pid_file.write_text(str(os.getpid()))
+                self._end_partial_journal_line()
             try:
                 yield was_killed
             finally:
-                self._holder.unlink(missing_ok=True)
+                self._pid_file.unlink(missing_ok=True)
 
     def is_in_use(self) -> bool:
-        if not self._holder.exists():
+        """Say whether a run is working in this checkout."""
+        if not self._pid_file.exists():
             return False
         if not (lock := self._take_lock(0)):
             return True
@@ -63,7 +67,7 @@ class StateFolder:
         append_line(self.journal, event.to_json())
 
     def events(self, *names: str) -> Iterator[dict[str, Any]]:
-        """Those with these names, of all runs in this checkout."""
+        """Yield the journal's events that have one of these names, from all runs in this checkout."""
         if not self.journal.exists():
             return
         openings = tuple(f'{{"event": "{name}"'.encode() for name in names)
@@ -77,7 +81,7 @@ class StateFolder:
         return self.journal.stat().st_size if self.journal.exists() else 0
 
     def events_after(self, offset: int) -> Iterator[tuple[dict[str, Any], int]]:
-        """Each with the offset at which its line ends."""
+        """Yield each event after a byte offset in the journal, with the offset at which its line ends."""
         with suppress(FileNotFoundError), self.journal.open("rb") as lines:
             lines.seek(offset)
             for line in takewhile(lambda line: line.endswith(b"\n"), lines):
@@ -86,6 +90,7 @@ class StateFolder:
                     yield json.loads(line if line.startswith(b'{"event"') else b""), offset
 
     def new_transcript(self, name: str) -> str:
+        """Return the path for the next numbered transcript, relative to the project's root."""
         self.transcripts.mkdir(exist_ok=True)
         with self._numbering:
             if not self._last_transcript:
@@ -105,7 +110,7 @@ class StateFolder:
             return FileLock(self.path / "run.lock").acquire(seconds)
         return None
 
-    def _end_half_a_line(self) -> None:
+    def _end_partial_journal_line(self) -> None:
         if self.journal.exists() and self.journal.stat().st_size:
             with self.journal.open("rb+") as journal:
                 journal.seek(-1, os.SEEK_END)

@@ -1,4 +1,4 @@
-"""A person's words for the next session. They wait in files, so they need no run to be going."""
+"""Keeps hints, which are a person's messages for the next session. They wait in files, so no run has to be going."""
 
 import time
 from contextlib import suppress
@@ -16,12 +16,13 @@ _MOST_CHARACTERS = 10_000
 
 class _Hint(msgspec.Struct):
     text: str
-    # None is for whichever comes next.
+    # The id of the item that the hint is for. None means whichever item is attempted next.
     item: str | None = None
     format: int = 1
 
 
 def checked(text: str) -> str:
+    """Return a hint's text, printable and stripped. Raise an error if it is empty or too long."""
     if len(text) > _MOST_CHARACTERS:
         raise RalphkitError(
             f"A hint can have {_MOST_CHARACTERS:,} characters. Put a longer text into a spec or a sign."
@@ -38,13 +39,13 @@ def leave_hint(state: StateFolder, text: str, item: str | None) -> None:
 
 
 def waiting_hints(state: StateFolder, item: str | None = None) -> dict[Path, str]:
-    """For that item, or for any."""
+    """Return the texts of the waiting hints that apply to `item`, by file. Without an item, return them all."""
     hints = ((file, load_note(file, _Hint)) for file in sorted(state.hints.glob("*.json")))
     return {file: hint.text for file, hint in hints if hint and (not item or hint.item in (None, item))}
 
 
 def take_hints(state: StateFolder, item: str | None = None) -> list[str]:
-    """Of two jobs that start together, one gets each."""
+    """Remove and return the hints that `waiting_hints` finds. If two jobs start together, only one gets each hint."""
     taken = []
     for file, text in waiting_hints(state, item).items():
         with suppress(FileNotFoundError):

@@ -1,4 +1,4 @@
-"""The small JSON files in which a run notes where it stands. One that is lost costs some work, and no more."""
+"""Saves and loads the small JSON files in which a run records its progress. Losing one only costs some work."""
 
 import json
 from contextlib import suppress
@@ -13,11 +13,12 @@ T = TypeVar("T")
 
 
 def save_note(file: Path, value: object) -> None:
-    """Not with msgspec's own JSON, which refuses a file name that is not UTF-8."""
+    """Write a value as JSON, atomically. msgspec's encoder is not used: it refuses file names that are not UTF-8."""
     write_atomically(file, json.dumps(msgspec.to_builtins(value)))
 
 
 def load_note(file: Path, kind: type[T]) -> T | None:
+    """Return the value saved in a file, or None if the file is missing or invalid."""
     with suppress(FileNotFoundError, ValueError, msgspec.ValidationError):  # A power cut can leave the file empty.
         return msgspec.convert(json.loads(file.read_bytes()), kind)
     return None
