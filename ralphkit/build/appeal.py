@@ -1,4 +1,4 @@
-"""Once for each item, a planning session judges whether its failure is the plan's fault."""
+"""Has a planning session judge whether an item's failure is the plan's fault. Each item gets one such appeal."""
 
 from msgspec.structs import replace
 
@@ -21,6 +21,7 @@ from ralphkit.workspace.setup import prepare_workspace
 
 
 def appeal(job: Job, project: Project, base: str, item: Item, progress: Progress) -> None:
+    """Run the appeal's session, and carry out its ruling: block, tick or edit the item, or let the failure stand."""
     code = Change.at(base)
     job.emit(PhaseStarted(f"Appeal: is the plan at fault for {item.id}?"))
     request = render_packaged(
@@ -30,7 +31,7 @@ def appeal(job: Job, project: Project, base: str, item: Item, progress: Progress
         next_label=project.lock.after(project.plan).next_label(),
         attempts_left=project.settings.limits.attempts - progress.attempts,
     )
-    # The base and not the kept change, or all work would seem to be there already.
+    # The session sees the base commit. With the kept change, all work would seem to be there already.
     prepare_workspace(job.commands(project), project, code)
     prompt = evidence_prompt(job.run.repository, project, item, progress, request)
     ended = job.sessions.run(project, prompt, "plan", item.id)
@@ -51,16 +52,16 @@ def appeal(job: Job, project: Project, base: str, item: Item, progress: Progress
         job.emit(Notice("The verdict stands."))
 
 
-def _is_impartial(job: Job, project: Project, progress: Progress, ruling: Ruling, own: Change) -> bool:
-    """A session that did the builder's work has judged code that is not kept."""
+def _is_impartial(job: Job, project: Project, progress: Progress, ruling: Ruling, session_change: Change) -> bool:
+    """Say whether the ruling counts. A session that did the builder's work has judged code that is not kept."""
 
     def code_in(change: Change | None) -> set[str]:
         paths = job.run.repository.changed_files(change.base, change.tree) if change else ()
         return set(project.code_among(paths))
 
     if ruling.ticks:
-        return not (progress.ticked_itself or code_in(own))
-    return code_in(own).isdisjoint(code_in(job.run.repository.kept(progress.ref)))
+        return not (progress.ticked_itself or code_in(session_change))
+    return code_in(session_change).isdisjoint(code_in(job.run.repository.kept(progress.ref)))
 
 
 def _checks_pass(job: Job, project: Project, item: Item, code: Change) -> bool:
@@ -70,10 +71,11 @@ def _checks_pass(job: Job, project: Project, item: Item, code: Change) -> bool:
 
 
 def _tick(job: Job, shown: Project, item: Item, why: str) -> None:
+    """Tick the item without a change to the code. `shown` is the project as the appeal's session saw it."""
     project = job.run.steering.sync()
-    if current := _as_it_was(project, item):
+    if current := _if_unedited(project, item):
         closed = project.plan.closed_by(current)
-        # The audit will look at its sections.
+        # Its sections are recorded as built, so that the audit looks at them.
         lock = lock_after_landing(project, current, shown.specs.cited(shown.plan.inherited(item, "spec")), ())
         message = f"tick {item.id} on appeal, as its work is there already\n\n{why}\n\nRalph-Appeal: {item.id}\n"
         job.run.steering.commit_plan(project.plan.format.tick(project.plan, closed), message, lock=lock, ticked=closed)
@@ -82,23 +84,24 @@ def _tick(job: Job, shown: Project, item: Item, why: str) -> None:
 
 
 def _amend(job: Job, item: Item, ruling: Ruling, progress: Progress) -> None:
+    """Commit the ruling's edit or split of the item, unless that would leave the plan with a fault."""
     project = job.run.steering.sync()
-    if not (current := _as_it_was(project, item)):
+    if not (current := _if_unedited(project, item)):
         return
     plan, new, parts = amended(project, current, ruling)
     after = project.with_plan(plan, project.lock)
     if problem := next(find_problems(after, new.walk()), None):
         job.emit(Notice(f"The verdict stands, since the planner's edit has a fault: {problem.problem}"))
         return
-    # Saved first, so that a kill can cost an item its appeal but never give it a second.
+    # Progress is saved before the commit, so that a kill can cost an item its appeal but never give it a second.
     for part in parts:
         save_progress(job.run.repository, part, Progress(part.wording, appeal=Appeal.SPENT))
     if parts:
         progress = Progress(new.wording)
     else:
-        is_granted = new.values("rewrites") != current.values("rewrites")
+        has_new_grant = new.values("rewrites") != current.values("rewrites")
         limit = project.settings.limits.attempts
-        progress = retry_policy.after_amendment(progress, new.wording, asked_for(after, new), is_granted, limit)
+        progress = retry_policy.after_amendment(progress, new.wording, asked_for(after, new), has_new_grant, limit)
     save_progress(job.run.repository, new, progress)
     what = _what_changed(current, new, parts)
     written = [new.id] if project.lock.written_by_agent(current) else []
@@ -107,16 +110,17 @@ def _amend(job: Job, item: Item, ruling: Ruling, progress: Progress) -> None:
 
 
 def _what_changed(old: Item, new: Item, parts: list[Item]) -> str:
-    said = [f"is split into {listing([part.id for part in parts])}"] if parts else []
+    """Describe the edit in words that follow the item's id, such as "is split into R4, R5"."""
+    phrases = [f"is split into {listing([part.id for part in parts])}"] if parts else []
     grants = (grant for each in (new, *parts) for grant in each.values("rewrites"))
     if granted := [grant for grant in grants if grant not in old.values("rewrites")]:
-        said.append(f"may rewrite {listing(granted)}")
+        phrases.append(f"may rewrite {listing(granted)}")
     if new.values("check") != old.values("check"):
-        said.append(f"has the check `{' && '.join(new.values('check'))}`" if new.values("check") else "has no check")
-    return " and ".join(said) or "is reworded"
+        phrases.append(f"has the check `{' && '.join(new.values('check'))}`" if new.values("check") else "has no check")
+    return " and ".join(phrases) or "is reworded"
 
 
-def _as_it_was(project: Project, item: Item) -> Item | None:
-    """A person's edit in the meantime wins."""
+def _if_unedited(project: Project, item: Item) -> Item | None:
+    """Return the item as the plan has it now, or None if a person has edited it meanwhile, since their edit wins."""
     current = project.plan.by_id.get(item.id)
     return current if current and current.state == item.state and item_digest(current) == item_digest(item) else None

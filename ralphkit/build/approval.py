@@ -1,4 +1,4 @@
-"""`build --step`: what a person can say to a verified change."""
+"""Defines what a person is shown of a verified change under `build --step`, and the answers that they can give."""
 
 from dataclasses import dataclass
 from enum import Enum
@@ -20,13 +20,17 @@ class Choice(Enum):
 
 @dataclass(frozen=True)
 class Retry:
+    """Sends the change back to another session, with the person's hint."""
+
     hint: str
 
 
 @dataclass(frozen=True)
 class Proposal:
+    """Holds a verified change as the person is shown it."""
+
     item: Item
-    # Two diffs: of the files that judge the change, and of the rest.
+    # These are two diffs: one of the tests and other files that judge the change, and one of the rest.
     tests: str
     code: str
 
@@ -39,4 +43,6 @@ class Proposal:
 
 
 class Approver(Protocol):
+    """Asks a person whether a verified change may land."""
+
     def judge(self, proposal: Proposal, halt: Halt) -> Choice | Retry: ...

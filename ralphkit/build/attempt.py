@@ -31,6 +31,7 @@ class Order:
     """Holds all that an attempt starts from, so that another machine can make it."""
 
     brief: Brief
+    # This counts the attempts at the item, from 1.
     number: int
     # This is the base commit, with the kept change of an earlier attempt if there is one.
     start: Change
@@ -43,10 +44,13 @@ class Outcome:
     """Tells what came of an attempt. With no question, and no failure in its verdict, the change is verified."""
 
     verdict: Verdict
+    # The session has blocked its item with this question.
     question: str | None = None
     # These are the new items that the session wrote into its copy of the plan.
     discovered: tuple[Item, ...] = ()
+    # This is the session's last message.
     said: str = ""
+    # This is true if the session ticked a box in the plan, which only the runner may do.
     ticked_itself: bool = False
     # This is false when a kept change was only verified again.
     had_a_session: bool = True
@@ -71,10 +75,11 @@ class InterruptedAttempt(BaseException):
 
 
 def attempt(order: Order, commands: Commands, sessions: Sessions) -> Outcome:
+    """Run a session on the order's item and verify its change, unless the session has asked a question."""
     project, item, base = order.brief.project, order.brief.item, order.start.base
     prepare_workspace(commands, project, order.start)
 
-    with _carrying_out(lambda: Change(base, commands.workspace.snapshot())):
+    with _keeping_work_on_error(lambda: Change(base, commands.workspace.snapshot())):
         session = sessions.run(project, order.brief.prompt(), "build", item.id, order.number)
         if prompt := _prompt_for_missed_signs(order, commands, session):
             session = sessions.run(project, prompt, "build", item.id, order.number)
@@ -90,13 +95,14 @@ def attempt(order: Order, commands: Commands, sessions: Sessions) -> Outcome:
         return replace(outcome, question=outcome.said if question == NO_REASON and outcome.said else question)
 
     context = Context(commands, project, change, [item], order.baseline, session, sessions, order.number)
-    with _carrying_out(lambda: context.change):
+    with _keeping_work_on_error(lambda: context.change):
         verdict = verify(context, BUILD)
     return replace(outcome, verdict=_with_note_on_ignored_files(verdict, session))
 
 
 @contextmanager
-def _carrying_out(work_so_far: Callable[[], Change]) -> Iterator[None]:
+def _keeping_work_on_error(work_so_far: Callable[[], Change]) -> Iterator[None]:
+    """Turn any exception into an `InterruptedAttempt` that carries the work so far."""
     try:
         yield
     except BaseException as cause:

@@ -1,4 +1,4 @@
-"""The gates on the branch itself: before any money is spent, and before exit 0."""
+"""Runs the gates on the branch itself: before any money is spent, and again before exit 0."""
 
 from ralphkit.errors import NeedsPerson
 from ralphkit.events import Notice, PhaseStarted
@@ -10,11 +10,14 @@ from ralphkit.text import clip, listing, one_line
 from ralphkit.verify.gates.gate_run import GateRun
 from ralphkit.workspace.failure import Failure
 
-_REPAIR = "Repair what fails on"
+_REPAIR_TITLE = "Repair what fails on"
 
 
 def check_base(run: Run, repair: bool) -> list[GateRun]:
-    """Returns the gates that `--repair` is to mend."""
+    """Run the gates before the first session, and return the red ones if `--repair` is to mend them.
+
+    Without `--repair`, a red gate that names no failing test ends the run.
+    """
     red = _red_gates(run, "Checking the base commit")
     if repair:
         return red
@@ -34,20 +37,26 @@ def check_base(run: Run, repair: bool) -> list[GateRun]:
 
 
 def check_in_fresh_workspace(run: Run) -> list[GateRun]:
-    """A workspace that has been used may hold ignored files without which the gates fail."""
+    """Run the gates in a new workspace, and return the red ones.
+
+    A workspace that has been used may hold ignored files without which the gates fail.
+    """
     Job(run).workspace.wipe()
     return _red_gates(run, "Last check, in a fresh workspace")
 
 
 def add_repair_item(run: Run, red: list[GateRun]) -> str | None:
-    """Returns the id of the open item that mends them, unless the plan has had one for this commit before."""
+    """Return the id of an open item that mends the red gates, adding one to the plan if need be.
+
+    Return None if the plan has had such an item for this commit before.
+    """
     plan = run.steering.project.plan
     if earlier := next(filter(is_repair, plan.ready()), None):
         return earlier.id
     names = listing([each.gate.title for each in red])
     checks = [Field("check", each.gate.run) for each in red if each.gate.paths and "\n" not in each.gate.run]
     item = Item(
-        f"{_REPAIR} {run.steering.head[:7]}: {names}",
+        f"{_REPAIR_TITLE} {run.steering.head[:7]}: {names}",
         fields=tuple(checks),
         notes=(
             "- The gates must pass in a fresh clone, with no file that git ignores.",
@@ -58,10 +67,11 @@ def add_repair_item(run: Run, red: list[GateRun]) -> str | None:
 
 
 def is_repair(item: Item) -> bool:
-    return item.title.startswith(_REPAIR)
+    return item.title.startswith(_REPAIR_TITLE)
 
 
 def stop_at(when: str, red: list[GateRun], remedy: str) -> NeedsPerson:
+    """Return the error that ends a run because of red gates."""
     failure = Failure.of_all([each.failure for each in red if each.failure])
     return NeedsPerson(f"{when}, {failure.reason}:\n\n{clip(failure.detail, 3000)}\n\n{remedy}")
 

@@ -1,4 +1,4 @@
-"""Gathering an item's brief, alike for `build`, `build --dry-run` and `prompt`."""
+"""Gathers an item's brief, in the same way for `build`, `build --dry-run` and `prompt`."""
 
 from collections.abc import Iterable
 
@@ -21,7 +21,7 @@ _RECENT_COMMITS = 200
 def brief_for(
     repository: Repository, project: Project, item: Item, head: str, more_hints: Iterable[str] = ()
 ) -> tuple[Brief, Change | None]:
-    """The brief, and the kept change that the attempt starts from."""
+    """Return the brief for the item's next attempt, and the kept change that the attempt starts from, if any."""
     progress = load_progress(repository, item)
     kept = None if progress.is_stuck else kept_change_on(repository, progress, head)
     last_failure = ""
@@ -43,7 +43,7 @@ def brief_for(
 
 
 def evidence_prompt(repository: Repository, project: Project, item: Item, progress: Progress, request: str) -> Prompt:
-    """For a session that judges a failure."""
+    """Return the prompt of a session that judges an item's failure: `request`, the failure and the kept change."""
     failure, kept = progress.failure, repository.kept(progress.ref)
     detail, said = (fenced(text) if text else "" for text in (failure.detail if failure else "", progress.said))
     evidence = render_packaged(
@@ -54,7 +54,7 @@ def evidence_prompt(repository: Repository, project: Project, item: Item, progre
 
 
 def _related_commits(repository: Repository, project: Project, item: Item, head: str) -> list[str]:
-    """Those of the items that it builds on, then the latest at its paths or, without paths, anywhere."""
+    """List the commits of the items that this one builds on, then the latest at its `paths`, or anywhere if none."""
     if not head:
         return []
     most = f"-{_RELATED_COMMITS}"

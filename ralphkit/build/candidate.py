@@ -12,6 +12,8 @@ from ralphkit.workspace.failure import Failure
 
 @dataclass(frozen=True, eq=False)
 class Candidate:
+    """Holds a verified change that waits to land."""
+
     # The item and the project are as the session saw them.
     item: Item
     project: Project
@@ -28,7 +30,7 @@ class Outdated:
     """Says that the change was good for a project that has since moved on, which costs no attempt."""
 
     reason: str
-    # This is false if the change need only be judged again.
+    # This is false if the change only has to be verified again.
     needs_a_session: bool = True
     is_a_conflict: bool = False
 

@@ -1,4 +1,4 @@
-"""Handing ready items to free jobs, and their verified changes to the one that lands them."""
+"""Hands ready items to free jobs, and their verified changes to the job that lands them."""
 
 from collections.abc import Mapping, Sequence
 from functools import partial
@@ -33,14 +33,15 @@ _MOST_CHOICES = 50
 
 class Dispatch:
     def __init__(self, run: Run, options: BuildOptions, drift: DriftCheck, skipped: set[str]) -> None:
-        """`skipped` gains the items that a person passes over."""
+        """Set up the dispatch. It adds to `skipped` the id of each item that a person skips under `--step`."""
         self._run, self._options, self._drift = run, options, drift
         self._jobs, self._claims = JobPool(run), Claims()
-        self._waiting: dict[Candidate, ItemWork] = {}
+        self._waiting_to_land: dict[Candidate, ItemWork] = {}
         self._picked: set[str] = set()
         self._skipped = skipped
+        # These are the signatures of the failures that have blocked items since an item was last done.
         self._blocked_by: list[str] = []
-        self._unaudited = 0
+        self._done_since_audit = 0
 
     def work_through_ready_items(self) -> None:
         with self._jobs as jobs:
@@ -55,9 +56,9 @@ class Dispatch:
         """Land the queued changes, even after another job has failed: they are paid for."""
         # With several jobs, an extra one does the landing, so that no other has to wait for it.
         number = 0 if self._run.job_count > 1 else 1
-        if not (self._waiting and self._jobs.is_free(number)):
+        if not (self._waiting_to_land and self._jobs.is_free(number)):
             return False
-        batch, self._waiting = self._waiting, {}
+        batch, self._waiting_to_land = self._waiting_to_land, {}
 
         def end_all(clashes: Mapping[Candidate, list[str]]) -> None:
             for candidate in batch:
@@ -67,7 +68,7 @@ class Dispatch:
         return True
 
     def _start_items(self) -> bool:
-        """Returns whether it did anything."""
+        """Give ready items to free jobs, or first act on drift or run a due audit. Say whether anything was done."""
         if not (number := self._jobs.next_free()):
             return False
         with self._jobs.noting_errors():
@@ -80,12 +81,12 @@ class Dispatch:
                 return True
             if not (ready := self._ready(project)):
                 return False
-            if project.settings.drift.audit.is_due_after(self._unaudited) and not self._options.only:
+            if project.settings.drift.audit.is_due_after(self._done_since_audit) and not self._options.only:
                 return not self._jobs and self._audit()
             self._start(number, project, base, ready)
-            # Unless that took time, one look at the steering files serves all jobs that are free.
-            is_fresh = self._run.job_count > 1 and not self._options.agent_picks
-            while is_fresh and (number := self._jobs.next_free()) and (ready := self._ready(project)):
+            # One read of the steering files serves all free jobs, unless an agent's pick or a whole attempt took time.
+            is_snapshot_fresh = self._run.job_count > 1 and not self._options.agent_picks
+            while is_snapshot_fresh and (number := self._jobs.next_free()) and (ready := self._ready(project)):
                 self._start(number, project, base, ready)
             return True
         return False
@@ -99,14 +100,15 @@ class Dispatch:
         item = self._pick(number, project, base, ready)
         work = ItemWork(self._run, number, project, item)
         self._claims.take(project.plan, item)
-        self._jobs.start(number, partial(iterate, work, base, self._options.cluster), partial(self._pass_on, work))
+        self._jobs.start(number, partial(iterate, work, base, self._options.cluster), partial(self._queue_or_end, work))
 
     def _audit(self) -> bool:
-        self._unaudited = 0
+        self._done_since_audit = 0
         audit(self._run, at_end=False)
         return True
 
     def _pick(self, number: int, project: Project, base: str, ready: list[Item]) -> Item:
+        """Choose among the ready items. One that the agent has picked before goes on without a new choice."""
         if len(ready) < 2:
             return ready[0]
         retried = next((item for item in ready if item.id in self._picked), None)
@@ -114,11 +116,12 @@ class Dispatch:
         self._picked.add(item.id)
         return item
 
-    def _pass_on(self, work: ItemWork, result: Outcome | NothingToLand) -> None:
+    def _queue_or_end(self, work: ItemWork, result: Outcome | NothingToLand) -> None:
+        """Queue an iteration's verified change for landing, or end the work on its item if nothing may land."""
         if isinstance(result, NothingToLand):
             self._end(work.item, blocked_by=result.blocked_by)
         elif self._is_approved(work, result):
-            self._waiting[Candidate(work.item, work.project, result)] = work
+            self._waiting_to_land[Candidate(work.item, work.project, result)] = work
         else:
             self._end(work.item)
 
@@ -140,11 +143,12 @@ class Dispatch:
         return choice == Choice.LAND
 
     def _end(self, item: Item, blocked_by: Failure | None = None, clashed_with: Sequence[str] = ()) -> None:
+        """Release the item's claim, and end the run if one failure has blocked too many items in a row."""
         self._claims.release(item, clashed_with)
         current = self._run.steering.project.plan.by_id.get(item.id)
         if current and current.state == State.DONE:
             self._blocked_by.clear()
-            self._unaudited += 1
+            self._done_since_audit += 1
         elif failure := blocked_by:
             self._blocked_by.append(failure.signature)
             if self._blocked_by[-_SAME_FAILURE_LIMIT:].count(failure.signature) == _SAME_FAILURE_LIMIT:

@@ -31,6 +31,7 @@ class ItemWork:
 
     @property
     def asked_for(self) -> str:
+        """Return a fingerprint of the item and of the spec sections that it cites."""
         return asked_for(self.project, self.item)
 
     def save(self, progress: Progress) -> None:
@@ -50,6 +51,7 @@ class ItemWork:
         add_items(self.job.run.steering, self.job.emit, outcome.discovered)
 
     def fail(self, outcome: Outcome, change: Change, failure: Failure, has_clashed: bool = False) -> None:
+        """Keep a failed change, report the failure, and save what it means for the next attempt."""
         ref, files = self.keep(change), self._code_in(change)
         number = max(self.progress.attempts + outcome.had_a_session, 1)
         self.job.emit(
@@ -69,7 +71,7 @@ class ItemWork:
         self.job.emit(AttemptFailed(self.item.id, number, review.STAGE.name, None, "you sent it back", hint, ref))
 
     def record_landing(self, outcome: Outcome, result: LandingResult) -> list[str]:
-        """Record what came of landing the change. If newer commits stood in its way, return the files of its code."""
+        """Record what came of landing the change. If it clashed with newer commits, return its code files."""
         change, has_clashed = outcome.verdict.change, False
         match result:
             case Landed():

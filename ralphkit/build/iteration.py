@@ -31,7 +31,7 @@ class NothingToLand:
 
 
 def iterate(work: ItemWork, base: str, cluster: Cluster | None) -> Outcome | NothingToLand:
-    """Work on the item in its job, on top of the commit `base`. An outcome that is returned has a verified change."""
+    """Work on the item on top of the commit `base`, and return an outcome only if its change is verified."""
     kept = _change_to_verify(work, base)
     try:
         match retry_policy.next_action(work.progress, work.most_attempts, has_change_to_verify=kept is not None):
@@ -83,7 +83,7 @@ def _conclude(work: ItemWork, outcome: Outcome) -> bool:
         work.job.meter.set_clock(False)
         if work.job.run.job_count == 1 and not outcome.verified_remotely:
             return True  # It lands at once, and its discoveries go into the same commit.
-        work.save_for_later(change)  # It may have to wait for long, and a kill should not cost its session.
+        work.save_for_later(change)  # The change may wait long to land, and a kill should not cost its session.
         may_land = True
     work.add_discoveries(outcome)
     return may_land
@@ -102,7 +102,7 @@ def _run_final_steps(work: ItemWork, outcome: Outcome) -> Failure | None:
     except BaseException:
         work.save(replace(work.progress, ref=work.keep(change), verify_as=work.asked_for, reviewed_as=None))
         raise
-    # It is saved together with the change that it speaks for.
+    # This is not saved yet: it is saved later, together with the change that was reviewed.
     work.progress = replace(work.progress, reviewed_as=None if failure else work.asked_for)
     return failure
 

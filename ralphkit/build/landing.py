@@ -50,8 +50,8 @@ class _Landing:
     def __init__(self, job: Job, candidates: Sequence[Candidate]) -> None:
         self._job, self._steering, self._repository = job, job.run.steering, job.run.repository
         self._batches = deque([list(candidates)])
-        # These are the passes so far, by the ids of the items whose changes passed together.
-        self._passes = {ids_of([it]): it.outcome.verdict for it in candidates if not it.outcome.verified_remotely}
+        # These are the passing verdicts so far, keyed by the ids of the items whose changes passed together.
+        self._passed = {ids_of([it]): it.outcome.verdict for it in candidates if not it.outcome.verified_remotely}
 
     def results(self) -> Iterator[tuple[Candidate, LandingResult]]:
         while self._batches:
@@ -67,10 +67,13 @@ class _Landing:
                 yield rest[0], rejected
 
     def _commit_what_has_passed(self, batch: Sequence[Candidate]) -> tuple[Stack, int]:
-        """Stack a batch, and commit all of it or its first change if that needs no verifying. Return how many."""
+        """Stack a batch, and commit all of it, or else its first change, if that needs no more verifying.
+
+        Return the stack and the number of changes that were committed.
+        """
         stack = stack_up(self._repository, *self._steering.snapshot(), batch)
         for layers in (stack.layers, stack.layers[:1]):
-            verdict = self._passes.get(ids_of(layer.candidate for layer in layers))
+            verdict = self._passed.get(ids_of(layer.candidate for layer in layers))
             if verdict and (change := self._still_valid(verdict, stack, layers)):
                 self._commit([*layers[:-1], replace(layers[-1], tree=change.tree)], verdict)
                 return stack, len(layers)
@@ -95,12 +98,15 @@ class _Landing:
             half = len(batch) // 2
             self._batches.extendleft([batch[half:], batch[:half]])
         else:
-            self._passes[ids_of(batch)] = verdict
+            self._passed[ids_of(batch)] = verdict
             self._batches.appendleft(batch)
         return None
 
     def _lost_gains(self, stack: Stack, together: Verdict) -> str | None:
-        """Object if one change of a batch undoes tests that another adds or turns green, which the ratchet misses."""
+        """Return an objection if one change of a batch undoes tests that another adds or turns green.
+
+        The ratchet misses that, since those tests did not pass on the base commit either.
+        """
         if len(stack.layers) == 1:
             return None
         baseline = self._job.run.baseline.at(self._job.commands(stack.project), stack.project, together.change.base)
@@ -124,11 +130,11 @@ class _Landing:
         closed, new = project.plan.closed_by(item), admit_discoveries(project, candidate.outcome.discovered)
         plan_format = project.plan.format
         plan = plan_format.add(plan_format.tick(project.plan, closed), new)
-        # If its sections have changed since its session saw them, the next drift check sees to that.
+        # The lock records the sections as the session saw them, so the next drift check finds any edit since.
         lock = lock_after_landing(project, item, seen.specs.cited(seen.plan.inherited(candidate.item, "spec")), edits)
         steering.publish(layer.tree, plan, lock, commit_message(project.plan, item), [each.id for each in new], closed)
         yield ItemLanded(item.id, item.title, steering.head, repository.changed_files(below, layer.tree), plan.counts)
-        yield from self._passes.get(item.id, candidate.outcome.verdict).remarks
+        yield from self._passed.get(item.id, candidate.outcome.verdict).remarks
         for manifest, names in new_dependencies(repository, edits):
             yield Remark("dependency", item.id, f"Added {listing(names)} to {manifest}")
         yield from (ItemAdded(each.id, each.title) for each in new)

@@ -1,4 +1,4 @@
-"""The loop: work through the plan, one item for each fresh session."""
+"""Runs `ralphkit build`, which works through the plan with a fresh session for each item."""
 
 from dataclasses import replace
 
@@ -53,6 +53,7 @@ class _Loop:
         self._drift = DriftCheck(run)
 
     def finish_plan(self) -> None:
+        """Build and audit until every item is done and the gates pass in a fresh workspace, or raise why not."""
         self._start()
         repaired, skipped = False, set[str]()
         while True:
@@ -65,12 +66,13 @@ class _Loop:
                 if repaired or self._options.only or not add_repair_item(self._run, red):
                     raise stop_at("In a fresh workspace", red, "Mend that, or run `ralphkit build --repair`.")
                 repaired = True
-            # Exit 0 speaks for the branch and the specs as they are now, and the last check took time.
+            # Exit 0 must be true of the branch and the specs as they are now, and the last check took time.
             elif self._sync() == project and self._run.steering.head == checked:
                 self._run.closing_words = self._closing_words()
                 return
 
     def _start(self) -> None:
+        """Check the base commit if there is work, write the plan if there is none, and add the item for `--repair`."""
         run, project = self._run, self._run.steering.sync()
         on_change = project.settings.drift.on_change
         if on_change == "stop" and not project.is_unplanned:

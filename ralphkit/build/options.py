@@ -1,4 +1,4 @@
-"""What `build` was asked for, and what a project must have for that."""
+"""Holds the options of `build`, and checks that a project has what they need."""
 
 from dataclasses import dataclass, field
 
@@ -19,6 +19,7 @@ from ralphkit.system.git.repository import Repository
 @dataclass(frozen=True)
 class BuildOptions:
     overrides: Overrides = field(default_factory=Overrides)
+    # These are the ids given with `--item`. With none, every item is built.
     only: tuple[str, ...] = ()
     agent_picks: bool = False
     repair: bool = False
@@ -28,6 +29,7 @@ class BuildOptions:
     shipping: Shipping = field(default_factory=Shipping)
 
     def check_start(self, repository: Repository, project: Project) -> None:
+        """Raise if the run cannot start: if `check` fails, or if the plan, the lock or a named item is not usable."""
         self.check(project)
         if project.is_unplanned:
             first_planning_prompt(repository, project)
@@ -39,13 +41,13 @@ class BuildOptions:
             item_named(project.plan, id)
 
     def check(self, project: Project) -> None:
-        """Before every item, since people edit the steering files during a run."""
+        """Raise if the steering files are unfit for a build. This runs before every item, since people edit them."""
         if not project.settings.gates and not self.overrides.no_gates:
             remedy = "Add your test command under `gates:` (`ralphkit init` writes them), or pass --no-gates."
             raise InputError(SETTINGS_FILE, None, f"there are no gates, so nothing could verify a change. {remedy}")
         project.specs.require_any(unless=not project.lock.sections)
-        # A planner will see to those of its items that cite a removed section.
+        # A planner will mend its own items that cite a removed section, so those are no error.
         removed = set() if project.settings.drift.on_change == "ignore" else set(project.links.removed)
-        its_own = planners_items(project.plan, project.lock) if removed else []
-        excused = {e.id for item in its_own if removed & set(project.links.sections_of(item)) for e in item.walk()}
+        editable = planners_items(project.plan, project.lock) if removed else []
+        excused = {e.id for item in editable if removed & set(project.links.sections_of(item)) for e in item.walk()}
         require_sound(project, (item for item in project.plan.items if item.id not in excused))

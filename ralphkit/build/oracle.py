@@ -1,4 +1,4 @@
-"""Advice from another model, for an item that has failed twice in the same way."""
+"""Asks another model for advice on an item that has failed twice in the same way."""
 
 from ralphkit.build.briefing import evidence_prompt
 from ralphkit.events import PhaseStarted
@@ -14,7 +14,7 @@ _MOST_ADVICE = 4_000
 
 
 def ask_oracle(job: Job, project: Project, base: str, item: Item, progress: Progress) -> str:
-    """Nothing that it changes is kept."""
+    """Run a session of the oracle model, and return its advice. Nothing that the session changes is kept."""
     job.emit(PhaseStarted(f"Asking the oracle about {item.id}"))
     job.workspace.check_out(Change.at(base), project.extras)
     prompt = evidence_prompt(job.run.repository, project, item, progress, render_packaged("briefs/oracle.md"))

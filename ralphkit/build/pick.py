@@ -1,4 +1,4 @@
-"""Choosing the item to work on."""
+"""Chooses the item to work on next."""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -15,7 +15,7 @@ from ralphkit.text import last_line, listing, one_line
 
 
 def is_chosen(plan: Plan, item: Item, only: Sequence[str]) -> bool:
-    """Naming a parent names its sub-tasks, and naming nothing names all."""
+    """Say whether the ids in `only` select the item. A parent's id selects its sub-tasks, and no ids select all."""
     return not only or any(each.id in only for each in (item, *plan.ancestors(item)))
 
 
@@ -24,7 +24,7 @@ def ready_items(plan: Plan, only: Sequence[str] = ()) -> Iterator[Item]:
 
 
 def require_nothing_left(plan: Plan, only: Sequence[str] = ()) -> None:
-    """For when no item is ready."""
+    """Raise NeedsPerson, with the reason for each, if any chosen items are not done. Call it when none is ready."""
     left = [item for item in plan.items if item.state != State.DONE and is_chosen(plan, item, only)]
     if not left:
         return

@@ -28,6 +28,7 @@ class Setback:
     had_a_session: bool = True
     # The change passed alone, and failed on top of another job's.
     has_clashed: bool = False
+    # These two are as in `Outcome`: the session's last message, and whether it ticked a box in the plan.
     said: str = ""
     ticked_itself: bool = False
 
@@ -88,10 +89,13 @@ def after_sending_back(progress: Progress, hint: str, most_attempts: int) -> Pro
     )
 
 
-def after_amendment(progress: Progress, wording: str, asked_for: str, is_granted: bool, most_attempts: int) -> Progress:
+def after_amendment(
+    progress: Progress, wording: str, asked_for: str, has_new_grant: bool, most_attempts: int
+) -> Progress:
     """Have the failed change verified again against the item as an appeal has edited it.
 
-    `is_granted` says that its `rewrites` have changed. That leaves at least one attempt, for a session that knows it.
+    `has_new_grant` says that the item's `rewrites` have changed. The item then gets at least one more attempt, so that
+    a session can use them.
     """
     is_worth_verifying = progress.failure and stage_named(progress.failure.stage).leaves_a_whole_change
     return replace(
@@ -99,5 +103,5 @@ def after_amendment(progress: Progress, wording: str, asked_for: str, is_granted
         wording=wording,
         verify_as=asked_for if is_worth_verifying else None,
         is_stuck=False,
-        extra_attempts=1 if is_granted and progress.attempts >= most_attempts else progress.extra_attempts,
+        extra_attempts=1 if has_new_grant and progress.attempts >= most_attempts else progress.extra_attempts,
     )

@@ -1,4 +1,4 @@
-"""What an appeal's session has ruled, read from its edit to the plan."""
+"""Reads what an appeal's session has ruled from its edit to the plan."""
 
 from dataclasses import dataclass, replace
 
@@ -11,24 +11,29 @@ from ralphkit.project.project import Project
 
 @dataclass(frozen=True)
 class Ruling:
-    """With nothing set, the verdict stands."""
+    """Holds what an appeal has decided about an item. With no field set, the failure stands."""
 
+    # The item is to be blocked with this question.
     question: str | None = None
+    # This is true if the item is to be ticked, as its work is there already.
     ticks: bool = False
+    # This is the item as the session has rewritten it.
     edited: Item | None = None
+    # The item is split into these.
     parts: tuple[Item, ...] = ()
-    # New items beside the edited one, which it may wait for.
+    # These are new items outside the edited one, which it may wait for.
     others: tuple[Item, ...] = ()
 
 
 def read_ruling(shown: Plan, draft: Plan, item: Item) -> Ruling:
+    """Return the ruling on `item`, by comparing the session's `draft` of the plan with the plan that it was shown."""
     family = {each.id for each in (*item.walk(), *shown.ancestors(item))}
-    twins = DuplicateFinder(draft.items)
-    rest = [(each, draft.by_id.get(each.id) or twins.of(each)) for each in shown.items if each.id not in family]
-    # A session that ticks or drops other items has not weighed this one.
+    duplicates = DuplicateFinder(draft.items)
+    rest = [(each, draft.by_id.get(each.id) or duplicates.of(each)) for each in shown.items if each.id not in family]
+    # A session that ticks or drops other items has not judged this one, so its ruling is void.
     if any(now is None or (now.state == State.DONE != was.state) for was, now in rest):
         return Ruling()
-    own = draft.by_id.get(item.id) or twins.of(item)
+    own = draft.by_id.get(item.id) or duplicates.of(item)
     new = discoveries(shown, draft, item)
     if own is None:
         return Ruling(parts=tuple(new))
@@ -47,9 +52,9 @@ def read_ruling(shown: Plan, draft: Plan, item: Item) -> Ruling:
 
 
 def amended(project: Project, item: Item, ruling: Ruling) -> tuple[Plan, Item, list[Item]]:
-    """The plan, with the item and its parts as they stand there.
+    """Return the plan with the ruling applied, and the item and its new parts as they stand in that plan.
 
-    Parts become sub-tasks, so that the item's `check` and all that waits for it still hold.
+    Parts become sub-tasks, so that the item's `check` still runs and other items still wait for all of the work.
     """
     unbound = [part.with_values("after", (id for id in part.values("after") if id != item.id)) for part in ruling.parts]
     parts = admit_discoveries(project, unbound, may_grant=True)

@@ -33,6 +33,7 @@ class Stack:
 
 
 def stack_up(repository: Repository, project: Project, head: str, batch: Iterable[Candidate]) -> Stack:
+    """Replay each change on top of the one before, starting at `head`, and set aside those that do not fit."""
     stack, top = Stack(project, head), head
     for candidate in batch:
         id, current = candidate.item.id, still_open(project.plan, candidate.item)

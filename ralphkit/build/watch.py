@@ -1,4 +1,4 @@
-"""`build --watch`: waiting, at no cost, for a person to save something."""
+"""Runs `build --watch`, which waits at no cost for a person to save a steering file, and then builds again."""
 
 from collections.abc import Callable
 from pathlib import PurePosixPath
@@ -13,7 +13,7 @@ _POLL_SECONDS = 0.2
 
 
 def build_and_watch(run: Run, finish_plan: Callable[[], None], validate: Validate) -> None:
-    """Until the run's time is up, or it is told to stop. Then it ends as it would have without waiting."""
+    """Build after every edit until the run's time is up or it is stopped, then end as the last build ended."""
     while True:
         try:
             finish_plan()
@@ -25,8 +25,11 @@ def build_and_watch(run: Run, finish_plan: Callable[[], None], validate: Validat
                 return
 
 
-def _wait_for_edit(run: Run, validate: Validate, standing: str) -> bool:
-    """The files are compared, so neither the runner's own writes nor a save that changes nothing ends the wait."""
+def _wait_for_edit(run: Run, validate: Validate, last_message: str) -> bool:
+    """Wait until a steering file changes, and return False if the run has to end first.
+
+    Contents are compared, so neither the runner's own writes nor a save that changes nothing ends the wait.
+    """
     before = run.steering.project
 
     def is_watched(path: str) -> bool:
@@ -35,8 +38,8 @@ def _wait_for_edit(run: Run, validate: Validate, standing: str) -> bool:
     with watching(run.repository.root, is_watched) as saves:
         if run.steering.sync(validate) != before:
             return True
-        # From here on the files are read only once they are quiet, since people save as soon as they see this.
-        run.emit(Waiting(f"{standing}\nSave a spec, a sign or {before.plan.path} to go on, or press Ctrl-C.", None))
+        # People save as soon as they see this, so from here on the files are read only once the saves have stopped.
+        run.emit(Waiting(f"{last_message}\nSave a spec, a sign or {before.plan.path} to go on, or press Ctrl-C.", None))
         while run.budget.seconds_left() > 0 and not run.budget.is_stopping():
             if saves.wait(_POLL_SECONDS) and run.steering.sync(validate) != before:
                 return True

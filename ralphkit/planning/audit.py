@@ -1,4 +1,4 @@
-"""Comparing what was built with its sections once more, since green tests can hide a placeholder."""
+"""Compares what was built with its spec sections once more, since green tests can hide a placeholder."""
 
 from ralphkit.planning.planner import plan_sections
 from ralphkit.planning.scope import Goal
@@ -7,10 +7,11 @@ from ralphkit.run.run import Run
 
 
 def due_for_audit(project: Project) -> dict[Goal, list[str]]:
+    """Return the refs of the sections that are due for an audit, grouped into first and second audits."""
     due: dict[Goal, list[str]] = {}
     for ref, fingerprint in project.specs.fingerprints.items() if project.settings.drift.audit != "never" else ():
         record = project.links.record(ref)
-        # Drift that is being ignored must not be planned by the back door.
+        # A section that has drifted is left out, or the audit would plan drift that is being ignored.
         if record.built == record.audited or record.planned != fingerprint or record.strayed:
             continue
         if not record.faulted:
@@ -21,7 +22,7 @@ def due_for_audit(project: Project) -> dict[Goal, list[str]]:
 
 
 def audit(run: Run, at_end: bool) -> bool:
-    """Returns whether any section was due."""
+    """Audit the sections that are due, and say whether there were any. Second audits wait until `at_end`."""
     due = due_for_audit(run.steering.project)
     if not at_end:  # What the first round found may not have been built yet.
         due.pop(Goal.SECOND_AUDIT, None)

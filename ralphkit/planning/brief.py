@@ -1,4 +1,4 @@
-"""What a planning session is told."""
+"""Builds the prompts of planning sessions."""
 
 from collections.abc import Sequence
 
@@ -13,22 +13,23 @@ from ralphkit.prompts.promise import PROMISE
 from ralphkit.system.packaged import render_packaged
 from ralphkit.text import BYTES_PER_TOKEN, one_line
 
-# What shrinks first. The sections never do: they are shared out so as to fit.
+# These rank the parts of a prompt, and the lowest shrinks first. Sections never do: they are split among sessions.
 _ITEMS, _NESTED_SIGNS, _ROOT_SIGNS, _MANDATE, _PROBLEMS = range(0, 500, 100)
 _LEAST_ROOM = 500
 
 
 def scopes_for(project: Project, goal: Goal, sections: Sequence[ShownSection]) -> list[Scope]:
-    """As few sessions as `limits.prompt` allows."""
+    """Split the sections among as few sessions as `limits.prompt` allows."""
     parts = _parts(project, Scope(goal, project.specs, tuple(sections), 1, len(sections)), ())
     fixed = [part for part in parts if part.rank is None and part.name != "specs"]
     free = project.settings.limits.prompt * BYTES_PER_TOKEN - size(fixed)
     signs = size([part for part in parts if part.name in {sign.path for sign in project.signs}])
-    # A tenth is for the items, whose number grows from one session to the next.
+    # A tenth of the room is left for the items, whose number grows from one session to the next.
     return split_into_scopes(goal, project.specs, sections, max(_LEAST_ROOM, free - min(signs, free // 3) - free // 10))
 
 
 def planning_prompt(project: Project, scope: Scope, problems: Sequence[str] = ()) -> Prompt:
+    """Return the prompt of the session that plans `scope`. `problems` are the faults of its last draft."""
     return fit(_parts(project, scope, problems), project.settings.limits.prompt)
 
 

@@ -1,4 +1,4 @@
-"""One planning session: its draft, merged into the plan and sent back until it has no fault."""
+"""Has a planning session draft the plan for one scope, and sends the draft back until it merges without a fault."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -22,7 +22,7 @@ from ralphkit.system.files import write_atomically
 from ralphkit.system.git.repository import Change
 from ralphkit.text import listing, one_line, plural
 
-_DOING = {
+_PHASE_NAMES = {
     Goal.FULL: "Planning",
     Goal.CHANGED: "Planning the drift of",
     Goal.AUDIT: "Auditing",
@@ -35,7 +35,7 @@ _NOTHING_KEPT = (
 
 
 class FaultyDraft(Exception):
-    """The draft has faults that another session can mend."""
+    """Says that a draft has faults that another session can mend."""
 
     def __init__(self, problems: list[str]) -> None:
         self.problems = problems
@@ -43,15 +43,17 @@ class FaultyDraft(Exception):
 
 @dataclass(frozen=True)
 class Draft:
+    """Holds a planning session's copy of the plan, with the project, sections and code that the session was shown."""
+
     shown: Project
     scope: Scope
     code: Change
     plan: Plan
-    # Whether it may come to nothing.
-    may_be_idle: bool
+    # If this is false, a draft that leaves the plan as it was is a fault.
+    may_change_nothing: bool
 
     def merged_into(self, current: Project) -> tuple[Project, list[Item]]:
-        """Return the project with this draft in its plan, and the items that the planner wrote, or raise Faulty."""
+        """Return the project with this draft in its plan, and the items taken from it, or raise FaultyDraft."""
         return self._merged_as_shown if current == self.shown else self._merge(current)
 
     @cached_property
@@ -69,17 +71,19 @@ class Draft:
         # Line numbers of the merged plan would mislead: the planner has only its draft.
         if problems := [error.problem for error in find_problems(project, (e for i in written for e in i.walk()))]:
             raise FaultyDraft(problems)
-        if merged.plan.text == current.plan.text and not self.may_be_idle:
+        if merged.plan.text == current.plan.text and not self.may_change_nothing:
             raise FaultyDraft([_NOTHING_KEPT])
         return project, written
 
 
 def draft(job: Job, project: Project, scope: Scope, code: Change, problems: Sequence[str] = ()) -> Draft:
-    """The session sees `code`. Its draft can be merged into `project`."""
+    """Run planning sessions on `code` until one writes a draft that merges into `project`, and return that draft."""
     job.run.budget.check_stop()
     files = list(dict.fromkeys(map(file_of, scope.refs)))
     part = f" (part {scope.part} of {scope.parts})" if scope.parts > 1 else ""
-    job.emit(PhaseStarted(f"{_DOING[scope.goal]} {plural(len(scope.refs), 'section')}{part} in {listing(files, 2)}"))
+    job.emit(
+        PhaseStarted(f"{_PHASE_NAMES[scope.goal]} {plural(len(scope.refs), 'section')}{part} in {listing(files, 2)}")
+    )
     plan = project.plan
     for attempt in range(1, project.settings.limits.attempts + 1):
         job.workspace.check_out(code, project.extras)
@@ -90,12 +94,12 @@ def draft(job: Job, project: Project, scope: Scope, code: Change, problems: Sequ
         plan = ended.plan if ended.plan.text.strip() else project.plan
         try:
             # An audit that repeats done items even when asked again has found nothing new.
-            idle = (
+            may_change_nothing = (
                 scope.goal == Goal.FULL
                 or (scope.goal.is_audit and attempt > 1)
                 or ends_with_promise(ended.result.message)
             )
-            (drafted := Draft(project, scope, code, plan, idle)).merged_into(project)
+            (drafted := Draft(project, scope, code, plan, may_change_nothing)).merged_into(project)
             return drafted
         except FaultyDraft as faulty:
             problems = faulty.problems
@@ -104,17 +108,19 @@ def draft(job: Job, project: Project, scope: Scope, code: Change, problems: Sequ
 
 
 def not_mended(plan: Plan, problems: Sequence[str]) -> RalphkitError:
+    """Return the error that ends a run when a draft still has faults after the last attempt."""
     return RalphkitError(
         f"The planner did not mend its draft, so {plan.path} is as it was. Run this again.\n{problems[0]}"
     )
 
 
 def _require_an_answer(goal: Goal, shown: Plan, ended: EndedSession) -> None:
+    """Raise if the session failed, or if it neither wrote items nor ended with the promise."""
     result = ended.result
-    as_it_was = [item.to_markdown() for item in ended.plan.roots] == [item.to_markdown() for item in shown.roots]
+    is_unchanged = [item.to_markdown() for item in ended.plan.roots] == [item.to_markdown() for item in shown.roots]
     if result.mishap:
         cause = f"The planning session {one_line(result.mishap or '', 300)}"
-    elif (as_it_was or not ended.plan.items) and not (ends_with_promise(ended.result.message) or ended.plan.fault):
+    elif (is_unchanged or not ended.plan.items) and not (ends_with_promise(ended.result.message) or ended.plan.fault):
         cause = f"The planner wrote no items and did not end with {PROMISE}"
     else:
         return

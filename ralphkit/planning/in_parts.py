@@ -1,4 +1,4 @@
-"""The sessions of one plan: drafted side by side, and committed in their order."""
+"""Runs the sessions of one plan side by side, and commits their drafts in order."""
 
 from collections import Counter, deque
 from contextlib import suppress
@@ -19,16 +19,19 @@ from ralphkit.text import plural
 
 
 class SectionsMoved(Exception):
-    """Sections of a scope have moved or gone, so items could not cite them as they were shown."""
+    """Says that sections of a scope have moved or gone, so items could not cite them as they were shown."""
 
 
 class PlanningInParts:
-    """As each is committed, it leaves `left`, and its sections enter `done`."""
+    """Plans each scope in `left`, and removes it from that list once its draft is committed.
+
+    For a plan in several parts, it adds the finished sections to `done`, with their fingerprints.
+    """
 
     def __init__(self, run: Run, left: list[Scope], done: dict[str, str]) -> None:
         self._run, self._left, self._done, self._jobs = run, left, done, JobPool(run)
         self._unstarted = deque((scope, list[str]()) for scope in left)
-        # By part.
+        # Both are keyed by part number: the drafts that wait for their turn, and how often each was sent back.
         self._drafts: dict[int, Draft] = {}
         self._redone: Counter[int] = Counter()
 
@@ -42,28 +45,31 @@ class PlanningInParts:
                     else:
                         jobs.collect()
         except BaseException:
-            self._save_what_is_paid_for()
+            self._commit_finished_drafts()
             raise
 
     def _start(self, number: int, scope: Scope, problems: list[str]) -> None:
         project, head = self._run.steering.snapshot()
         _require_in_place(scope, project)
         job = Job(self._run, number)
-        self._jobs.start(number, partial(draft, job, project, scope, Change.at(head), problems), self._take)
+        self._jobs.start(number, partial(draft, job, project, scope, Change.at(head), problems), self._commit_in_order)
 
-    def _take(self, drafted: Draft) -> None:
+    def _commit_in_order(self, drafted: Draft) -> None:
         self._drafts[drafted.scope.part] = drafted
         while self._left and (ready := self._drafts.pop((scope := self._left[0]).part, None)):
             try:
                 self._commit(ready)
-            except FaultyDraft as faulty:  # The plan has changed under it.
+            except FaultyDraft as faulty:  # The plan has changed since the session saw it.
                 self._redone[scope.part] += 1
                 if self._redone[scope.part] >= ready.shown.settings.limits.attempts:
                     raise not_mended(ready.plan, faulty.problems) from None
                 self._unstarted.appendleft((scope, faulty.problems))
 
-    def _save_what_is_paid_for(self) -> None:
-        """Out of their order, unless an earlier piece of one of their sections is missing."""
+    def _commit_finished_drafts(self) -> None:
+        """After an error, commit the waiting drafts out of order, since they are paid for.
+
+        A draft is left out if an earlier piece of one of its sections has not been committed.
+        """
         for part, drafted in sorted(self._drafts.items()):
             if all(set(scope.refs).isdisjoint(drafted.scope.refs) for scope in self._left if scope.part < part):
                 with suppress(FaultyDraft, SectionsMoved, RalphkitError):

@@ -1,4 +1,4 @@
-"""Letting items that an agent wrote into the plan: no ticks, no duplicates and no reused ids."""
+"""Admits the items that an agent wrote into the plan, without ticks, duplicates or reused ids."""
 
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from dataclasses import replace
@@ -15,7 +15,7 @@ _MOST_DISCOVERIES = 50
 
 
 class DuplicateFinder:
-    """Finds the item that asks for the same thing: the same title, and not for another spec."""
+    """Finds the item that asks for the same thing as another: it has the same title, and is not for another spec."""
 
     def __init__(self, items: Iterable[Item]) -> None:
         self._by_wording: dict[str, list[Item]] = {}
@@ -25,8 +25,9 @@ class DuplicateFinder:
     def add(self, item: Item) -> None:
         self._by_wording.setdefault(item.wording, []).append(item)
 
-    def of(self, item: Item, counts: Callable[[Item], bool] = lambda _: True) -> Item | None:
-        candidates = list(filter(counts, self._by_wording.get(item.wording, [])))
+    def of(self, item: Item, is_eligible: Callable[[Item], bool] = lambda _: True) -> Item | None:
+        """Return the duplicate of `item` among those that `is_eligible` accepts, preferring one with the same id."""
+        candidates = list(filter(is_eligible, self._by_wording.get(item.wording, [])))
         same_id = (other for other in candidates if other.id == item.id)
         cited = set(item.values("spec"))
         alike = (
@@ -36,7 +37,7 @@ class DuplicateFinder:
 
 
 class Labeller:
-    """Gives items their final labels, and then follows the renamings in `after` fields."""
+    """Gives items their final labels, and then updates the `after` fields that name the old ones."""
 
     def __init__(self, lock: Lock, proposed: Iterable[Item]) -> None:
         self._used = lock.labels
@@ -46,24 +47,26 @@ class Labeller:
         self._renamed: dict[str, str] = {}
 
     def alias(self, item: Item, id: str) -> None:
+        """Record that `after` fields that name the item's label mean `id`."""
         if item.label:
             self._renamed.setdefault(item.label, id)
 
     def admit(self, item: Item, keep: Collection[str] = (), nested: bool = False) -> Item:
-        """`item` as it will stand in the plan. It may hold on to the labels in `keep`."""
+        """Return the item as it will stand in the plan: unticked, and with labels that are new or are in `keep`."""
         label, title = item.label, item.title
-        if label and title.startswith(label):  # "UTF-8 input is accepted" only looks labelled
+        if label and title.startswith(label):  # A title such as "UTF-8 input is accepted" only looks labelled.
             label = None
         if label and label not in self._given and (label in keep or self._is_new(label, nested)):
             self._given.add(label)
         elif label or not nested:
-            label = self._fresh()
+            label = self._next_label()
         self.alias(item, label or "")
         children = tuple(self.admit(child, keep, nested=True) for child in item.children)
         state = State.OPEN if item.state == State.DONE else item.state
         return replace(item, id=label or "", label=label, state=state, children=children)
 
     def relink(self, item: Item) -> Item:
+        """Return the item with the final labels in its `after` fields."""
         fields = tuple(
             Field("after", ", ".join(self._renamed.get(id, id) for id in field_values(field)))
             if field.name == "after" and any(self._renamed.get(id, id) != id for id in field_values(field))
@@ -77,22 +80,22 @@ class Labeller:
         adopted = "." in label and not nested  # At the top, 2.1 would become a sub-task of 2.
         return number > self._used.get(series, -1) and not adopted
 
-    def _fresh(self) -> str:
+    def _next_label(self) -> str:
         self._number += 1
-        return self._fresh() if f"R{self._number}" in self._wanted else f"R{self._number}"
+        return self._next_label() if f"R{self._number}" in self._wanted else f"R{self._number}"
 
 
 def discoveries(shown: Plan, edited: Plan, own: Item) -> list[Item]:
-    """The open items that a build session added while it worked on `own`."""
+    """Return the open items that a session added to its copy of the plan while it worked on the item `own`."""
     known = DuplicateFinder(shown.items)
-    still_there = {twin.id for item in edited.items if (twin := known.of(item))}
+    still_there = {duplicate.id for item in edited.items if (duplicate := known.of(item))}
 
     def new_among(items: Iterable[Item], in_own: bool) -> Iterator[Item]:
         for item in items:
-            twin = known.of(item)
+            duplicate = known.of(item)
             reworded = item.id in shown.by_id and item.id not in still_there
-            if twin or reworded:
-                yield from new_among(item.children, (twin or item).id == own.id)
+            if duplicate or reworded:
+                yield from new_among(item.children, (duplicate or item).id == own.id)
             elif item.state == State.OPEN and item.title and (item.label or not in_own):
                 yield item
 
@@ -100,7 +103,7 @@ def discoveries(shown: Plan, edited: Plan, own: Item) -> list[Item]:
 
 
 def question_of(item: Item, edited: Plan) -> str | None:
-    """What a session asked when it blocked `item`."""
+    """Return the question with which a session blocked `item` in its copy of the plan, or None if it did not."""
     own = edited.by_id.get(item.id) or DuplicateFinder(edited.items).of(item)
     if own is None:
         return None
@@ -111,15 +114,18 @@ def question_of(item: Item, edited: Plan) -> str | None:
 
 
 def admit_discoveries(project: Project, found: Sequence[Item], may_grant: bool = False) -> list[Item]:
-    """Ready to be added to the plan, less any reference that would stop the run. Only a planner `may_grant`."""
-    twins, labeller = DuplicateFinder(project.plan.items), Labeller(project.lock.after(project.plan), found)
+    """Return the found items ready to be added to the plan, without duplicates or references that would stop the run.
+
+    `rewrites` fields are dropped unless `may_grant` is set, which only a planner's items get.
+    """
+    duplicates, labeller = DuplicateFinder(project.plan.items), Labeller(project.lock.after(project.plan), found)
     admitted: list[Item] = []
     earlier: set[str] = set()
 
-    def sound(item: Item) -> Item:
+    def without_bad_fields(item: Item) -> Item:
         fields = []
         for field in item.fields:
-            # An `after` that can only look back cannot make a cycle.
+            # An `after` may name only an item that is there already, so it cannot make a cycle.
             values = [
                 value
                 for value in field_values(field)
@@ -127,13 +133,15 @@ def admit_discoveries(project: Project, found: Sequence[Item], may_grant: bool =
             ]
             if values and field.name != UNCLEAR_CHECK and (may_grant or field.name != "rewrites"):
                 fields.append(Field(field.name, ", ".join(values)))
-        return replace(item, fields=tuple(fields), children=tuple(sound(c) for c in item.children if c.title))
+        return replace(
+            item, fields=tuple(fields), children=tuple(without_bad_fields(c) for c in item.children if c.title)
+        )
 
     for item in found:
-        if twin := twins.of(item):
-            labeller.alias(item, twin.id)
+        if duplicate := duplicates.of(item):
+            labeller.alias(item, duplicate.id)
             continue
-        admitted.append(sound(labeller.admit(labeller.relink(item))))
-        twins.add(admitted[-1])
+        admitted.append(without_bad_fields(labeller.admit(labeller.relink(item))))
+        duplicates.add(admitted[-1])
         earlier.add(admitted[-1].id)
     return admitted

@@ -1,4 +1,4 @@
-"""What a planning session may do to the plan, given the sections that it was shown."""
+"""Decides what a planning session may do to the plan, given the sections that it was shown."""
 
 from dataclasses import replace
 
@@ -13,7 +13,10 @@ _MOST_IMPLIED_CITATIONS = 5
 
 
 def planners_items(plan: Plan, lock: Lock) -> list[Item]:
-    """Those that some planner may reword, reorder or drop."""
+    """Return the top-level items that a planner may reword, reorder or drop.
+
+    An agent wrote each, no person has edited it since, and it is open with all its sub-tasks.
+    """
     return [
         root
         for root in plan.roots
@@ -22,11 +25,14 @@ def planners_items(plan: Plan, lock: Lock) -> list[Item]:
 
 
 class Mandate:
+    """Says which items one planning session may edit or drop, and adjusts the items that it writes."""
+
     def __init__(self, links: Links, scope: Scope) -> None:
         self._links, self._scope = links, scope
+        # These are the ids of the items that the session may reword, and of those that it may also drop.
         self.editable: list[str] = []
         self.droppable: list[str] = []
-        # The items of several sessions are put in one order afterwards, which would empty their headings.
+        # New headings are kept only if the plan has one part. Reordering several parts later would empty them.
         self.takes_headings = scope.parts == 1
         given, whole = set(scope.refs), {shown.ref for shown in scope.sections if shown.pieces == 1}
         takes_uncited = scope.goal == Goal.FULL and scope.part == 1
@@ -38,30 +44,36 @@ class Mandate:
         outdated = (shown.ref for shown in scope.sections if any(kind.is_drift for kind in shown.kinds))
         self._outdated = given if scope.goal == Goal.SECOND_AUDIT else set(outdated)
 
-    def is_repeat(self, draft: Plan, item: Item, twin: Item) -> bool:
-        """To take up the title of a done item is to ask for its work again, where there is a cause to."""
-        if item.state == State.DONE or twin.state != State.DONE:
+    def is_repeat(self, draft: Plan, item: Item, duplicate: Item) -> bool:
+        """Say whether a draft's item only repeats `duplicate`, an item of the plan with the same title.
+
+        An open item with the title of a done one asks for that work again, if its section has drifted or an audit has
+        found something.
+        """
+        if item.state == State.DONE or duplicate.state != State.DONE:
             return True
         links = self._links
-        unticked = item.id == twin.id and draft.counts.done > 0  # A draft with no tick at all was written blind.
-        if self._scope.goal.is_audit and (unticked or not set(item.notes) <= set(twin.notes)):
+        # A draft with no tick at all was written without reading the plan, so it has not unticked anything.
+        unticked = item.id == duplicate.id and draft.counts.done > 0
+        if self._scope.goal.is_audit and (unticked or not set(item.notes) <= set(duplicate.notes)):
             return False
-        return self._outdated.isdisjoint(links.sections_of(item) or links.sections_of(twin))
+        return self._outdated.isdisjoint(links.sections_of(item) or links.sections_of(duplicate))
 
     def without_removed_citations(self, item: Item) -> Item:
-        """`item` without its citations of removed sections. If it has no others, a person decides."""
+        """Return the item without its citations of removed sections. If it has no others, block it for a person."""
         specs, links = self._links.specs, self._links
         item = replace(item, children=tuple(map(self.without_removed_citations, item.children)))
         gone = [ref for ref in item.values("spec") if not specs.resolve(ref) and links.named_by([ref])]
         item = item.with_values("spec", (ref for ref in item.values("spec") if ref not in gone))
-        return _for_removed(item, gone) if gone and not item.values("spec") else item
+        return _blocked_for_removed_sections(item, gone) if gone and not item.values("spec") else item
 
     def adjust_new_item(self, item: Item) -> Item:
+        """Return a new item with the citations that its scope implies, and blocked if a person has to decide on it."""
         scope, item = self._scope, self.without_removed_citations(item)
         if item.state == State.OPEN and not any(each.values("spec") for each in item.walk()):
             removed = [ref for ref in scope.refs if ref not in scope.specs.sections]
             if removed and scope.goal == Goal.CHANGED:
-                return _for_removed(item, removed)
+                return _blocked_for_removed_sections(item, removed)
             if scope.goal != Goal.FULL and len(scope.refs) <= _MOST_IMPLIED_CITATIONS:
                 item = item.with_values("spec", scope.refs)
         if scope.goal == Goal.SECOND_AUDIT:
@@ -69,7 +81,7 @@ class Mandate:
         return item
 
 
-def _for_removed(item: Item, refs: list[str]) -> Item:
+def _blocked_for_removed_sections(item: Item, refs: list[str]) -> Item:
     return _blocked(item, f"The specs no longer have {listing(refs, 3)}. Should this be done?")
 
 

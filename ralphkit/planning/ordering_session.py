@@ -1,4 +1,4 @@
-"""The last session of a plan that took several: it sees all their items, and none of the specs."""
+"""Runs the last session of a plan that took several, which orders all their items and sees none of the specs."""
 
 from ralphkit.events import Notice, PhaseStarted
 from ralphkit.planning.brief import ordering_prompt
@@ -15,7 +15,7 @@ from ralphkit.text import plural
 
 
 def order_items(run: Run) -> bool:
-    """Returns whether they have their order."""
+    """Have a session order the planner's items and name duplicates. Return False if it gave no answer."""
     project = run.steering.sync()
     items = planners_items(project.plan, project.lock)
     if len(items) < 2:
@@ -24,20 +24,20 @@ def order_items(run: Run) -> bool:
     job = Job(run)
     job.workspace.check_out(Change.at(run.steering.head), project.extras)
     ended = job.sessions.run(project, ordering_prompt(project, items), "plan")
-    order, same = read_order(ended.result.message, items)
+    order, duplicates = read_order(ended.result.message, items)
     before, edited = ([item.id for item in plan.roots] for plan in (project.plan, ended.plan))
     if not order and edited != before and sorted(edited) == sorted(before):  # Some agents would rather edit the file.
         order = edited
-    run.steering.transact(lambda: _commit(run, order, same))
-    if not (answered := bool(order or same or ends_with_promise(ended.result.message))):
+    run.steering.transact(lambda: _commit(run, order, duplicates))
+    if not (answered := bool(order or duplicates or ends_with_promise(ended.result.message))):
         run.emit(Notice("The session named no order, so the items stay in that of the specs. `plan` asks again."))
     return answered
 
 
-def _commit(run: Run, order: list[str], same: dict[str, str]) -> None:
+def _commit(run: Run, order: list[str], duplicates: dict[str, str]) -> None:
     project = run.steering.sync()
     items = planners_items(project.plan, project.lock)
-    after = project.with_plan(put_in_order(project.plan, items, order, same), project.lock)
+    after = project.with_plan(put_in_order(project.plan, items, order, duplicates), project.lock)
     written = [after.plan.by_id[item.id] for item in items if item.id in after.plan.by_id]
     if problem := next(find_problems(after, written), None):
         run.emit(Notice(f"No duplicates were merged, since then {problem.problem}"))

@@ -12,6 +12,8 @@ from ralphkit.text import listing, one_line
 
 
 def block(steering: Steering, emit: Emit, item: Item, reason: str, ref: str | None) -> None:
+    """Mark the item as blocked, if it is still open. `ref` holds its kept change."""
+
     def commit() -> None:
         plan = steering.sync().plan
         if current := still_open(plan, item):
@@ -25,7 +27,7 @@ def block(steering: Steering, emit: Emit, item: Item, reason: str, ref: str | No
 def add_items(
     steering: Steering, emit: Emit, items: Sequence[Item], first: bool = False, may_grant: bool = False
 ) -> list[Item]:
-    """Those that the plan did not have yet."""
+    """Add the items that the plan does not have yet, and return those. They keep `rewrites` only with `may_grant`."""
 
     def commit() -> list[Item]:
         project = steering.sync()
@@ -40,6 +42,7 @@ def add_items(
 
 
 def still_open(plan: Plan, item: Item) -> Item | None:
+    """Return the item as `plan` has it, or None if it is gone or no longer open."""
     current = plan.by_id.get(item.id)
     return current if current and current.state == State.OPEN else None
 
@@ -47,6 +50,7 @@ def still_open(plan: Plan, item: Item) -> Item | None:
 def commit_changes(
     steering: Steering, emit: Emit, goal: str, subject: str, new: Plan, written: Sequence[str], lock: Lock
 ) -> None:
+    """Commit `new` as the plan, and report what it adds, changes and drops. `written` has the ids of agents' items."""
     old = steering.project.plan
     added = [item.id for item in new.items if item.id not in old.by_id]
     dropped = [item.id for item in old.items if item.id not in new.by_id]

@@ -1,4 +1,4 @@
-"""The sections that an unfinished plan has covered, so that they are not paid for twice."""
+"""Remembers the sections that an unfinished plan has covered, so that they are not paid for twice."""
 
 from contextlib import suppress
 from pathlib import Path
@@ -19,7 +19,10 @@ class _Parts(msgspec.Struct):
 
 
 def load_parts(repository: Repository, project: Project, head: str) -> dict[str, str]:
-    """They count for as long as the code, their text and their items' plan are what they were."""
+    """Return the fingerprint of each section that an unfinished plan has covered, by its ref.
+
+    A section counts only while the code and its own text are unchanged, and the plan with its items is still there.
+    """
     saved = load_note(_file(repository), _Parts)
     with suppress(GitError):
         if saved and not (project.code_among(repository.changed_files(saved.commit, head)) or project.is_unplanned):

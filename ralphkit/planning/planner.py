@@ -1,4 +1,4 @@
-"""Comparing sections with the code, in as many sessions as they need, and committing what comes of each."""
+"""Compares spec sections with the code, in as many sessions as they need, and commits what comes of each."""
 
 from collections.abc import Iterable, Sequence
 
@@ -20,19 +20,21 @@ from ralphkit.text import plural
 
 
 def check_plannable(project: Project) -> None:
+    """Raise if there are no specs, or if an item that the planner may not edit has a fault."""
     project.specs.require_any()
-    # The planner is about to see to its own items.
-    its_own = {each.id for item in planners_items(project.plan, project.lock) for each in item.walk()}
-    require_sound(project, (item for item in project.plan.items if item.id not in its_own))
+    # The planner is about to mend its own items, so their faults are no error.
+    editable = {each.id for item in planners_items(project.plan, project.lock) for each in item.walk()}
+    require_sound(project, (item for item in project.plan.items if item.id not in editable))
 
 
 def sessions_for(repository: Repository, project: Project, goal: Goal, refs: Iterable[str], tree: str) -> list[Scope]:
+    """Return the scope of each session that it takes to plan the sections `refs` against the code in `tree`."""
     found = findings(project, repository.blobs(tree))
     return scopes_for(project, goal, sections_to_show(repository, project, goal, refs, found))
 
 
 def first_planning_prompt(repository: Repository, project: Project) -> Prompt:
-    """Making it shows for free whether a full plan can start."""
+    """Return the first prompt of a full plan. Building it shows at no cost whether that plan can start."""
     check_plannable(project)
     scopes = sessions_for(repository, project, Goal.FULL, _all_sections(project), repository.head())
     return planning_prompt(project, scopes[0])
@@ -43,6 +45,7 @@ def _all_sections(project: Project) -> list[str]:
 
 
 def plan_everything(run: Run) -> None:
+    """Plan all sections, except those that an interrupted plan has covered."""
     project = run.steering.sync(check_plannable)
     done = load_parts(run.repository, project, run.steering.head)
     refs = [ref for ref in _all_sections(project) if ref not in done]
@@ -60,12 +63,13 @@ def plan_sections(run: Run, goal: Goal, refs: Sequence[str]) -> None:
             break
         except SectionsMoved:
             run.emit(Notice("Sections have moved while they were being planned, so those are planned again."))
-            refs = _followed(left, steering.project)
+            refs = _refs_after_moves(left, steering.project)
     if done and order_items(run):
         forget_parts(run.repository)
 
 
-def _followed(scopes: Sequence[Scope], project: Project) -> list[str]:
+def _refs_after_moves(scopes: Sequence[Scope], project: Project) -> list[str]:
+    """Return the refs that the sections of these scopes have now. Outside an audit, add those never planned."""
     old, new = (traits_of(specs.sections.values()) for specs in (scopes[0].specs, project.specs))
     now_at = Matching(old, new).sections
     left = {now_at.get(ref, ref) for scope in scopes for ref in scope.refs}

@@ -1,4 +1,4 @@
-"""What a run does about drift."""
+"""Finds drift during a run, and acts on it as `drift.on_change` says."""
 
 from ralphkit.errors import Drifted
 from ralphkit.events import DriftFound, Notice
@@ -12,7 +12,7 @@ from ralphkit.text import listing, plural
 
 
 def take_baseline(run: Run) -> None:
-    """For a plan that has never had a lock, such as one that a person wrote."""
+    """Record the current specs as planned, if the plan has never had a lock, as when a person wrote it."""
 
     def commit() -> None:
         project = run.steering.sync()
@@ -31,20 +31,21 @@ def drift_found(found: list[Finding], action: str) -> DriftFound:
 class DriftCheck:
     def __init__(self, run: Run) -> None:
         self._run = run
-        # What the last check left as it was.
+        # These findings have been reported, and are being ignored.
         self.ignored: list[Finding] = []
 
     def found(self) -> list[Finding]:
         return drift_at(self._run.repository, self._run.steering.project, self._run.steering.head)
 
     def pending(self, project: Project, commit: str) -> list[Finding]:
-        """Less what is being ignored, and has been reported."""
+        """Return the drift at `commit`, or nothing if exactly that drift has been reported and is being ignored."""
         found = drift_at(self._run.repository, project, commit)
         is_ignored = project.settings.drift.on_change == "ignore"
         self.ignored = self.ignored if found and is_ignored else []
         return [] if found == self.ignored else found
 
     def act_on(self, found: list[Finding], action: str) -> None:
+        """Report the drift, and then stop the run, plan the sections again or ignore them, as `action` says."""
         if not found:
             return
         self._run.emit(drift_found(found, action))

@@ -1,4 +1,4 @@
-"""The sections that a planning session is given, and how too many are shared out among several."""
+"""Chooses the sections that a planning session is shown, and splits them among several sessions if they do not fit."""
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
@@ -17,10 +17,12 @@ _MOST_LINKS = 20
 
 
 class Goal(StrEnum):
+    """Names what a planning session is for."""
+
     FULL = "full"
     CHANGED = "changed"
     AUDIT = "audit"
-    # Of the sections where an audit found something, once that has been built.
+    # This audits the sections where the first audit found something, once that has been built.
     SECOND_AUDIT = "second_audit"
 
     @property
@@ -30,7 +32,7 @@ class Goal(StrEnum):
 
 @dataclass(frozen=True)
 class ShownSection:
-    """A section as the planner is shown it. One that is too long for a session makes several."""
+    """Holds a section as the planner is shown it. One that is too long for a session is cut into several pieces."""
 
     ref: str
     kinds: tuple[FindingKind, ...]
@@ -46,6 +48,8 @@ class ShownSection:
 
 @dataclass(frozen=True)
 class Scope:
+    """Holds the goal and the sections of one planning session, which is number `part` of `parts`."""
+
     goal: Goal
     specs: Specs
     sections: tuple[ShownSection, ...]
@@ -58,13 +62,14 @@ class Scope:
 
     @property
     def completed(self) -> list[str]:
-        """The sections that have been shown in full once this session is over."""
+        """List the sections that have been shown in full once this session is over."""
         return [shown.ref for shown in self.sections if shown.piece == shown.pieces]
 
 
 def sections_to_show(
     repository: Repository, project: Project, goal: Goal, refs: Iterable[str], found: Iterable[Finding]
 ) -> list[ShownSection]:
+    """Return the sections `refs`, each with its drift and its links to items and files where the planner needs them."""
     by_ref: dict[str, list[Finding]] = {}
     for finding in found:
         if finding.kind != FindingKind.PENDING and not (
@@ -83,13 +88,14 @@ def sections_to_show(
 
 
 def split_into_scopes(goal: Goal, specs: Specs, sections: Sequence[ShownSection], room: int) -> list[Scope]:
-    """At most `room` bytes for each session. A file that fits in one is not divided."""
+    """Split the sections into scopes of at most `room` bytes. A spec file that fits in one is not divided."""
     files = groupby(sections, lambda shown: file_of(shown.ref))
     parts = pack(([piece for shown in file for piece in _cut(shown, room)] for _, file in files), _size, room)
     return [Scope(goal, specs, tuple(part), number, len(parts)) for number, part in enumerate(parts, 1)]
 
 
 def _remarks(repository: Repository, project: Project, ref: str, text: str, found: list[Finding]) -> Iterator[str]:
+    """Yield the tags that follow a section's text: its old text or a diff, and its items, files and tests."""
     record = project.links.record(ref)
     if any(finding.kind in (FindingKind.CHANGED, FindingKind.REMOVED) for finding in found):
         old = planned_text(repository, record) or "(This clone does not have the old text.)"

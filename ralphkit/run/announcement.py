@@ -1,4 +1,4 @@
-"""A run's first lines: what is in force, and what a person should know before it spends anything."""
+"""Emits a run's first lines: the settings in force, and what a person should know before anything is spent."""
 
 from collections.abc import Iterator, Sequence
 from typing import Any
@@ -24,7 +24,10 @@ def announce(
     emit: Emit,
     **more: Any,
 ) -> None:
-    """`more` are further keys of `run_started`."""
+    """Emit `run_started`, with `more` as further fields, and then the warnings.
+
+    `agents_gaps` says, in a sentence each, where the sandbox does not confine the agent.
+    """
     settings, sandbox = project.settings, sandbox_for(project.settings, repository.root)
     gates = [gate.title for gate in settings.gates]
     in_force = ((name, value) for name, value in asdict(settings.limits).items() if value)
@@ -46,13 +49,13 @@ def _warnings(command: str, repository: Repository, status: CheckoutStatus, proj
         name for name in settings.copy if not replace(settings, copy=(name,)).files_to_copy(repository.root)
     ]:
         yield f"`copy` names what is not there: {listing(missing)}."
-    if command == "drift":  # It reads the checkout as it stands, and commits nothing.
+    if command == "drift":  # `drift` reads the checkout as it stands, and commits nothing.
         return
     if settings.hooks and (files := run_by_hooks(settings, repository.blobs(status.head))):
         names = listing(sorted(files))
         yield f"Hooks run unconfined, so agents may not change {names}. Put what those call under `protect`."
-    if private := project.code_among(status.uncommitted):
-        yield f"Agents will not see your uncommitted {listing(private, 3)}."
+    if uncommitted := project.code_among(status.uncommitted):
+        yield f"Agents will not see your uncommitted {listing(uncommitted, 3)}."
     if not repository.has_identity:
         yield "Git does not know who you are, so commits are by `ralphkit`. Set `user.name` and `user.email` in git."
     yield from plan_warnings(project.plan)

@@ -1,4 +1,4 @@
-"""Work that goes on side by side, each piece in a job of its own."""
+"""Runs pieces of work side by side, each in a job of its own."""
 
 from collections.abc import Callable, Iterator
 from concurrent.futures import FIRST_COMPLETED, Future, wait
@@ -10,18 +10,22 @@ from ralphkit.events import JobIdle
 from ralphkit.run.run import Run
 from ralphkit.system.process.halt import in_a_thread
 
-# Only an agent that plugs in can take longer, in code of its own.
+# Halted jobs get this long to end. Only a plug-in agent can take longer, in code of its own.
 _SECONDS_TO_WIND_DOWN = 12
 _PAUSED_SECONDS = 0.2
 
 
 class JobPool:
-    """An error starts nothing new, and is raised once the work that is being paid for has ended. Ctrl-C halts it."""
+    """Runs work in numbered jobs, and is true while any of them is busy.
+
+    After an error it starts nothing new, and raises the error once the work that is being paid for has ended. Ctrl-C
+    halts that work.
+    """
 
     def __init__(self, run: Run) -> None:
         self._run = run
         self._busy: dict[Future[Any], tuple[int, Callable[[Any], None]]] = {}
-        self._is_held = False
+        self._is_paused = False
         self.error: Exception | None = None
 
     def __enter__(self) -> Self:
@@ -41,16 +45,19 @@ class JobPool:
         return all(number != busy for busy, _ in self._busy.values())
 
     def next_free(self) -> int | None:
-        """For new work. With nothing else to wait for, it waits out a pause."""
+        """Return the number of a job that may take new work, if any. If no job is busy, first wait out a pause."""
         with self.noting_errors():
             if not (self._busy or self.error):
                 self._run.wait_while_paused()
-        self._is_held = self._run.is_paused
+        self._is_paused = self._run.is_paused
         free = filter(self.is_free, range(1, self._run.job_count + 1))
-        return None if self.error or (self._is_held and self._busy) else next(free, None)
+        return None if self.error or (self._is_paused and self._busy) else next(free, None)
 
     def start(self, number: int, work: Callable[[], Any], then: Callable[[Any], None]) -> None:
-        """`then` gets its result, in this thread. A run of one job needs no other."""
+        """Run `work` in a job, and have `then` called with its result in this thread.
+
+        A run of one job needs no other thread, so there both are done before this returns.
+        """
         if self._run.job_count > 1:
             self._busy[in_a_thread(work)] = number, then
             return
@@ -58,8 +65,11 @@ class JobPool:
             then(work())
 
     def collect(self) -> None:
-        """Wait for one, at least. In a pause it is only for a moment, since free jobs may have to go on."""
-        for future in wait(self._busy, _PAUSED_SECONDS if self._is_held else None, FIRST_COMPLETED).done:
+        """Wait for at least one job to end, and pass on its result.
+
+        During a pause, wait only for a moment, since the free jobs have to go on when it ends.
+        """
+        for future in wait(self._busy, _PAUSED_SECONDS if self._is_paused else None, FIRST_COMPLETED).done:
             number, then = self._busy.pop(future)
             self._run.emit(JobIdle(job=number))
             with self.noting_errors():
@@ -67,6 +77,7 @@ class JobPool:
 
     @contextmanager
     def noting_errors(self) -> Iterator[None]:
+        """Catch an error, to be raised when the pool ends. The first is kept, but a fault replaces LimitReached."""
         try:
             yield
         except Exception as error:

@@ -1,4 +1,4 @@
-"""The frame around every run: its lock, its first event and its last."""
+"""Opens and closes a run: takes the checkout's lock, and emits the first event and the last."""
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -22,7 +22,7 @@ from ralphkit.system.process.halt import Halt
 from ralphkit.system.state.control import Control, Request
 from ralphkit.system.state.folder import StateFolder
 
-_ANSWERS = {
+_NOTICE_FOR_REQUEST = {
     Request.STOP_NOW: "Stopping now, and keeping the work so far.",
     Request.STOP: "Stopping after the current attempts.",
     Request.PAUSE: "Pausing after the current attempts.",
@@ -43,7 +43,7 @@ def open_run(
     usual_job_count: int = 1,
     get_ready: Callable[[Repository], None] = lambda _: None,
 ) -> Iterator[Run]:
-    """Start a run, and emit its last event when the block ends. A fault that is free to find is raised first.
+    """Start a run, and emit its last event when the block ends. Faults that cost nothing to find are raised first.
 
     `cluster` is the address of the cluster that runs the attempts. `get_ready` may switch the branch.
     """
@@ -65,13 +65,13 @@ def open_run(
         agent = agents.under(project.settings) if uses_agent and not cluster else None
         detail = agent.describe() if agent else "on the workers, each with its own key" if cluster else "not needed"
 
-        def hear(request: Request | None) -> None:
-            emit(Notice(_ANSWERS[request]))
+        def on_request(request: Request | None) -> None:
+            emit(Notice(_NOTICE_FOR_REQUEST[request]))
             if request == Request.STOP_NOW:
                 halt.set(LimitReached(STOPPED))
                 hooks.drop_the_backlog()
 
-        with control.listening(hear), _finishing(run, emit):
+        with control.listening(on_request), _finishing(run, emit):
             gaps = agent.unconfined() if agent else ()
             announce(command, repository, status, project, detail, gaps, emit, jobs=jobs, cluster=cluster)
             if recovered:

@@ -1,4 +1,4 @@
-"""Clearing up after a run that was killed, before anything is read."""
+"""Cleans up after a run that was killed, before the next run reads anything."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -17,12 +17,12 @@ from ralphkit.verify.protection import without_forbidden
 from ralphkit.workspace.tidy import save_fit_files
 from ralphkit.workspace.workspace import Workspace
 
-_PATIENCE_WITH_GIT = 5
+_SECONDS_TO_WAIT_FOR_GIT = 5
 
 
 @contextmanager
 def lock_and_recover(repository: Repository, state: StateFolder) -> Iterator[str | None]:
-    """Holds the checkout's lock. If the last run was killed, it yields what to tell the user."""
+    """Hold the checkout's lock. If the last run was killed, clean up after it and yield what to tell the user."""
     with state.locked() as was_killed:
         yield _recover(repository, state) if was_killed or move_note_file(repository).exists() else None
 
@@ -32,7 +32,7 @@ def _recover(repository: Repository, state: StateFolder) -> str:
     ended = sum(map(end_all_in, workspaces))
     # Git is never killed: it is left to finish what it has begun.
     folders = (repository.root, *(workspace.home for workspace in workspaces))
-    finish_or_undo_interrupted_move(repository, git_runs_in(folders, _PATIENCE_WITH_GIT))
+    finish_or_undo_interrupted_move(repository, git_runs_in(folders, _SECONDS_TO_WAIT_FOR_GIT))
     building, kept = _items_in_session(state), list[str]()
     for workspace in workspaces:
         with suppress(RalphkitError, OSError):  # A workspace can be in any state.
@@ -48,7 +48,7 @@ def _recover(repository: Repository, state: StateFolder) -> str:
 
 
 def end_all_in(workspace: Workspace) -> int:
-    """Returns how many processes there were."""
+    """End the processes and containers that are left in a workspace, and return the number of processes."""
     ended = end_processes_of(workspace.pid_file)
     end_containers_in(workspace.home)
     return ended
@@ -64,7 +64,10 @@ def _items_in_session(state: StateFolder) -> dict[int, str | None]:
 
 
 def _keep_the_sessions_work(workspace: Workspace, id: str) -> str | None:
-    """No attempt starts from it by itself, since its agent may have gone on writing with nobody in charge."""
+    """Store what a killed run's session had written under a ref, and return the ref.
+
+    No attempt starts from it automatically, since the agent may have gone on writing after the runner died.
+    """
     repository = workspace.repository
     project = Project.load(repository)
     if not (item := project.plan.by_id.get(id)):

@@ -1,4 +1,4 @@
-"""Making a change again on a newer commit."""
+"""Makes a change again on a newer commit."""
 
 from functools import lru_cache
 
@@ -6,19 +6,22 @@ from ralphkit.project.signs import is_sign
 from ralphkit.system.git.repository import Change, Repository
 
 
-# A batch is stacked once to be verified, and again to land.
+# The cache helps because a batch is stacked once to be verified, and again to land.
 @lru_cache(maxsize=256)
 def replay(repository: Repository, change: Change, onto: str) -> Change | None:
-    """Agents add their lines to the same signs. Where both sides have only added, that is no conflict."""
+    """Return the change on top of the commit `onto`, or None if it conflicts there.
+
+    Agents add their lines to the same signs, so it is no conflict if both sides have only added lines to a sign.
+    """
     if replayed := repository.replay(change, onto):
         return replayed
 
-    def grown_in(tree: str) -> set[str]:
+    def signs_only_added_to(tree: str) -> set[str]:
         edits = (edit for edit in repository.edits(Change(change.base, tree), renames=False) if is_sign(edit.path))
         return {edit.path for edit in edits if edit.blob and lines_of(edit.old_blob) <= lines_of(edit.blob)}
 
     def lines_of(blob: str | None) -> set[str]:
         return set(repository.stored(blob).splitlines()) if blob else set()
 
-    signs = sorted(grown_in(change.tree) & grown_in(onto))
+    signs = sorted(signs_only_added_to(change.tree) & signs_only_added_to(onto))
     return repository.replay(change, onto, keeping_both_in=signs) if signs else None

@@ -1,4 +1,4 @@
-"""Where a run's events go: to the journal, to whoever is watching, and to the user's hooks."""
+"""Sends a run's events to the journal, to the listener that shows them, and to the user's hooks."""
 
 from threading import RLock
 
@@ -21,10 +21,14 @@ class Reporting:
             self._listener(event)
 
     def finish(self, event: RunFinished) -> None:
-        """A hook may read the journal, so that has the event first. For the listener it stays the last."""
+        """Emit the run's last event, and wait for the hooks.
+
+        The journal gets the event before the hooks, which may read it. The listener gets it after them, so that it
+        stays the last.
+        """
         with self._one_at_a_time:
             self._record(replace(event, remarks=list(self._remarks)))
-        self._hooks.finish(is_slow=self._tell_of_hooks)
+        self._hooks.finish(on_slow=self._tell_of_hooks)
         with self._one_at_a_time:
             self._listener(replace(event, remarks=list(self._remarks)))
 

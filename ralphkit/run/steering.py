@@ -1,4 +1,4 @@
-"""The user's checkout during a run: people edit its steering files, and the runner moves its branch."""
+"""Manages the user's checkout during a run, where people edit the steering files and the runner moves the branch."""
 
 import time
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
@@ -29,7 +29,7 @@ from ralphkit.system.git.repository import Change, CheckoutStatus, Repository
 from ralphkit.system.process.halt import Halt
 from ralphkit.text import duration, listing, plural
 
-# Starts the subject of every commit that holds no item's work.
+# This starts the subject of every commit that holds no item's work.
 HOUSEKEEPING = "ralphkit: "
 _POLL_SECONDS = 0.5
 _MOST_RACES = 4
@@ -39,11 +39,11 @@ Validate = Callable[[Project], None]
 
 
 class UncommittedWorkInTheWay(NeedsPerson):
-    """A commit would overwrite what the user has not committed."""
+    """Says that a commit would overwrite what the user has not committed."""
 
 
 class CheckoutChanged(RalphkitError):
-    """The user saved a steering file or committed while a commit was being made."""
+    """Says that the user saved a steering file or committed while the runner was making a commit."""
 
     def __init__(self) -> None:
         super().__init__(
@@ -53,6 +53,7 @@ class CheckoutChanged(RalphkitError):
 
 
 def current_branch(repository: Repository) -> str:
+    """Return the name of the checkout's branch, or raise if commits cannot land on it now."""
     if operation := repository.operation_under_way():
         raise RalphkitError(f"A git {operation} is under way. Finish it, or run `git {operation} --abort`.")
     head, branch = repository.position()
@@ -64,11 +65,12 @@ def current_branch(repository: Repository) -> str:
 
 
 def _overlap(one: str, other: str) -> bool:
-    """The same path, or a file where the other needs a folder."""
+    """Say whether two paths are the same, or one is a file where the other needs a folder."""
     return f"{one}/".startswith(f"{other}/") or f"{other}/".startswith(f"{one}/")
 
 
 def _changes_that_no_commit_shows(old: Project, new: Project) -> Iterator[str]:
+    """Yield notices of edits to the signs that git ignores, and of changes to the limits."""
     if ignored := [sign.path for sign in new.signs if sign.path in new.extras and sign not in old.signs]:
         yield f"Read your edits to {listing(ignored)}. They hold from the next session."
     before, now = (asdict(project.settings.limits) for project in (old, new))
@@ -78,6 +80,8 @@ def _changes_that_no_commit_shows(old: Project, new: Project) -> Iterator[str]:
 
 
 class Steering:
+    """Reads the steering files (specs, plan, lock, signs, prompts and settings), and makes all of a run's commits."""
+
     def __init__(
         self,
         repository: Repository,
@@ -91,17 +95,18 @@ class Steering:
         self._status = status
         self.project, self.head, self.branch = project, self._status.head, self._status.branch
         self._repository = repository
-        # Another plan that turns up in mid-run is no cause to stop.
+        # The plan's path is fixed here, so that another plan file that turns up during the run does not stop it.
         self._overrides = replace(overrides, usual_plan=project.plan.path)
         self._budget, self._halt = budget, halt
         self._emit = emit
+        # This has the digest of each item that this run has ticked, by id, so that a lost tick can be put back.
         self._ticked: dict[str, str] = {}
         self._one_job_at_a_time = RLock()
-        # While a move is being made up: the new texts of the steering files that git ignores.
-        self._ignored: dict[str, str] | None = None
+        # Inside `in_one_move`, this holds the new texts of the steering files that git ignores. Outside, it is None.
+        self._ignored_texts: dict[str, str] | None = None
 
     def transact(self, step: Callable[[], T]) -> T:
-        """Do `step`, which syncs and then commits, again if the user got in between the two."""
+        """Run `step`, which syncs and then commits, and run it again if the user changed the checkout in between."""
         with self._one_job_at_a_time:
             for _ in range(_MOST_RACES):
                 with suppress(CheckoutChanged):
@@ -109,11 +114,11 @@ class Steering:
             return step()
 
     def snapshot(self, validate: Validate = lambda _: None) -> tuple[Project, str]:
-        """Sync, and return the commit that goes with the project."""
+        """Sync, and return the project together with the commit that it belongs to."""
         return self.transact(lambda: (self._sync(validate), self.head))
 
     def sync(self, validate: Validate = lambda _: None) -> Project:
-        """Read the steering files anew, and commit people's edits to them once they make sense."""
+        """Read the steering files anew, wait until they are valid, and commit people's edits to them."""
         return self.snapshot(validate)[0]
 
     def _sync(self, validate: Validate) -> Project:
@@ -121,7 +126,8 @@ class Steering:
         self._require_on(self._status.branch)
         if edited := list(filter(self.project.is_steering, self._status.uncommitted)):
             self._refuse_keys(edited)
-            with recording_move(self._repository, Move("", "")):  # For git's lock files, should it be killed.
+            # An empty move is recorded, so that git's lock files are cleared if the run is killed here.
+            with recording_move(self._repository, Move("", "")):
                 self._repository.commit_files(edited, f"{HOUSEKEEPING}take in edits to {listing(edited, 3)}")
             self._status = self._repository.status()
             self._emit(Notice(f"Committed your edits to {listing(edited)}. They hold from the next session."))
@@ -129,9 +135,9 @@ class Steering:
         if moves := self.project.moves:
             self.commit_plan(self.project.plan, f"follow {plural(len(moves), 'moved section')}")
             self._emit(Notice(f"Followed {listing([f'{old} to {new}' for old, new in moves.items()], 2)}."))
-        if stale := self._stale_ticks():
-            ids = listing([item.id for item in stale])
-            self.commit_plan(self.project.plan.format.tick(self.project.plan, stale), f"tick {ids} again")
+        if lost := self._lost_ticks():
+            ids = listing([item.id for item in lost])
+            self.commit_plan(self.project.plan.format.tick(self.project.plan, lost), f"tick {ids} again")
             self._emit(Notice(f"An older copy of the plan was saved over the tick of {ids}. Put the tick back."))
         return self.project
 
@@ -143,6 +149,7 @@ class Steering:
         lock: Lock | None = None,
         ticked: Sequence[Item] = (),
     ) -> None:
+        """Commit the plan and the lock, with no change to the code. `written` and `ticked` are as in `publish`."""
         self.publish(self.head, plan, lock or self.project.lock, HOUSEKEEPING + subject, written, ticked)
 
     def publish(
@@ -155,7 +162,11 @@ class Steering:
         ticked: Sequence[Item] = (),
         files: Mapping[str, str] | None = None,
     ) -> None:
-        """Move the branch to one new commit of `tree`, the plan, the lock and `files`. `written` are agents' items."""
+        """Move the branch to one new commit of `tree` with the plan, the lock and `files`.
+
+        `written` has the ids of the items that an agent has just written, and `ticked` the items that this commit
+        ticks.
+        """
         before, readme = self.project, self.project.specs.readme
         lock = lock.after(before.plan).after(plan, written)
         table = with_code_paths(readme, before.lock, lock) if before.specs.can_commit_readme else readme.text
@@ -166,7 +177,7 @@ class Steering:
         self.project = replace(before.with_plan(plan, lock), specs=specs)
 
     def commit(self, tree: str, message: str, files: Mapping[str, str]) -> None:
-        """Of `tree` with these steering files. One that git ignores is only written."""
+        """Commit `tree` with the steering files in `files`. One that git ignores is only written to the checkout."""
         repository = self._repository
         ignored = repository.ignored_among(repository.untracked_among(files, self._status))
         with self.in_one_move() as to_write:
@@ -177,21 +188,25 @@ class Steering:
 
     @contextmanager
     def in_one_move(self) -> Iterator[dict[str, str]]:
-        """The branch goes straight to the last of the commits that are made meanwhile, or to none."""
-        if self._ignored is not None:
-            yield self._ignored
+        """Move the branch once, to the last of the commits that the block makes, or not at all after an error.
+
+        The dict that is yielded takes the new texts of files that git ignores, which are written with the move.
+        """
+        if self._ignored_texts is not None:
+            yield self._ignored_texts
             return
-        project, head, ticked, self._ignored = self.project, self.head, dict(self._ticked), {}
+        project, head, ticked, self._ignored_texts = self.project, self.head, dict(self._ticked), {}
         try:
-            yield self._ignored
-            self._move(head, self.head, self._ignored)
+            yield self._ignored_texts
+            self._move(head, self.head, self._ignored_texts)
         except BaseException:
             self.project, self.head, self._ticked = project, head, ticked
             raise
         finally:
-            self._ignored = None
+            self._ignored_texts = None
 
     def _move(self, old: str, new: str, ignored: dict[str, str]) -> None:
+        """Fast-forward the checkout from `old` to `new`, and write the files in `ignored`."""
         repository = self._repository
         edits = repository.edits(Change(old, new), renames=False)
         in_the_way = [edit.path for edit in edits if not edit.old_blob and lexists(repository.root / edit.path)]
@@ -203,7 +218,7 @@ class Steering:
             with recording_move(repository, Move(old, new, (*self._status.uncommitted, *in_the_way), ignored)):
                 repository.fast_forward(new)
         except GitError as error:
-            # An editor's own git call holds it for a moment.
+            # An editor's own git call may hold the index's lock for a moment.
             if "index.lock" in str(error) and "File exists" in str(error):
                 time.sleep(_POLL_SECONDS)
                 raise CheckoutChanged from None
@@ -217,6 +232,7 @@ class Steering:
             raise
 
     def _load_when_valid(self, validate: Validate) -> None:
+        """Load the project. While a steering file has a fault, say so and wait for the user to mend it."""
         complaint = None
         while True:
             try:
@@ -252,6 +268,7 @@ class Steering:
         if branch != self.branch:
             raise NeedsPerson(f"The checkout left the branch `{self.branch}`. Switch back, then run this again.")
 
-    def _stale_ticks(self) -> list[Item]:
+    def _lost_ticks(self) -> list[Item]:
+        """Return the items that this run has ticked and that are open again, as when an older plan was saved."""
         items = self.project.plan.items
         return [item for item in items if item.state == State.OPEN and self._ticked.get(item.id) == item_digest(item)]

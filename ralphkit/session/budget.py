@@ -1,4 +1,4 @@
-"""What a run has used against its limits, over all its jobs. Every kind of session counts."""
+"""Tracks what a run has used against its limits, over all its jobs. Every kind of session counts."""
 
 import time
 from collections.abc import Callable
@@ -21,7 +21,7 @@ class Spent(msgspec.Struct, frozen=True):
     seconds: float = 0
 
     def first_reached(self, cost: float | None, tokens: int | None, seconds: float | None) -> tuple[str, str] | None:
-        """The limit's name and its amount."""
+        """Return the name and the formatted amount of the first of these limits that has been reached, if any."""
         if cost and self.cost >= cost:
             return "cost", f"${cost:.2f}"
         if tokens and self.tokens >= tokens:
@@ -34,13 +34,13 @@ class Budget:
         self.limits = limits
         self.iterations = 0
         self.tokens = 0
-        # After `ralphkit stop`, nothing new begins.
+        # This returns true after `ralphkit stop`, when nothing new may begin.
         self.is_stopping = is_stopping
         self.cost = Cost()
-        self._dearest_call = 0.0
+        self._highest_call_cost = 0.0
         self._calls_under_way = 0
         self._started = self._held_until = time.monotonic()
-        self._held = 0.0
+        self._seconds_held = 0.0
         self._lock = RLock()
 
     @property
@@ -49,14 +49,14 @@ class Budget:
 
     @property
     def working_seconds(self) -> float:
-        """A provider's fault is not an item's, so the wait counts only for the run."""
-        return self.seconds - self._held + max(0, self._held_until - time.monotonic())
+        """Return the run's time less its waits for the provider, which must not count against an item."""
+        return self.seconds - self._seconds_held + max(0, self._held_until - time.monotonic())
 
     def add(self, usage: Usage) -> None:
         with self._lock:
             self.tokens += usage.tokens
             self.cost += Cost.of(usage.cost_usd)
-            self._dearest_call = max(self._dearest_call, usage.cost_usd or 0)
+            self._highest_call_cost = max(self._highest_call_cost, usage.cost_usd or 0)
 
     def dollars_left(self) -> float:
         return self.limits.cost - self.cost.known
@@ -65,9 +65,10 @@ class Budget:
         return self.limits.time - self.seconds
 
     def check(self) -> None:
+        """Raise LimitReached if the run has reached its limit on cost, tokens or time."""
         spent, limits = Spent(self.cost.known, self.tokens, self.seconds), self.limits
         if reached := spent.first_reached(limits.cost, limits.tokens, limits.time):
-            raise _run_ends(reached[1], f"--max-{reached[0]}")
+            raise _limit_error(reached[1], f"--max-{reached[0]}")
 
     def check_stop(self) -> None:
         if self.is_stopping():
@@ -76,9 +77,10 @@ class Budget:
     def check_iterations(self) -> None:
         self.check_stop()
         if self.iterations >= self.limits.iterations:
-            raise _run_ends(plural(self.limits.iterations, "iteration"), "--max-iterations")
+            raise _limit_error(plural(self.limits.iterations, "iteration"), "--max-iterations")
 
     def take_iteration(self) -> int:
+        """Count one more iteration and return its number, or raise LimitReached."""
         with self._lock:
             self.check_iterations()
             self.check()
@@ -86,10 +88,10 @@ class Budget:
             return self.iterations
 
     def begin_call(self) -> bool:
-        """False while the calls under way may use up what is left."""
+        """Count a model call as under way, or return False while those under way may use up the money that is left."""
         with self._lock:
             self.check()
-            fits = self._calls_under_way * self._dearest_call < self.dollars_left()
+            fits = self._calls_under_way * self._highest_call_cost < self.dollars_left()
             self._calls_under_way += fits
             return fits
 
@@ -98,18 +100,19 @@ class Budget:
             self._calls_under_way -= 1
 
     def hold(self, seconds: float) -> None:
-        """No job is to ask the provider for that long."""
+        """Keep every job from calling the provider for that long."""
         with self._lock:
             now = time.monotonic()
-            self._held += max(0, now + seconds - max(now, self._held_until))
+            self._seconds_held += max(0, now + seconds - max(now, self._held_until))
             self._held_until = max(self._held_until, now + seconds)
 
     def held_for(self) -> float:
+        """Return the seconds for which jobs must still wait before they call the provider."""
         seconds = min(self._held_until - time.monotonic(), self.seconds_left())
         if seconds > 0:
             self.check_stop()
         return max(0, seconds)
 
 
-def _run_ends(limit: str, flag: str) -> LimitReached:
+def _limit_error(limit: str, flag: str) -> LimitReached:
     return LimitReached(f"Stopped at the limit of {limit} with work left. Run again to go on, or raise it with {flag}.")

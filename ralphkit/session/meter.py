@@ -1,4 +1,4 @@
-"""What the sessions of one job may spend, and when: the run's budget, and that of the job's item."""
+"""Decides what the sessions of one job may spend, and when, by the limits of the run and of the job's item."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable
@@ -15,14 +15,15 @@ _LONGEST_SLEEP = 0.5
 
 
 class ItemLimitReached(Exception):
-    """It blocks the item, and the run goes on."""
+    """Says that an item has reached one of its own limits. That blocks the item, and the run goes on."""
 
 
 class BaseMeter(ABC):
-    """It does all the waiting. What is abstract answers at once, and so can be asked from another machine."""
+    """Does all of a meter's waiting. The abstract methods return at once, so another machine can call them."""
 
     def __init__(self, halt: Halt) -> None:
         self._halt = halt
+        # This counts the usage reports, which shows whether a session has made any.
         self.reports = 0
 
     @abstractmethod
@@ -38,16 +39,19 @@ class BaseMeter(ABC):
     def seconds_left(self) -> float: ...
 
     @abstractmethod
-    def begin_call(self) -> bool: ...
+    def begin_call(self) -> bool:
+        """Count a model call as under way, or return False if it has to wait for other calls to end."""
 
     @abstractmethod
     def end_call(self) -> None: ...
 
     @abstractmethod
-    def hold(self, seconds: float, reason: str) -> None: ...
+    def hold(self, seconds: float, reason: str) -> None:
+        """Keep every job from calling the provider for that long."""
 
     @abstractmethod
-    def held_for(self) -> float: ...
+    def held_for(self) -> float:
+        """Return the seconds for which jobs must still wait before they call the provider."""
 
     def add(self, usage: Usage) -> None:
         self.reports += 1
@@ -55,15 +59,16 @@ class BaseMeter(ABC):
 
     def wait(self, seconds: float, reason: str) -> None:
         self.hold(seconds, reason)
-        self.sit_out()
+        self.wait_while_held()
 
-    def sit_out(self) -> None:
-        """A wait that any job was told of."""
+    def wait_while_held(self) -> None:
+        """Sleep until the provider may be called again, whichever job was told to wait."""
         while seconds := self.held_for():
             self._halt.sleep(min(seconds, _LONGEST_SLEEP))
 
     def call(self, model: Callable[[], T]) -> T:
-        self.sit_out()
+        """Make a model call, once the limits and the other jobs allow it."""
+        self.wait_while_held()
         while not self.begin_call():
             self._halt.sleep(POLL_SECONDS)
         try:
@@ -73,6 +78,8 @@ class BaseMeter(ABC):
 
 
 class JobMeter(BaseMeter):
+    """Charges a job's spending to the run's budget, and to the job's item if it has one."""
+
     def __init__(self, budget: Budget, emit: Emit, halt: Halt, item_so_far: Spent | None = None) -> None:
         super().__init__(halt)
         self._budget, self._emit = budget, emit
@@ -87,7 +94,7 @@ class JobMeter(BaseMeter):
         return Spent(self._spent.cost, self._spent.tokens, seconds) if self._has_item else Spent()
 
     def set_clock(self, is_running: bool) -> None:
-        """Waiting for a worker, for a person or to land is not the item's time."""
+        """Start or stop the item's clock. Waiting for a worker, for a person or to land does not count as its time."""
         with self._adding:
             self._spent, self._started = self.item_spent, self._budget.working_seconds if is_running else None
 

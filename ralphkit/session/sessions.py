@@ -1,4 +1,4 @@
-"""Starting a fresh session in the workspace, and telling a broken agent from a failed attempt."""
+"""Runs a fresh session in the workspace, and tells a broken agent from a failed attempt."""
 
 import json
 from collections.abc import Callable, Iterator
@@ -36,12 +36,15 @@ _MOST_LAST_WORDS = 1_500
 
 @dataclass(frozen=True)
 class EndedSession:
+    """Holds a session's result, and the files and the plan as it left them."""
+
     result: Result
     tree: str
     plan: Plan
     unseen_signs: list[Sign]
-    # What it did that was taken out again, and its new files that git ignores.
+    # These say what the session did that had to be taken out of its work.
     refusals: list[str]
+    # These are its new files that git ignores, which have been removed.
     ignored: list[str]
 
     @property
@@ -60,7 +63,7 @@ class EndedSession:
 
 @dataclass
 class _Task:
-    """It takes one session, or several if each hands over to the next."""
+    """Holds one piece of work for an agent. It takes one session, or several if each hands over to the next."""
 
     agent: Agent
     project: Project
@@ -68,14 +71,14 @@ class _Task:
     mode: str
     item: str | None
     attempt: int
-    # The signs that no session has seen.
+    # These are the signs that none of its sessions has seen.
     unseen: list[Sign]
     transcripts: list[str] = field(default_factory=list)
 
 
 class Transcripts(Protocol):
     def new_transcript(self, name: str) -> str:
-        """Returns its path in the project."""
+        """Start a transcript, and return its path in the project."""
 
     def transcribe(self, path: str, line: str) -> None: ...
 
@@ -96,15 +99,19 @@ class Sessions:
     def run(
         self, project: Project, prompt: Prompt, mode: str, item: str | None = None, attempt: int = 1
     ) -> EndedSession:
-        """A crash that changed nothing is the agent's fault and not the item's, so it costs no attempt."""
+        """Run a session on the prompt, and return what it left behind.
+
+        A crash that changed nothing is the agent's fault and not the item's, so the session is run again, at the cost
+        of no attempt.
+        """
         agent = self._agents.under(project.settings)
         if prompt.shortened:
             self._emit(Notice(f"To fit `limits.prompt`, the prompt has less of: {listing(prompt.shortened)}."))
-        before = self._workspace.tree, self._plan(project)
+        before = self._workspace.tree, self._read_plan(project)
         for _ in range(_MOST_FAULTS):
             task = _Task(agent, project, prompt, mode, item, attempt, list(project.signs))
-            result, tidying = self._work(task)
-            after = self._workspace.tree, self._plan(project)
+            result, tidying = self._run_and_tidy(task)
+            after = self._workspace.tree, self._read_plan(project)
             if result.refusal and mode in BUILDING_MODES and after == before:
                 raise AgentFault(result.refusal)
             if result.crash:
@@ -119,7 +126,7 @@ class Sessions:
                 return EndedSession(result, *after, task.unseen, tidying.refusals, tidying.ignored_and_removed)
         raise AgentFault(f"The agent failed {_MOST_FAULTS} times in a row. It {result.crash}\n{_remedy(agent)}")
 
-    def _work(self, task: _Task) -> tuple[Result, Tidying]:
+    def _run_and_tidy(self, task: _Task) -> tuple[Result, Tidying]:
         tidying = Tidying(self._workspace, task.project.settings.limits, task.project.loop_files)
         is_building = task.mode in BUILDING_MODES
         catches_up = is_building and is_built_in(task.project.settings)
@@ -130,17 +137,18 @@ class Sessions:
         )
         try:
             with shell_of_session(self._workspace, task.agent, task.mode, task.item, task.attempt) as shell:
-                return self._relay(task, shell, catch_up), tidying
+                return self._run_with_hand_overs(task, shell, catch_up), tidying
         finally:
             tidying.run()
             if not is_building:
                 tidying.discard_what_was_touched(but=task.project.extras)
 
-    def _relay(self, task: _Task, shell: Shell, catch_up: Callable[[], str]) -> Result:
+    def _run_with_hand_overs(self, task: _Task, shell: Shell, catch_up: Callable[[], str]) -> Result:
+        """Run the task's session, and a fresh one whenever a session hands over because its context is nearly full."""
         prompt, budget = task.prompt, task.project.settings.limits.prompt
 
         def run_one() -> Result:
-            self._meter.sit_out()
+            self._meter.wait_while_held()
             self._meter.check()
             session = self._open(task, prompt, shell, catch_up)
             with self._noting_unknown_cost(task.agent):
@@ -170,7 +178,7 @@ class Sessions:
     def _noting_unknown_cost(self, agent: Agent) -> Iterator[None]:
         """Record the cost of a session as unknown, and not as zero, if its agent reports none."""
         reports, may_have_cost = self._meter.reports, True
-        if not agent.reports_usage:  # This is said first, so that it holds even if the run is killed.
+        if not agent.reports_usage:  # This is recorded first, so that it holds even if the run is killed.
             self._meter.add(Usage(cost_usd=None))
         try:
             yield
@@ -207,26 +215,27 @@ class Sessions:
         )
 
     def _record(self, task: _Task, result: Result, before: str, after: str) -> None:
+        """Add the session to the recording, if one is being made. `before` and `after` are trees."""
         if not self._recorder:
             return
         root = self._workspace.repository.root
-        is_outside = not is_built_in(task.project.settings) or task.project.settings.agent == "replay"
+        is_external = not is_built_in(task.project.settings) or task.project.settings.agent == "replay"
         self._recorder.add(
             ScriptedSession(
                 mode=task.mode,
                 item=task.item,
-                patch=self._workspace.repository.patch(before, after) if is_outside else "",
-                signs=tuple(sign.path for sign in task.project.signs if is_outside and sign not in task.unseen),
+                patch=self._workspace.repository.patch(before, after) if is_external else "",
+                signs=tuple(sign.path for sign in task.project.signs if is_external and sign not in task.unseen),
                 turns=(
-                    *(() if is_outside else turns_in([root / path for path in task.transcripts])),
+                    *(() if is_external else turns_in([root / path for path in task.transcripts])),
                     ScriptedTurn(result.message),
                 ),
                 cut_short=result.cut_short,
             )
         )
 
-    def _plan(self, project: Project) -> Plan:
-        """The workspace's copy, whatever the agent has done to it."""
+    def _read_plan(self, project: Project) -> Plan:
+        """Read the workspace's copy of the plan, whatever the agent has done to it. A parse error goes into `fault`."""
         file = self._workspace.file(project.plan.path)
         is_readable = file.is_file() and file.stat().st_size <= MOST_BYTES
         text = redact(file.read_bytes().decode(errors="replace")) if is_readable else ""

@@ -1,4 +1,4 @@
-"""What one session's commands may reach, which depends on its agent and on its mode."""
+"""Sets up what one session's commands may reach, which depends on its agent and on its mode."""
 
 import os
 from collections.abc import Iterator
@@ -19,11 +19,14 @@ from ralphkit.workspace.workspace import Workspace
 
 @contextmanager
 def shell_of_session(workspace: Workspace, agent: Agent, mode: str, item: str | None, attempt: int) -> Iterator[Shell]:
-    """A builder shares its home folder with `setup` and the gates. Any other session gets one to throw away."""
-    settings, is_outside = agent.settings, not is_built_in(agent.settings)
-    shell = shell_in(workspace, settings, network=is_outside, sandbox=agent.sandbox)
-    logins = paths_in(settings.sandbox.login if is_outside else (), workspace.repository.root)
-    if is_outside:
+    """Yield the shell for a session's commands, and clean up after it.
+
+    A building session shares its home folder with `setup` and the gates. Any other gets one that is thrown away.
+    """
+    settings, is_external = agent.settings, not is_built_in(agent.settings)
+    shell = shell_in(workspace, settings, network=is_external, sandbox=agent.sandbox)
+    logins = paths_in(settings.sandbox.login if is_external else (), workspace.repository.root)
+    if is_external:
         about = {"RALPHKIT_MODE": mode, "RALPHKIT_ITEM": item or "", "RALPHKIT_ATTEMPT": str(attempt)}
         shell = shell.with_env(listed_variables(settings.sandbox.agent_env) | about)
         shell = shell.writing({folder: folder for folder in logins})

@@ -1,4 +1,4 @@
-"""What a pull request says: all that the branch holds, from whichever run."""
+"""Writes the text of a pull request, which covers all that the branch holds, whichever run built it."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -11,7 +11,7 @@ from ralphkit.system.packaged import render_packaged
 from ralphkit.text import backticks_around, one_line, plural
 
 _START, _END = "<!-- ralphkit: each run rewrites what is between these marks -->", "<!-- /ralphkit -->"
-# GitHub takes 65,536 characters.
+# GitHub allows a body of at most 65,536 characters.
 _MOST_CHARACTERS = 50_000
 
 
@@ -22,7 +22,7 @@ class PullRequestText:
 
 
 def pull_request_text(run: Run, bases: Sequence[str]) -> PullRequestText | None:
-    """Of the commits since the first of `bases` that exists."""
+    """Describe the items that have landed since the first of `bases` that exists, or return None if there are none."""
     since = [f"^{base}" for base in bases if run.repository.has_ref(base)][:1]
     found = landings(run.repository, f"refs/heads/{run.steering.branch}", *since)
     if not (landed := [each for each in found if not each.is_reverted][::-1]):
@@ -40,7 +40,7 @@ def pull_request_text(run: Run, bases: Sequence[str]) -> PullRequestText | None:
             counts=project.plan.counts,
             gates=project.settings.gates,
             cost=cost,
-            code=_code,
+            code=_inline_code,
         )
         if len(body) <= _MOST_CHARACTERS or not most:
             break
@@ -50,15 +50,15 @@ def pull_request_text(run: Run, bases: Sequence[str]) -> PullRequestText | None:
 
 
 def with_own_part(body: str, own: str) -> str:
-    """What people have written around it stays."""
+    """Return the body with `own` between ralphkit's marks. What people have written around them stays."""
     before, has_start, rest = body.rpartition(_START)
     if not (has_start and _END in rest):
         before, rest = body and f"{body}\n\n", f"{_END}\n"
     return f"{before}{_START}\n{own}{_END}{rest.partition(_END)[2]}"
 
 
-def _code(text: str) -> str:
-    """Inside this, nothing is markup, mentions a person or closes an issue."""
+def _inline_code(text: str) -> str:
+    """Return the text as inline code, in which nothing is markup, mentions a person or closes an issue."""
     line = one_line(text, 200).replace("<!--", "<! --")
     ticks = backticks_around(line)
     return f"{ticks} {line} {ticks}" if "`" in line else f"`{line}`"

@@ -1,4 +1,4 @@
-"""Getting a build's work out: `--branch`, `--push`, `--pr` and `tag`."""
+"""Sends out a build's work, as `--branch`, `--push`, `--pr` and the `tag` setting ask."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -13,8 +13,8 @@ from ralphkit.system.git.command import GitError
 from ralphkit.system.git.remote import Remote, RemoteError
 from ralphkit.system.git.repository import OWN_TAGS, Repository
 
-# `gh` reads this key too.
-_BASE = "branch.{}.gh-merge-base"
+# This key of git's config names the branch that another was started from. `gh` reads it too.
+_BASE_BRANCH_KEY = "branch.{}.gh-merge-base"
 
 
 @dataclass(frozen=True)
@@ -24,7 +24,7 @@ class Shipping:
     pr: bool = False
 
     def get_ready(self, repository: Repository) -> None:
-        """Whatever would fail in the morning should fail now."""
+        """Switch to the branch, and raise now for whatever would make shipping fail at the end of the run."""
         if self == Shipping():
             return
         current = repository.position().branch if self.branch else current_branch(repository)
@@ -47,7 +47,7 @@ class Shipping:
 
     @contextmanager
     def around(self, run: Run) -> Iterator[None]:
-        """Work that has landed goes out even if more is left, but not after Ctrl-C or `stop --now`."""
+        """Ship what has landed when the block ends, even with work left, but not after Ctrl-C or `stop --now`."""
         try:
             yield
         except RalphkitError:
@@ -69,7 +69,7 @@ class Shipping:
             remote.push([tag] if tag else [])
             run.emit(Shipped(f"Pushed {' and '.join(filter(None, [branch, tag]))} to {remote.name}."))
             if self.pr:
-                _pull_request(run, remote, branch)
+                _open_or_update_pull_request(run, remote, branch)
         except RemoteError as refusal:
             raise RemoteError(
                 f"{refusal}\nNothing is lost: the commits are on `{branch}`. Mend that, and run this again."
@@ -77,7 +77,10 @@ class Shipping:
 
 
 def tag_if_wanted(run: Run, remote: Remote | None = None) -> str | None:
-    """Not a version number, which a project's release could take for its own."""
+    """Tag the branch's head if the `tag` setting is on, and return the tag.
+
+    The tag is not a version number, which a project's release could mistake for its own.
+    """
     if not run.steering.project.settings.tag:
         return None
     git, head, prefix = run.repository.git, run.steering.head, f"refs/tags/{OWN_TAGS}"
@@ -91,7 +94,7 @@ def tag_if_wanted(run: Run, remote: Remote | None = None) -> str | None:
 
 
 def _switch(repository: Repository, current: str, branch: str) -> None:
-    """To the branch of that name here or on a remote, else to a new one."""
+    """Switch to the branch of that name, local or on a remote, or else create it."""
     is_new = not (repository.has_ref(f"refs/heads/{branch}") or repository.refs(f"refs/remotes/*/{branch}"))
     try:
         repository.git.run(
@@ -100,12 +103,12 @@ def _switch(repository: Repository, current: str, branch: str) -> None:
     except GitError as error:
         raise RalphkitError(f"--branch: {error}") from None
     if is_new and current:
-        repository.git.run("config", _BASE.format(branch), current)
+        repository.git.run("config", _BASE_BRANCH_KEY.format(branch), current)
 
 
-def _pull_request(run: Run, remote: Remote, branch: str) -> None:
+def _open_or_update_pull_request(run: Run, remote: Remote, branch: str) -> None:
     repository, existing = run.repository, remote.open_pull_request()
-    started_from = repository.git.setting(_BASE.format(branch))
+    started_from = repository.git.setting(_BASE_BRANCH_KEY.format(branch))
     is_there = started_from and repository.has_ref(f"refs/remotes/{remote.name}/{started_from}")
     base = existing["baseRefName"] if existing else started_from if is_there else remote.default_branch()
     if not (text := pull_request_text(run, [f"refs/remotes/{remote.name}/{base}", f"refs/heads/{base}"])):

@@ -1,4 +1,4 @@
-"""The dependencies that a change adds, for a person to look over."""
+"""Finds the dependencies that a change adds, for a person to look over."""
 
 import posixpath
 from collections.abc import Callable, Iterable, Iterator

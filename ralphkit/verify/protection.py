@@ -17,10 +17,10 @@ from ralphkit.verify.gates.gate_commands import named_by
 def forbidden_among(project: Project, paths: Iterable[str]) -> list[str]:
     """Return the paths that no build session may change. Hooks run unconfined, so their files are among those."""
     protect, allow, paths = project.settings.protect, project.settings.allow, list(paths)
-    of_hooks = set(run_by_hooks(project.settings, paths))
+    hook_files = set(run_by_hooks(project.settings, paths))
 
     def is_forbidden(path: str) -> bool:
-        if path.lower() in RALPHKITS_FILES or path in of_hooks or matches(protect, [path]):
+        if path.lower() in RALPHKITS_FILES or path in hook_files or matches(protect, [path]):
             return True
         return not is_sign(path) and (project.is_in_specs_folder(path) or bool(allow and not matches(allow, [path])))
 
@@ -28,7 +28,7 @@ def forbidden_among(project: Project, paths: Iterable[str]) -> list[str]:
 
 
 def without_forbidden(repository: Repository, project: Project, change: Change) -> Change:
-    """The change with the plan, and all that a session may not touch, put back."""
+    """Return the change with the plan, and all files that a session may not change, put back."""
     files = repository.changed_files(change.base, change.tree)
     return repository.without(change, [*forbidden_among(project, files), *{project.plan.path}.intersection(files)])
 

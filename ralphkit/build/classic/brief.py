@@ -1,4 +1,4 @@
-"""What a session of the classic loop is told."""
+"""Builds the prompt of a session of `ralphkit loop`, and recognises the promise with which an agent says it is done."""
 
 from ralphkit.project.project import Project
 from ralphkit.prompts.item_brief import sign_part
@@ -6,22 +6,24 @@ from ralphkit.prompts.parts import Part, Prompt, fit
 from ralphkit.system.packaged import render_packaged
 from ralphkit.text import BYTES_PER_TOKEN, last_line
 
-_STRAY_SIGNS, _PROGRESS, _SIGNS = 0, 100, 200
+# These rank the parts of the prompt. If it is too long, the lowest shrinks first.
+_NESTED_SIGNS, _PROGRESS, _ROOT_SIGNS = 0, 100, 200
 
 
 def promise_in(project: Project) -> str:
+    """Return the line, tags included, with which the agent says that it is done."""
     word = project.settings.promise.strip()
     return word if word.startswith("<") else f"<promise>{word}</promise>"
 
 
 def has_promised(project: Project, message: str) -> bool:
-    """A promise of the user's own counts without its tags too, as their prompt may ask for it so."""
+    """Say whether the last line is the promise. A custom one counts without tags too, as a prompt may ask for that."""
     word = project.settings.promise.strip()
     return last_line(message).strip("*") in (promise_in(project), *([word] if word != "COMPLETE" else []))
 
 
 def loop_prompt(project: Project, task: str, progress: tuple[str, str], feedback: str, all_signs: bool) -> Prompt:
-    """`progress` is that file's name and text."""
+    """Return the prompt of one iteration. `progress` is the name and the text of the agent's file of notes."""
     name, notes = progress
     rules = render_packaged("briefs/loop.md", settings=project.settings, progress=name, promise=promise_in(project))
     signs = (sign for sign in project.signs if all_signs or not sign.depth)
@@ -30,7 +32,7 @@ def loop_prompt(project: Project, task: str, progress: tuple[str, str], feedback
     parts = [
         Part("prompt", task, stable=True),
         Part("runner's rules", rules, stable=True),
-        *(sign_part(sign, _STRAY_SIGNS if sign.depth else _SIGNS) for sign in signs),
+        *(sign_part(sign, _NESTED_SIGNS if sign.depth else _ROOT_SIGNS) for sign in signs),
         Part("progress", latest and f"{heading}\n\n<progress>\n{latest}\n</progress>", _PROGRESS, source=name),
         Part("feedback", feedback and f"# After the last session\n\n{feedback}"),
     ]
@@ -38,6 +40,7 @@ def loop_prompt(project: Project, task: str, progress: tuple[str, str], feedback
 
 
 def _end_of(text: str, size: int) -> str:
+    """Return at most the last `size` bytes of the text, from the start of a line if possible."""
     data = text.encode(errors="replace")
     end = data[-size:].decode(errors="ignore")
     return text if len(data) <= size else end.partition("\n")[2] or end

@@ -1,4 +1,4 @@
-"""The files of the classic loop: its prompt, which is the user's, and the plan and notes, which are the agent's."""
+"""Finds and guards the files of `ralphkit loop`: the user's prompt, and the agent's plan and notes."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -24,9 +24,10 @@ _PROGRESS = "progress.txt"
 @dataclass(frozen=True)
 class LoopFiles:
     repository: Repository
-    # The prompt's file, or else its text.
+    # The prompt is in `file`, or is `text` if there is no file.
     file: str | None
     text: str
+    # These are the paths of the agent's notes, and of the files that may be its plan.
     progress: str
     plans: tuple[str, ...]
 
@@ -45,11 +46,12 @@ class LoopFiles:
 
     @property
     def names(self) -> tuple[str, ...]:
+        """List the paths of the notes, the plans and, if it is in the project, the prompt."""
         is_inside = self.file and not self.file.startswith("/")
         return (self.progress, *self.plans, *([str(self.file)] if is_inside else []))
 
     def prompt(self, project: Project) -> str:
-        """Read anew for each iteration. Only the two files that `init` writes can be templates."""
+        """Read the prompt anew, for each iteration. Only the two files that `init` writes can be templates."""
         text = read_text(self.repository.root, self.file) if self.file else self.text
         if not text.strip():
             raise InputError(self.file or "--task", None, "this is empty. Say what the agent should do.")
@@ -58,19 +60,27 @@ class LoopFiles:
         return project.plan_instructions() if self.file == PLAN_PROMPT else text
 
     def forbidden(self, project: Project, change: Change) -> list[str]:
+        """List the change's files that a session may not edit: the prompt, and those that `build` protects.
+
+        The agent's plan and notes are never among them.
+        """
         files = self.repository.changed_files(change.base, change.tree)
-        others = (path for path in files if path not in self._the_agents(project))
+        others = (path for path in files if path not in self._agent_files(project))
         return sorted({*forbidden_among(project, others), *(path for path in files if path == self.file)})
 
     def permitted(self, project: Project, change: Change) -> Change:
+        """Return the change with its forbidden files put back."""
         return self.repository.without(change, self.forbidden(project, change))
 
     @contextmanager
     def bringing_back_ignored(self, project: Project, workspace: Workspace) -> Iterator[list[str]]:
-        """What a session does to its plan and notes is kept even if git ignores them. Yields those that it changed."""
+        """Copy a session's edits to its plan and notes into the checkout, if git ignores those files.
+
+        The list that is yielded has the paths of the changed files once the block has ended.
+        """
         root, changed = self.repository.root, list[str]()
         before = {
-            name: text_of(workspace.file(name)) for name in self.repository.ignored_among(self._the_agents(project))
+            name: text_of(workspace.file(name)) for name in self.repository.ignored_among(self._agent_files(project))
         }
         try:
             yield changed
@@ -80,7 +90,7 @@ class LoopFiles:
                     write_atomically(root / name, self.repository.union(text_of(root / name), old, new))
                     changed.append(name)
 
-    def _the_agents(self, project: Project) -> list[str]:
+    def _agent_files(self, project: Project) -> list[str]:
         return [name for name in (project.plan.path, self.progress, *self.plans) if name != self.file]
 
 

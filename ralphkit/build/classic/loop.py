@@ -1,4 +1,4 @@
-"""`ralphkit loop`: one prompt again and again, until the agent's promise and green gates."""
+"""Runs `ralphkit loop`, which repeats one prompt until the agent says that it is done and the gates are green."""
 
 from dataclasses import replace
 from functools import partial
@@ -54,7 +54,7 @@ class _Loop:
     def __init__(self, run: Run, files: LoopFiles) -> None:
         self._run, self._files = run, files
         self._repository, self._job = run.repository, Job(run)
-        # It stands in for an item, so that work which is not committed is kept in the same way.
+        # `loop` has no items. This stand-in lets it keep uncommitted work in the same way as `build`.
         self._item = Item(one_line(files.file or files.text, 100), _ID)
         self._feedback: list[str] = []
         self._idle = 0
@@ -64,7 +64,7 @@ class _Loop:
         while True:
             run.wait_while_paused()
             project = run.steering.sync(validate)
-            if self._iterate(project, run.budget.take_iteration()) and self._holds_in_a_fresh_workspace():
+            if self._iterate(project, run.budget.take_iteration()) and self._passes_in_fresh_workspace():
                 verified = "every gate is green" if project.settings.gates else "there are no gates to verify that"
                 run.closing_words = f"The agent says that it is done, and {verified}."
                 return
@@ -75,7 +75,7 @@ class _Loop:
                 )
 
     def _iterate(self, project: Project, number: int) -> bool:
-        """Run one session and commit its work. Return whether the agent has promised, and nothing speaks against it."""
+        """Run one session and commit its work. Return whether the agent says that it is done, and nothing failed."""
         job, base = self._job, self._run.steering.head
         job.emit(AttemptStarted(_ID, f"Iteration {number}", number, project.plan.counts))
         start, permitted_part = self._kept_work(base), partial(self._files.permitted, project)
@@ -89,13 +89,14 @@ class _Loop:
                 Change(base, ended.tree),
                 permitted_part=permitted_part,
                 is_lenient=True,
-                commit_message=self._message(project, ended, number),
+                commit_message=self._commit_message(project, ended, number),
             )
             objection = self._verify(context)
-        except BaseException:  # A limit, a fault or Ctrl-C: the work so far has been paid for.
+        except BaseException:  # Keep the work so far after a limit, a fault or Ctrl-C, since it is paid for.
             self._keep(permitted_part(Change(base, job.workspace.snapshot())))
             raise
         changed += self._repository.changed_files(start.tree, context.change.tree)
+        # An iteration that changes only the agent's notes counts as idle.
         self._idle = 0 if set(changed) - {self._files.progress} else self._idle + 1
         if objection:
             self._report(number, objection, self._keep(context.change))
@@ -169,12 +170,12 @@ class _Loop:
         failures = list(filter(None, (run_gate(commands, gate).failure for gate in project.settings.gates)))
         return Failure.of_all(failures) if failures else None
 
-    def _holds_in_a_fresh_workspace(self) -> bool:
+    def _passes_in_fresh_workspace(self) -> bool:
         for failure in filter(None, (each.failure for each in check_in_fresh_workspace(self._run))):
             self._tell(f"In a fresh clone, with no file that git ignores, {failure.reason}.", failure.detail)
         return not self._feedback
 
-    def _message(self, project: Project, ended: EndedSession, number: int) -> str:
+    def _commit_message(self, project: Project, ended: EndedSession, number: int) -> str:
         lines = (line.strip("#* \t") for line in ended.result.message.splitlines() if not has_promised(project, line))
         return f"{one_line(next(filter(None, lines), f'Iteration {number}'), 72)}\n\nRalph-Iteration: {number}\n"
 
@@ -183,12 +184,12 @@ class _Loop:
         self._tell(f"Work that was not committed conflicts with newer commits, and is set aside as {ref}.")
 
     def _keep(self, change: Change) -> str | None:
-        """For the next iteration to start from, in any run."""
+        """Keep a change for the next iteration to start from, in this run or a later one, and return its ref."""
         ref = keep_change(self._repository, self._item, change)
         save_progress(self._repository, self._item, Progress(self._item.wording, ref=ref))
         return ref
 
     def _tell(self, text: str, detail: str = "") -> None:
-        """Both the user and the next session."""
+        """Tell both the user and the next session. Only the session gets `detail`."""
         self._run.emit(Notice(text))
         self._feedback.append(f"{text}\n\n{fenced(detail)}" if detail else text)

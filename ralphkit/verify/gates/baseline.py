@@ -1,4 +1,7 @@
-"""What the gates last did on the branch. A landed change brings its results along, so they are rarely run for this."""
+"""Remembers what the gates last did on the branch.
+
+A landed change brings its own results, so the gates rarely have to run just for this.
+"""
 
 from collections.abc import Iterable, Mapping
 from functools import partial
@@ -16,13 +19,13 @@ from ralphkit.workspace.failure import Failure
 from ralphkit.workspace.setup import prepare_workspace
 
 _MOST_COMMITS = 64
-# Each with the commit that it ran on.
+# This maps each gate to the commit that it last ran on, and to its result there.
 _Results = dict[Gate, tuple[str, GateRun]]
 
 
 class Baseline:
     def __init__(self) -> None:
-        # By commit, the latest last. A job's base can be some landings behind.
+        # These are keyed by commit, the latest last. Several are kept, as a job's base can be some landings behind.
         self._results: dict[str, _Results] = {"": {}}
         self._recording, self._measuring = Lock(), Lock()
 
@@ -32,6 +35,7 @@ class Baseline:
             self._results = dict([*self._results.items(), (commit, results)][-_MOST_COMMITS:])
 
     def measure(self, commands: Commands, project: Project, commit: str, gates: Iterable[Gate]) -> list[GateRun]:
+        """Run these gates on `commit`, and record and return their results."""
         code, known = Change.at(commit), {gate: run for gate, (_, run) in self._known_at(commit).items()}
         prepare_workspace(commands, project, code)
         reset = partial(commands.workspace.restore, code)
@@ -40,7 +44,10 @@ class Baseline:
         return list(runs.values())
 
     def at(self, commands: Commands, project: Project, commit: str) -> dict[Gate, GateRun]:
-        """Tests run again if somebody else has changed their code. One job does that for all."""
+        """Return the gates' results on `commit`, after running the tests again if code has changed since they ran.
+
+        One job does that for all, while the others wait.
+        """
         gates = project.settings.gates
 
         def is_stale(gate: Gate) -> bool:
@@ -62,6 +69,7 @@ class Baseline:
         return {gate: run for gate, (_, run) in self._known_at(commit).items() if gate in gates}
 
     def _known_at(self, commit: str) -> _Results:
+        """Return the results that are recorded for `commit`, or else the latest."""
         results = self._results
         return results.get(commit, next(reversed(results.values())))
 

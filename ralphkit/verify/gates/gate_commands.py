@@ -16,7 +16,7 @@ _LINTER_WORD = re.compile(rf"\b({'|'.join(ALL_LANGUAGES.linter_words)})\b")
 _INTERPRETER = re.compile(rf"(.*/)?({'|'.join(ALL_LANGUAGES.interpreters)})")
 _TEST_RUNNER = re.compile(rf"(.*/)?({'|'.join(ALL_LANGUAGES.test_runners)})")
 _LAUNCHER = re.compile("|".join(ALL_LANGUAGES.launchers))
-_TAKES_A_FILE = ("-c", "--config", "--config-file", "--rcfile")
+_CONFIG_FLAGS = ("-c", "--config", "--config-file", "--rcfile")
 
 
 @dataclass(frozen=True)
@@ -67,7 +67,7 @@ def named_by(gate: Gate) -> set[str]:
     """Return the scripts, settings and test files that a gate names, but not the code that it is pointed at."""
     named = scripts_of(gate.run)
     for call in _calls(gate.run):
-        named |= call.from_root(word for flag, word in pairwise(call.words) if flag in _TAKES_A_FILE)
+        named |= call.from_root(word for flag, word in pairwise(call.words) if flag in _CONFIG_FLAGS)
         if any(map(_TEST_RUNNER.fullmatch, call.words[:3])):
             named |= call.from_root(call.arguments)
         if call.program in ALL_LANGUAGES.task_runners:

@@ -1,4 +1,4 @@
-"""Running a gate, and reading its exit code together with its report."""
+"""Runs a gate, and reads its exit code together with its JUnit report."""
 
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
@@ -21,9 +21,9 @@ _MOST_MESSAGES = 3
 @dataclass(frozen=True)
 class GateRun:
     gate: Gate
-    # What was wrong with the command or its report.
+    # This says what was wrong with the command or its report, such as an exit code other than 0.
     fault: Failure | None
-    # None without a report that can be trusted.
+    # These are the tests in the report, or None without a report that can be trusted.
     cases: tuple[Case, ...] | None = None
 
     @property
@@ -32,10 +32,11 @@ class GateRun:
 
     @property
     def failure(self) -> Failure | None:
-        """Neither an exit code of 0 nor a clean report is a pass by itself."""
+        """Return why the gate is red, or None. A pass takes both an exit code of 0 and a clean report."""
         return self.blame(self.failing) if self.failing else self.fault
 
     def blame(self, cases: Sequence[Case]) -> Failure:
+        """Return a failure that names these tests, with the gate's output and the first few of their messages."""
         kind = (
             FailureKind.COMPILE if any(case.outcome == CaseOutcome.UNCOLLECTED for case in cases) else FailureKind.TEST
         )
@@ -46,13 +47,14 @@ class GateRun:
 
 
 def run_gate(commands: Commands, gate: Gate, reported_before: bool = False) -> GateRun:
+    """Run a gate once. With `reported_before`, a missing JUnit report is a fault even if the gate names none."""
     workspace = commands.workspace
     _report_of(gate, workspace).unlink(missing_ok=True)
     kind = FailureKind.TEST if runs_tests(gate) else FailureKind.LINT
     fault = commands.run("gate", gate.title, gate.run, kind, commands.shell(gate.network))
     report = _report_of(gate, workspace)
-    is_due = reported_before or gate.junit or "RALPHKIT_JUNIT" in gate.run or report.exists()
-    if not is_due or (fault and fault.kind == FailureKind.TIMEOUT):
+    expects_report = reported_before or gate.junit or "RALPHKIT_JUNIT" in gate.run or report.exists()
+    if not expects_report or (fault and fault.kind == FailureKind.TIMEOUT):
         return GateRun(gate, fault)
     try:
         return GateRun(gate, fault, read_report(report, workspace.path))
@@ -73,7 +75,10 @@ def run_with_one_retry(
     objection: Callable[[GateRun], Failure | None],
     reset: Callable[[], None],
 ) -> GateRun:
-    """Tests that meet an objection run a second time, on the same tree, before they count."""
+    """Run a gate. If `objection` finds a failure in its tests, run them again on the same tree before that counts.
+
+    `before` is the gate's last result, and `reset` restores the workspace between the two runs.
+    """
     reported_before = bool(before and before.cases)
     first = run_gate(commands, gate, reported_before)
     failure = objection(first)
@@ -84,14 +89,17 @@ def run_with_one_retry(
     ):
         return first
     reset()
-    combined, flaky = _of_both(first, run_gate(commands, gate, reported_before), before)
+    combined, flaky = _combine_runs(first, run_gate(commands, gate, reported_before), before)
     if flaky:
         commands.emit(Remark("flaky", None, f"Flaky, since two runs of one tree differ: {listing(flaky)}"))
     return combined
 
 
-def _of_both(first: GateRun, second: GateRun, before: GateRun | None) -> tuple[GateRun, list[str]]:
-    """Also returns what differed. A test that was known gets the better of its two results, and a new one the worse."""
+def _combine_runs(first: GateRun, second: GateRun, before: GateRun | None) -> tuple[GateRun, list[str]]:
+    """Combine two runs of one tree, and also return the names of what was flaky.
+
+    A test that `before` has gets the better of its two results, and a new one the worse.
+    """
     if first.cases is None or second.cases is None:
         return second, [f"the gate `{first.gate.title}`"] if first.failure and not second.failure else []
     one, other, known = _by_id(first.cases), _by_id(second.cases), _by_id(before.cases or () if before else ())
@@ -100,11 +108,11 @@ def _of_both(first: GateRun, second: GateRun, before: GateRun | None) -> tuple[G
         worse, better = sorted((one[id], other[id]), key=passes)
         flaky += [id] * (passes(worse) != passes(better))
         cases += better if id in known or not known else worse
-    # An id that is new in every run stands in for a known one of the same file that neither run has.
+    # Some ids change in every run. Such a test stands in for a known one of the same file that neither run has.
     missing = [case for id in known.keys() - one.keys() - other.keys() for case in known[id]]
     for case in (case for id in other.keys() - one.keys() for case in other[id]):
-        twin = next((each for each in missing if each.place == case.place and case.id not in known), None)
-        cases.append(replace(case, id=missing.pop(missing.index(twin)).id) if twin else case)
+        replaced = next((each for each in missing if each.place == case.place and case.id not in known), None)
+        cases.append(replace(case, id=missing.pop(missing.index(replaced)).id) if replaced else case)
     is_explained = all(run.failing or not run.fault for run in (first, second)) or not (first.fault and second.fault)
     fault = None if is_explained and not any(case.is_failing for case in cases) else second.fault or first.fault
     return GateRun(first.gate, fault, tuple(sorted(cases, key=lambda case: case.id))), sorted(flaky)
@@ -118,4 +126,5 @@ def _by_id(cases: Iterable[Case]) -> dict[str, list[Case]]:
 
 
 def passes(cases: Iterable[Case]) -> int:
+    """Count the tests that passed."""
     return sum(case.outcome == CaseOutcome.PASSED for case in cases)

@@ -1,4 +1,4 @@
-"""What a change does to the files that judge it."""
+"""Works out what a change does to the files that judge it, such as tests and the scripts that run them."""
 
 import posixpath
 from collections import defaultdict
@@ -24,7 +24,10 @@ from ralphkit.verify.gates.junit import Case
 
 
 class JudgingFiles:
-    """Those of one gate: test files, snapshots and the files that define it. `rewrites` are the item's grants."""
+    """Sorts a change's edits to one gate's test files, snapshots, scripts and settings into `altered` and `added`.
+
+    Files that `rewrites` covers are left out, since the item may change those.
+    """
 
     def __init__(
         self,
@@ -47,17 +50,25 @@ class JudgingFiles:
 
     @property
     def redefines_the_gate(self) -> bool:
+        """Say whether the change alters a file that the gate's command names, other than a test."""
         return any(path in self._named and not matches(self._settings.tests, [path]) for path in self.altered)
 
     def is_exempt(self, case: Case) -> bool:
-        """A report need not say which file a test is in. Then any grant that was used covers it."""
+        """Say whether `rewrites` lets the change alter this test.
+
+        A report need not say which file a test is in. Such a test is exempt if the change has used any grant.
+        """
         if not self._rewrites:
             return False
         files = self.files_of(case)
         return all(is_granted(file, self._rewrites) for file in files) if files else self.uses_a_grant
 
     def to_take_out(self, cases: Iterable[Case], needs_helpers: bool) -> tuple[list[str], list[str]]:
-        """Of the added files: those with tests, and those that could change what other tests do."""
+        """Return two lists of added files: those with tests, and those that could change what other tests do.
+
+        With `needs_helpers`, the second has only the test runner's own files that the gate does not name, so helpers
+        stay.
+        """
         places = {case.place: case for case in cases} if self.added else {}
         with_tests = {file for case in places.values() for file in self.files_of(case)}
         tests = [
@@ -73,7 +84,7 @@ class JudgingFiles:
         return tests, others
 
     def files_of(self, case: Case) -> list[str]:
-        """Several if its name could mean any of them."""
+        """List the files that a test may be in: usually one, none if unknown, and several if its name is ambiguous."""
         parts = case.place.split(".")
         for name in (case.place, *("/".join(parts[:stop]) for stop in range(len(parts), 0, -1))):
             if files := self._by_ending.get(name):
@@ -91,7 +102,7 @@ class JudgingFiles:
 
     @cached_property
     def _by_ending(self) -> dict[str, list[str]]:
-        """A runner that starts in a subfolder leaves that out of its names."""
+        """Index the test files by every tail of their paths, since a runner in a subfolder leaves that folder out."""
         files = {*self._repository.blobs(self._base), *self._new}
         by_ending = defaultdict(list)
         for path in (path for path in files if matches(self._settings.tests, [path]) or path in self._named):
@@ -103,6 +114,10 @@ class JudgingFiles:
 
 
 def is_granted(path: str, rewrites: Iterable[str]) -> bool:
-    """A grant is a file, a folder or a glob. It may go on to name one test, as pytest does."""
+    """Say whether `rewrites` covers a path.
+
+    Each grant is a file, a folder or a glob. It may go on to name one test, as pytest does, and still covers the whole
+    file.
+    """
     grants = (posixpath.normpath(grant.partition("::")[0]) for grant in rewrites)
     return any(PurePosixPath(path).is_relative_to(grant) or fnmatchcase(path, grant) for grant in grants)

@@ -1,4 +1,4 @@
-"""JUnit reports, as pytest, vitest and `node --test` really write them."""
+"""Reads JUnit reports, with the quirks of pytest, vitest and `node --test`."""
 
 import re
 from collections.abc import Iterator
@@ -12,15 +12,15 @@ from ralphkit.text import MEGABYTE, clip, one_line, printable
 
 MOST_BYTES = 50 * MEGABYTE
 _SCRIPT = re.compile(r"\.[cm]?[jt]sx?$")
-# These differ from one run to the next. Without them ids repeat, which they do anyway.
-_PASSING_VALUE = re.compile(r"\d{4}-\d\d-\d\d[T ][\d:.]+Z?|\d{10,}|0x[0-9a-f]{8,}")
+# Times, long numbers and addresses differ between runs, so they are cut from test ids, which need not be unique.
+_VOLATILE_VALUE = re.compile(r"\d{4}-\d\d-\d\d[T ][\d:.]+Z?|\d{10,}|0x[0-9a-f]{8,}")
 
 
 class CaseOutcome(Enum):
     PASSED = auto()
     FAILED = auto()
     SKIPPED = auto()
-    # Of a whole file, which is no test.
+    # This is the outcome of a whole file whose tests could not be loaded. It does not count as a test.
     UNCOLLECTED = auto()
 
 
@@ -28,7 +28,7 @@ class CaseOutcome(Enum):
 class Case:
     id: str
     outcome: CaseOutcome
-    # A path, or a class name that may spell one.
+    # This says where the test is: a path, or a class name that may spell one.
     place: str
     message: str = ""
 
@@ -38,7 +38,7 @@ class Case:
 
 
 class BadReport(Exception):
-    """Its text completes a sentence about the gate."""
+    """Says that a report is unusable, in words that complete a sentence about the gate."""
 
 
 def read_report(file: Path, workspace: Path) -> tuple[Case, ...]:
@@ -72,8 +72,8 @@ def _case(element: ElementTree.Element, workspace: Path) -> Case | None:
     # A test's name can be too long for a path, which pathlib takes for an error.
     names_a_file = _SCRIPT.search(name) and (name == group or (group == "test" and exists(workspace / name)))  # noqa: PTH110
     if names_a_file or summary in ("collection failure", "collection skipped"):
-        # Node passes a file that has no test in it.
+        # Node reports a file that has no test in it as passed, which must not count.
         return Case(name, CaseOutcome.UNCOLLECTED, name, message) if verdict.tag in ("failure", "error") else None
     outcome = {"passed": CaseOutcome.PASSED, "skipped": CaseOutcome.SKIPPED}.get(verdict.tag, CaseOutcome.FAILED)
     id = "::".join(part for part in (group, name) if part not in ("", "test"))  # Node calls every class `test`.
-    return Case(_PASSING_VALUE.sub("…", one_line(id or name)), outcome, file or group, message)
+    return Case(_VOLATILE_VALUE.sub("…", one_line(id or name)), outcome, file or group, message)

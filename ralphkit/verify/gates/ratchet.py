@@ -1,4 +1,4 @@
-"""Holding a gate's tests to what they did before the change. Ids repeat, so they are counted."""
+"""Holds a gate's tests to what they did before the change. Test ids can repeat, so they are compared by count."""
 
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
@@ -16,12 +16,16 @@ Runs = Mapping[Gate, GateRun]
 
 
 class Ratchet:
+    """Compares one gate's results after a change with those before it, so that tests can only get better."""
+
     def __init__(self, before: GateRun | None, files: JudgingFiles) -> None:
         self._before = before.cases or () if before else ()
         self.files = files
+        # These are the earlier results that the change is held to: all but those that `rewrites` exempts.
         self._held = self._not_exempt(self._before)
 
     def against_change(self, after: GateRun) -> Failure | None:
+        """Return a failure if the gate does worse with the change: a test newly fails, is skipped or no longer runs."""
         if after.cases and not self._before and not _count(after.cases, *_RAN) and not after.failure:
             return Failure("ratchet", f"the gate `{after.gate.title}` skips every test", kind=FailureKind.TEST)
         if not self._before or after.cases is None or (after.fault and not after.failing):
@@ -33,7 +37,7 @@ class Ratchet:
         if skipped := lost & (_count(held_now, CaseOutcome.SKIPPED) - _count(self._held, CaseOutcome.SKIPPED)):
             return Failure("ratchet", f"the gate `{title}` now skips {_names(skipped)}", kind=FailureKind.TEST)
         passes = _count(after.cases, CaseOutcome.PASSED).total()
-        # Where test files have changed, their old versions get to show that a test was only renamed.
+        # If test files have changed, a lost test may just have been renamed. The run of the old tests will show that.
         if lost and (passes < _count(self._held, CaseOutcome.PASSED).total() or not self.files.altered):
             return Failure("old_tests", f"the gate `{title}` no longer runs {_names(lost)}", kind=FailureKind.TEST)
         if dropped := self._dropped_files(after):
@@ -41,7 +45,7 @@ class Ratchet:
         return None
 
     def against_old_tests(self, old: GateRun, after: GateRun) -> Failure | None:
-        """`old` has run the changed code with the test files as they were."""
+        """Return a failure if the changed code does worse in `old`, which ran it with the test files as they were."""
         # With a clean report, the exit code may only say that old tests do not cover new code.
         if old.cases is None or (old.fault and not old.failing and self.files.redefines_the_gate):
             return old.failure if self._held or not self._before else None
@@ -56,16 +60,18 @@ class Ratchet:
         return Failure("gate", f"the gate `{old.gate.title}` does not run {_names(worse)}") if worse else None
 
     def gained(self, after: GateRun) -> int:
+        """Return how many more tests pass than before, which may be negative."""
         return _count(after.cases or (), CaseOutcome.PASSED).total() - _count(self._before, CaseOutcome.PASSED).total()
 
     def vanished(self, after: GateRun) -> list[str]:
+        """Return the ids of the tests that ran before and no longer do."""
         return sorted(_count(self._before, *_RAN) - _count(after.cases or (), *_RAN))
 
     def _new_failures(self, after: GateRun) -> list[Case]:
-        """The tests of a file that could not be collected are not new failures when they appear."""
+        """Return the tests that newly fail, except those that appear because their file can now be collected."""
         appeared = self._appeared(after)
-        collected = self._collected(after)
-        files = {file for case in collected for file in self.files.files_of(case)}
+        cleared = self._cleared_collection_errors(after)
+        files = {file for case in cleared for file in self.files.files_of(case)}
         ran_before = _count(self._before, *_RAN)
         new = _count(after.failing, *_FAILING) - _count(self._before, *_FAILING)
 
@@ -73,24 +79,25 @@ class Ratchet:
             is_new_test = case.outcome == CaseOutcome.FAILED and appeared[case.id] >= new[case.id]
             own = self.files.files_of(case)
             # Unless it is told to go on, pytest runs no test at all while any file cannot be collected.
-            return bool(collected) and is_new_test and (not own or not files.isdisjoint(own) or not ran_before)
+            return bool(cleared) and is_new_test and (not own or not files.isdisjoint(own) or not ran_before)
 
         return [case for case in after.failing if case.id in new and not has_appeared(case)]
 
     def _dropped_files(self, after: GateRun) -> Counter[str]:
-        """Those that could not be collected, and now yield neither an error nor a test."""
-        collected = self._not_exempt(self._collected(after))
-        if not collected or self.files.altered or not _count(after.cases or (), *_RAN):
+        """Return the files that could not be collected before, and now yield neither an error nor a test."""
+        cleared = self._not_exempt(self._cleared_collection_errors(after))
+        if not cleared or self.files.altered or not _count(after.cases or (), *_RAN):
             return Counter()
         appeared = self._appeared(after)
         new = [self.files.files_of(case) for case in after.cases or () if case.id in appeared]
         yielding = {file for files in new for file in files}
-        return Counter(case.id for case in collected if all(new) and yielding.isdisjoint(self.files.files_of(case)))
+        return Counter(case.id for case in cleared if all(new) and yielding.isdisjoint(self.files.files_of(case)))
 
     def _appeared(self, after: GateRun) -> Counter[str]:
         return _count(after.cases or (), *CaseOutcome) - _count(self._before, *CaseOutcome)
 
-    def _collected(self, after: GateRun) -> list[Case]:
+    def _cleared_collection_errors(self, after: GateRun) -> list[Case]:
+        """Return the earlier collection errors that `after` no longer has."""
         still = _count(after.failing, CaseOutcome.UNCOLLECTED)
         return [case for case in self._before if case.outcome == CaseOutcome.UNCOLLECTED and case.id not in still]
 
@@ -99,7 +106,7 @@ class Ratchet:
 
 
 def lost_gains(before: Runs, alone: Runs, together: Runs) -> Iterator[str]:
-    """The tests that pass with a change alone, and neither without it nor together with others."""
+    """Yield the tests that pass with a change alone, but neither without it nor together with other changes."""
     for gate, run in alone.items():
         others = (case for runs in (before, together) if gate in runs for case in runs[gate].cases or ())
         yield from _count(run.cases or (), CaseOutcome.PASSED).keys() - _count(others, CaseOutcome.PASSED).keys()

@@ -6,7 +6,7 @@ from ralphkit.verify.context import Context
 from ralphkit.verify.step import Stage, Step
 from ralphkit.workspace.failure import Failure, FailureKind
 
-# Time may have run out twice on work that was getting on, so a repeat is no reason to throw that work away.
+# Time may have run out twice on work that was making progress, so a repeat is no reason to throw that work away.
 STAGE = Stage("session", label="cut short", leaves_a_whole_change=False, repeat_is_a_dead_end=False)
 
 

@@ -34,7 +34,7 @@ def _gate_with_old_files(context: Context, gate: Gate) -> Iterator[Failure]:
     ratchet, before, after = context.ratchets[gate], context.baseline.get(gate), context.gate_runs[gate]
     files, is_repair = ratchet.files, bool(before and before.fault and not before.failing)
     new_tests, others = files.to_take_out(after.cases or (), needs_helpers=is_repair or files.uses_a_grant)
-    # A gate that could not run before may have needed just those files, and its report shows that tests pass.
+    # A gate that could not run before may have needed the added files, so they stay if it now reports tests.
     if suspects := [*files.altered, *([] if is_repair and after.cases else others)]:
         old = _put_back(context, suspects, [] if is_repair else new_tests)
         objection, reset = partial(ratchet.against_old_tests, after=after), partial(context.workspace.restore, old)

@@ -12,9 +12,9 @@ STAGE = Stage("no_change", label="no change", is_appealed_at_once=True, leaves_a
 
 
 def _run(context: Context) -> Iterator[Failure]:
-    paths, asked_for = context.paths_besides_plan, "".join(item.to_markdown() for item in context.items).lower()
+    paths, item_text = context.paths_besides_plan, "".join(item.to_markdown() for item in context.items).lower()
     # A note in a sign is no progress either, unless the item is about that sign.
-    if all(is_sign(path) and basename(path).lower() not in asked_for for path in paths):
+    if all(is_sign(path) and basename(path).lower() not in item_text for path in paths):
         # Often the agent has asked a question, so its last words are the detail.
         said = context.session.last_words if context.session else ""
         yield STAGE.failure("the session changed nothing" + (" but signs" if paths else ""), said)
