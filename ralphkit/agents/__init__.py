@@ -1,4 +1,4 @@
-"""All of ralphkit's public Python surface: what an agent that plugs in needs. docs/plugins.md explains it."""
+"""This package runs agents, and exports ralphkit's whole Python API: what a plug-in needs. See docs/plugins.md."""
 
 from ralphkit.agents.faults import AgentFault, PassingFault
 from ralphkit.agents.protocol import Agent, Result, Session

@@ -1,4 +1,4 @@
-"""The default agent: ralphkit's tool loop on Anthropic's Messages API."""
+"""Runs ralphkit's tool loop on Anthropic's Messages API. This is the default agent."""
 
 from collections.abc import Sequence
 from pathlib import Path
@@ -25,7 +25,7 @@ from ralphkit.agents.tools import definition
 from ralphkit.events import Usage
 from ralphkit.project.settings.keys import Settings
 
-_MODEL = "claude-sonnet-5-6"
+_DEFAULT_MODEL = "claude-sonnet-5-6"
 _MAX_TOKENS = 32_000
 _NO_KEY = (
     "The `anthropic` agent needs a key. Set one with `export ANTHROPIC_API_KEY=...`, or choose another agent in "
@@ -51,7 +51,7 @@ class AnthropicAgent(BuiltInAgent):
             raise AgentFault(_NO_KEY)
 
     def describe(self) -> str:
-        models = list(dict.fromkeys(model or _MODEL for model in self.settings.models_in_use()))
+        models = list(dict.fromkeys(model or _DEFAULT_MODEL for model in self.settings.models_in_use()))
         return f"{' and '.join(models)}, paid for by {self._payer}{unknown_prices(models, self.settings)}"
 
     def converse(self, session: Session, tools: Sequence[str]) -> Conversation:
@@ -59,14 +59,14 @@ class AnthropicAgent(BuiltInAgent):
 
 
 class _Conversation:
-    """Its history only ever grows: the API refuses an edited one, and the cache needs an exact prefix."""
+    """Holds a history that only ever grows: the API refuses an edited one, and the cache needs an exact prefix."""
 
     def __init__(self, client: anthropic.Anthropic, session: Session, tools: Sequence[str]) -> None:
         self._client = client
         self._session = session
-        self._model = session.model or _MODEL
+        self._model = session.model or _DEFAULT_MODEL
         self._tools = [cast(ToolParam, definition(name, "input_schema")) for name in tools]
-        # A cache mark of its own lets the next item's session reuse what the two prompts share.
+        # The stable prefix has its own cache mark, so that the next item's session can reuse it.
         stable = session.prompt.stable_prefix
         opening: list[TextBlockParam] = [
             {"type": "text", "text": stable, "cache_control": {"type": "ephemeral"}},
@@ -100,7 +100,7 @@ class _Conversation:
         self._messages.append({"role": "user", "content": results})
 
     def _request(self) -> Message | None:
-        """One whole reply, or None if the conversation no longer fits the model."""
+        """Return the model's next whole reply, or None if the conversation no longer fits its context."""
         effort = self._session.settings.effort_or("high")
         reply: Message | None = None
         try:

@@ -1,4 +1,4 @@
-"""Any shell command as an agent: the prompt goes to its stdin, and its stdout is its last message."""
+"""Runs any shell command as an agent: the prompt goes to its stdin, and its stdout is its last message."""
 
 import os
 import re
@@ -20,10 +20,10 @@ from ralphkit.system.process.runner import Finished
 from ralphkit.system.shell_syntax import first_words
 from ralphkit.text import clip, last_line, one_line
 
-_KILLED = 137
+_EXIT_CODE_OF_SIGKILL = 137
 _SAMPLE_SECONDS = 2
 _SECONDS_TO_ANSWER = 60
-_ADDRESSES = ("*_BASE_URL", "*_API_BASE")
+_API_URL_VARIABLES = ("*_BASE_URL", "*_API_BASE")
 
 
 class CommandAgent(Agent):
@@ -35,7 +35,7 @@ class CommandAgent(Agent):
             problem = "`agent: command` needs a command to run. Add a line such as `command: my-agent -y`."
             raise settings_error(root, "agent", problem)
         self._command, self._root = settings.command, root
-        # The second word too, which in `python /path/to/agent.py` is the agent.
+        # The second word counts too, since in `python /path/to/agent.py` that is the agent.
         self._first_words = first_words(self._command)[:2]
         self._programs = programs_for(self.sandbox, root, self._first_words) if self.sandbox.confines else []
 
@@ -51,14 +51,14 @@ class CommandAgent(Agent):
         # Only the shell could tell what a variable or an earlier `cd` makes of it.
         if not (re.fullmatch(r"[\w./~-]+", program) and self._command.lstrip().startswith(program)):
             return None
-        if any((self._root / place / program).exists() for place in _own_places(program)):
+        if any((self._root / place / program).exists() for place in _project_folders_for(program)):
             return None
         with trial_shell(self.sandbox, os.environ) as shell:
             shell = shell.reading([*self._programs, *paths_in(self.settings.sandbox.read, self._root)])
             return None if shell.run(f"command -v {program}", timeout=_SECONDS_TO_ANSWER).passed else program
 
     def run(self, session: Session) -> Result:
-        shell = session.shell.reading(self._programs).with_env(among(os.environ, (*PROVIDER_KEYS, *_ADDRESSES)))
+        shell = session.shell.reading(self._programs).with_env(among(os.environ, (*PROVIDER_KEYS, *_API_URL_VARIABLES)))
         finished = replace(session, shell=shell).run(self._command, session.prompt.text, _Sampler(session.emit))
         session.transcribe({"stdout": finished.output, "stderr": finished.errors, "exit_code": finished.code})
         # Some agents hang once they have given their result.
@@ -67,27 +67,30 @@ class CommandAgent(Agent):
         return unfinished(finished, finished.output, finished.errors or finished.output)
 
 
-def _own_places(program: str) -> Sequence[str]:
+def _project_folders_for(program: str) -> Sequence[str]:
+    """Return the project's folders that may hold the program. There are none for a path that leads outside."""
     return () if program.startswith(("/", "..")) else (".", *ALL_LANGUAGES.program_folders)
 
 
-def unfinished(finished: Finished, message: str, complaint: str) -> Result:
-    """For an agent's process that ran out of time or failed."""
+def unfinished(finished: Finished, message: str, error_output: str) -> Result:
+    """Return the result for an agent's process that failed or ran out of time. `error_output` explains a failure."""
     if finished.timeout:
         return Result(message, cut_short=finished.timeout, timed_out=True)
-    killed = "was killed" if finished.code < 0 or finished.code == _KILLED else None
-    return Result(message, killed, crash=f"{finished.verdict}: {clip(complaint.strip(), 1000)}".removesuffix(": "))
+    killed = "was killed" if finished.code < 0 or finished.code == _EXIT_CODE_OF_SIGKILL else None
+    return Result(message, killed, crash=f"{finished.verdict}: {clip(error_output.strip(), 1000)}".removesuffix(": "))
 
 
 class _Sampler:
+    """Shows the last line of a command's output every few seconds, as a sign of progress."""
+
     def __init__(self, emit: Emit) -> None:
-        self._emit, self._shown, self._sampled = emit, "", time.monotonic()
+        self._emit, self._last_shown, self._sampled_at = emit, "", time.monotonic()
 
     def hear(self, chunk: bytes, is_error: bool) -> None:
-        if time.monotonic() - self._sampled > _SAMPLE_SECONDS:
-            self._sampled = time.monotonic()
-            if (line := one_line(last_line(chunk.decode(errors="replace")), 200)) not in ("", self._shown):
-                self._shown = line
+        if time.monotonic() - self._sampled_at > _SAMPLE_SECONDS:
+            self._sampled_at = time.monotonic()
+            if (line := one_line(last_line(chunk.decode(errors="replace")), 200)) not in ("", self._last_shown):
+                self._last_shown = line
                 self._emit(AgentOutput(line))
 
     def has_heard_enough(self) -> bool:

@@ -1,4 +1,4 @@
-"""What the tool loop needs of a model, whoever provides it."""
+"""Defines what the tool loop needs from a model, whoever provides it."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -12,35 +12,42 @@ SMALLER_STEPS = "Your reply was too long and was discarded, and none of its tool
 
 @dataclass(frozen=True)
 class Call:
+    """Holds one tool call that the model has made."""
+
     id: str
     tool: str
-    # A mapping, unless the model has slipped.
+    # This is a mapping of the arguments, unless the model has sent malformed ones.
     input: object
 
 
 @dataclass(frozen=True)
 class Answer:
+    """Holds the result of the tool call that has the same id."""
+
     id: str
     text: str
     is_error: bool = False
 
     @property
     def content(self) -> str:
-        """As an API takes it: valid Unicode, and not blank."""
+        """Return the text as an API accepts it: valid Unicode, and not blank."""
         return self.text.encode(errors="replace").decode() if self.text.strip() else "[No output.]"
 
 
 @dataclass(frozen=True)
 class Turn:
+    """Holds one reply of the model: its text and its tool calls."""
+
     text: str
     calls: Sequence[Call] = ()
-    # Set if the model cannot go on. After TOO_LONG it has been told SMALLER_STEPS, and may be asked again.
+    # This says why the model cannot go on. After TOO_LONG it has been told SMALLER_STEPS, and may be asked again.
     cut_short: str | None = None
-    # The size of the conversation with this turn.
+    # This is the size of the whole conversation, including this turn.
     tokens: int = 0
 
 
 class Conversation(Protocol):
     def next_turn(self) -> Turn: ...
 
-    def answer(self, answers: Sequence[Answer]) -> None: ...
+    def answer(self, answers: Sequence[Answer]) -> None:
+        """Add the results of the last turn's tool calls to the conversation."""

@@ -1,4 +1,4 @@
-"""What goes wrong with a provider, and the one loop that waits it out."""
+"""Defines the faults of a model's provider, and the one loop that retries the temporary ones."""
 
 import re
 from collections.abc import Callable
@@ -11,11 +11,11 @@ _BACK_OFF_SECONDS = (1, 2, 5, 15, 30, 60, 120, 300)
 
 
 class AgentFault(RalphkitError):
-    """No session can work until a person has seen to it."""
+    """Reports a fault that keeps every session from working until a person has fixed it."""
 
 
 class PassingFault(Exception):
-    """The same request may work later. `seconds` is the provider's own word on when."""
+    """Reports a temporary fault: the same request may work later. `seconds` is the wait that the provider asked for."""
 
     def __init__(self, reason: str, seconds: float | None = None) -> None:
         super().__init__(reason)
@@ -23,6 +23,7 @@ class PassingFault(Exception):
 
 
 def retrying(action: Callable[[], T], wait: Callable[[float, str], None]) -> T:
+    """Call `action`, and wait and retry after each PassingFault. Raise AgentFault if it keeps failing."""
     back_off = iter(_BACK_OFF_SECONDS)
     while True:
         try:
@@ -33,14 +34,15 @@ def retrying(action: Callable[[], T], wait: Callable[[float, str], None]) -> T:
             wait(seconds, str(fault))
 
 
-def will_pass(status: int) -> bool:
-    """An error in mid-stream comes with the 200 that opened the stream."""
+def is_temporary(status: int) -> bool:
+    """Say whether a failure with this HTTP status is temporary. An error in mid-stream has the stream's opening 200."""
     return status in (200, 408, 409, 429) or status >= 500
 
 
 def fault_of_api(provider: str, status: int, reason: str, retry_after: str) -> Exception:
+    """Return the exception for an API's error: a PassingFault if it is temporary, or else an AgentFault."""
     reason, prefix = reason.rstrip("."), provider.upper()
-    if will_pass(status):
+    if is_temporary(status):
         seconds = float(retry_after) if re.fullmatch(r"\d{1,9}(\.\d+)?", retry_after) else None
         return PassingFault(f"the API answered: {reason}", seconds)
     remedy = {

@@ -1,4 +1,4 @@
-"""ralphkit's tool loop on OpenAI's Chat Completions API, which is the one that local servers imitate."""
+"""Runs ralphkit's tool loop on OpenAI's Chat Completions API, which is the one that local servers imitate."""
 
 import json
 import os
@@ -36,7 +36,7 @@ except ModuleNotFoundError:
         "The `openai` agent is an extra. Install ralphkit again from its clone, with `pip install '.[openai]'`."
     ) from None
 
-_OVER_THE_CONTEXT = ("context_length_exceeded", "context length", "context size", "context window")
+_CONTEXT_FULL_PHRASES = ("context_length_exceeded", "context length", "context size", "context window")
 
 
 class OpenAIAgent(BuiltInAgent):
@@ -61,7 +61,7 @@ class OpenAIAgent(BuiltInAgent):
 
 @dataclass
 class _Reply:
-    """Put together by hand: the SDK's own way raises on a stream that leaves out keys, as local servers do."""
+    """Assembles a streamed reply. The SDK's own helper raises if a stream leaves out keys, as local servers do."""
 
     text: str = ""
     calls: dict[int, dict[str, str]] = field(default_factory=dict)
@@ -97,7 +97,7 @@ class _Conversation:
         if reply.finish == "length":
             self._messages.append({"role": "user", "content": SMALLER_STEPS})
             return Turn("", cut_short=TOO_LONG)
-        calls = [Call(each["id"], each["name"], _parsed(each["arguments"])) for each in reply.calls.values()]
+        calls = [Call(each["id"], each["name"], _parse_arguments(each["arguments"])) for each in reply.calls.values()]
         echoes = [
             {"id": call.id, "type": "function", "function": {"name": call.tool, "arguments": json.dumps(call.input)}}
             for call in calls
@@ -109,7 +109,7 @@ class _Conversation:
         self._messages += [{"role": "tool", "tool_call_id": each.id, "content": each.content} for each in answers]
 
     def _request(self) -> _Reply | None:
-        """One whole reply, or None if the conversation no longer fits the model."""
+        """Return the model's next whole reply, or None if the conversation no longer fits its context."""
         reply, effort = _Reply(), self._session.settings.effort_or()
         try:
             with self._client.chat.completions.create(
@@ -124,7 +124,7 @@ class _Conversation:
                     reply.add(chunk)
                     self._session.shell.halt.check()
         except openai.APIStatusError as error:
-            if error.status_code == 413 or any(words in str(error.body) for words in _OVER_THE_CONTEXT):
+            if error.status_code == 413 or any(words in str(error.body) for words in _CONTEXT_FULL_PHRASES):
                 return None
             raise _fault(error) from None
         except openai.APIConnectionError as error:
@@ -138,7 +138,7 @@ class _Conversation:
         return reply
 
 
-def _parsed(arguments: str) -> object:
+def _parse_arguments(arguments: str) -> object:
     with suppress(ValueError):
         return json.loads(arguments or "{}")
     return arguments
@@ -146,6 +146,6 @@ def _parsed(arguments: str) -> object:
 
 def _fault(error: openai.APIStatusError) -> Exception:
     reason = error.body.get("message") if isinstance(error.body, dict) else None
-    # No wait brings credit back, though it comes as a 429.
+    # A lack of credit comes as a 429, but no wait will cure it.
     status = 402 if "insufficient_quota" in (error.code, error.type) else error.status_code
     return fault_of_api("OpenAI", status, str(reason or error.message), error.response.headers.get("retry-after", ""))

@@ -1,4 +1,4 @@
-"""What an agent is given, and what it gives back."""
+"""Defines the interface of an agent: the session that it is given, and the result that it returns."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
@@ -15,11 +15,13 @@ from ralphkit.sandbox.shell import Shell
 from ralphkit.system.process.runner import Finished, Listener
 
 T = TypeVar("T")
-# What a session changes in any other mode is kept only in part, or not at all.
+# These modes keep all that a session changes. Any other keeps only a part of it, or nothing.
 BUILDING_MODES = ("build", "loop")
 
 
 class Meter(Protocol):
+    """Counts what a session spends, and holds it to the run's limits."""
+
     def check(self) -> None:
         """Raise LimitReached if the run may spend no more."""
 
@@ -30,26 +32,28 @@ class Meter(Protocol):
     def dollars_left(self) -> float: ...
 
     def wait(self, seconds: float, reason: str) -> None:
-        """Sleep where the user can see it, within the run's time limit. Other jobs wait too."""
+        """Sleep within the run's time limit, and show the user why. Other jobs wait too."""
 
     def call(self, model: Callable[[], T]) -> T:
-        """Ask the model, once the limits and the other jobs allow it."""
+        """Call the model, once the limits and the other jobs allow it."""
 
 
 @dataclass(frozen=True)
 class Session:
+    """Holds all that an agent gets for one session: the prompt, a shell in the workspace, and ways to report."""
+
     mode: str
     item: str | None
     attempt: int
     prompt: Prompt
     settings: Settings
     shell: Shell
-    # The signs that the prompt lacks. An agent that can show them as it goes takes out those that it has shown.
+    # These signs are not in the prompt. An agent that can show them as it works removes each one that it has shown.
     unseen_signs: list[Sign]
     meter: Meter
     emit: Emit
     transcribe: Callable[[dict[str, object]], None]
-    # Runs `setup` if a manifest has changed, and returns what to tell the model about that.
+    # This runs `setup` if a manifest has changed, and returns what to tell the model about that.
     catch_up: Callable[[], str]
 
     @property
@@ -61,7 +65,7 @@ class Session:
         return self.settings.model_for(self.mode)
 
     def run(self, command: str, stdin: str | bytes = "", listener: Listener | None = None) -> Finished:
-        """In the sandbox, for as long as a session may take."""
+        """Run a shell command in the sandbox, for at most as long as a session may take."""
         limits = self.settings.limits
         timeout = min(limits.session, self.meter.seconds_left())
         return self.shell.run(command, timeout=timeout, idle=limits.idle, stdin=stdin, listener=listener)
@@ -69,39 +73,44 @@ class Session:
 
 @dataclass(frozen=True)
 class Result:
+    """Tells how a session ended. `message` is the agent's last message."""
+
     message: str
-    # Why the session ended before the agent had finished.
+    # This says why the session ended before the agent had finished. It completes the words "the session …".
     cut_short: str | None = None
-    # How the agent's process failed. That alone proves nothing, but with no change it is a fault.
+    # This says how the agent's process failed. A crash counts as the agent's fault only if nothing has changed.
     crash: str | None = None
-    # How it was found to hang, after it had said something.
+    # This says how the agent's process hung after it had given its answer.
     hang: str | None = None
     timed_out: bool = False
-    # It was cut short by its context, and its message is a note for a fresh session.
+    # This is true if the session ran out of context. `message` is then a hand-over note for a fresh session.
     hands_over: bool = False
-    # That its CLI refused it a tool, and what to do about that. With no change it is a fault.
+    # This says which tool the agent's CLI refused it, and the remedy. It counts as a fault if nothing has changed.
     refusal: str | None = None
 
     @property
     def mishap(self) -> str | None:
+        """Return why the session was cut short or how it crashed, or None if it did neither."""
         return self.cut_short or self.crash
 
 
 class Agent(ABC):
+    """Runs sessions. Every agent is a subclass, whether it comes with ralphkit or is a plug-in."""
+
     # This is false for an agent that can never tell what a session has cost.
     reports_usage = True
 
     def __init__(self, settings: Settings, root: Path) -> None:
         self.settings = settings
-        # Where its sessions' commands run.
+        # The commands of this agent's sessions run in this sandbox.
         self.sandbox = sandbox_for(settings, root)
 
     def describe(self) -> str:
-        """For a run's first lines: what will run, and which credential pays."""
+        """Describe what will run and which credential pays, for a run's first lines."""
         return "a plug-in"
 
     def unconfined(self) -> Sequence[str]:
-        """What the sandbox does not hold of it, a sentence each."""
+        """Return one sentence for each way in which the sandbox does not confine this agent."""
         return [
             f"The agent `{self.settings.agent}` is not confined, since it is code in ralphkit's own process. "
             "Only the commands that it runs through its session are, and those have the network."

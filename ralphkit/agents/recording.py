@@ -1,4 +1,4 @@
-"""The script that `replay` plays, and `--record`, which writes one."""
+"""Defines the script that the `replay` agent plays, and writes one for `--record`."""
 
 import json
 from collections.abc import Iterator, Sequence
@@ -25,17 +25,18 @@ class ScriptedSession(msgspec.Struct, forbid_unknown_fields=True, omit_defaults=
     mode: str = "build"
     item: str | None = None
     attempt: int | None = None
-    # Text that the prompt must hold.
+    # The session is played only if the prompt contains this text.
     when: str = ""
-    # For an agent with tools of its own: what it changed, and the signs that it was given.
+    # An agent with tools of its own is recorded as the patch that it made and the signs that it was given.
     patch: str = ""
     signs: tuple[str, ...] = ()
     turns: tuple[ScriptedTurn, ...]
     cut_short: str | None = None
 
     def fits(self, session: Session) -> bool:
-        is_for_it = self.item in (None, session.item) and self.attempt in (None, session.attempt)
-        return self.mode == session.mode and is_for_it and self.when in session.prompt.text
+        """Say whether this scripted session may be played for the given real one."""
+        matches_attempt = self.item in (None, session.item) and self.attempt in (None, session.attempt)
+        return self.mode == session.mode and matches_attempt and self.when in session.prompt.text
 
 
 class Script(msgspec.Struct, forbid_unknown_fields=True):
@@ -52,22 +53,22 @@ _Dumper.add_representer(str, _Dumper.represent_text)
 
 
 class Recorder:
-    """The file is whole after each session, however the run ends."""
+    """Appends each session to a script as it ends, so that the file is valid however the run ends."""
 
     def __init__(self, file: Path) -> None:
         if file.exists() or not file.parent.is_dir():
             raise RalphkitError(f"--record: {file} must be a new file in a folder that exists. Name another.")
-        self._file, self._writing = file, Lock()
+        self._file, self._write_lock = file, Lock()
 
     def add(self, session: ScriptedSession) -> None:
         entry = yaml.dump([msgspec.to_builtins(session)], Dumper=_Dumper, sort_keys=False, allow_unicode=True)
-        with self._writing:
+        with self._write_lock:
             opening = "" if self._file.exists() else "version: 1\nsessions:\n"
             append_line(self._file, opening + entry.removesuffix("...\n").removesuffix("\n"))
 
 
 def turns_in(transcripts: Sequence[Path]) -> Iterator[ScriptedTurn]:
-    """Those of a built-in agent whose calls were run."""
+    """Yield the turns in a built-in agent's transcripts whose tool calls were run."""
     for transcript in transcripts:
         entries = map(json.loads, transcript.read_bytes().splitlines())
         for turn, after in pairwise(entry for entry in entries if "calls" in entry or "answers" in entry):

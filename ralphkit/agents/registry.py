@@ -1,4 +1,4 @@
-"""The agents by name. Each is imported only when it is used, since an SDK takes a second to load."""
+"""Finds agents by name. Each is imported only when it is used, since an SDK takes a second to load."""
 
 from functools import cache
 from importlib.metadata import EntryPoints, entry_points
@@ -12,15 +12,16 @@ from ralphkit.errors import RalphkitError, suggest
 from ralphkit.project.settings.keys import Settings
 from ralphkit.project.settings.loading import load_settings, settings_error
 
-_ON_THE_TOOL_LOOP = ("anthropic", "openai", "replay")
+_BUILT_IN_AGENTS = ("anthropic", "openai", "replay")
 
 
 def is_built_in(settings: Settings) -> bool:
-    """Whether it works through ralphkit's own tools, which show it signs and run `setup` as it goes."""
-    return settings.agent in _ON_THE_TOOL_LOOP
+    """Say whether the agent uses ralphkit's own tools, which show it signs and run `setup` as it works."""
+    return settings.agent in _BUILT_IN_AGENTS
 
 
 def require_known(settings: Settings, root: Path) -> None:
+    """Raise unless the chosen agent is installed. The error points at the settings or `--agent`, whichever chose it."""
     if settings.agent in (names := _installed().names):
         return
     choices = f"Choose from {', '.join(sorted(names))}; `command` runs any coding CLI."
@@ -34,32 +35,33 @@ def create_agent(settings: Settings, root: Path) -> Agent:
     require_known(settings, root)
     entry = _installed()[settings.agent]
     try:
-        kind = entry.load()
+        agent_class = entry.load()
     except RalphkitError:
         raise
-    except Exception as error:  # Importing another's code can raise anything.
+    except Exception as error:  # Importing a plug-in can raise anything.
         raise AgentFault(
             f"The agent `{entry.name}` does not load from {entry.value}: {error}. Mend or reinstall its package."
         ) from None
-    if not (isinstance(kind, type) and issubclass(kind, Agent)) or isabstract(kind):
+    if not (isinstance(agent_class, type) and issubclass(agent_class, Agent)) or isabstract(agent_class):
         raise AgentFault(
             f"The agent `{entry.name}`, {entry.value}, must be a subclass of ralphkit.agents.Agent with a `run`."
         )
-    return kind(settings, root)
+    return agent_class(settings, root)
 
 
 class Agents:
-    """A run's one agent, which all jobs share. It is made when it is first needed, and anew for new settings."""
+    """Holds a run's one agent, which all jobs share. It is created on first use, and again when the settings change."""
 
     def __init__(self, root: Path) -> None:
-        self._root, self._making = root, Lock()
-        self._made: tuple[Settings, Agent] | None = None
+        self._root, self._lock = root, Lock()
+        self._current: tuple[Settings, Agent] | None = None
 
     def under(self, settings: Settings) -> Agent:
-        with self._making:
-            if not (self._made and self._made[0] == settings):
-                self._made = settings, create_agent(settings, self._root)
-            return self._made[1]
+        """Return the agent for these settings."""
+        with self._lock:
+            if not (self._current and self._current[0] == settings):
+                self._current = settings, create_agent(settings, self._root)
+            return self._current[1]
 
 
 @cache

@@ -1,4 +1,4 @@
-"""Recorded or scripted model turns, played through the real tools. No model runs."""
+"""Plays recorded or scripted model turns through the real tools. No model runs."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -25,24 +25,24 @@ class ReplayAgent(BuiltInAgent):
         if not settings.replay or not (root / settings.replay).is_file():
             problem = "`agent: replay` needs a script. Set `replay:` to the path of one."
             raise settings_error(root, "replay" if settings.replay else "agent", problem)
-        self._name = settings.replay
-        self._unplayed = list(load_typed(self._name, read_text(root, self._name), Script).sessions)
-        self._taking = Lock()
-        # Each job has a workspace of its own.
+        self._script_path = settings.replay
+        self._unplayed = list(load_typed(self._script_path, read_text(root, self._script_path), Script).sessions)
+        self._unplayed_lock = Lock()
+        # These are the turns of each running session. Each job has a workspace of its own, so that is the key.
         self._turns: dict[Path, Sequence[ScriptedTurn]] = {}
 
     def describe(self) -> str:
-        return f"scripted turns from {self._name}; no model is running"
+        return f"scripted turns from {self._script_path}; no model is running"
 
     def run(self, session: Session) -> Result:
-        with self._taking:
+        with self._unplayed_lock:
             scripted = self._take(session)
         session.meter.add(Usage(cost_usd=0))
         session.unseen_signs[:] = [sign for sign in session.unseen_signs if sign.path not in scripted.signs]
         patch = scripted.patch.encode(errors="surrogateescape")
         if patch and not (applied := session.run("git apply --whitespace=nowarn", patch)).passed:
             raise AgentFault(
-                f"A change in {self._name} does not apply: {one_line(applied.output, 300)}. "
+                f"A change in {self._script_path} does not apply: {one_line(applied.output, 300)}. "
                 "Replay it from the commit at which it was recorded."
             )
         self._turns[session.workspace] = scripted.turns
@@ -50,16 +50,19 @@ class ReplayAgent(BuiltInAgent):
         return replace(result, cut_short=result.cut_short or scripted.cut_short)
 
     def converse(self, session: Session, tools: Sequence[str]) -> Conversation:
-        """A helper changes nothing, and a script goes on whatever it says."""
+        """Play the session's turns. A helper gets a stock reply: it changes nothing, and scripts ignore its answer."""
         return _Playback(
             [ScriptedTurn("No model is running.")] if tools == READ_ONLY else self._turns[session.workspace]
         )
 
     def _take(self, session: Session) -> ScriptedSession:
+        """Remove and return the first unplayed session of the script that fits."""
         scripted = next((each for each in self._unplayed if each.fits(session)), None)
         if scripted is None:
             wanted = f" for {session.item}, attempt {session.attempt}" if session.item else ""
-            raise AgentFault(f"{self._name} has no {session.mode} session left{wanted}. Add one, or use another agent.")
+            raise AgentFault(
+                f"{self._script_path} has no {session.mode} session left{wanted}. Add one, or use another agent."
+            )
         self._unplayed.remove(scripted)
         return scripted
 
@@ -77,4 +80,4 @@ class _Playback:
         return Turn(turn.say, calls)
 
     def answer(self, answers: Sequence[Answer]) -> None:
-        """A script goes on whatever the tools say."""
+        """Ignore the tools' answers, since a script goes on regardless."""

@@ -1,4 +1,4 @@
-"""The loop of the built-in agents: ask the model, run its tool calls, and repeat until it has none."""
+"""Runs the loop of the built-in agents: ask the model, run its tool calls, and repeat until it makes none."""
 
 import time
 from abc import abstractmethod
@@ -31,7 +31,7 @@ from ralphkit.prompts.item_brief import helper_prompt
 from ralphkit.text import clip, count_tokens, duration, one_line
 
 _MOST_DISCARDED_REPLIES = 3
-_HAND_OVER = (
+_HAND_OVER_REQUEST = (
     "\n\n[From the runner: your context is nearly full. Call no more tools. Answer with a hand-over note for a fresh "
     "session, which has your prompt and your files: what is done, what is left, and what you have learned.]"
 )
@@ -40,14 +40,17 @@ Converse = Callable[[Session, Sequence[str]], Conversation]
 
 
 class BuiltInAgent(Agent):
+    """Works through ralphkit's own tools. A subclass supplies the conversation with the model."""
+
     @abstractmethod
-    def converse(self, session: Session, tools: Sequence[str]) -> Conversation: ...
+    def converse(self, session: Session, tools: Sequence[str]) -> Conversation:
+        """Start a conversation about the session's prompt, in which the model may call the named tools."""
 
     def unconfined(self) -> Sequence[str]:
         return []
 
     def run(self, session: Session) -> Result:
-        shared = _Shared(time.monotonic() + session.settings.limits.session)
+        shared = _SharedState(time.monotonic() + session.settings.limits.session)
         try:
             return _ToolLoop(session, self.converse, tools_for(session.mode), shared).run()
         finally:
@@ -55,18 +58,18 @@ class BuiltInAgent(Agent):
 
 
 @dataclass
-class _Shared:
-    """By a session and its helpers."""
+class _SharedState:
+    """Holds the state that a session shares with its helpers, which are the subagents and the oracle."""
 
     deadline: float
-    # After Ctrl-C a helper's thread may still be waiting for the model.
+    # This tells helpers to stop: after Ctrl-C a helper's thread may still be waiting for the model.
     is_over: bool = False
-    # They share a workspace, which keeps track of one running command.
+    # A session and its helpers share a workspace, which can track only one running command.
     one_tool_at_a_time: Lock = field(default_factory=Lock)
 
 
 class _ToolLoop:
-    def __init__(self, session: Session, converse: Converse, tools: Sequence[str], shared: _Shared) -> None:
+    def __init__(self, session: Session, converse: Converse, tools: Sequence[str], shared: _SharedState) -> None:
         self._session, self._converse, self._tools, self._shared = session, converse, tools, shared
         self._conversation = converse(session, tools)
 
@@ -91,7 +94,7 @@ class _ToolLoop:
             has_worked = True
             size = turn.tokens + sum(count_tokens(answer.text) for answer in answers)
             if is_handing_over := size >= session.settings.limits.context:
-                answers[-1] = replace(answers[-1], text=answers[-1].text + _HAND_OVER)
+                answers[-1] = replace(answers[-1], text=answers[-1].text + _HAND_OVER_REQUEST)
             session.transcribe({"answers": [asdict(answer) for answer in answers]})
             if time.monotonic() > self._shared.deadline:
                 return Result(
@@ -102,7 +105,7 @@ class _ToolLoop:
 
     def _next_turn(self) -> Turn:
         def once_allowed(since: float) -> Turn:
-            self._shared.deadline += time.monotonic() - since  # Another job's wait is not this session's time.
+            self._shared.deadline += time.monotonic() - since  # Waiting for other jobs does not use up the session.
             return self._conversation.next_turn()
 
         def ask() -> Turn:
@@ -118,11 +121,11 @@ class _ToolLoop:
         return turn
 
     def _answer_all(self, calls: Sequence[Call], shown: list[Sign]) -> list[Answer]:
-        """In their order, except that subagents which follow one another run at the same time."""
+        """Run the calls in order, except that consecutive subagent calls run at the same time."""
         answers: list[Answer] = []
         for are_subagents, group in groupby(calls, lambda call: call.tool == "subagent"):
             if are_subagents:
-                # Its threads, unlike an executor's, do not hold up the exit after Ctrl-C.
+                # A ThreadPool's threads, unlike an executor's, do not hold up the exit after Ctrl-C.
                 with ThreadPool(self._session.settings.limits.subagents) as pool:
                     answers += pool.map(lambda call: self._answer(call, shown), list(group), chunksize=1)
             else:
@@ -135,10 +138,10 @@ class _ToolLoop:
         try:
             tool = parse_call(call.tool, call.input, self._tools)
             if isinstance(tool, Ask):
-                return Answer(call.id, redact(self._ask(call, tool.question)))
+                return Answer(call.id, redact(self._ask_helper(call, tool.question)))
             paths = [] if isinstance(tool, Bash) else [self._place().locate(tool.path).relative_to(session.workspace)]
             unseen = signs_over(session.unseen_signs, map(str, paths))
-            notes = "".join(self._show(sign, shown) for sign in unseen if sign not in shown)
+            notes = "".join(self._show_sign(sign, shown) for sign in unseen if sign not in shown)
             if unseen and isinstance(tool, Write | Edit):
                 raise ToolError("Nothing was written yet. This folder has signs: follow them, and call again.")
             notes += session.catch_up() if isinstance(tool, Bash) else ""
@@ -147,8 +150,8 @@ class _ToolLoop:
         except (ToolError, OSError, ValueError) as error:
             return Answer(call.id, redact(f"{error}{notes}"), is_error=True)
 
-    def _ask(self, call: Call, question: str) -> str:
-        """A conversation of its own, of which the asker gets only the last message."""
+    def _ask_helper(self, call: Call, question: str) -> str:
+        """Put a question to a helper in a conversation of its own, and return only the helper's last message."""
         session = self._session
         helper = replace(
             session,
@@ -168,7 +171,7 @@ class _ToolLoop:
         left = self._shared.deadline - time.monotonic()
         return ToolPlace(session.shell, min(session.settings.limits.gate, left, session.meter.seconds_left()))
 
-    def _show(self, sign: Sign, shown: list[Sign]) -> str:
+    def _show_sign(self, sign: Sign, shown: list[Sign]) -> str:
         shown.append(sign)
         self._session.emit(SignShown(sign.path))
         return "\n\n" + clip(str(sign), MOST_CHARACTERS)

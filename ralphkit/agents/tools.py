@@ -1,4 +1,4 @@
-"""The tools of the built-in agents. An error tells the model what to do next."""
+"""Defines the tools of the built-in agents. Each error message tells the model what to do next."""
 
 import os
 import shlex
@@ -20,18 +20,21 @@ MOST_CHARACTERS = 30_000
 
 
 class ToolError(Exception):
-    pass
+    """Reports a failed tool call. The model gets the message as the tool's answer."""
 
 
 @dataclass(frozen=True)
 class ToolPlace:
-    """Where tools work, and for how long a command may run there."""
+    """Holds the shell that tools work in, and how long a command may run there."""
 
     shell: Shell
     seconds: float
 
     def locate(self, path: str) -> Path:
-        """No command outlives its call, so none can put a link in its place afterwards."""
+        """Resolve a path, and raise ToolError if it leads out of the workspace.
+
+        The check stays true afterwards: no command outlives its tool call, so none can swap in a link.
+        """
         workspace = self.shell.policy.workspace
         target = Path(os.path.realpath(workspace / path))
         if not target.is_relative_to(workspace):
@@ -102,7 +105,7 @@ class Edit(msgspec.Struct, forbid_unknown_fields=True):
         target = _existing(place.locate(self.path), self.path)
         text = target.read_bytes().decode(errors="surrogateescape")
         old, new = self.old, self.new
-        if old not in text or "\n" not in old:  # `read` shows every line end as \n
+        if old not in text or "\n" not in old:  # `read` shows every line end as \n.
             old, new = (part.replace("\n", line_end_of(text)) for part in (old, new))
         if (count := text.count(old)) != 1:
             remedy = "Include more of the lines around it." if count else "Read the file and copy its text exactly."
@@ -147,12 +150,12 @@ READ_ONLY = ("read", "search")
 
 
 def tools_for(mode: str) -> Sequence[str]:
-    """What `bash` changes in a session that only judges is thrown away."""
+    """Return the names of a mode's tools. A session that only judges has `bash` too, but its changes are discarded."""
     return list(TOOLS) if mode in ("build", "loop", "plan", "spec") else ["bash", *READ_ONLY, "subagent"]
 
 
 def definition(name: str, schema_key: str) -> dict[str, Any]:
-    """The tool's description and the JSON Schema of its input, in the few keywords that every API takes."""
+    """Return the tool's description and the JSON Schema of its input, in the few keywords that every API takes."""
     (schema,) = msgspec.json.schema(TOOLS[name])["$defs"].values()
     properties = {
         key: {word: value for word, value in field.items() if word != "default"}

@@ -1,4 +1,4 @@
-"""The `ralphkit` command: its subcommands, each imported when it is called, and the one error boundary."""
+"""This package is the `ralphkit` command: its subcommands, each imported when called, and the one error boundary."""
 
 import atexit
 import gc
@@ -46,13 +46,16 @@ _COMMANDS = (
 
 
 class _Interrupt:
-    """A closing terminal often signals twice, and people press twice. That must not cut the clearing up short."""
+    """Turns a signal into KeyboardInterrupt, and ignores repeats for a while so that they cannot cut clean-up short.
 
-    _first = -inf
+    A closing terminal often signals twice, and people press Ctrl-C twice.
+    """
+
+    _raised_at = -inf
 
     def __call__(self, *_: object) -> None:
-        if time.monotonic() - self._first > _SECONDS_TO_CLEAR_UP:
-            self._first = time.monotonic()
+        if time.monotonic() - self._raised_at > _SECONDS_TO_CLEAR_UP:
+            self._raised_at = time.monotonic()
             raise KeyboardInterrupt
 
 
@@ -64,28 +67,28 @@ class _Commands(click.Group):
         return getattr(import_module(f"ralphkit.cli.{cmd_name}"), cmd_name) if cmd_name in _COMMANDS else None
 
     def invoke(self, ctx: click.Context) -> Any:
-        # Being told to end is the same as Ctrl-C: keep the work so far and end the children. `nohup` is obeyed.
+        # SIGTERM and SIGHUP act like Ctrl-C: keep the work so far and end the children. `nohup` is obeyed.
         interrupt = _Interrupt()
         for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
             if signal.getsignal(number) != signal.SIG_IGN:
                 signal.signal(number, interrupt)
-        # Looking for cycles took a tenth of the time of parsing, and more at exit, when it is of no use.
+        # Garbage collection took a tenth of the time of parsing, and more at exit, when it is of no use.
         gc.set_threshold(50_000)
         atexit.register(gc.freeze)
         cast(TextIOWrapper, sys.stdout).reconfigure(errors="replace")
         try:
             return super().invoke(ctx)
         except RalphkitError as error:
-            _end(error.exit_code, str(error))
+            _exit_with(error.exit_code, str(error))
         except KeyboardInterrupt:
-            _end(Exit.INTERRUPTED, "Interrupted. Run the command again to go on.")
+            _exit_with(Exit.INTERRUPTED, "Interrupted. Run the command again to go on.")
         except BrokenPipeError:
-            raise  # click ends quietly
+            raise  # click handles this by exiting quietly.
         except OSError as error:
-            _end(Exit.ERROR, f"{error.filename}: {error.strerror}" if error.filename else str(error))
+            _exit_with(Exit.ERROR, f"{error.filename}: {error.strerror}" if error.filename else str(error))
 
 
-def _end(code: Exit, message: str) -> NoReturn:
+def _exit_with(code: Exit, message: str) -> NoReturn:
     prefix = click.style("error: ", fg="red", bold=True) if code == Exit.ERROR else ""
     with suppress(OSError):  # The terminal may have closed.
         click.echo(prefix + printable(message).rstrip(), err=True)

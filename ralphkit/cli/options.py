@@ -1,4 +1,4 @@
-"""Options that several commands share."""
+"""Defines the options that several commands share."""
 
 from collections.abc import Callable
 from contextlib import suppress
@@ -30,7 +30,7 @@ def _dollars(text: str) -> float:
 
 
 def item_ids(context: click.Context, parameter: click.Parameter, typed: str) -> list[str]:
-    """For the shell to complete."""
+    """Return the ids of the items that start with what has been typed, for shell completion."""
     from ralphkit.commands.status import read_status
 
     with suppress(RalphkitError, OSError):
@@ -70,7 +70,7 @@ as_json = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
 
 
 def agent_and_limits(function: F) -> F:
-    """For every command that runs sessions."""
+    """Add the options for the agent and the limits, which every command that runs sessions takes."""
     for option in (max_tokens, max_time, max_cost, model, command, agent):
         function = option(function)
     return function

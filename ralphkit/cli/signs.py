@@ -6,7 +6,7 @@ from ralphkit.cli import options
 
 
 class _ShowUnlessAdd(click.Group):
-    """`signs PATH` is short for `signs show PATH`."""
+    """Makes `show` the default subcommand, so that `signs PATH` is short for `signs show PATH`."""
 
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
         explicit = args and args[0] in (*self.commands, *ctx.help_option_names)

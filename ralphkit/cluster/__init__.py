@@ -1,4 +1,4 @@
-"""`build --cluster`: attempts on the workers of a Dask cluster. Only that flag imports it."""
+"""This package runs attempts on the workers of a Dask cluster. Only `build --cluster` imports it."""
 
 from importlib.util import find_spec
 

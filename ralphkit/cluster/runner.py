@@ -1,4 +1,4 @@
-"""Reaching a cluster, and seeing one attempt through on it."""
+"""Connects the runner to a cluster, and supervises each attempt on it."""
 
 import gc
 import logging
@@ -24,19 +24,19 @@ from ralphkit.text import one_line
 _MOST_LOSSES = 3
 _SECONDS_TO_CONNECT = 10
 _POLL_SECONDS = 0.25
-# After that, a limit or a halt no longer waits for the worker to hand over its work.
+# Once a worker has been silent this long, a limit or a halt no longer waits for it to hand over its work.
 _SILENT_SECONDS = 10
-_INSTALL = "Install this ralphkit, with its `cluster` extra, on the scheduler and on every worker."
+_INSTALL_REMEDY = "Install this ralphkit, with its `cluster` extra, on the scheduler and on every worker."
 
 
 @contextmanager
 def connect(address: str, jobs: int | None) -> Iterator["Workers"]:
-    """`jobs` is the size of a local one."""
-    # What goes wrong is told in the run's own words.
+    """Connect to the cluster at `address`. For `local`, start one with `jobs` workers."""
+    # Dask's logs are silenced, since the run reports failures in its own words.
     logging.disable(logging.CRITICAL)
     warnings.filterwarnings("ignore", module="distributed|dask")
-    with _local(jobs) if address == "local" else nullcontext(address) as target, _client(target) as client:
-        if address == "local":  # Or Ctrl-C would reach them too, before they have handed over their work.
+    with _start_local(jobs) if address == "local" else nullcontext(address) as target, _client(target) as client:
+        if address == "local":  # Ctrl-C must not reach the workers before they have handed over their work.
             client.run(os.setpgrp)
         yield Workers(client, address)
 
@@ -44,15 +44,18 @@ def connect(address: str, jobs: int | None) -> Iterator["Workers"]:
 def _client(target: str | LocalCluster) -> Client:
     try:
         return Client(target, timeout=_SECONDS_TO_CONNECT, set_as_default=False)
-    except Exception as error:  # Dask has no class of its own for these.
+    except Exception as error:  # Dask has no exception class for a failure to connect.
         cause = one_line(str(error), 300).rstrip(".")
     gc.collect()  # What is left of the client would hang at exit.
     remedy = "Give a scheduler's address, such as tls://HOST:8786, or `local`. TLS needs Dask's settings for it."
     raise RalphkitError(f"--cluster: cannot reach {target}: {cause}. {remedy}")
 
 
-def _local(jobs: int | None) -> LocalCluster:
-    """With keys of its own, since whoever reaches a scheduler can run code, and an agent may have the network."""
+def _start_local(jobs: int | None) -> LocalCluster:
+    """Start a local cluster with TLS keys of its own.
+
+    Whoever reaches a scheduler can run code, and an agent may have the network.
+    """
     variables, loopback = dict(os.environ), "127.0.0.1:0"
     cluster = LocalCluster(
         n_workers=jobs or os.cpu_count(),
@@ -70,24 +73,26 @@ def _local(jobs: int | None) -> LocalCluster:
 
 
 class Workers:
+    """Runs attempts on those workers of a cluster that have the runner's version of ralphkit."""
+
     def __init__(self, client: Client, address: str) -> None:
         self._client, self.address = client, address
         self.size = max(1, sum(client.nthreads().values()))
-        self._is_fit: dict[str, bool] = {}
-        self._asking, self._introduced = Lock(), set[str]()
+        self._is_compatible: dict[str, bool] = {}
+        self._version_lock, self._introductions_shown = Lock(), set[str]()
 
     def attempt(self, order: Order, job: Job) -> Outcome:
         try:
             for _ in range(_MOST_LOSSES):
                 job.meter.set_clock(False)
-                runner_end, workers = RunnerEnd(job, order, self._introduced), self._wait_for_workers(job)
+                runner_end, workers = RunnerEnd(job, order, self._introductions_shown), self._wait_for_workers(job)
                 with closing(Answering(self._client, runner_end.answer)) as calls:
-                    task = self._client.submit(work, calls.line, key=calls.line, workers=workers)
+                    task = self._client.submit(work, calls.queue_name, key=calls.queue_name, workers=workers)
                     try:
-                        cause = self._see_through(job, runner_end, calls, task, workers)
+                        cause = self._supervise(job, runner_end, calls, task, workers)
                     finally:
                         runner_end.give_up_on_worker()
-                        with suppress(OSError):  # One that is still queued would wait for a runner that has gone.
+                        with suppress(OSError):  # A task that is still queued would wait for a runner that has gone.
                             task.cancel()
                 if runner_end.is_finished:
                     break
@@ -101,22 +106,27 @@ class Workers:
             raise RalphkitError(f"The cluster {self.address} is out of reach: {error}. Run this again.") from None
         return runner_end.outcome()
 
-    def _see_through(
+    def _supervise(
         self, job: Job, runner_end: RunnerEnd, calls: Answering, task: "Future[None]", workers: list[str]
     ) -> str:
-        """If a worker dies, Dask runs the task on another. Returns why that has come to nothing, if it has."""
+        """Answer the task's calls until it ends. Return why the attempt was lost, or an empty string if it was not.
+
+        The death of one worker does not lose the attempt, since Dask then runs the task on another.
+        """
         last_heard = time.monotonic()
         while not runner_end.is_finished:
             try:
                 if calls.take_a_call(_POLL_SECONDS):
                     last_heard = time.monotonic()
                     continue
-            except KeyboardInterrupt:  # The worker learns of it, and sends its work so far.
+            except KeyboardInterrupt:  # The worker learns of the halt, and sends its work so far.
                 job.run.halt.set(KeyboardInterrupt())
                 continue
             if task.done():
                 error = task.exception() if task.status == "error" else None
-                return f"{one_line(repr(error), 300)}. {_INSTALL}" if error else "the task ended without a result."
+                return (
+                    f"{one_line(repr(error), 300)}. {_INSTALL_REMEDY}" if error else "the task ended without a result."
+                )
             if not runner_end.worker or time.monotonic() - last_heard > _SILENT_SECONDS:
                 job.meter.check()
                 job.run.budget.check_stop()
@@ -125,30 +135,36 @@ class Workers:
         return ""
 
     def _wait_for_workers(self, job: Job) -> list[str]:
-        has_said = False
-        while not (fit := self._fit_workers(job)):
-            if not has_said:
+        has_announced_wait = False
+        while not (compatible := self._compatible_workers(job)):
+            if not has_announced_wait:
                 job.emit(Waiting(f"The cluster {self.address} has no worker. The run goes on when one joins.", None))
-                has_said = True
+                has_announced_wait = True
             job.run.budget.check()
             job.run.budget.check_stop()
             job.run.halt.sleep(_POLL_SECONDS)
-        return fit
+        return compatible
 
-    def _fit_workers(self, job: Job) -> list[str]:
-        """Those with this very ralphkit. Another might verify by other rules, or misread what it is sent."""
-        with self._asking:
+    def _compatible_workers(self, job: Job) -> list[str]:
+        """Return the workers with exactly this ralphkit. Another might verify by other rules, or misread messages."""
+        with self._version_lock:
             present = list(self._client.nthreads())
-            new = [worker for worker in present if worker not in self._is_fit]
+            new = [worker for worker in present if worker not in self._is_compatible]
             for worker, version in (
                 self._client.run(exact_version, workers=new, on_error="return").items() if new else ()
             ):
-                if isinstance(version, OSError):  # It has just gone.
+                if isinstance(version, OSError):  # The worker has just gone.
                     continue
-                self._is_fit[worker] = version == exact_version()
-                if not self._is_fit[worker]:
-                    has = f"ralphkit {version}" if isinstance(version, str) else "an older ralphkit or none"
-                    job.emit(Notice(f"The worker {worker} is left out: it has {has}, and this is {exact_version()}."))
-        if present and all(self._is_fit.get(worker) is False for worker in present) and not any(self._is_fit.values()):
-            raise RalphkitError(f"No worker of {self.address} has ralphkit {exact_version()}. {_INSTALL}")
-        return [worker for worker in present if self._is_fit.get(worker)]
+                self._is_compatible[worker] = version == exact_version()
+                if not self._is_compatible[worker]:
+                    its_version = f"ralphkit {version}" if isinstance(version, str) else "an older ralphkit or none"
+                    job.emit(
+                        Notice(f"The worker {worker} is left out: it has {its_version}, and this is {exact_version()}.")
+                    )
+        if (
+            present
+            and all(self._is_compatible.get(worker) is False for worker in present)
+            and not any(self._is_compatible.values())
+        ):
+            raise RalphkitError(f"No worker of {self.address} has ralphkit {exact_version()}. {_INSTALL_REMEDY}")
+        return [worker for worker in present if self._is_compatible.get(worker)]

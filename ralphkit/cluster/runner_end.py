@@ -1,4 +1,4 @@
-"""What the runner does for the worker that has one of its attempts."""
+"""Implements the methods that a worker calls on the runner during an attempt."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -15,29 +15,32 @@ from ralphkit.system.git.repository import Change
 from ralphkit.workspace.workspace import cache_folder
 
 _PIECE_BYTES = 8_000_000
-_OF_THE_METER = ("check", "dollars_left", "seconds_left", "hold", "held_for")
-_OF_THE_STATE = ("new_transcript", "transcribe")
-# What a worker has spent and said counts, even once another has taken over.
-_FROM_ANY_CALLER = ("claim", "charge", "transcribe")
+_METER_METHODS = ("check", "dollars_left", "seconds_left", "hold", "held_for")
+_STATE_METHODS = ("new_transcript", "transcribe")
+# Any worker may call these: what one has spent and said counts even after another has taken over.
+_METHODS_FOR_ANY_CALLER = ("claim", "charge", "transcribe")
 
 
 class RunnerEnd:
-    """Only the last worker to claim the attempt is heard, so a task that runs twice has one result."""
+    """Serves one attempt. Only the last worker to claim it is heard, so a task that runs twice has one result."""
 
-    def __init__(self, job: Job, order: Order, introduced: set[str]) -> None:
-        self._job, self._order, self._introduced = job, order, introduced
+    def __init__(self, job: Job, order: Order, introductions_shown: set[str]) -> None:
+        self._job, self._order, self._introductions_shown = job, order, introductions_shown
         self._caller = self.worker = ""
-        self._is_spending, self._calls_under_way = False, 0
+        self._is_spending, self._model_calls_under_way = False, 0
         self._packed = BytesIO()
         self._ending: Outcome | BaseException | None = None
 
     def answer(self, caller: str, method: str, args: tuple[Any, ...]) -> object:
+        """Dispatch a worker's call by the method's name, to the job's meter, the run's state or this object."""
         if method == "claim":
             self.give_up_on_worker()
             self._caller = caller
-        if caller != self._caller and method not in _FROM_ANY_CALLER:
+        if caller != self._caller and method not in _METHODS_FOR_ANY_CALLER:
             raise HungUp
-        owner = self._job.meter if method in _OF_THE_METER else self._job.run.state if method in _OF_THE_STATE else self
+        owner = (
+            self._job.meter if method in _METER_METHODS else self._job.run.state if method in _STATE_METHODS else self
+        )
         return getattr(owner, method)(*args)
 
     @property
@@ -45,13 +48,15 @@ class RunnerEnd:
         return self._ending is not None
 
     def outcome(self) -> Outcome:
+        """Return the outcome that the worker sent, or raise the error that it sent."""
         if isinstance(self._ending, BaseException):
             raise self._ending
         assert self._ending
         return replace(self._ending, verified_remotely=True)
 
     def give_up_on_worker(self) -> None:
-        while self._calls_under_way:
+        """Stop listening to the current worker and end its model calls. Report it as lost if it has not finished."""
+        while self._model_calls_under_way:
             self.end_call()
         if self.worker and not self.is_finished:
             self._job.emit(Notice(f"The worker {self.worker} is lost, and its work with it. That costs no attempt."))
@@ -60,6 +65,7 @@ class RunnerEnd:
         self._caller, self.worker, self._is_spending = "", "", False
 
     def claim(self, worker: str) -> Parcel:
+        """Give the attempt to this worker, and start the item's clock."""
         self._job.meter.set_clock(True)
         self.worker, repository = worker, self._job.run.repository
         return Parcel(
@@ -77,15 +83,18 @@ class RunnerEnd:
         self._packed = BytesIO(bundle(self._job.run.repository, self._order.start, known, with_tags=True))
 
     def read(self) -> bytes:
+        """Return the next piece of what was packed last, or no bytes at its end."""
         return self._packed.read(_PIECE_BYTES)
 
     def introduce(self, agent: str, sandbox: str, gaps: Sequence[str]) -> None:
+        """Tell the user, once, which agent and sandbox the worker has."""
         text = " ".join([f"The worker {self.worker} has the agent {agent}, and the sandbox {sandbox}.", *gaps])
-        if text not in self._introduced:
-            self._introduced.add(text)
+        if text not in self._introductions_shown:
+            self._introductions_shown.add(text)
             self._job.emit(Notice(text))
 
     def pulse(self) -> None:
+        """Raise if the run has been halted. The worker polls this."""
         self._job.run.halt.check()
 
     def emit(self, event: Event) -> None:
@@ -97,14 +106,15 @@ class RunnerEnd:
 
     def begin_call(self) -> bool:
         has_begun = self._job.meter.begin_call()
-        self._calls_under_way += has_begun
+        self._model_calls_under_way += has_begun
         return has_begun
 
     def end_call(self) -> None:
-        self._calls_under_way -= 1
+        self._model_calls_under_way -= 1
         self._job.meter.end_call()
 
     def finish(self, ending: Outcome | BaseException, change: Change | None, data: bytes) -> None:
+        """Take the attempt's outcome or error. `data` is a git bundle of the change, if there is one."""
         if change:
             unbundle(self._job.run.repository, data)
         self._ending = InterruptedAttempt(ending, change) if change and isinstance(ending, BaseException) else ending

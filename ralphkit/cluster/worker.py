@@ -1,4 +1,4 @@
-"""The task that a worker runs: one attempt, with its own key and workspace, and the runner's meter and journal."""
+"""Runs one attempt on a worker, with the worker's own API key and workspace, and the runner's meter and journal."""
 
 import json
 from collections.abc import Iterator
@@ -32,9 +32,10 @@ _SECONDS_TO_CLAIM = 15
 _SECONDS_TO_PACK = 1800
 
 
-def work(line: str) -> None:
-    with closing(Calling(get_client(), line)) as runner, suppress(HungUp):
-        parcel: Parcel = runner.ask("claim", get_worker().address, patience=_SECONDS_TO_CLAIM)
+def work(queue_name: str) -> None:
+    """Claim an attempt through the named queue, run it, and send the runner its ending. This is the Dask task."""
+    with closing(Calling(get_client(), queue_name)) as runner, suppress(HungUp):
+        parcel: Parcel = runner.ask("claim", get_worker().address, timeout=_SECONDS_TO_CLAIM)
         try:
             with _workspace(parcel, runner) as workspace:
                 ending, change = _attempt(parcel, runner, workspace)
@@ -52,18 +53,18 @@ def _attempt(parcel: Parcel, runner: Calling, workspace: Workspace) -> tuple[Out
     agent = agents.under(settings)
     gaps = list(gaps_of(settings, sandbox, root, agent.unconfined()))
     runner.tell("introduce", redact(agent.describe()), describe_sandbox(settings, sandbox), gaps)
-    link = _Link(runner, workspace.halt)
+    proxy = _RunnerProxy(runner, workspace.halt)
     try:
-        with every(_PULSE_SECONDS, link.pulse):
-            sessions = Sessions(agents, workspace, link, link.emit, link)
-            outcome = attempt(parcel.order, Commands(workspace, settings, link.emit), sessions)
-    except InterruptedAttempt as broken_off:
-        return _for_the_runner(broken_off.cause), broken_off.work
+        with every(_PULSE_SECONDS, proxy.pulse):
+            sessions = Sessions(agents, workspace, proxy, proxy.emit, proxy)
+            outcome = attempt(parcel.order, Commands(workspace, settings, proxy.emit), sessions)
+    except InterruptedAttempt as interrupted:
+        return _for_the_runner(interrupted.cause), interrupted.work
     return outcome, outcome.verdict.change
 
 
 def _for_the_runner(error: BaseException) -> BaseException:
-    """A fault of this machine has to say which that is."""
+    """Return the error to send to the runner. A fault of this machine gains the worker's address."""
     if isinstance(error, LimitReached | ItemLimitReached | KeyboardInterrupt | HungUp):
         return error
     is_ours = isinstance(error, RalphkitError)
@@ -74,11 +75,11 @@ def _for_the_runner(error: BaseException) -> BaseException:
 
 @contextmanager
 def _workspace(parcel: Parcel, runner: Calling) -> Iterator[Workspace]:
-    with _free_place(parcel.key) as number:
+    with _free_workspace_number(parcel.key) as number:
         folder = workspaces_folder()
         mirror = Mirror(folder / f"{parcel.key}-mirror{number}" / parcel.folder, parcel.object_format)
         workspace = Workspace(mirror, parcel.job, home=folder / f"{parcel.key}-worker{number}")
-        # It outlives only a worker that was killed.
+        # This marker is left behind only by a worker that was killed.
         if (in_use := mirror.root.with_name(f"{parcel.folder}.in-use")).exists():
             end_all_in(workspace)
             workspace.wipe()
@@ -92,8 +93,8 @@ def _workspace(parcel: Parcel, runner: Calling) -> Iterator[Workspace]:
 
 
 @contextmanager
-def _free_place(key: str) -> Iterator[int]:
-    """Threads and workers on one machine share its cache folder."""
+def _free_workspace_number(key: str) -> Iterator[int]:
+    """Lock and yield the lowest free workspace number. Threads and workers on one machine share its cache folder."""
     for number in count(1):
         try:
             lock = FileLock(workspaces_folder() / f"{key}-worker{number}.lock").acquire(blocking=False)
@@ -105,26 +106,27 @@ def _free_place(key: str) -> Iterator[int]:
 
 
 def _download(runner: Calling, method: str, *args: object) -> bytes:
-    runner.ask(method, *args, patience=_SECONDS_TO_PACK)
+    """Have the runner pack something with `method`, and fetch that piece by piece."""
+    runner.ask(method, *args, timeout=_SECONDS_TO_PACK)
     return b"".join(iter(lambda: runner.ask("read"), b""))
 
 
-class _Link(BaseMeter):
-    """The runner's meter, events and transcripts, as seen from here."""
+class _RunnerProxy(BaseMeter):
+    """Stands in on the worker for the runner's meter, events and transcripts."""
 
     def __init__(self, runner: Calling, halt: Halt) -> None:
         super().__init__(halt)
         self._runner = runner
 
     def pulse(self) -> None:
-        """Dask cannot interrupt a task, so the task keeps asking whether to go on."""
+        """Ask the runner whether to go on, and halt if not. Dask cannot interrupt a task, so the task has to poll."""
         try:
             self._runner.ask("pulse")
         except BaseException as reason:
             self._halt.set(reason)
 
     def emit(self, event: Event) -> None:
-        # By way of its JSON, which hides the keys that only this machine knows.
+        # The round trip through JSON redacts the API keys that only this machine knows.
         self._runner.tell("emit", msgspec.convert(json.loads(event.to_json()), type(event)))
 
     def new_transcript(self, name: str) -> str:

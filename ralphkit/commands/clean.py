@@ -1,4 +1,4 @@
-"""Removing the workspaces, and what is left of old attempts."""
+"""Implements `clean`, which removes the workspaces and what is left of old attempts."""
 
 from dataclasses import dataclass
 
@@ -14,21 +14,26 @@ from ralphkit.workspace.workspace import Workspace
 
 @dataclass(frozen=True)
 class Cleaned:
+    """Counts what `clean` has removed."""
+
     workspaces: int
     changes: int
     transcripts: int
-    # The unfinished items whose attempts were kept.
+    # These are the ids of the unfinished items whose attempts were kept.
     spared: list[str]
 
 
 def clean_up(repository: Repository, everything: bool) -> Cleaned:
-    """The journal stays, since it holds what has been spent."""
+    """Remove the workspaces, and old attempts' changes and transcripts. The journal stays: it holds what was spent.
+
+    The attempts at unfinished items are kept, unless `everything` is set.
+    """
     with lock_and_recover(repository, state := StateFolder(repository.root)):
         items = [] if everything else Project.load(repository).plan.items
         unfinished = {item.id for item in items if item.state != State.DONE}
         for workspace in (workspaces := Workspace.all_of(repository)):
             workspace.wipe()
-        # Work trees share their refs, so only those that this checkout's plan or journal names are its own.
+        # Work trees share their refs, so this checkout owns only those of items in its plan or journal.
         journal = Journal.summary_of(state)
         own = {item.id for item in items} | {attempt.item for attempt in journal.attempts}
         refs = {ref: ref.removeprefix(KEPT).partition("/")[0] for ref in repository.refs(KEPT)}

@@ -1,4 +1,4 @@
-"""`drift --deep`: an audit of every section in the checkout as it stands, of which nothing is kept."""
+"""Implements `drift --deep`, which audits every section against the checkout as it stands, and commits nothing."""
 
 from ralphkit.events import Emit
 from ralphkit.planning.drafting import draft
@@ -15,6 +15,7 @@ from ralphkit.text import plural
 
 
 def find_gaps(repository: Repository, overrides: Overrides, listener: Emit) -> list[Finding]:
+    """Have a model compare the specs with the code, and return a finding for each section that has a gap."""
     with open_run("drift", repository, overrides, listener, lambda _: None, commits=False) as run:
         project = before = run.steering.project
         code = repository.work_tree()
@@ -35,6 +36,9 @@ def find_gaps(repository: Repository, overrides: Overrides, listener: Emit) -> l
 
 
 def _cited(project: Project, item: Item) -> list[str]:
-    """Without their subsections. Code that no spec asks for is a gap in the whole folder."""
+    """Return the sections that an item cites, without their subsections.
+
+    An item that cites none is about code that no spec asks for, which is a gap in the whole folder of specs.
+    """
     sections = (project.specs.resolve(citation)[:1] for citation in item.values("spec"))
     return [section.ref for first in sections for section in first] or [project.specs.folder]

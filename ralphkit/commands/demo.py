@@ -1,4 +1,4 @@
-"""The bundled example: a CSV tool, from its specs through `plan` and `build`, and then a change of mind."""
+"""Implements `demo`, which plans and builds a CSV tool from its specs, then changes one sentence and builds again."""
 
 import os
 import shlex
@@ -52,7 +52,7 @@ def run_demo(
     if given["agent"] == "replay":
         given |= {"replay": _SCRIPT, "sandbox": "none"}  # The script runs no command that needs confining.
     else:
-        del files[_SCRIPT]  # It would give the answers away.
+        del files[_SCRIPT]  # The script would give a real agent the answers.
         settings = msgspec.convert(given, Settings)
         create_agent(settings, root)  # Without a key, fail while the folder is still empty.
     python = shlex.quote(sys.executable)

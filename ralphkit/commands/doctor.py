@@ -1,4 +1,4 @@
-"""Checking a set-up before any money is spent on it. No session runs."""
+"""Implements `doctor`, which checks a set-up before any money is spent on it. No session runs."""
 
 import re
 from collections.abc import Callable, Iterator
@@ -30,7 +30,7 @@ from ralphkit.workspace.failure import Failure
 from ralphkit.workspace.workspace import Workspace, cache_folder
 
 _OLDEST_GIT = (2, 32)
-_WORKSPACE_LACKS = f"If it passes in your checkout, see `setup`, `copy` and `sandbox` in {SETTINGS_FILE}."
+_WORKSPACE_REMEDY = f"If it passes in your checkout, see `setup`, `copy` and `sandbox` in {SETTINGS_FILE}."
 
 
 class CheckState(StrEnum):
@@ -44,7 +44,7 @@ class CheckState(StrEnum):
 class Check:
     name: str
     state: CheckState
-    # Of a warning or a failure, it ends with the remedy.
+    # For a warning or a failure, the detail ends with the remedy.
     detail: str
 
 
@@ -52,8 +52,9 @@ Findings = Iterator[tuple[CheckState, str]]
 
 
 def examine(overrides: Overrides) -> Iterator[Check]:
+    """Run the checks in order and yield their results. A check is skipped if one that it depends on has raised."""
     doctor = _Doctor(overrides)
-    # Each with the check that it cannot do without.
+    # Each step has a name, a function, and the name of the step that it depends on.
     steps: list[tuple[str, Callable[[], Findings], str | None]] = [
         ("git", doctor.git, None),
         ("settings", doctor.settings, "git"),
@@ -130,7 +131,7 @@ class _Doctor:
         project, gates = self._project, self._project.settings.gates
         if not gates:
             raise RalphkitError(f"There are none. Put your test command under `gates:` in {SETTINGS_FILE}.")
-        # Apart from that of a run, which may be under way.
+        # The doctor has a workspace of its own, since a run may be under way in the usual one.
         workspace = Workspace(self._repository, home=cache_folder(self._repository.root, "-doctor"))
         commands = self._commands = Commands(workspace, project.settings, lambda _: None)
         commands.workspace.wipe()
@@ -141,10 +142,10 @@ class _Doctor:
         if red := list(filter(None, (run.failure for run in self._runs if not run.failing))):
             failure = Failure.of_all(red)
             raise RalphkitError(
-                f"In a fresh workspace {failure.reason}:\n{clip(failure.detail, 2000)}\n{_WORKSPACE_LACKS}"
+                f"In a fresh workspace {failure.reason}:\n{clip(failure.detail, 2000)}\n{_WORKSPACE_REMEDY}"
             )
         if failing := [case.id for run in self._runs for case in run.failing]:
-            yield CheckState.FAILED, f"Tests fail in a fresh workspace: {listing(failing)}. {_WORKSPACE_LACKS}"
+            yield CheckState.FAILED, f"Tests fail in a fresh workspace: {listing(failing)}. {_WORKSPACE_REMEDY}"
         else:
             yield CheckState.OK, f"Green in a fresh workspace: {listing([gate.title for gate in gates])}"
         if unreported := [f"`{run.gate.title}`" for run in self._runs if run.cases is None and runs_tests(run.gate)]:

@@ -1,4 +1,4 @@
-"""Reporting drift, and accepting it without a planner."""
+"""Implements `drift`, which reports drift, and `drift --accept`, which accepts it without a planner."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -18,10 +18,12 @@ from ralphkit.system.git.repository import Repository
 
 @dataclass(frozen=True)
 class Explained:
+    """Holds a finding together with the items and the lock's record of its section."""
+
     finding: Finding
     items: list[Item]
     record: SectionRecord
-    # Of a changed section, if this clone has its old text.
+    # This is the word diff of a changed section. It is None for other findings, or if this clone lacks the old text.
     diff: list[list[Span]] | None
 
 
@@ -30,6 +32,7 @@ class DriftReport:
     findings: list[Explained]
     sections: int
     fails: bool
+    # These are the sections that `--accept` has just accepted, or None without that flag.
     accepted: list[str] | None
 
 
@@ -54,7 +57,10 @@ def report_drift(
 
 
 def accept_drift(repository: Repository, names: Sequence[str]) -> list[str]:
-    """Returns the sections that had any. The lock is left uncommitted, to go with the edit that it accepts."""
+    """Record the named sections as planned, and return those of them that had a finding to accept.
+
+    The lock is left uncommitted, to go with the edit that it accepts.
+    """
     project = Project.load(repository)
     named = set()
     for name in names:
@@ -62,7 +68,7 @@ def accept_drift(repository: Repository, names: Sequence[str]) -> list[str]:
         refs = sections_under(project, cited)
         if not refs:
             raise RalphkitError(f"--accept: {project.specs.explain_missing(cited)}")
-        # Accepting one heading says nothing of those below it.
+        # Accepting a heading does not accept its subsections.
         named |= set(refs if cited == file_of(cited) else refs[:1])
     blobs = repository.work_tree_blobs()
     found = (each.spec for each in findings(project, blobs) if each.kind != FindingKind.PENDING)

@@ -1,4 +1,4 @@
-"""Leaving a hint for a session to come."""
+"""Implements `hint`, which leaves a hint for a coming session, or withdraws hints."""
 
 from ralphkit.errors import RalphkitError
 from ralphkit.project.plan.checks import item_named
@@ -11,7 +11,7 @@ from ralphkit.text import plural
 
 
 def give_hint(repository: Repository, text: str, id: str | None) -> str:
-    """Returns what to tell the user."""
+    """Leave a hint for the next attempt, or for the next at one item. Return what to tell the user."""
     if id:
         plan = Project.load(repository).plan
         if (item := item_named(plan, id)).state != State.OPEN:
@@ -23,4 +23,5 @@ def give_hint(repository: Repository, text: str, id: str | None) -> str:
 
 
 def clear_hints(repository: Repository, id: str | None) -> str:
+    """Withdraw the hints that no attempt has taken yet, and return what to tell the user."""
     return f"Withdrew {plural(len(take_hints(StateFolder(repository.root), id)), 'hint')}."

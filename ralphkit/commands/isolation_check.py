@@ -1,4 +1,4 @@
-"""Finding out whose code the gates test, by breaking the workspace's."""
+"""Finds out whether the gates test the workspace's code, by breaking that code and running them again."""
 
 from collections.abc import Iterable, Iterator, Sequence
 
@@ -9,19 +9,20 @@ from ralphkit.verify.gates.gate_commands import judging_patterns, named_by
 from ralphkit.verify.gates.gate_run import GateRun, passes, run_gate
 from ralphkit.workspace.commands import Commands
 
-_IN_NO_LANGUAGE = ")]} broken by ralphkit doctor\n"
+_INVALID_IN_ANY_LANGUAGE = ")]} broken by ralphkit doctor\n"
 
 
 def sources_among(paths: Iterable[str], settings: Settings) -> list[str]:
+    """Return the source files to break: not the tests, the build scripts or anything else that a gate needs to run."""
     spared = [*judging_patterns(settings), *ALL_LANGUAGES.build_scripts]
     named = {path for gate in settings.gates for path in named_by(gate)}
     return [path for path in paths if is_source(path) and not matches(spared, [path]) and path not in named]
 
 
 def survivors_of_breaking(commands: Commands, sources: Sequence[str], runs: Sequence[GateRun]) -> Iterator[Gate]:
-    """The gates that do no worse than in `runs`."""
+    """Break every source file, run the gates again, and yield those that do no worse than in `runs`."""
     for path in sources:
-        commands.workspace.file(path).write_text(_IN_NO_LANGUAGE)
+        commands.workspace.file(path).write_text(_INVALID_IN_ANY_LANGUAGE)
     for before in runs:
         after = run_gate(commands, before.gate)
         if not after.failure or (before.failure and 0 < passes(before.cases or ()) <= passes(after.cases or ())):

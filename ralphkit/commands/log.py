@@ -1,4 +1,4 @@
-"""The attempts that the journal remembers."""
+"""Implements `log`, which reads past attempts from the journal."""
 
 from dataclasses import dataclass, replace
 
@@ -25,7 +25,7 @@ class LoggedAttempt:
 class History:
     attempts: list[LoggedAttempt]
     item: Item | None = None
-    # The last change that was kept for an unfinished item.
+    # This is the ref of the last change that was kept for an unfinished item.
     kept: str | None = None
 
 
@@ -42,7 +42,7 @@ def read_log(repository: Repository, id: str | None, with_diffs: bool) -> Histor
 
 
 def _with_change(repository: Repository, attempt: LoggedAttempt, whole: bool) -> LoggedAttempt:
-    """Less what `clean` has removed."""
+    """Add the attempt's diff, whole or as a summary, and leave out what `clean` has removed."""
     change = repository.kept(attempt.change)
     diff = repository.diff(change, "-p" if whole else "--stat") if change else ""
     transcripts = [path for path in attempt.transcripts if (repository.root / path).exists()]

@@ -1,4 +1,4 @@
-"""All that the dashboard and the report show, read at one moment and only as far as a page asks."""
+"""Gathers all that the dashboard and the report show."""
 
 from collections import Counter
 from collections.abc import Sequence
@@ -21,6 +21,8 @@ from ralphkit.system.user_files import MOST_BYTES
 
 
 class Overview:
+    """Holds a project's state at one moment. Besides the journal, each part is read only when a page asks for it."""
+
     def __init__(self, repository: Repository, journal: Journal | None = None) -> None:
         self.repository, self._state = repository, StateFolder(repository.root)
         self.journal = (journal or Journal()).catch_up(self._state)
@@ -36,11 +38,13 @@ class Overview:
 
     @cached_property
     def traces(self) -> dict[str, Trace]:
+        """Return the trace of each section, by its ref."""
         has_any = self.project.specs.sections or self.project.links.removed
         return {trace.spec: trace for trace in trace_sections(self.repository, None, self.project)} if has_any else {}
 
     @cached_property
     def costs(self) -> dict[str, float | None]:
+        """Return the dollars spent on each item, by its id. An unknown cost is None."""
         return cost_by_item(self.journal.attempts)
 
     @cached_property
@@ -49,6 +53,7 @@ class Overview:
 
     @cached_property
     def attempts_at(self) -> dict[str, list[AttemptRecord]]:
+        """Return the attempts at each item, by its id."""
         by_item: dict[str, list[AttemptRecord]] = {}
         for attempt in self.journal.attempts:
             by_item.setdefault(attempt.item, []).append(attempt)
@@ -56,16 +61,17 @@ class Overview:
 
     @cached_property
     def landed_by(self) -> dict[str, AttemptRecord]:
-        """By commit."""
+        """Return the attempt that landed each commit, by the commit's hash."""
         return {each.change: each for each in self.journal.attempts if each.verdict == "landed" and each.change}
 
     @cached_property
     def section_counts(self) -> Counter[str]:
+        """Count the sections in each state."""
         return Counter(trace.state for trace in self.traces.values())
 
     @property
     def jobs(self) -> list[tuple[int | None, JobActivity]]:
-        """A run that was killed has left its own in the journal."""
+        """Return the working jobs with their numbers, ignoring any that a killed run has left in the journal."""
         return sorted(self.journal.jobs.items(), key=lambda pair: pair[0] or 0) if self.run_state != "idle" else []
 
     def verdict_of(self, attempt: AttemptRecord) -> str:
@@ -73,14 +79,16 @@ class Overview:
         return "running" if is_running and attempt.verdict == "unfinished" else attempt.verdict
 
     def diffs(self, changes: Sequence[str]) -> dict[str, str]:
-        """Without the runner's own entries."""
+        """Return the diff of each change, without the runner's own edits to the plan and the lock."""
         return diffs_of_commits(self.repository.git, changes, without=[self.project.plan.path, LOCK_FILE])
 
     def text_of(self, path: str) -> str | None:
+        """Return a file's text, or None if the file is missing, too large or outside the project."""
         file = self.repository.root / path
         is_readable = file.is_file() and not leads_out(self.repository.root, file) and file.stat().st_size <= MOST_BYTES
         return file.read_text("utf-8", "replace") if is_readable else None
 
     def transcript_of(self, session: SessionRecord, most: int) -> Transcript | None:
+        """Return a session's transcript, shortened to about `most` characters, or None if it is gone."""
         found = read_transcript(self.repository.root / session.transcript)
         return found and found.within(most, session.transcript)

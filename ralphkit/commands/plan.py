@@ -1,4 +1,4 @@
-"""The `plan` command."""
+"""Implements `plan`, which writes, updates or prunes the plan."""
 
 from ralphkit.errors import InputError
 from ralphkit.events import Emit
@@ -17,7 +17,7 @@ from ralphkit.system.git.repository import Repository
 def plan(
     repository: Repository, overrides: Overrides, listener: Emit, changed: bool = False, prune: bool = False
 ) -> None:
-    """With `prune` alone, no session runs."""
+    """Plan every section, or with `changed` only those that have drifted. With `prune` alone, no session runs."""
 
     def check_start(project: Project) -> None:
         if changed:

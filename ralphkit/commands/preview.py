@@ -1,4 +1,4 @@
-"""What a run would do, worked out without a session, a command or a write."""
+"""Implements `prompt` and `build --dry-run`, which show what a run would do without a session, a command or a write."""
 
 from ralphkit.agents.registry import require_known
 from ralphkit.build.briefing import brief_for
@@ -21,6 +21,7 @@ from ralphkit.system.state.hints import waiting_hints
 
 
 def next_prompt(repository: Repository, overrides: Overrides, id: str | None, planning: bool) -> Prompt:
+    """Return the prompt that the item `id`, the next ready item or the planner would get."""
     project = Project.load(repository, overrides)
     if planning or (project.is_unplanned and not id):
         return first_planning_prompt(repository, project)

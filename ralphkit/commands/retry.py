@@ -1,4 +1,4 @@
-"""Reopening a blocked or a landed item."""
+"""Implements `retry`, which reopens a blocked or a landed item."""
 
 from ralphkit.errors import RalphkitError
 from ralphkit.project.plan.checks import item_named
@@ -14,7 +14,7 @@ from ralphkit.verify.protection import without_forbidden
 
 
 def retry_item(repository: Repository, id: str, answer: str, resume: bool) -> str:
-    """It edits the plan as a person would, so it works during a run too. Returns what to tell the user."""
+    """Reopen an item, and return what to tell the user. This edits the plan as a person would, so it works in a run."""
     project = Project.load(repository)
     item_named(project.plan, id)
     plan = parse_plan(project.plan.path, read_exact(repository.root, project.plan.path))
@@ -26,7 +26,7 @@ def retry_item(repository: Repository, id: str, answer: str, resume: bool) -> st
         raise RalphkitError(f"No change is kept for {id}. Leave out --resume.")
     if item.state == State.OPEN and not (answer.strip() or resume):
         raise RalphkitError(f"{id} is open already, so `ralphkit build` will come to it.")
-    # A run takes a bare untick of what it has just landed for an editor's stale copy.
+    # Without a note, a run that has just landed the item would take the untick for an editor's stale copy of the plan.
     notes = ["Reopened to be built again."] if item.state == State.DONE else []
     if answer.strip():
         notes += [*(f"It was blocked with: {reason}" for reason in item.values("blocked")), f"Answer: {answer}"]

@@ -1,4 +1,4 @@
-"""Undoing a landed item: its code, its tick and its entries in the lock, in one commit."""
+"""Implements `revert`, which undoes a landed item's code, its tick and its entries in the lock, in one commit."""
 
 from itertools import takewhile
 
@@ -60,7 +60,10 @@ def _revert(run: Run, id: str) -> None:
 
 
 def _landings(repository: Repository, project: Project, id: str) -> list[str]:
-    """The latest first, back to its last revert. An earlier plan may have had this label for other work."""
+    """Return the commits that landed the item since its last revert, the latest first.
+
+    Their subject must match its title, since an earlier plan may have used the same id for other work.
+    """
     subject = one_line(project.plan.by_id[id].title, SUBJECT_WIDTH)
     own = (each for each in landings(repository) if each.item == id)
     if commits := [each.commit for each in takewhile(lambda it: it.subject == subject and not it.is_reverted, own)]:

@@ -1,4 +1,4 @@
-"""Looking over a project's signs, and putting up a new one."""
+"""Implements `signs`, which lists and checks a project's signs, or adds to one."""
 
 from pathlib import Path
 
@@ -13,7 +13,7 @@ from ralphkit.text import one_line
 
 
 def survey_signs(repository: Repository, path: Path | None) -> tuple[list[Sign], list[SignWarning], int]:
-    """All signs or those over `path`, what looks stale in them, and their budget in tokens."""
+    """Return all signs or those that apply to `path`, warnings about stale ones, and the signs' budget in tokens."""
     settings = load_settings(repository.root, OWN_PLAN)
     signs = list(load_signs(repository.root, find_sign_files(repository, repository.status())))
     if path:
@@ -22,7 +22,7 @@ def survey_signs(repository: Repository, path: Path | None) -> tuple[list[Sign],
 
 
 def add_sign(repository: Repository, folder: Path, text: str) -> str:
-    """Returns what to tell the user."""
+    """Append a rule to the folder's sign, which is created if need be. Return what to tell the user."""
     inside = _from_root(repository, folder)
     if not folder.is_dir():
         raise RalphkitError(f"{folder} is not a folder. Name the one that the sign is about, or `.` for this one.")

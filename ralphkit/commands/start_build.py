@@ -1,4 +1,4 @@
-"""Starting a build that goes on by itself, for the dashboard."""
+"""Starts a build as a detached process, for the dashboard."""
 
 import sys
 import time
@@ -18,7 +18,7 @@ from ralphkit.system.state.folder import StateFolder
 
 
 class Start(msgspec.Struct, forbid_unknown_fields=True):
-    """Each is the flag of `build` with that name."""
+    """Holds a request to start a build. Each field stands for the flag of `build` with that name."""
 
     max_iterations: Count | None = None
     max_cost: BudgetInDollars | None = None
@@ -33,7 +33,7 @@ class Start(msgspec.Struct, forbid_unknown_fields=True):
 
 
 def start_build(repository: Repository, wanted: Start) -> int:
-    """Returns its process id, once it has begun. It outlives this process."""
+    """Start a build that outlives this process, and return its process id once it has begun."""
     state = StateFolder(repository.root)
     if state.is_in_use():
         raise RalphkitError("A run is working in this checkout already.")

@@ -1,4 +1,4 @@
-"""Reading where a project stands, without the rest of its steering files."""
+"""Implements `status`, which reads where the plan stands without loading the specs or the signs."""
 
 from dataclasses import dataclass
 from datetime import timedelta
@@ -27,10 +27,10 @@ _KILLED = "The last build was killed. Run it again."
 @dataclass(frozen=True)
 class ProjectStatus:
     plan: Plan
-    # Of all runs in this checkout.
+    # This is what all runs in this checkout have cost, or None if that is unknown.
     cost: float | None
     remarks: list[Remark]
-    # What is going on, or else how the last build ended, unless it was with exit 0.
+    # This sentence says what is running, or else how the last build ended. It is None after exit 0.
     last_build: str | None
     run_state: str
     hints: list[str]
@@ -42,7 +42,7 @@ def read_status(file: Path | None) -> ProjectStatus:
     state = StateFolder(root)
     journal, run_state = Journal.summary_of(state), Control(state).run_state()
     if not (folder / name).exists():
-        if state.journal.exists() and not file:  # `loop` needs none, and `build` may be writing it.
+        if state.journal.exists() and not file:  # `loop` needs no plan, and `build` may be writing one.
             return status_of(state, Plan(name, "", format_of(name)), journal, run_state)
         raise InputError(name, None, "there is no such plan. `ralphkit plan` writes one from your specs.")
     plan = parse_plan(name, without_conflict(name, read_exact(folder, name)))

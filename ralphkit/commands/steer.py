@@ -1,4 +1,4 @@
-"""Pausing, resuming and stopping the run in a checkout. Each returns what to tell the user."""
+"""Implements `pause`, `resume` and `stop` for the run in a checkout. Each function returns what to tell the user."""
 
 from ralphkit.system.git.repository import Repository
 from ralphkit.system.state.control import Control, Request

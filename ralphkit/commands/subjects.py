@@ -1,4 +1,4 @@
-"""What a path or a reference on the command line stands for."""
+"""Resolves a path or a section's ref that was given on the command line."""
 
 import os
 from pathlib import Path, PurePosixPath
@@ -9,7 +9,7 @@ from ralphkit.system.git.repository import Repository
 
 
 def as_from_root(repository: Repository, name: str) -> str:
-    """A name counts from the current folder if that has such a file, and else from the root."""
+    """Return a path or a ref relative to the root. It is read from the current folder if that has such a file."""
     file = file_of(name)
     if file and Path(file).exists():
         return os.path.relpath(Path(file).resolve(), repository.root) + name.removeprefix(file)
@@ -21,7 +21,7 @@ def is_under(path: str, name: str) -> bool:
 
 
 def sections_under(project: Project, name: str) -> list[str]:
-    """Of a heading, a spec or a folder of specs. Removed ones count."""
+    """Return the refs of the sections under a heading, in a spec or in a folder of specs, including removed ones."""
     links = project.links
     return links.named_by([name]) or [
         ref for ref in (*project.specs.sections, *links.removed) if name and is_under(file_of(ref), name)

@@ -1,4 +1,4 @@
-"""From a section to its items, commits, files and tests, and back."""
+"""Implements `trace`, which links a section to its items, commits, files and tests, and those back to sections."""
 
 from collections import defaultdict
 from dataclasses import dataclass
@@ -21,8 +21,10 @@ class Commit:
 
 @dataclass(frozen=True)
 class Trace:
+    """Holds the state of one section, whose ref is `spec`, and all that is linked to it."""
+
     spec: str
-    # drifted, pending, built, or planned if it has needed no item.
+    # The state is drifted, pending or built, or else planned if the section has needed no item.
     state: str
     findings: list[FindingKind]
     audited: bool
@@ -33,6 +35,7 @@ class Trace:
 
 
 def trace_sections(repository: Repository, subject: str | None, project: Project | None = None) -> list[Trace]:
+    """Trace all sections, or those that belong to `subject`, which is a section's ref, a path or an item's id."""
     project = project or Project.load(repository)
     refuse_lost_lock(repository, project)
     links = project.links
@@ -73,7 +76,10 @@ def _sections_of(repository: Repository, project: Project, subject: str) -> list
 
 
 def _commits_by_section(repository: Repository, project: Project) -> defaultdict[str, list[Commit]]:
-    """By what a commit cited or, since sections move, by its item. A label alone could be an earlier plan's."""
+    """Return each section's commits: those that cite it and, since sections move, those that landed its items.
+
+    An item is matched by both id and title, since an earlier plan may have used the same id.
+    """
     links, by_section = project.links, defaultdict(list)
     by_item = defaultdict(list)
     for ref in (*project.specs.sections, *links.removed):

@@ -1,4 +1,4 @@
-"""What the attempts add up to."""
+"""Computes statistics over attempts: their costs, how many an item took, and how and where they failed."""
 
 import posixpath
 from collections import Counter, defaultdict
@@ -9,14 +9,17 @@ from ralphkit.cost import Cost
 from ralphkit.journal.records import AttemptRecord
 from ralphkit.project.signs import Sign, signs_over
 
-_FAILURES_THAT_KEEP_COMING = 3
+_FEWEST_FAILURES = 3
 _MOST_FOLDERS = 4
 
 
 @dataclass(frozen=True)
 class FailingFolder:
+    """Describes a folder in which changes keep failing."""
+
     folder: str
     failed: list[AttemptRecord]
+    # This counts all attempts that touched the folder, whether or not they failed.
     attempts: int
     signs: list[Sign]
 
@@ -29,7 +32,7 @@ def cost_by_item(attempts: Sequence[AttemptRecord]) -> dict[str, float | None]:
 
 
 def attempts_to_green(attempts: Sequence[AttemptRecord]) -> dict[int, int]:
-    """How many items landed at their first attempt, their second, and so on. `loop` has iterations instead."""
+    """Count the items that landed at their first attempt, their second, and so on. `loop` iterations are left out."""
     return dict(
         sorted(
             Counter(each.attempt for each in attempts if each.verdict == "landed" and each.command == "build").items()
@@ -38,25 +41,29 @@ def attempts_to_green(attempts: Sequence[AttemptRecord]) -> dict[int, int]:
 
 
 def failure_classes(attempts: Sequence[AttemptRecord]) -> dict[str, int]:
-    """By its kind where a command failed, and otherwise by its stage."""
+    """Count the failed attempts, by the failure's kind where a command failed, and otherwise by its stage."""
     return dict(Counter(each.kind or each.stage or "" for each in attempts if each.verdict == "failed").most_common())
 
 
 def failing_folders(attempts: Sequence[AttemptRecord], signs: Sequence[Sign]) -> list[FailingFolder]:
-    """A folder that nearly every change touches has many failures too, so each counts only for the worst rate."""
+    """Return the folders in which changes keep failing, with the worst failure rate first.
+
+    A folder that nearly every change touches has many failures too, so a failure counts only for the folder with the
+    worst rate.
+    """
     touching = defaultdict(list)
     for attempt in attempts:
         for folder in {posixpath.dirname(path) or "." for path in attempt.files}:
             touching[folder].append(attempt)
     found = [
-        FailingFolder(folder, failed, len(all_of_them), signs_over(signs, [folder]))
-        for folder, all_of_them in sorted(touching.items())
-        if len(failed := [each for each in all_of_them if each.verdict == "failed"]) >= _FAILURES_THAT_KEEP_COMING
+        FailingFolder(folder, failed, len(in_folder), signs_over(signs, [folder]))
+        for folder, in_folder in sorted(touching.items())
+        if len(failed := [each for each in in_folder if each.verdict == "failed"]) >= _FEWEST_FAILURES
     ]
     worst: list[FailingFolder] = []
     explained: set[int] = set()
     for each in sorted(found, key=lambda each: (-len(each.failed) / each.attempts, -len(each.failed))):
-        if len((numbers := {attempt.number for attempt in each.failed}) - explained) >= _FAILURES_THAT_KEEP_COMING:
+        if len((numbers := {attempt.number for attempt in each.failed}) - explained) >= _FEWEST_FAILURES:
             worst.append(each)
             explained |= numbers
     return worst[:_MOST_FOLDERS]

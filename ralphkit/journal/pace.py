@@ -1,4 +1,4 @@
-"""What the rest of a run should take, if it goes on as it has."""
+"""Estimates the time and the cost of the rest of a run, from its pace so far."""
 
 from dataclasses import dataclass
 
@@ -8,13 +8,15 @@ from ralphkit.text import duration
 
 @dataclass(frozen=True)
 class Moment:
+    """Tells where the cost and the plan stood, some seconds into a run."""
+
     seconds: float
     cost: float | None
     counts: Counts
 
 
 def what_remains(first_attempt: Moment, last_ending: Moment, now: Moment) -> str:
-    """Nothing until an item has landed or been blocked."""
+    """Estimate in words what the open items will take. Return an empty string until one has landed or been blocked."""
     ended = last_ending.counts.total - last_ending.counts.open - first_attempt.counts.total + first_attempt.counts.open
     if ended <= 0 or not now.counts.open:
         return ""

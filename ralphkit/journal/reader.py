@@ -10,7 +10,7 @@ from ralphkit.journal.pace import Moment, what_remains
 from ralphkit.journal.records import AttemptRecord, Entry, JobActivity, Point, RunRecord, SessionRecord, seconds_between
 from ralphkit.system.state.folder import StateFolder
 
-# These tell what came of runs and attempts. The other events, which are most of a journal, only tell how.
+# These events hold the results of runs and attempts. The others, which are most of a journal, only tell their steps.
 _SUMMARY_EVENTS = (
     *("run_started", "run_finished", "session_started", "usage", "remark"),
     *("attempt_started", "attempt_failed", "item_landed", "item_blocked"),
@@ -18,6 +18,8 @@ _SUMMARY_EVENTS = (
 
 
 class Journal:
+    """Builds up the records of runs, attempts, sessions and jobs, one event at a time."""
+
     def __init__(self) -> None:
         self._start_over()
 
@@ -42,7 +44,7 @@ class Journal:
 
     @classmethod
     def summary_of(cls, state: StateFolder) -> Self:
-        """Read results and costs alone, which is quick even after a long night. Its `jobs` mean nothing."""
+        """Read only results and costs, which is quick even for a long journal. The result's `jobs` are not valid."""
         journal = cls()
         for event in state.events(*_SUMMARY_EVENTS):
             journal.follow(event)
@@ -71,7 +73,7 @@ class Journal:
 
     @property
     def finished(self) -> Entry | None:
-        """Return the last event of the last run, if that has ended in order."""
+        """Return the last event of the last run, or None if that run is still going or was killed."""
         return self.runs[-1].finished if self.runs else None
 
     @property
@@ -134,7 +136,7 @@ class Journal:
             self._last_ending = point
 
     def _follow_wait(self, event: Entry) -> None:
-        """A wait lasts for its seconds, whatever other jobs do, or else until something happens."""
+        """Track the current wait. It lasts for its seconds, whatever other jobs do, or else until something happens."""
         if event["event"] == "waiting":
             self.waiting = event
         elif self.waiting and event["event"] != "notice" and not self.seconds_to_wait(event["time"]):

@@ -16,7 +16,7 @@ class RunRecord:
     started: Entry
     # This stays None if the run was killed.
     finished: Entry | None = None
-    # This stays None until a session has reported.
+    # This stays None until a session has reported its usage.
     cost: Cost | None = None
 
 
@@ -37,6 +37,8 @@ class SessionRecord:
 
 @dataclass
 class AttemptRecord:
+    """Holds what came of one attempt. `number` counts through the whole journal, and `attempt` within the item."""
+
     number: int
     # The command is `build`, or `loop`, whose attempts are its iterations.
     command: str
@@ -89,7 +91,7 @@ class JobActivity:
     heading: str
     since: str
     attempts: list[AttemptRecord] = field(default_factory=list)
-    # This is its latest session, which is over once `command` is set.
+    # This is the job's latest session, which is over once `command` is set.
     session: SessionRecord | None = None
     command: str = ""
     last_words: str = ""

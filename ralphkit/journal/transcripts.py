@@ -1,4 +1,4 @@
-"""A session's transcript, as passages for a person to read."""
+"""Turns a session's transcript into passages for a person to read."""
 
 import json
 from collections.abc import Iterator
@@ -11,13 +11,13 @@ from typing import Any
 from ralphkit.events import ToolCalled
 from ralphkit.text import clip
 
-# What two passages take on a page besides their texts.
-_FRAME = 400
+# This is how many characters two passages take on a page besides their texts.
+_MARKUP_PER_PAIR = 400
 
 
 @dataclass(frozen=True)
 class Passage:
-    # said, call, answer, error or output
+    # The kind is said, call, answer, error or output.
     kind: str
     heading: str
     text: str
@@ -29,10 +29,14 @@ class Transcript:
     passages: list[Passage]
 
     def within(self, most: int, path: str) -> "Transcript":
-        """With that many characters of its prompt, and as many of the passages at its two ends."""
+        """Shorten the prompt and the passages to about `most` characters each, by leaving out the middle passages.
+
+        The note that takes their place points to the whole transcript at `path`.
+        """
         passages = [replace(each, text=clip(each.text, most // 3)) for each in self.passages]
         sizes = accumulate(
-            len(one.text) + len(other.text) + _FRAME for one, other in zip(passages, passages[::-1], strict=True)
+            len(one.text) + len(other.text) + _MARKUP_PER_PAIR
+            for one, other in zip(passages, passages[::-1], strict=True)
         )
         kept = max(1, sum(size <= most for size in sizes))
         if (left_out := len(passages) - 2 * kept) > 0:
@@ -41,11 +45,11 @@ class Transcript:
 
 
 def read_transcript(file: Path) -> Transcript | None:
-    """None once `clean` has removed it."""
+    """Read a transcript, or return None if it is empty or `clean` has removed it."""
     entries = []
     with suppress(FileNotFoundError), file.open("rb") as lines:
         for line in lines:
-            with suppress(ValueError):  # The last may be half written.
+            with suppress(ValueError):  # The last line may be half written.
                 entries.append(json.loads(line))
     if not entries:
         return None
@@ -66,7 +70,7 @@ def _passages(entry: dict[str, Any], speaker: str) -> Iterator[Passage]:
             yield from _passages(inner, f"{next(iter(entry))}: ")
         case {"stdout": str(), "stderr": str()}:
             yield from (Passage("output", name, entry[name]) for name in ("stdout", "stderr") if entry[name].strip())
-        case {"stdout": str(line)} if line.startswith("{"):  # Of a coding CLI's stream.
+        case {"stdout": str(line)} if line.startswith("{"):  # This is an event from a coding CLI's stream.
             with suppress(ValueError):
                 entry = json.loads(line)
             yield Passage("answer", str(entry.get("type", "stdout")), _as_text(entry))

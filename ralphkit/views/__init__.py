@@ -1,1 +1,1 @@
-"""What people see. Views read events and project files, and decide nothing."""
+"""This package renders what people see. Views read events and project files, and decide nothing."""

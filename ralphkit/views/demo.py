@@ -1,4 +1,4 @@
-"""What the demo left behind."""
+"""Shows what the demo has built: its commits, and a sample run of the program."""
 
 import shlex
 from collections.abc import Iterator

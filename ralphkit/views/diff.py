@@ -1,4 +1,4 @@
-"""A diff, without what only git needs of it."""
+"""Shows a diff without the header lines that only git needs."""
 
 from collections.abc import Iterator
 
@@ -9,14 +9,14 @@ from ralphkit.views.terminal import styled
 
 _KINDS = {"+": "added", "-": "removed", "@": "hunk"}
 _STYLES = {"file": "bold", "added": "green", "removed": "red", "hunk": "cyan", "same": ""}
-_PLUMBING = ("index ", "--- ", "+++ ", "new file mode", "deleted file mode")
+_HEADER_PREFIXES = ("index ", "--- ", "+++ ", "new file mode", "deleted file mode")
 
 
 def diff_parts(diff: str) -> Iterator[tuple[str, str]]:
-    """Each line with its kind."""
+    """Yield each line of a diff as its kind and its text. The kind is file, hunk, added, removed or same."""
     is_header = False
     for line in spelled_out(diff).removesuffix("\n").split("\n") if diff else ():
-        is_header = line.startswith("diff --git") or (is_header and line.startswith(_PLUMBING))
+        is_header = line.startswith("diff --git") or (is_header and line.startswith(_HEADER_PREFIXES))
         if line.startswith("diff --git"):
             yield "file", line.rpartition(" b/")[2] or line
         elif not is_header:

@@ -1,4 +1,4 @@
-"""What `doctor` found."""
+"""Shows the results of `doctor`'s checks."""
 
 from collections.abc import Iterator, Sequence
 

@@ -1,4 +1,4 @@
-"""Where specs, plan and code have parted."""
+"""Shows the report of `drift`, which says where specs, plan and code disagree, as text or JSON."""
 
 from collections.abc import Iterator
 
@@ -11,7 +11,7 @@ from ralphkit.project.plan.item import State
 from ralphkit.text import listing, one_line, plural
 from ralphkit.views.terminal import styled
 
-_MOST_THAT_ARE_NO_DRIFT = 20
+_MOST_OTHER_FINDINGS = 20
 _MARKS = {"same": ("", "", "dim"), "old": ("[-", "-]", "red"), "new": ("{+", "+}", "green")}
 
 
@@ -28,10 +28,10 @@ def drift_lines(report: DriftReport) -> Iterator[Text]:
     for each in drift:
         yield styled((f"{each.finding.kind:8}", "bold yellow"), (each.finding.spec, "bold"))
         yield from _details(each)
-    for each in others[:_MOST_THAT_ARE_NO_DRIFT]:
+    for each in others[:_MOST_OTHER_FINDINGS]:
         cause = each.finding.paths or [item.id for item in each.items if item.state != State.DONE]
         yield styled((f"{each.finding.kind:8}", "cyan"), each.finding.spec, (f"  {listing(cause, 3)}", "dim"))
-    if more := others[_MOST_THAT_ARE_NO_DRIFT:]:
+    if more := others[_MOST_OTHER_FINDINGS:]:
         yield styled((f"and {len(more):,} more that are touched or pending", "dim"))
     yield styled("\n" if report.findings else "", _verdict(report, drift))
 
@@ -45,13 +45,13 @@ def _finding_data(each: Explained) -> dict[str, object]:
         "files": sorted(each.record.files),
         "tests": sorted(each.record.tests),
         "paths": finding.paths,
-        "detail": "\n".join(_place(runs).plain for runs in each.diff or ()) or finding.detail or None,
+        "detail": "\n".join(_marked_passage(spans).plain for spans in each.diff or ()) or finding.detail or None,
     }
 
 
 def _details(each: Explained) -> Iterator[Text]:
     finding = each.finding
-    yield from (styled("  ") + _place(runs) for runs in each.diff or ())
+    yield from (styled("  ") + _marked_passage(spans) for spans in each.diff or ())
     if finding.kind == FindingKind.CHANGED and not each.diff:
         why = "This clone does not have the old text." if each.diff is None else "Only its structure has changed."
         yield styled((f"  {why}", "dim"))
@@ -65,8 +65,9 @@ def _details(each: Explained) -> Iterator[Text]:
     yield from (styled((f"  {name:6}", "dim"), value) for name, value in rows.items() if value)
 
 
-def _place(runs: list[Span]) -> Text:
-    marked = ((_MARKS[kind], words) for kind, words in runs)
+def _marked_passage(spans: list[Span]) -> Text:
+    """Render one changed passage of a word diff, with its old and new words marked."""
+    marked = ((_MARKS[kind], words) for kind, words in spans)
     return Text(" ").join(styled((opening + words + closing, style)) for (opening, closing, style), words in marked)
 
 

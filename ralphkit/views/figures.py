@@ -1,4 +1,4 @@
-"""The JSON of `report` and of the dashboard's status."""
+"""Builds the JSON of `report` and of the dashboard's status route."""
 
 from ralphkit.commands.overview import Overview
 from ralphkit.journal.figures import attempts_to_green, failure_classes
@@ -6,6 +6,7 @@ from ralphkit.views.status import status_data
 
 
 def run_data(overview: Overview) -> dict[str, object]:
+    """Return the JSON of `status`, together with the state of the last run and its jobs."""
     started, finished = overview.journal.started or {}, overview.journal.finished or {}
     run = {
         "state": overview.run_state,
@@ -22,6 +23,7 @@ def run_data(overview: Overview) -> dict[str, object]:
 
 
 def figures_data(overview: Overview) -> dict[str, object]:
+    """Return the JSON of `report`, which adds the charts' figures to `run_data`."""
     journal = overview.journal
     return {
         **run_data(overview),

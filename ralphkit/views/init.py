@@ -1,4 +1,4 @@
-"""What `init` did, and what to do next."""
+"""Shows what `init` has done, and what to do next."""
 
 import os
 import shlex

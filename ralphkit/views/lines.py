@@ -1,4 +1,4 @@
-"""Each event as the lines that a person reads."""
+"""Turns each event into the lines that a person reads."""
 
 from collections.abc import Iterator
 
@@ -14,7 +14,7 @@ _OUTCOMES = {"audit": "Audited", "second_audit": "Audited", "order": "Ordered", 
 
 
 def lines_for(event: events.Event) -> Iterator[Text]:
-    """Those of several jobs run into each other, so each starts with the number of its own."""
+    """Yield an event's lines. The lines of several jobs interleave, so each starts with its job's number."""
     for line in _lines(event):
         if isinstance(event.job, int):
             yield from (job_mark(event.job) + part for part in line.split() if part.plain)

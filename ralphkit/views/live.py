@@ -1,4 +1,4 @@
-"""A run on a terminal: what has happened scrolls by, above a panel of what is happening now."""
+"""Shows a run on a terminal: what has happened scrolls by, above a panel of what is happening now."""
 
 import re
 import time
@@ -51,7 +51,7 @@ class LiveView:
                 self._recent.clear()
 
     def _print(self, line: Text) -> None:
-        """Wrapped under its own first word, not at the margin."""
+        """Print a line, wrapped with a hanging indent instead of at the margin."""
         mark, spaces = re.findall(r"^(\[\d+\] )?( {0,4})", line.plain)[0]
         indent = len(mark) + 2 * len(spaces)
         first, *rest = line.wrap(self._console, self._console.width - indent)
@@ -89,7 +89,7 @@ class LiveView:
 
 
 def _row(*cells: RenderableType) -> Table:
-    """One line, cut at the terminal's edge."""
+    """Lay out the cells on one line, which is cut off at the terminal's edge."""
     grid = Table.grid(padding=(0, 1))
     for cell in cells:
         if isinstance(cell, Text):

@@ -1,4 +1,4 @@
-"""Attempts, and what came of them."""
+"""Shows past attempts and what came of them, as text or JSON."""
 
 from collections.abc import Iterator
 from datetime import datetime
@@ -31,6 +31,7 @@ def _attempt_data(logged: LoggedAttempt) -> dict[str, object]:
 
 
 def log_table(history: History) -> Iterator[Text]:
+    """Yield one line for each recent attempt, at whichever item."""
     if not history.attempts:
         yield styled("No attempt has been made in this checkout.")
     if earlier := history.attempts[:-_MOST_ATTEMPTS]:
@@ -41,6 +42,7 @@ def log_table(history: History) -> Iterator[Text]:
 
 
 def log_lines(history: History) -> Iterator[Text]:
+    """Yield the attempts at one item in detail, and the ways to go on with it."""
     if item := history.item:
         yield styled((f"{item.id} {one_line(item.title, 200)}", "bold"), f": {item.state}")
     for logged in history.attempts:

@@ -1,4 +1,4 @@
-"""A prompt, and where its tokens go."""
+"""Shows a prompt, and how many tokens each of its parts takes."""
 
 import sys
 

@@ -1,4 +1,4 @@
-"""Choosing how a run is shown."""
+"""Chooses how a run is shown: live on a terminal, as plain lines, or as JSON."""
 
 import os
 from collections.abc import Iterator
@@ -13,12 +13,13 @@ from ralphkit.views.terminal import console
 
 @contextmanager
 def run_view(as_json: bool, stderr: bool = False, plain: bool = False) -> Iterator[Emit]:
+    """Yield the function that shows each event of a run. `plain` turns the live panel off."""
     terminal = console(stderr)
     stream = terminal.file
     live = LiveView(terminal) if stream.isatty() and not (as_json or plain or terminal.is_dumb_terminal) else None
 
     def show(event: Event) -> None:
-        with _whoever_is_reading(stream):
+        with _tolerating_closed_output(stream):
             if live:
                 live(event)
             else:
@@ -29,13 +30,13 @@ def run_view(as_json: bool, stderr: bool = False, plain: bool = False) -> Iterat
         yield show
     finally:
         if live:
-            with _whoever_is_reading(stream):
+            with _tolerating_closed_output(stream):
                 live.live.stop()
 
 
 @contextmanager
-def _whoever_is_reading(stream: IO[str]) -> Iterator[None]:
-    """A pipe's reader may leave, and a terminal may close. The run goes on, and the journal has it all."""
+def _tolerating_closed_output(stream: IO[str]) -> Iterator[None]:
+    """Discard all further output once a pipe or a terminal has closed. The run goes on, and the journal has it all."""
     try:
         yield
     except OSError:

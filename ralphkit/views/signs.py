@@ -1,4 +1,4 @@
-"""The signs, and what looks stale in them."""
+"""Shows the signs and what looks stale in them, as text or JSON."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import asdict

@@ -1,4 +1,4 @@
-"""The user's side of an interview, and what `spec --check` found."""
+"""Talks to the user during an interview, and shows what `spec --check` has found."""
 
 import sys
 from collections.abc import Collection, Iterator, Sequence
@@ -13,7 +13,10 @@ from ralphkit.views.terminal import console, forget_typing, show, styled
 
 
 class TerminalInterviewee:
-    """A person ends an answer with an empty line. In a pipe each line is one, unless it ends with a backslash."""
+    """Reads the user's answers from stdin.
+
+    On a terminal an empty line ends an answer. In a pipe each line is an answer, unless it ends with a backslash.
+    """
 
     def __init__(self, stderr: bool) -> None:
         self._console = console(stderr)
@@ -40,7 +43,7 @@ class TerminalInterviewee:
 
 
 def without_last_words(view: Emit) -> Emit:
-    """A run shows what the agent says in one line, and an interview shows it whole."""
+    """Wrap a view so that it drops the one-line excerpts of what the agent says, which an interview shows whole."""
     return lambda event: None if isinstance(event, AgentSaid | AgentOutput) else view(event)
 
 

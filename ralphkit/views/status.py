@@ -1,4 +1,4 @@
-"""Where the plan stands."""
+"""Shows where the plan stands, as text or JSON."""
 
 from collections.abc import Iterator
 
@@ -14,7 +14,11 @@ from ralphkit.views.terminal import dollars, styled, tally
 
 _MOST_SHOWN = {State.BLOCKED: 50, State.OPEN: 20, State.DONE: 5}
 _MOST_REMARKS = 50
-_LOOKS = {State.BLOCKED: ("Needs you", "yellow"), State.OPEN: ("Open", "cyan"), State.DONE: ("Done", "green")}
+_HEADINGS_AND_COLOURS = {
+    State.BLOCKED: ("Needs you", "yellow"),
+    State.OPEN: ("Open", "cyan"),
+    State.DONE: ("Done", "green"),
+}
 
 
 def status_data(status: ProjectStatus) -> dict[str, object]:
@@ -48,18 +52,19 @@ def status_lines(status: ProjectStatus) -> Iterator[Text]:
 
 
 def _items(plan: Plan, state: State) -> Iterator[Text]:
-    heading, colour = _LOOKS[state]
+    heading, colour = _HEADINGS_AND_COLOURS[state]
     items, up_next = [item for item in plan.items if item.state == state], next(plan.ready(), None)
     shown = items[-_MOST_SHOWN[state] :] if state == State.DONE else items[: _MOST_SHOWN[state]]
     if items:
         yield styled("\n", (heading, "bold"))
     for item in shown:
-        yield styled((f"  {item.id} ", colour), one_line(item.title, 120), (_standing(plan, item, up_next), "dim"))
+        yield styled((f"  {item.id} ", colour), one_line(item.title, 120), (_note_on(plan, item, up_next), "dim"))
     if len(items) > len(shown):
         yield styled((f"  and {len(items) - len(shown)} more", "dim"))
 
 
-def _standing(plan: Plan, item: Item, up_next: Item | None) -> str:
+def _note_on(plan: Plan, item: Item, up_next: Item | None) -> str:
+    """Return the note that follows an item's title: why it is blocked, what it waits for, or that it is next."""
     if item.state == State.BLOCKED:
         return "".join(f"\n    {reason}" for reason in item.values("blocked"))
     if item.state == State.OPEN and (needed := plan.waits_for(item)):

@@ -1,4 +1,4 @@
-"""The user's side of `build --step`."""
+"""Shows the user each verified change of `build --step`, and asks what to do with it."""
 
 import sys
 from collections.abc import Callable
@@ -47,6 +47,7 @@ class TerminalApprover:
                 show([styled((str(error), "red"))], self._console)
 
     def _decide(self, answer: str, ask: Callable[[str], str]) -> Choice | Retry | None:
+        """Act on the user's answer, and return their decision, or None if they must be asked again."""
         match _KEYS.get(answer, answer):
             case "land" | "skip" | "quit" as word:
                 return Choice(word)
@@ -62,7 +63,7 @@ class TerminalApprover:
         self._console.print(styled("\n", (question, "bold cyan"), " "), end="")
         while not select([sys.stdin], [], [], POLL_SECONDS)[0]:
             halt.check()
-        # Unbuffered, or `select` would not know of the lines behind this one.
+        # The read is unbuffered, since `select` would not see the later lines once they were in a buffer.
         if not (line := FileIO(sys.stdin.fileno(), closefd=False).readline()):
             raise EOFError
         answer = line.decode("utf-8-sig", "replace").strip()

@@ -1,4 +1,4 @@
-"""Writing to the terminal. Text from users and agents is never markup or a control sequence."""
+"""Writes to the terminal. Text from users and agents is never treated as markup or as a control sequence."""
 
 import sys
 import termios
@@ -16,6 +16,7 @@ def console(stderr: bool = False) -> Console:
 
 
 def styled(*pieces: str | tuple[str, str]) -> Text:
+    """Join pieces, each a text or a pair of text and style, into one Text that is safe to print."""
     return Text.assemble(*(printable(p) if isinstance(p, str) else (printable(p[0]), p[1]) for p in pieces))
 
 
@@ -26,7 +27,7 @@ def show(lines: Iterable[Text], on: Console | None = None) -> None:
 
 
 def forget_typing() -> None:
-    """What was typed ahead must not accept a diff that has not been seen."""
+    """Discard what the user has typed ahead, so that it cannot accept a diff that they have not seen."""
     if sys.stdin.isatty():
         termios.tcflush(sys.stdin, termios.TCIFLUSH)
 

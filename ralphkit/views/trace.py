@@ -1,4 +1,4 @@
-"""Sections, and all that hangs on them."""
+"""Shows sections with their items, commits, files and tests, as text or JSON."""
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
@@ -28,6 +28,7 @@ def trace_data(traces: Sequence[Trace]) -> dict[str, object]:
 
 
 def trace_table(traces: Sequence[Trace]) -> Iterator[Text]:
+    """Yield a table with one row for each section, and the totals."""
     width = min(_WIDEST_COLUMN, max(cell_len(trace.spec) for trace in traces))
     yield styled((f"{'Section':{width}}  State    Files  Tests    Items", "bold"))
     for trace in traces:
@@ -48,6 +49,7 @@ def trace_table(traces: Sequence[Trace]) -> Iterator[Text]:
 
 
 def trace_lines(traces: Sequence[Trace]) -> Iterator[Text]:
+    """Yield each section with all that is linked to it."""
     if not traces:
         yield styled("No section is linked to that. Links are made when an item that cites a section lands.")
     for trace in traces:

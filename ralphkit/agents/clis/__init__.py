@@ -1,4 +1,4 @@
-"""The makers' coding CLIs, headless: one way to run them, and for each its flags and its stream."""
+"""This package runs vendors' coding CLIs headless: one shared way to run them, and each one's flags and stream."""
 
 import shutil
 

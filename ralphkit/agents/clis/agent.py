@@ -1,4 +1,4 @@
-"""Finding a coding CLI, starting it in the sandbox, and judging how it ended."""
+"""Finds a coding CLI, starts it in the sandbox, and judges how it ended."""
 
 import os
 import re
@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from ralphkit.agents.clis.login import Login, lent
+from ralphkit.agents.clis.login import Login, lend_logins
 from ralphkit.agents.clis.stream import Stream
 from ralphkit.agents.command import unfinished
 from ralphkit.agents.faults import AgentFault
@@ -27,11 +27,14 @@ _UNKNOWN_FLAG = re.compile(r"^(error: )?(unknown (option|arguments?|feature)|une
 
 
 class CliAgent(Agent):
+    """Runs a vendor's coding CLI as the agent. A subclass supplies its flags, its logins and its stream's reader."""
+
     program: str
+    # This npm package installs the program.
     package: str
-    # The series of versions whose flags and stream are known.
+    # This is the oldest major and minor version whose flags and stream are known.
     oldest: tuple[int, int]
-    # Patterns of the variables that it reads.
+    # These patterns match the environment variables that the CLI reads.
     variables: tuple[str, ...]
     how_to_log_in: str
     stream: type[Stream]
@@ -39,18 +42,22 @@ class CliAgent(Agent):
     def __init__(self, settings: Settings, root: Path) -> None:
         super().__init__(settings, root)
         self._root, self._is_in_the_image = root, True
-        asked = self._ask_for_version()
-        if not asked.passed and not self.sandbox.shares_programs:
+        probe = self._ask_for_version()
+        if not probe.passed and not self.sandbox.shares_programs:
             self.sandbox, self._is_in_the_image = sandbox_of_this_machine(), False
-            asked = self._ask_for_version()
-        if not asked.passed:
-            cause = "is not on your PATH" if asked.code == 127 else f"does not start: {one_line(asked.output, 300)}"
-            raise AgentFault(f"`{self.program}` {cause}. Install it with `{self._install}`, or choose another agent.")
-        found = re.search(r"(\d+)\.(\d+)\.\d+", asked.output)
+            probe = self._ask_for_version()
+        if not probe.passed:
+            cause = "is not on your PATH" if probe.code == 127 else f"does not start: {one_line(probe.output, 300)}"
+            raise AgentFault(
+                f"`{self.program}` {cause}. Install it with `{self._install_command}`, or choose another agent."
+            )
+        found = re.search(r"(\d+)\.(\d+)\.\d+", probe.output)
         self._version = found[0] if found else "of unknown version"
         if found and (int(found[1]), int(found[2])) < self.oldest:
             needed = ".".join(map(str, self.oldest))
-            raise AgentFault(f"{self.program} {found[0]} is too old: ralphkit needs {needed}. Run `{self._install}`.")
+            raise AgentFault(
+                f"{self.program} {found[0]} is too old: ralphkit needs {needed}. Run `{self._install_command}`."
+            )
 
     @abstractmethod
     def logins(self) -> Sequence[Login]: ...
@@ -59,7 +66,8 @@ class CliAgent(Agent):
     def arguments(self, session: Session) -> list[str]: ...
 
     @abstractmethod
-    def payer(self) -> str: ...
+    def payer(self) -> str:
+        """Name the credential that pays for sessions, or return OWN_LOGIN if no other is set."""
 
     def environment(self, session: Session) -> dict[str, str]:
         return among(without_outer_session(os.environ), self.variables)
@@ -83,8 +91,8 @@ class CliAgent(Agent):
 
     def run(self, session: Session) -> Result:
         command = "exec " + shlex.join([self.program, *self.arguments(session)])
-        with lent(self.logins(), session.shell.with_env(self.environment(session))) as loan:
-            stream = self.stream(session, self.program, self.how_to_log_in, loan.keep_in_step)
+        with lend_logins(self.logins(), session.shell.with_env(self.environment(session))) as loan:
+            stream = self.stream(session, self.program, self.how_to_log_in, loan.sync_tokens)
             try:
                 finished = replace(session, shell=loan.shell).run(command, session.prompt.text, stream)
                 stream.close(finished)
@@ -105,7 +113,9 @@ class CliAgent(Agent):
         if stream.cut_short:
             return Result(stream.message, stream.cut_short)
         if flag := _UNKNOWN_FLAG.search(finished.errors):
-            raise AgentFault(f"{self.program} {self._version} says: {one_line(flag[0], 200)}. Run `{self._install}`.")
+            raise AgentFault(
+                f"{self.program} {self._version} says: {one_line(flag[0], 200)}. Run `{self._install_command}`."
+            )
         if finished.passed:
             began = f"It began: {one_line(finished.output, 200)}" if finished.output.strip() else "It printed nothing."
             raise AgentFault(
@@ -116,7 +126,7 @@ class CliAgent(Agent):
         return replace(result, cut_short=result.cut_short or "ended before its result")
 
     @property
-    def _install(self) -> str:
+    def _install_command(self) -> str:
         return f"npm install -g {self.package}@latest"
 
     def _ask_for_version(self) -> Finished:
@@ -126,9 +136,10 @@ class CliAgent(Agent):
 
 
 def flag(name: str, value: str | None) -> list[str]:
-    """As one word, so that a value cannot be taken for a flag."""
+    """Return `name=value`, or nothing if there is no value. As one word, the value cannot be taken for a flag."""
     return [f"{name}={value}"] if value else []
 
 
 def first_set(*variables: str) -> str | None:
+    """Return the name of the first of these environment variables that has a value."""
     return next(filter(os.environ.get, variables), None)

@@ -1,4 +1,4 @@
-"""Claude Code."""
+"""Runs Claude Code as the agent."""
 
 import json
 import time
@@ -16,8 +16,8 @@ from ralphkit.agents.prices import priced
 from ralphkit.agents.protocol import Session
 from ralphkit.events import Usage
 
-_STATUS_OF = {"authentication_failed": 401, "billing_error": 402, "model_not_found": 404, "rate_limit": 429}
-_TOKENS = {
+_STATUS_BY_ERROR = {"authentication_failed": 401, "billing_error": 402, "model_not_found": 404, "rate_limit": 429}
+_TOKEN_KEYS = {
     "input_tokens": "inputTokens",
     "output_tokens": "outputTokens",
     "cache_read_input_tokens": "cacheReadInputTokens",
@@ -26,29 +26,29 @@ _TOKENS = {
 
 
 class _Stream(Stream):
-    not_worth_keeping = ('{"type":"stream_event"',)
+    untranscribed_prefixes = ('{"type":"stream_event"',)
     _model = ""
-    # Calls that it held back by its own lights, as with a file in .vscode/, which no setting would allow.
-    _held_back: frozenset[str] = frozenset()
+    # Claude Code's own safety check denied these calls, as for a file in .vscode/. No setting would allow them.
+    _denied_for_safety: frozenset[str] = frozenset()
     _resets_at: float | None = None
     _error: str | None = None
-    # An event repeats its message's id and usage for each block.
-    _paid_for: frozenset[str] = frozenset()
-    _counted = Usage(cost_usd=0)
+    # These messages have been charged. Ids are kept because a message's usage is repeated for each of its blocks.
+    _charged_messages: frozenset[str] = frozenset()
+    _charged = Usage(cost_usd=0)
 
     def read(self, event: dict[str, Any]) -> None:
         match event:
             case {"type": "stream_event", "event": {"type": "message_delta", "usage": {"output_tokens": int(tokens)}}}:
-                self._pay_ahead(Usage(None, output_tokens=tokens))
+                self._charge_estimate(Usage(None, output_tokens=tokens))
             case {"type": "stream_event", "event": {"type": "message_start", "message": dict(message)}}:
-                self.goes_on()
-                self._pay_on_account(message)
+                self.on_progress()
+                self._charge_input(message)
             case {"type": "system", "subtype": "permission_denied", "decision_reason_type": "safetyCheck"}:
-                self._held_back |= {event["tool_use_id"]}
+                self._denied_for_safety |= {event["tool_use_id"]}
             case {"type": "assistant", "error": str(error)}:
                 self._error = error
             case {"type": "assistant", "message": {"content": list(blocks)} as message}:
-                self._pay_on_account(message)
+                self._charge_input(message)
                 for block in blocks:
                     self._read_block(block)
             case {"type": "user", "tool_use_result": str(text), "message": {"content": [{"is_error": True}]}}:
@@ -57,19 +57,19 @@ class _Stream(Stream):
             case {"type": "rate_limit_event", "rate_limit_info": {"status": "rejected"} as info}:
                 self._resets_at = info.get("resetsAt")
             case {"type": "system", "subtype": "api_retry", "error_status": status, "error": error}:
-                # By itself it would try a refused key for three minutes. One try lets it renew a token.
+                # Left alone, the CLI would retry a refused key for three minutes. One try lets it renew a token.
                 if status in (401, 403) and event.get("attempt") != 1:
-                    self.fails(status, f"{error} ({status})")
-                elif (seconds := event.get("retry_delay_ms", 0) / 1000) > self._patience:
-                    self.hits_limit(f"the API answered {status}, {error}", seconds)
+                    self.on_failure(status, f"{error} ({status})")
+                elif (seconds := event.get("retry_delay_ms", 0) / 1000) > self._most_retry_seconds:
+                    self.on_rate_limit(f"the API answered {status}, {error}", seconds)
                 else:
-                    self.retries(f"the API answered {status}, {error}" if status else "the API cannot be reached")
+                    self.on_retry(f"the API answered {status}, {error}" if status else "the API cannot be reached")
             case {"type": "result", "is_error": bool(is_error)}:
-                self._pay_the_rest(event)
-                self.ends()
+                self._charge_remainder(event)
+                self.on_end()
                 denials = event.get("permission_denials", ())
                 self.refused += [
-                    each["tool_name"] for each in denials if each.get("tool_use_id") not in self._held_back
+                    each["tool_name"] for each in denials if each.get("tool_use_id") not in self._denied_for_safety
                 ]
                 if is_error:
                     self._read_failure(event)
@@ -79,58 +79,58 @@ class _Stream(Stream):
     def _read_block(self, block: dict[str, Any]) -> None:
         match block:
             case {"type": "text", "text": str(text)}:
-                self.says(text)
+                self.on_text(text)
             case {"type": "tool_use", "name": str(name), "input": arguments}:
-                self.calls(name, arguments)
+                self.on_tool_call(name, arguments)
 
     def _read_failure(self, event: dict[str, Any]) -> None:
         reason = str(event.get("result") or " ".join(event.get("errors", ())) or event.get("subtype"))
-        status = _STATUS_OF.get(self._error or "") or event.get("api_error_status")
+        status = _STATUS_BY_ERROR.get(self._error or "") or event.get("api_error_status")
         if event.get("subtype") == "error_max_budget_usd":
             self.cut_short = "reached the cost limit"
             self.session.meter.check()
         elif self._resets_at or status == 429:
-            self.hits_limit(reason, self._resets_at and self._resets_at - time.time() + 1)
+            self.on_rate_limit(reason, self._resets_at and self._resets_at - time.time() + 1)
         elif str(event.get("subtype")).startswith("error") or "too long" in reason or status is None:
             self._read_failure_without_status(reason)
         else:
-            self.fails(status, reason)
+            self.on_failure(status, reason)
 
     def _read_failure_without_status(self, reason: str) -> None:
-        if self._paid_for and self._error not in ("server_error", "unknown"):
+        if self._charged_messages and self._error not in ("server_error", "unknown"):
             self.cut_short = f"failed: {reason[:200]}"
         else:
-            self.fails(503 if self._error in ("server_error", "unknown") else 400, reason)
+            self.on_failure(503 if self._error in ("server_error", "unknown") else 400, reason)
 
-    def _pay_on_account(self, message: dict[str, Any]) -> None:
-        """As it goes, in case it never comes to its result. Output tokens are told when a message ends."""
-        if (id := message.get("id", "")) not in self._paid_for:
-            self._paid_for |= {id}
+    def _charge_input(self, message: dict[str, Any]) -> None:
+        """Charge a message's input at once, in case no result ever comes. Output tokens are reported when it ends."""
+        if (id := message.get("id", "")) not in self._charged_messages:
+            self._charged_messages |= {id}
             self._model = message.get("model", "")
-            usage = Usage(None, *(message.get("usage", {}).get(name) or 0 for name in _TOKENS))
-            self._pay_ahead(replace(usage, output_tokens=0))
+            usage = Usage(None, *(message.get("usage", {}).get(name) or 0 for name in _TOKEN_KEYS))
+            self._charge_estimate(replace(usage, output_tokens=0))
 
-    def _pay_ahead(self, tokens: Usage) -> None:
-        self._pay(replace(tokens, cost_usd=priced(tokens, self._model, self.session.settings).cost_usd or 0))
-        self.owes = True
+    def _charge_estimate(self, tokens: Usage) -> None:
+        self._charge(replace(tokens, cost_usd=priced(tokens, self._model, self.session.settings).cost_usd or 0))
+        self.has_unreported_cost = True
 
-    def _pay_the_rest(self, event: dict[str, Any]) -> None:
-        """`modelUsage` takes in its subagents, and `usage` does not."""
+    def _charge_remainder(self, event: dict[str, Any]) -> None:
+        """Charge the result's total, less what is charged already. `modelUsage` includes subagents, unlike `usage`."""
         settings, own = self.session.settings, event.get("usage", {})
-        total = Usage(event.get("total_cost_usd"), *(own.get(name) or 0 for name in _TOKENS))
+        total = Usage(event.get("total_cost_usd"), *(own.get(name) or 0 for name in _TOKEN_KEYS))
         if by_model := event.get("modelUsage"):
             total = Usage(cost_usd=0)
             for model, used in by_model.items():
-                usage = Usage(used.get("costUSD"), *(used.get(name, 0) for name in _TOKENS.values()))
+                usage = Usage(used.get("costUSD"), *(used.get(name, 0) for name in _TOKEN_KEYS.values()))
                 total = total.plus(priced(usage, model, settings) if model in settings.prices else usage)
             if settings.prices.keys().isdisjoint(by_model):
                 total = replace(total, cost_usd=event.get("total_cost_usd"))
         if total.cost_usd is not None:
-            self._pay(total.plus(self._counted, -1))
-        self.owes = total.cost_usd is None
+            self._charge(total.plus(self._charged, -1))
+        self.has_unreported_cost = total.cost_usd is None
 
-    def _pay(self, usage: Usage) -> None:
-        self._counted = self._counted.plus(usage)
+    def _charge(self, usage: Usage) -> None:
+        self._charged = self._charged.plus(usage)
         self.session.meter.add(usage)
 
 
@@ -167,7 +167,7 @@ class Claude(CliAgent):
     def arguments(self, session: Session) -> list[str]:
         return [
             *("-p", "--output-format", "stream-json", "--verbose", "--no-session-persistence"),
-            "--include-partial-messages",  # For its tokens as they are used, and a sign of life while it thinks.
+            "--include-partial-messages",  # Tokens are then reported as used, and thinking does not look idle.
             "--safe-mode",  # No hooks, plug-ins or MCP servers. Signs come with the prompt.
             *("--permission-mode", "acceptEdits", "--allowedTools=Bash,Read,WebFetch,WebSearch"),
             f"--max-budget-usd={max(session.meter.dollars_left(), 0.0001):.4f}",

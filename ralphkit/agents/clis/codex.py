@@ -1,4 +1,4 @@
-"""OpenAI's Codex CLI."""
+"""Runs OpenAI's Codex CLI as the agent."""
 
 import re
 from collections.abc import Sequence
@@ -34,49 +34,49 @@ class _Stream(Stream):
             case {"type": "item.started" | "item.completed" as when, "item": dict(item)}:
                 self._read_item(item, is_whole=when == "item.completed")
             case {"type": "error", "message": str(text)} if text.startswith("Reconnecting"):
-                # By the second try it has had its chance to renew a token.
+                # By the second try Codex has had its chance to renew a token.
                 if _status(text) in (401, 404) and " 1/" not in text:
-                    self.fails(_status(text), text.partition("(")[2].removesuffix(")"))
+                    self.on_failure(_status(text), text.partition("(")[2].removesuffix(")"))
                 else:
-                    self.retries(text.partition("(")[2].removesuffix(")") or text)
+                    self.on_retry(text.partition("(")[2].removesuffix(")") or text)
             case {
                 "type": "turn.completed",
-                "usage": {"input_tokens": int(given), "output_tokens": int(output)} as used,
+                "usage": {"input_tokens": int(input_tokens), "output_tokens": int(output)} as used,
             }:
                 read, written = used.get("cached_input_tokens", 0), used.get("cache_write_input_tokens", 0)
-                usage = Usage(None, given - read - written, output, read, written)
+                usage = Usage(None, input_tokens - read - written, output, read, written)
                 self.session.meter.add(priced(usage, self.session.model or "", self.session.settings))
-                self.owes = False
-                self.ends()
+                self.has_unreported_cost = False
+                self.on_end()
             case {"type": "turn.failed", "error": {"message": str(text)}}:
                 if "usage limit" in text or _status(text) == 429:
-                    self.hits_limit(text, _seconds_until_reset(text))
+                    self.on_rate_limit(text, _seconds_until_reset(text))
                 elif "context window" in text:
                     self.cut_short = CONTEXT_FULL
                 else:
-                    self.fails(_status(text), text)
+                    self.on_failure(_status(text), text)
 
     def read_error(self, line: str) -> None:
         if rejected := _REJECTED.search(line):
             self.refused.append(rejected[1])
 
     def _read_item(self, item: dict[str, Any], is_whole: bool) -> None:
-        self.owes |= item.get("type") != "error"
+        self.has_unreported_cost |= item.get("type") != "error"
         match item:
             case {"type": "agent_message", "text": str(text)} if is_whole:
-                self.says(text)
+                self.on_text(text)
             case {"type": str(tool), "status": "declined"}:
                 self.refused.append(tool)
             case {"type": "command_execution", "command": str(command)} if not is_whole:
-                self.calls("bash", {"command": _without_shell(command)})
+                self.on_tool_call("bash", {"command": _without_shell(command)})
             case {"type": "file_change", "changes": list(changes)} if is_whole:
-                self.calls("edit", {"path": ", ".join(change["path"] for change in changes)})
+                self.on_tool_call("edit", {"path": ", ".join(change["path"] for change in changes)})
             case {"type": "mcp_tool_call" | "web_search" as tool} if not is_whole:
-                self.calls(item.get("tool", tool), item)
+                self.on_tool_call(item.get("tool", tool), item)
 
 
 def _without_shell(command: str) -> str:
-    """Codex reports each command wrapped in `bash -c`, which says nothing to a person who is watching."""
+    """Strip the `bash -c` that Codex wraps around each command, which tells a person who is watching nothing."""
     match first_words(command):
         case (shell, "-c" | "-lc", script) if shell.endswith("sh"):
             return script
@@ -84,13 +84,14 @@ def _without_shell(command: str) -> str:
 
 
 def _status(text: str) -> int:
+    """Return the HTTP status that an error message names or amounts to."""
     if found := _STATUS.search(text):
         return int(found[1])
     return next((status for words, status in _STATUS_BY_WORDS.items() if words in text), 400)
 
 
 def _seconds_until_reset(text: str) -> float | None:
-    """It tells the local time to the minute, and the date only if that is not today's."""
+    """Return the seconds until a usage limit resets. Codex gives the local minute, and the date unless it is today."""
     if not (found := _RESET.search(text)):
         return None
     now = datetime.now()
@@ -118,7 +119,7 @@ class Codex(CliAgent):
         return super().describe() + unknown_prices(filter(None, models), self.settings)
 
     def arguments(self, session: Session) -> list[str]:
-        # Its own sandbox cannot start inside another.
+        # Codex's own sandbox cannot start inside another.
         own_sandbox = "danger-full-access" if self.sandbox.confines else "workspace-write"
         settings = [
             'approval_policy="never"',

@@ -1,4 +1,4 @@
-"""Google's Gemini CLI."""
+"""Runs Google's Gemini CLI as the agent."""
 
 import re
 from collections.abc import Sequence
@@ -13,12 +13,12 @@ from ralphkit.events import Usage
 from ralphkit.system.process.runner import Finished
 from ralphkit.text import last_line
 
-_NOT_LOGGED_IN = 41
-# It exits with the HTTP status, modulo 256.
+_EXIT_NOT_LOGGED_IN = 41
+# The CLI exits with the HTTP status, modulo 256.
 _STATUS_BY_EXIT = {status % 256: status for status in (400, 401, 403, 404, 429, 500, 502, 503, 504)}
 _BROKEN_STREAM = re.compile(r"terminated|fetch failed|socket|ECONN|ETIMEDOUT|empty|[Ii]nvalid stream|stream ended")
 _ESSENTIAL_TOOLS = ("run_shell_command", "write_file", "replace")
-_WHO_PAYS = ("GEMINI_API_KEY", "GOOGLE_API_KEY", "GOOGLE_APPLICATION_CREDENTIALS", "GOOGLE_CLOUD_PROJECT")
+_CREDENTIAL_VARIABLES = ("GEMINI_API_KEY", "GOOGLE_API_KEY", "GOOGLE_APPLICATION_CREDENTIALS", "GOOGLE_CLOUD_PROJECT")
 
 
 class _Stream(Stream):
@@ -28,68 +28,68 @@ class _Stream(Stream):
     def read(self, event: dict[str, Any]) -> None:
         match event:
             case {"type": "message", "role": "assistant", "content": str(piece)}:
-                self.message, self.owes = self.message + piece, True
-                self.goes_on()
+                self.message, self.has_unreported_cost = self.message + piece, True
+                self.on_progress()
             case {"type": "tool_use", "tool_name": str(name), "parameters": arguments}:
-                self.calls(name, arguments)
-                self._last_tool, self.owes = name, True
+                self.on_tool_call(name, arguments)
+                self._last_tool, self.has_unreported_cost = name, True
             case {"type": "tool_result", "error": {"type": "policy_violation"}}:
                 self.refused.append(self._last_tool)
             case {"type": "tool_result", "error": {"type": "tool_not_registered", "message": str(text)}}:
                 self.refused += [name for name in _ESSENTIAL_TOOLS if text.startswith(f'Tool "{name}"')]
             case {"type": "result", "status": str(status)}:
-                self._pay(event.get("stats", {}))
+                self._charge(event.get("stats", {}))
                 if status == "success":
-                    self.ends()
+                    self.on_end()
                 elif (error := event.get("error", {})).get("type") != "FatalCancellationError":
                     self._failure = error.get("message") or "the reply was empty"
 
     def read_error(self, line: str) -> None:
         if retry := re.match(r"Attempt \d+ failed(?: with (status \d+))?", line):
-            self.retries(f"a request failed with {retry[1] or 'no answer'}")
+            self.on_retry(f"a request failed with {retry[1] or 'no answer'}")
 
     def close(self, finished: Finished) -> None:
         super().close(finished)
-        if finished.code == _NOT_LOGGED_IN:
-            self.fails(401, last_line(finished.errors))
+        if finished.code == _EXIT_NOT_LOGGED_IN:
+            self.on_failure(401, last_line(finished.errors))
         elif self._failure and not self.fault:
             self._read_failure(self._failure, _STATUS_BY_EXIT.get(finished.code), finished.errors)
 
     def _read_failure(self, text: str, status: int | None, errors: str) -> None:
         if "ModelNotFoundError" in errors:
-            self.fails(404, text)
-        elif "limit: 0" in text:  # The plan has no quota for this model, and no wait brings one.
-            self.fails(402, text)
+            self.on_failure(404, text)
+        elif "limit: 0" in text:  # The account has no quota for this model, and no wait brings one.
+            self.on_failure(402, text)
         elif status == 429 or "QuotaError" in errors:
-            self.hits_limit(text.partition("\n")[0], _seconds_until_reset(text, errors))
+            self.on_rate_limit(text.partition("\n")[0], _seconds_until_reset(text, errors))
         elif "API key" in text:
-            self.fails(401, text)
+            self.on_failure(401, text)
         elif status or _BROKEN_STREAM.search(text):
-            self.fails(status or 503, text)
+            self.on_failure(status or 503, text)
         elif self._last_tool:
             self.cut_short = f"failed: {text[:200]}"
         else:
-            self.fails(400, text)
+            self.on_failure(400, text)
 
-    def _pay(self, stats: dict[str, Any]) -> None:
+    def _charge(self, stats: dict[str, Any]) -> None:
         for model, used in (stats.get("models") or {self.session.model or "": stats}).items():
-            given, cached = used["input_tokens"], used.get("cached", 0)
-            # The total takes in its thinking, which is billed as output.
-            usage = Usage(None, given - cached, max(used.get("total_tokens", 0) - given, used["output_tokens"]), cached)
+            sent, cached = used["input_tokens"], used.get("cached", 0)
+            # The total includes the model's thinking, which is billed as output.
+            usage = Usage(None, sent - cached, max(used.get("total_tokens", 0) - sent, used["output_tokens"]), cached)
             if usage.tokens:
                 self.session.meter.add(priced(usage, model, self.session.settings))
-                self.owes = False
+                self.has_unreported_cost = False
 
 
 def _seconds_until_reset(text: str, errors: str) -> float | None:
     if delay := re.search(r"retryDelayMs: (\d+)", errors):
         return int(delay[1]) / 1000
-    told = re.search(r"(?:reset after|retry in) (?:(\d+)h)?(?:(\d+)m)?(?:(\d+)(?:\.\d+)?s)?", text)
-    return sum(int(part or 0) * unit for part, unit in zip(told.groups(), (3600, 60, 1), strict=True)) if told else None
+    wait = re.search(r"(?:reset after|retry in) (?:(\d+)h)?(?:(\d+)m)?(?:(\d+)(?:\.\d+)?s)?", text)
+    return sum(int(part or 0) * unit for part, unit in zip(wait.groups(), (3600, 60, 1), strict=True)) if wait else None
 
 
 def _without_hooks(name: str, text: str) -> str:
-    """It has no flag for that, and the file may hold comments."""
+    """Disable the hooks in settings.json, which no flag does. The file may hold comments, so it is edited as text."""
     return re.sub(r'"hooks"(?=\s*:\s*\{)', '"hooks, turned off"', text) if name == "settings.json" else text
 
 
@@ -113,9 +113,9 @@ class Gemini(CliAgent):
         env = super().environment(session)
         if self.sandbox.confines:
             env.pop("GEMINI_CLI_HOME", None)
-        # It fills these from the project's .env, unless they are set.
+        # The CLI would fill these variables from the project's .env, unless they are set.
         has_env_file = (session.workspace / ".env").exists()
-        return dict.fromkeys(_WHO_PAYS if has_env_file else (), "") | env | {"GEMINI_SANDBOX": "false"}
+        return dict.fromkeys(_CREDENTIAL_VARIABLES if has_env_file else (), "") | env | {"GEMINI_SANDBOX": "false"}
 
     def arguments(self, session: Session) -> list[str]:
         return [

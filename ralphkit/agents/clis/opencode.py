@@ -1,4 +1,4 @@
-"""opencode."""
+"""Runs opencode as the agent."""
 
 import os
 import re
@@ -8,7 +8,7 @@ from typing import Any
 
 from ralphkit.agents.clis.agent import OWN_LOGIN, CliAgent, first_set, flag
 from ralphkit.agents.clis.login import Login, folder_from
-from ralphkit.agents.clis.stream import SECONDS_OF_AN_UNTOLD_LIMIT, Stream
+from ralphkit.agents.clis.stream import DEFAULT_RATE_LIMIT_SECONDS, Stream
 from ralphkit.agents.prices import priced
 from ralphkit.agents.protocol import Session
 from ralphkit.events import Usage
@@ -26,57 +26,57 @@ _ESSENTIAL_TOOLS = ("bash", "edit", "write")
 
 class _Stream(Stream):
     retries_in_silence = True
-    _unexplained: str | None = None
+    _error_without_status: str | None = None
     _has_worked = False
 
     def read(self, event: dict[str, Any]) -> None:
         match event:
             case {"type": "step_start"}:
-                self.goes_on()
+                self.on_progress()
             case {"type": "text", "part": {"text": str(text)}}:
-                self.says(text)
+                self.on_text(text)
             case {"type": "tool_use", "part": {"tool": str(tool), "state": dict(state)}}:
                 self._read_call(tool, state)
             case {"type": "step_finish", "part": {"tokens": dict(tokens), "reason": str(reason)} as step}:
-                self._pay(tokens, step.get("cost"))
+                self._charge(tokens, step.get("cost"))
                 if reason == "tool-calls":
                     self.session.meter.check()
-                else:  # It has no last event.
+                else:  # opencode sends no closing event, so its last step marks the end.
                     self.cut_short = None if reason == "stop" else f"was stopped by the model ({reason})"
-                    self.ends()
+                    self.on_end()
             case {"type": "error", "error": {"name": str(name)} as error}:
                 data = error.get("data", {})
                 if status := 401 if name == "ProviderAuthError" else data.get("statusCode"):
-                    self.fails(status, data.get("message", name))
+                    self.on_failure(status, data.get("message", name))
                 else:
-                    self._unexplained = data.get("message", name)
+                    self._error_without_status = data.get("message", name)
 
     def read_error(self, line: str) -> None:
-        """Only its log tells of a limit, and not when that ends."""
+        """Look for failures in opencode's log. Only the log reports a rate limit, and not when the limit ends."""
         if (retry := _RETRY.search(line)) and _NO_CREDIT.search(retry[1]):
-            self.fails(402, retry[1])
+            self.on_failure(402, retry[1])
         elif retry:
-            self.retries(retry[1], None if _OUTAGE.search(retry[1]) else SECONDS_OF_AN_UNTOLD_LIMIT)
+            self.on_retry(retry[1], None if _OUTAGE.search(retry[1]) else DEFAULT_RATE_LIMIT_SECONDS)
         elif no_model := _NO_MODEL.search(line):
-            self.fails(404, no_model[1])
+            self.on_failure(404, no_model[1])
 
     def close(self, finished: Finished) -> None:
         super().close(finished)
-        if self._unexplained and self._has_worked:
-            self.cut_short = f"failed: {self._unexplained[:200]}"
-        elif self._unexplained and not self.fault:
-            self.fails(400, self._unexplained)
+        if self._error_without_status and self._has_worked:
+            self.cut_short = f"failed: {self._error_without_status[:200]}"
+        elif self._error_without_status and not self.fault:
+            self.on_failure(400, self._error_without_status)
 
     def _read_call(self, tool: str, state: dict[str, Any]) -> None:
         self._has_worked = True
-        self.calls(tool, arguments := state.get("input", {}))
+        self.on_tool_call(tool, arguments := state.get("input", {}))
         if state.get("error", "").startswith("The user has specified a rule"):
             self.refused.append(tool)
         elif tool == "invalid" and arguments["tool"] in _ESSENTIAL_TOOLS and "unavailable" in arguments["error"]:
             self.refused.append(arguments["tool"])
 
-    def _pay(self, tokens: dict[str, Any], cost: float | None) -> None:
-        """It says 0 for a model whose price it does not know, and under a subscription."""
+    def _charge(self, tokens: dict[str, Any], cost: float | None) -> None:
+        """Charge a step's usage. opencode reports a cost of 0 under a subscription, and if it knows no price."""
         cache, output = tokens.get("cache", {}), tokens["output"] + tokens.get("reasoning", 0)
         usage = Usage(cost, int(tokens["input"]), int(output), int(cache.get("read", 0)), int(cache.get("write", 0)))
         model, settings = str(self.session.model), self.session.settings
@@ -90,7 +90,7 @@ class OpenCode(CliAgent):
     how_to_log_in = "Run `opencode auth login`, or correct the provider's key."
 
     def __init__(self, settings: Settings, root: Path) -> None:
-        # With no model it would call a hosted one of its own.
+        # With no model, opencode would call a hosted one of its own.
         if not all(model and "/" in model for model in settings.models_in_use()):
             problem = "opencode needs `model` as PROVIDER/MODEL. `opencode models` lists them."
             raise settings_error(root, "model" if settings.model else "agent", problem)
@@ -103,20 +103,22 @@ class OpenCode(CliAgent):
         ]
 
     def payer(self) -> str:
-        key = first_set(*sorted(among(os.environ, [f"{_prefix(self.settings.model)}*_KEY"])))
+        key = first_set(*sorted(among(os.environ, [f"{_variable_prefix(self.settings.model)}*_KEY"])))
         return f"its own login if it has one, and else {key}" if key else OWN_LOGIN
 
     def environment(self, session: Session) -> dict[str, str]:
-        of_the_provider = among(os.environ, [f"{_prefix(session.model)}_*"])
-        return {"OPENCODE_DISABLE_AUTOUPDATE": "1", **super().environment(session), **of_the_provider}
+        provider_variables = among(os.environ, [f"{_variable_prefix(session.model)}_*"])
+        return {"OPENCODE_DISABLE_AUTOUPDATE": "1", **super().environment(session), **provider_variables}
 
     def arguments(self, session: Session) -> list[str]:
         return [
             *("run", "--format", "json", "--auto", "--pure", "--print-logs", "--log-level", "ERROR"),
-            *flag("--title", f"ralphkit {session.mode} {session.item or ''}".strip()),  # Or a model would write one.
+            # Without a title, opencode would have a model write one.
+            *flag("--title", f"ralphkit {session.mode} {session.item or ''}".strip()),
             *flag("--model", session.model),
         ]
 
 
-def _prefix(model: str | None) -> str:
+def _variable_prefix(model: str | None) -> str:
+    """Return the prefix of the environment variables of the model's provider, such as OPENAI for `openai/gpt-5`."""
     return re.sub(r"\W", "_", str(model).partition("/")[0]).upper()

@@ -1,4 +1,4 @@
-"""Setting a project up for the loop."""
+"""Sets a project up for ralphkit, with starter code if it is new, and with its settings and steering files."""
 
 import keyword
 import os
@@ -26,7 +26,7 @@ from ralphkit.system.packaged import packaged, render_packaged
 from ralphkit.system.user_files import Spelling
 
 # A folder with nothing but these has no code yet.
-_NO_CODE = (
+_NON_CODE_FILES = (
     "*.md",
     "*.rst",
     "*.txt",
@@ -43,6 +43,8 @@ _NO_CODE = (
 
 @dataclass(frozen=True)
 class Initialised:
+    """Tells what `init` has written, and what the user has yet to do."""
+
     root: Path
     stacks: list[str]
     files: dict[str, Written]
@@ -59,7 +61,7 @@ def initialise(folder: Path, stack: str | None) -> Initialised:
     root = repository.root
     (settings, choice), survey = _settings_so_far(root), _survey(repository)
     found = detect(survey)
-    is_new = not found and survey.find(*_NO_CODE) == survey.files
+    is_new = not found and survey.find(*_NON_CODE_FILES) == survey.files
     stacks = [stack] if stack else found or ["python"] * is_new
     missing = [name for name in stacks if name not in found]
     starter = render_folder(f"stacks/{missing[0]}", _package_name(root.name)) if missing else {}
@@ -95,7 +97,10 @@ def initialise(folder: Path, stack: str | None) -> Initialised:
 
 
 def _settings_so_far(root: Path) -> tuple[Settings, str | None]:
-    """Also returns the choice that the user has yet to make, which need not hold up the rest."""
+    """Return the settings and, if the user has yet to choose among several plans, a note that says so.
+
+    That choice need not hold up the rest of `init`.
+    """
     try:
         return load_settings(root), None
     except SeveralPlans as several:
@@ -106,12 +111,12 @@ def _has_key() -> bool:
     return any(map(os.environ.get, ("ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN")))
 
 
-def _agent_at_hand() -> str:
+def _available_agent() -> str:
     return "anthropic" if _has_key() else next(iter(installed_clis()), "anthropic")
 
 
 def _repository_for(folder: Path) -> Repository:
-    """A folder of a repository means all of it. A folder that git does not track is a project of its own."""
+    """Return the repository that the folder is part of. A folder that git does not track gets a new one of its own."""
     folder.mkdir(parents=True, exist_ok=True)
     folder = folder.resolve()
     around = Repository.around(folder)
@@ -126,11 +131,11 @@ def _survey(repository: Repository) -> Survey:
 
 
 def _steering_files(survey: Survey, settings: Settings, toolchain: Toolchain, is_undecided: bool) -> dict[str, str]:
-    """Under the names that the project has for them, if it has them."""
+    """Return the text of each steering file by path, under the name that the project has for it, if it has one."""
     spelling = Spelling(survey.root)
     sign = next((name for name in survey.files if is_sign(name) and not Sign(name, "").depth), SIGN_NAMES[0])
     folders = sorted({name.partition("/")[0] for name in survey.files if "/" in name})
-    variables = {"agent": _agent_at_hand(), "plan": settings.plan if settings.plan != OWN_PLAN else None}
+    variables = {"agent": _available_agent(), "plan": settings.plan if settings.plan != OWN_PLAN else None}
     readme = spelling.of(f"{settings.specs}/README.md")
     files = {
         readme: packaged("specs/README.md"),
@@ -142,7 +147,7 @@ def _steering_files(survey: Survey, settings: Settings, toolchain: Toolchain, is
             "ralphkit.yaml.jinja", **variables, toolchain=toolchain, quoted=_yaml_scalar
         ),
     }
-    # A feature's folder is another tool's to keep.
+    # A folder that holds both specs and their plan belongs to another tool, so it gets no README.
     if is_undecided or settings.plan.startswith(f"{settings.specs}/"):
         del files[readme]
     if is_undecided:
@@ -155,7 +160,7 @@ def _yaml_scalar(text: str) -> str:
 
 
 def _package_name(folder: str) -> str:
-    """One that is valid in every stack, and hides nothing of Python's or Rust's own."""
+    """Derive a package name that is valid in every stack, and shadows no standard module of Python or Rust."""
     letters = unicodedata.normalize("NFKD", folder).encode("ascii", "ignore").decode()
     name = "_".join(re.findall(r"[a-z0-9]+", letters.lower()))
     taken = keyword.iskeyword(name) or name in {*sys.stdlib_module_names, "test", "tests", "core", "std"}

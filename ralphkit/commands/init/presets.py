@@ -1,4 +1,4 @@
-"""The presets. A new project gets starter files, and is then surveyed like one that already exists."""
+"""Detects a project's stacks and combines their presets. A new project gets starter files, then the same survey."""
 
 import shutil
 from collections.abc import Iterator, Sequence
@@ -19,6 +19,7 @@ def detect(survey: Survey) -> list[str]:
 
 
 def toolchain_for(survey: Survey, stacks: Sequence[str]) -> Toolchain:
+    """Combine the stacks' toolchains into one, and add the Makefile's targets for any kind of gate that they lack."""
     whole = Toolchain(setup=["git submodule update --init --recursive"] if survey.find(".gitmodules") else [])
     roles = set()
     for name in stacks:
@@ -37,6 +38,7 @@ def toolchain_for(survey: Survey, stacks: Sequence[str]) -> Toolchain:
 
 
 def _shortcomings(survey: Survey, chain: Toolchain) -> Iterator[str]:
+    """Yield a note for each gap in the toolchain that the user should close."""
     tests = [gate for gate in chain.gates if gate.name.endswith("tests")]
     if not tests:
         yield "No tests were found. Put your test command under `gates:` in ralphkit.yaml."

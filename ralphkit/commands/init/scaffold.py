@@ -1,4 +1,4 @@
-"""Writing templates into a project without overwriting anything."""
+"""Writes templates into a project without overwriting anything."""
 
 from collections.abc import Mapping
 from enum import StrEnum
@@ -8,13 +8,15 @@ from ralphkit.system.packaged import TEMPLATES, packaged, render_packaged
 
 
 class Written(StrEnum):
+    """Tells what became of a file: it was created, was identical already, or differed and was kept."""
+
     CREATED = "created"
     IDENTICAL = "identical"
     KEPT = "kept"
 
 
 def render_folder(folder: str, name: str = "") -> dict[str, str]:
-    """The files under a folder of templates, by path. `name` fills NAME in a path, and `name` in a .jinja file."""
+    """Render a folder of templates to texts by path. `name` fills in NAME in a path, and `name` in a .jinja file."""
     top = TEMPLATES / folder
     files = (file for file in top.rglob("*") if file.is_file() and "__pycache__" not in file.parts)
     return {

@@ -1,4 +1,4 @@
-"""What is kept of a session that writes specs, and committing that with the lookup table."""
+"""Runs a session that writes specs, keeps only its specs, and prepares their commit with the README's lookup table."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
@@ -18,7 +18,9 @@ from ralphkit.text import listing, one_line
 
 @dataclass(frozen=True)
 class SpecDraft:
-    # It has the agent's own copy of the README, of which only rows are taken.
+    """Holds the specs that a session has written, and its last message."""
+
+    # The change includes the agent's copy of the specs' README, from which only the table's rows are taken.
     change: Change
     said: str
 
@@ -30,6 +32,7 @@ def require_tracked_specs(repository: Repository, project: Project) -> None:
 
 
 def write_specs(run: Run, project: Project, start: Change, prompt: Prompt, turn: int = 1) -> SpecDraft:
+    """Run one session from `start`, and return its change without the files that are not specs."""
     job = Job(run)
     job.workspace.check_out(start, project.extras)
     ended = job.sessions.run(project, prompt, "spec", attempt=turn)
@@ -47,25 +50,27 @@ def write_specs(run: Run, project: Project, start: Change, prompt: Prompt, turn:
 
 
 def specs_written(repository: Repository, project: Project, change: Change) -> dict[str, str | None]:
-    """By path. None is a spec that it deletes."""
+    """Return the text of each spec that the change touches, by path. A deleted spec has None."""
     edits = (edit for edit in repository.edits(change, renames=False) if edit.path != project.specs.readme.path)
     return {edit.path: repository.stored(edit.blob) if edit.blob else None for edit in edits}
 
 
 def rows_offered(repository: Repository, project: Project, change: Change) -> Mapping[str, Cells]:
+    """Return the rows of the lookup table in the agent's copy of the README."""
     path = project.specs.readme.path
     blob = repository.blobs(change.tree).get(path)
     return rows_of(Spec(path, repository.stored(blob))) if blob else {}
 
 
 def with_specs(project: Project, written: Mapping[str, str | None]) -> Project:
+    """Return the project as it would be with these specs written or deleted."""
     texts = {spec.path: spec.text for spec in project.specs.files} | dict(written)
     files = tuple(Spec(path, text) for path, text in sorted(texts.items()) if text and text.strip())
     return replace(project, specs=replace(project.specs, files=files))
 
 
 def table_for(project: Project, lock: Lock, offered: Mapping[str, Cells]) -> dict[str, str]:
-    """The README by its path, if a commit can bring it up to date."""
+    """Map the README's path to its text with an updated table, unless it is current or cannot be committed."""
     specs = project.specs
     table = current_table(specs, lock, offered) if specs.can_commit_readme else specs.readme.text
     return {specs.readme.path: table} if table != specs.readme.text else {}
@@ -77,7 +82,7 @@ def without_readme(repository: Repository, project: Project, draft: Change) -> C
 
 
 def to_commit(repository: Repository, project: Project, draft: Change) -> Change:
-    """The draft's specs, and the user's README with the table brought up to date."""
+    """Return the change to commit: the draft's specs, and the user's README with its table brought up to date."""
     after = with_specs(project, specs_written(repository, project, draft))
     table = table_for(after, project.lock, rows_offered(repository, project, draft))
     return Change(draft.base, repository.tree_with(without_readme(repository, project, draft).tree, table))

@@ -1,4 +1,4 @@
-"""`ralphkit spec --from-code`: specs of what exists, linked to their files so that drift works at once."""
+"""Implements `spec --from-code`: writes specs of existing code, linked to their files so that drift works at once."""
 
 from dataclasses import replace
 from functools import partial
@@ -30,7 +30,7 @@ from ralphkit.text import listing, one_line, plural
 
 
 def describe_code(repository: Repository, folder: str, overrides: Overrides, listener: Emit) -> None:
-    """Each part is committed when it ends, so after an interruption only the rest is left."""
+    """Write specs of the code under `folder`. Each part is committed as it ends, so an interrupted run can go on."""
     with open_run("spec", repository, overrides, listener, partial(require_tracked_specs, repository)) as run:
         take_baseline(run)
         project, sizes = run.steering.sync(), repository.sizes(run.steering.head)
@@ -57,6 +57,7 @@ def describe_code(repository: Repository, folder: str, overrides: Overrides, lis
 
 
 def _commit(run: Run, draft: Change, given: list[str]) -> list[str]:
+    """Commit the draft's new sections, linked to their files, and return the paths of the specs that changed."""
     repository, project = run.repository, run.steering.sync()
     drafts = {path: text for path, text in specs_written(repository, project, draft).items() if text}
     present = {spec.path: spec for spec in project.specs.files}

@@ -1,4 +1,4 @@
-"""`ralphkit spec IDEA`: a conversation with a fresh session for each turn, so that it works with any agent."""
+"""Implements `spec IDEA`, an interview. Each turn is a fresh session, so that it works with any agent."""
 
 from collections.abc import Collection, Sequence
 from pathlib import Path
@@ -31,26 +31,31 @@ from ralphkit.system.state.folder import StateFolder
 from ralphkit.system.state.notes import load_note, save_note
 from ralphkit.text import listing, one_line
 
-_DRAFT = "refs/ralphkit/spec/draft"
+_DRAFT_REF = "refs/ralphkit/spec/draft"
 _YES = ("y", "yes", "accept", "ok")
 _NO, _QUIT = ("n", "no"), ("q", "quit", "exit")
-_OVERTAKEN = "The specs have been edited in the meantime, and your draft no longer fits them. Write it again."
+_DRAFT_IS_OUTDATED = "The specs have been edited in the meantime, and your draft no longer fits them. Write it again."
 
 
 class Interviewee(Protocol):
-    def hear(self, said: str, diff: str, faults: Sequence[SpecFault]) -> None: ...
+    """Stands for the user in an interview."""
+
+    def hear(self, said: str, diff: str, faults: Sequence[SpecFault]) -> None:
+        """Show the user what the agent said, the diff of its draft, and the faults found in that."""
 
     def answer(self, question: str, single_words: Collection[str]) -> str | None:
-        """None if there are no more answers. `single_words` are whole answers."""
+        """Return the user's answer, or None if there are no more. Each of `single_words` is a complete answer."""
 
 
 class _Interview(msgspec.Struct, frozen=True):
+    """Holds the state of an unfinished interview, which is saved so that it can be resumed."""
+
     idea: str
-    # What the agent said, and what the user answered.
+    # Each pair is what the agent said and what the user answered.
     talk: tuple[tuple[str, str], ...] = ()
-    # What it said last, while that has no answer.
+    # This is the agent's last message, until the user has answered it.
     said: str | None = None
-    # The base and the tree of the draft, which a ref keeps alive.
+    # These are the base and the tree of the draft. A ref keeps git from pruning them.
     draft: tuple[str, str] | None = None
     format: int = 1
 
@@ -59,8 +64,8 @@ def interview(
     repository: Repository, idea: str, user: Interviewee, overrides: Overrides, listener: Emit, restart: bool = False
 ) -> None:
     if restart:
-        _forget(repository)
-    idea, earlier = redact(idea.strip()), load_note(_file(repository), _Interview)
+        _drop_interview(repository)
+    idea, earlier = redact(idea.strip()), load_note(_state_file(repository), _Interview)
     if earlier and idea not in ("", earlier.idea):
         raise RalphkitError(
             f"The interview about `{one_line(earlier.idea, 60)}` is unfinished. `ralphkit spec` goes on with it, and "
@@ -75,23 +80,23 @@ def interview(
     with open_run("spec", repository, overrides, listener, lambda it: require_tracked_specs(repository, it)) as run:
         if earlier:
             run.emit(Notice(f"Going on with the interview about `{one_line(earlier.idea, 60)}`."))
-        _Conversation(run, user, earlier or _Interview(idea)).hold()
+        _Conversation(run, user, earlier or _Interview(idea)).carry_out()
 
 
-def _file(repository: Repository) -> Path:
+def _state_file(repository: Repository) -> Path:
     return StateFolder(repository.root).path / "interview.json"
 
 
-def _forget(repository: Repository) -> None:
-    _file(repository).unlink(missing_ok=True)
-    repository.delete_refs([_DRAFT])
+def _drop_interview(repository: Repository) -> None:
+    _state_file(repository).unlink(missing_ok=True)
+    repository.delete_refs([_DRAFT_REF])
 
 
 class _Conversation:
     def __init__(self, run: Run, user: Interviewee, state: _Interview) -> None:
         self._run, self._repository, self._user, self._state = run, run.repository, user, state
 
-    def hold(self) -> None:
+    def carry_out(self) -> None:
         self._save()
         while True:
             project, draft = self._current()
@@ -111,18 +116,21 @@ class _Conversation:
                 return
 
     def _current(self) -> tuple[Project, Change]:
-        """The draft on top of the branch as it is now."""
+        """Return the project, and the draft replayed onto the branch as it is now. A conflicting draft is dropped."""
         project, state = self._run.steering.sync(), self._state
         head = self._run.steering.head
         if state.draft and (draft := self._replayed(project, Change(*state.draft), head)):
             return project, draft
         if state.draft:
             self._run.emit(Notice("The draft conflicts with your edits to the specs, so it is written again."))
-            self._save(talk=(*state.talk, (state.said or "", _OVERTAKEN)), said=None, draft=None)
+            self._save(talk=(*state.talk, (state.said or "", _DRAFT_IS_OUTDATED)), said=None, draft=None)
         return project, Change.at(head)
 
     def _replayed(self, project: Project, draft: Change, head: str) -> Change | None:
-        """The agent's README is no part of a commit, so it is carried over whole."""
+        """Replay the draft onto `head`, or return None on a conflict.
+
+        The agent's README is never committed, so it is carried over whole instead of being merged.
+        """
         repository, readme = self._repository, project.specs.readme.path
         blob = next((edit.blob for edit in repository.edits(draft, renames=False) if edit.path == readme), None)
         if not (replayed := repository.replay(without_readme(repository, project, draft), head)):
@@ -136,11 +144,11 @@ class _Conversation:
             project, state.idea, state.talk, list(specs_written(self._repository, project, draft))
         )
         written = write_specs(run, project, draft, prompt, len(state.talk) + 1)
-        self._repository.keep(_DRAFT, written.change, "A draft of specs\n")
+        self._repository.keep(_DRAFT_REF, written.change, "A draft of specs\n")
         self._save(said=written.said, draft=(written.change.base, written.change.tree))
 
     def _ask(self, has_specs: bool) -> str | None:
-        """None accepts the draft."""
+        """Return the user's answer, or None if they accept the draft. Raise NeedsPerson if they quit."""
         question = "Accept? Type yes, or what to change" if has_specs else "Your answer"
         commands = (*_QUIT, *_YES, *_NO) if has_specs else _QUIT
         while (answer := self._user.answer(question, commands)) is not None and answer.lower() not in _QUIT:
@@ -154,14 +162,15 @@ class _Conversation:
         raise NeedsPerson("The interview is saved, and no spec has changed. `ralphkit spec` goes on with it.")
 
     def _accept(self) -> bool:
+        """Commit the draft, and say whether any of it was left to commit."""
         run, repository = self._run, self._repository
-        take_baseline(run)  # Or the first build would take the new specs for built ones.
+        take_baseline(run)  # Without this, the first build would take the new specs for built ones.
         project, draft = self._current()
         if not (written := list(specs_written(repository, project, draft))):
             return False
         subject = f"{HOUSEKEEPING}specify {one_line(self._state.idea, 100)}\n"
         run.steering.commit(to_commit(repository, project, draft).tree, subject, {})
-        _forget(repository)
+        _drop_interview(repository)
         run.closing_words = (
             f"Committed {listing(written)}. Run `ralphkit build`, or `ralphkit plan` to see the plan first."
         )
@@ -169,4 +178,4 @@ class _Conversation:
 
     def _save(self, **changes: object) -> None:
         self._state = replace(self._state, **changes)
-        save_note(_file(self._repository), self._state)
+        save_note(_state_file(self._repository), self._state)

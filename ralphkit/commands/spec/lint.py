@@ -1,4 +1,4 @@
-"""What `spec` does without a model."""
+"""Implements `spec --check` and `spec --index`, which need no model."""
 
 from pathlib import Path
 
@@ -12,13 +12,13 @@ from ralphkit.system.files import write_atomically
 
 
 def lint_specs(root: Path) -> tuple[int, list[SpecFault]]:
-    """Also returns how many specs there are."""
+    """Return the number of specs, and the faults found in them."""
     settings, specs = _load(root)
     return len(specs.files), list(check_specs(root, specs, settings.limits.prompt))
 
 
 def index_specs(root: Path) -> tuple[str, bool]:
-    """The README's path, and whether it changed. It is edited as a person would, and not committed."""
+    """Update the lookup table in the specs' README, without a commit. Return its path and whether it changed."""
     _, specs = _load(root)
     table = current_table(specs, Lock.load(root), {})
     if table != specs.readme.text:

@@ -1,1 +1,1 @@
-"""The dashboard and the report, which show the same pages."""
+"""This package renders the dashboard and the report, which show the same pages."""

@@ -1,4 +1,4 @@
-"""The numbers behind the charts, as shares of their width and height."""
+"""Computes the numbers behind the charts, as percentages of their width and height."""
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
@@ -17,20 +17,23 @@ class Bar:
     label: str
     value: str
     percent: float
+    # The bar links to the page of this name, if there is one.
     page: str = ""
 
 
 @dataclass(frozen=True)
 class Timeline:
-    # SVG paths in a square of 100.
+    # These two are SVG paths in a square of 100 by 100.
     done: str
     total: str
+    # This is the number of items at the chart's upper edge.
     top: int
     start: str
     end: str
 
 
 def timeline(points: Sequence[Point]) -> Timeline | None:
+    """Chart the done and total items over time, or return None if the counts have never changed."""
     if len({point.counts for point in points}) < 2:
         return None
     start, top = points[0].time, max(point.counts.total for point in points)
@@ -47,7 +50,7 @@ def timeline(points: Sequence[Point]) -> Timeline | None:
 
 
 def cost_bars(overview: Overview) -> list[Bar]:
-    """Of the dearest items."""
+    """Return a bar for each of the most expensive items."""
     costs = sorted(((cost, id) for id, cost in overview.costs.items() if cost), key=lambda pair: -pair[0])[:_MOST_BARS]
     return [
         Bar(id, f"${cost:.2f}", 100 * cost / costs[0][0], f"attempt-{overview.attempts_at[id][-1].number}")
@@ -56,6 +59,7 @@ def cost_bars(overview: Overview) -> list[Bar]:
 
 
 def green_bars(overview: Overview) -> list[Bar]:
+    """Return the bars that count how many items landed at their first attempt, their second, and so on."""
     return _bars({f"attempt {number}": count for number, count in attempts_to_green(overview.journal.attempts).items()})
 
 

@@ -1,4 +1,4 @@
-"""Where text becomes markup: a spec, a diff and the runner's own messages. Each escapes all that it is given."""
+"""Turns a spec, a diff or a message of the runner into HTML. Each function escapes all that it is given."""
 
 import re
 from collections.abc import Iterator
@@ -13,7 +13,10 @@ from ralphkit.views.diff import diff_parts
 
 
 class _Renderer(mistune.HTMLRenderer):
-    """A page loads nothing from elsewhere, and a relative link would lead nowhere from it."""
+    """Renders images as links, since a page loads nothing from elsewhere.
+
+    A relative link becomes plain text, since it would lead nowhere from a page.
+    """
 
     def link(self, text: str, url: str, title: str | None = None) -> str:
         if not url.lower().startswith(("http://", "https://")):
@@ -32,6 +35,7 @@ def markdown(text: str) -> Markup:
 
 
 def message(text: str) -> Markup:
+    """Render a message on one line, with what is between backticks as code."""
     pieces = re.split(r"`([^`]+)`", one_line(text))
     return Markup("").join(Markup("<code>{}</code>").format(it) if n % 2 else it for n, it in enumerate(pieces))
 

@@ -1,4 +1,4 @@
-"""The pages by name, such as `plan` or `attempt-12`. A link is `#` and a name."""
+"""Renders the pages by name, such as `plan` or `attempt-12`. A link to a page is `#` and its name."""
 
 import hashlib
 import os
@@ -18,10 +18,10 @@ from ralphkit.text import MEGABYTE, clip, duration, one_line, plural, printable
 from ralphkit.views.web import charts, markup
 
 _ASSETS = Path(__file__).parent / "templates"
-_LISTS = ("overview", "plan", "attempts", "specs")
-_MOST_OF_A_TEXT = 2 * MEGABYTE
-# For each of its prompts, transcripts and diffs taken together.
-_SHARE_OF_A_REPORT = 12 * MEGABYTE
+_TOP_PAGES = ("overview", "plan", "attempts", "specs")
+_MOST_PER_TEXT = 2 * MEGABYTE
+# A report gives this much to all its prompts together, as much to its transcripts, and as much to its diffs.
+_MOST_PER_KIND_IN_A_REPORT = 12 * MEGABYTE
 
 
 def _moment(time: str) -> str:
@@ -64,18 +64,19 @@ def _asset(name: str) -> Markup:
 
 @cache
 def content_policy(is_live: bool) -> str:
-    """Should any text ever get past the escaping, it could still run nothing and load nothing."""
+    """Return a Content-Security-Policy under which text that got past the escaping could run and load nothing."""
     script = b64encode(hashlib.sha256(_asset("live.js").encode()).digest()).decode()
     live = f"; script-src 'sha256-{script}'; connect-src 'self'; frame-ancestors 'none'" * is_live
     return f"default-src 'none'; style-src 'unsafe-inline'; img-src data:; base-uri 'none'; form-action 'none'{live}"
 
 
 def dashboard(name: str) -> str:
-    """Its script fetches the pages."""
+    """Render the dashboard's empty frame for the named project. Its script fetches the pages."""
     return _JINJA.get_template("frame.html").render(name=name, live=True, asset=_asset)
 
 
 def report(overview: Overview) -> str:
+    """Render all pages into one self-contained HTML document."""
     pages, made = Pages(overview, is_live=False), now()
     return _JINJA.get_template("frame.html").render(
         name=overview.repository.root.name,
@@ -88,27 +89,34 @@ def report(overview: Overview) -> str:
 
 
 class Pages:
+    """Renders the pages of one overview. `is_live` is true for the dashboard, and false for the report."""
+
     def __init__(self, overview: Overview, is_live: bool) -> None:
         self.overview, self.is_live = overview, is_live
-        self._of = cache(self._find_subjects)
+        self._subjects_of = cache(self._find_subjects)
         journal = overview.journal
         texts = 1 if is_live else max(len(journal.sessions), len(journal.attempts), 1)
-        # Of a prompt, a transcript or a diff.
-        self.most = min(_MOST_OF_A_TEXT, _SHARE_OF_A_REPORT // texts)
+        # This is the most characters that a page shows of one prompt, transcript, diff or file.
+        self.most = min(_MOST_PER_TEXT, _MOST_PER_KIND_IN_A_REPORT // texts)
 
     def names(self) -> Iterator[str]:
-        return (name for kind in (*_LISTS, "attempt", "session", "spec", "commit", "test") for name in self._of(kind))
+        return (
+            name
+            for kind in (*_TOP_PAGES, "attempt", "session", "spec", "commit", "test")
+            for name in self._subjects_of(kind)
+        )
 
     def render(self, name: str) -> Markup | None:
+        """Render the named page, or return None if there is none."""
         kind = name.partition("-")[0]
-        if name not in (subjects := self._of(kind)):
+        if name not in (subjects := self._subjects_of(kind)):
             return None
         overview = self.overview
         variables = {"pages": self, "overview": overview, "journal": overview.journal, "live": self.is_live}
         return Markup(_JINJA.get_template(f"{kind}.html").render(variables, it=subjects[name]))
 
     def page_of_section(self, ref: str) -> str:
-        """With the place on it."""
+        """Return the name of a section's page with the section's anchor appended, or an empty string if it is gone."""
         found = self.overview.project.specs.resolve(ref)
         return f"{self.page_of('spec', found[0].file)}-{self.key(found[0].ref)}" if found else ""
 
@@ -121,6 +129,7 @@ class Pages:
 
     @staticmethod
     def key(text: str) -> str:
+        """Return a short hash of a path or a ref that is safe in a page's name."""
         return hashlib.sha256(os.fsencode(text)).hexdigest()[:10]
 
     def diff_of(self, change: str | None) -> str:
@@ -132,13 +141,15 @@ class Pages:
         )
 
     def since(self, time: str) -> float:
+        """Return the whole seconds that have passed since `time`."""
         return int(seconds_between(time, now()))
 
     def remains(self) -> str:
+        """Estimate in words what the rest of the run will take, or return an empty string if none is running."""
         return self.overview.journal.what_remains(now()) if self.overview.run_state == "running" else ""
 
     def _find_subjects(self, kind: str) -> dict[str, object]:
-        """What each page of this kind is about, by its name."""
+        """Return what each page of this kind is about, by the page's name."""
         overview, journal = self.overview, self.overview.journal
         match kind:
             case "attempt":
@@ -152,9 +163,9 @@ class Pages:
                 return {f"commit-{each.commit}": each for each in commits if each.commit not in overview.landed_by}
             case "test":
                 return {self.page_of(kind, path): path for trace in overview.traces.values() for path in trace.tests}
-        return {kind: None} if kind in _LISTS else {}
+        return {kind: None} if kind in _TOP_PAGES else {}
 
     @cached_property
     def _all_diffs(self) -> dict[str, str]:
         changes = [each.change for each in self.overview.journal.attempts if each.change]
-        return self.overview.diffs([*changes, *(name.removeprefix("commit-") for name in self._of("commit"))])
+        return self.overview.diffs([*changes, *(name.removeprefix("commit-") for name in self._subjects_of("commit"))])

@@ -1,4 +1,4 @@
-"""`ralphkit serve`: the pages and the JSON routes, on loopback and behind a token."""
+"""Implements `serve`, which serves the pages and the JSON routes on loopback, behind a token."""
 
 import json
 import secrets
@@ -37,8 +37,8 @@ from ralphkit.views.web.pages import Pages, content_policy, dashboard
 
 T = TypeVar("T")
 _HOST_NAMES = ("127.0.0.1", "localhost")
-_MOST_BYTES = 100_000
-# The longest that an edited file can go unseen while the journal is quiet.
+_MOST_REQUEST_BYTES = 100_000
+# While the journal is quiet, a rendered page is cached this long, so an edit to a file shows up within that time.
 _STALE_SECONDS = 2
 
 
@@ -61,13 +61,13 @@ class _Retry(_Body):
     resume: bool = False
 
 
-class _Stretch(msgspec.Struct):
+class _EventRange(msgspec.Struct):
     after: Annotated[int, msgspec.Meta(ge=0, le=2**53)] = 0
     limit: Annotated[int, msgspec.Meta(ge=1, le=10_000)] = 1_000
 
 
 def serve(repository: Repository, port: int, announce: Callable[[str], None]) -> None:
-    """`announce` gets the address, with the token."""
+    """Serve the dashboard until interrupted. `announce` is called with its address, which includes the token."""
     try:
         listening = socket.create_server(("127.0.0.1", port))
     except OSError as error:
@@ -77,12 +77,15 @@ def serve(repository: Repository, port: int, announce: Callable[[str], None]) ->
     app = Starlette(routes=_Routes(repository).all(), middleware=[guard], exception_handlers=_ERRORS)
     announce(f"http://127.0.0.1:{listening.getsockname()[1]}/?token={token}")
     settings = uvicorn.Config(app, log_level="error", ws="none", proxy_headers=False, timeout_graceful_shutdown=2)
-    with suppress(KeyboardInterrupt):  # That is how a server ends.
+    with suppress(KeyboardInterrupt):  # Ctrl-C is the normal way to end a server.
         uvicorn.Server(settings).run([listening])
 
 
 class _Guard:
-    """No cookie is used, since a browser would send it to every other port of this machine."""
+    """Refuses a request with a foreign host or origin or without the token, and adds security headers to responses.
+
+    The token is not kept in a cookie, since a browser would send that to every other port of this machine.
+    """
 
     def __init__(self, token: str) -> None:
         self._token = token.encode()
@@ -114,7 +117,7 @@ class _Guard:
 class _Routes:
     def __init__(self, repository: Repository) -> None:
         self._repository, self._state = repository, StateFolder(repository.root)
-        self._journal, self._reading, self._acting = Journal(), Lock(), Lock()
+        self._journal, self._journal_lock, self._action_lock = Journal(), Lock(), Lock()
         self._rendered = lru_cache(8)(self._render)
 
     def all(self) -> list[Route]:
@@ -136,9 +139,9 @@ class _Routes:
 
     def _page(self, request: Request) -> Response:
         state = Control(self._state).run_state()
-        moment = self._state.journal_size(), state, time.monotonic() // _STALE_SECONDS
+        cache_key = self._state.journal_size(), state, time.monotonic() // _STALE_SECONDS
         try:
-            html = self._rendered(request.path_params["name"], moment)
+            html = self._rendered(request.path_params["name"], cache_key)
         except RalphkitError as error:  # The controls have to work while a file is being mended.
             return _json({"error": printable(str(error)), "state": state}, 409)
         return (
@@ -147,29 +150,32 @@ class _Routes:
             else _json({"error": "There is no such page.", "state": state}, 404)
         )
 
-    def _render(self, name: str, moment: object) -> str | None:
-        with self._reading:
+    def _render(self, name: str, cache_key: object) -> str | None:
+        """Render a page. `cache_key` is not used here: when it changes, the cache around this method misses."""
+        with self._journal_lock:
             return Pages(Overview(self._repository, self._journal), is_live=True).render(name)
 
     def _status(self, _: Request) -> Response:
-        with self._reading:
+        with self._journal_lock:
             return _json(run_data(Overview(self._repository, self._journal)))
 
     def _events(self, request: Request) -> Response:
-        wanted = msgspec.convert(dict(request.query_params), _Stretch, strict=False)
+        wanted = msgspec.convert(dict(request.query_params), _EventRange, strict=False)
         found = list(islice(self._state.events_after(wanted.after), wanted.limit))
         return _json({"events": [event for event, _ in found], "next": found[-1][1] if found else wanted.after})
 
     def _action(self, name: str, kind: type[T], act: Callable[[T], str]) -> Route:
+        """Return a POST route that decodes its body as `kind`, passes it to `act`, and replies with the message."""
+
         def one_at_a_time(body: T) -> str:
-            with self._acting:
+            with self._action_lock:
                 return act(body)
 
         async def endpoint(request: Request) -> Response:
             data = b""
             async for piece in request.stream():
-                if len(data := data + piece) > _MOST_BYTES:
-                    return _json({"error": f"A request can have {_MOST_BYTES:,} bytes."}, 413)
+                if len(data := data + piece) > _MOST_REQUEST_BYTES:
+                    return _json({"error": f"A request can have {_MOST_REQUEST_BYTES:,} bytes."}, 413)
             message = await run_in_threadpool(one_at_a_time, msgspec.json.decode(data or b"{}", type=kind))
             self._rendered.cache_clear()
             return _json({"message": message, "state": Control(self._state).run_state()})
