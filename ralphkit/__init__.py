@@ -1,1 +1,1 @@
-"""This package runs the Ralph loop and verifies its work. Only the command line and `ralphkit.agents` are public."""
+"""ralphkit turns specs into tested commits, and its only public Python module is `ralphkit.agents`."""

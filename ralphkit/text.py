@@ -39,7 +39,7 @@ def printable(text: str) -> str:
     return redact(_CONTROL.sub("", _ESCAPE_SEQUENCE.sub("", text)))
 
 
-def spelled_out(text: str) -> str:
+def escape_control_characters(text: str) -> str:
     """Return the text with its control characters as visible escapes.
 
     This is for diffs, whose reader has to see the very characters that `printable` would remove.

@@ -1,4 +1,4 @@
-"""This package runs agents, and exports ralphkit's whole Python API: what a plug-in needs. See docs/plugins.md."""
+"""This package runs agents, and exports all of ralphkit's public Python names, which docs/plugins.md explains."""
 
 from ralphkit.agents.faults import AgentFault, PassingFault
 from ralphkit.agents.protocol import Agent, Result, Session

@@ -67,7 +67,7 @@ class Recorder:
             append_line(self._file, opening + entry.removesuffix("...\n").removesuffix("\n"))
 
 
-def turns_in(transcripts: Sequence[Path]) -> Iterator[ScriptedTurn]:
+def executed_turns(transcripts: Sequence[Path]) -> Iterator[ScriptedTurn]:
     """Yield the turns in a built-in agent's transcripts whose tool calls were run."""
     for transcript in transcripts:
         entries = map(json.loads, transcript.read_bytes().splitlines())

@@ -20,7 +20,7 @@ def is_built_in(settings: Settings) -> bool:
     return settings.agent in _BUILT_IN_AGENTS
 
 
-def require_known(settings: Settings, root: Path) -> None:
+def require_installed_agent(settings: Settings, root: Path) -> None:
     """Raise unless the chosen agent is installed. The error points at the settings or `--agent`, whichever chose it."""
     if settings.agent in (names := _installed().names):
         return
@@ -32,7 +32,7 @@ def require_known(settings: Settings, root: Path) -> None:
 
 
 def create_agent(settings: Settings, root: Path) -> Agent:
-    require_known(settings, root)
+    require_installed_agent(settings, root)
     entry = _installed()[settings.agent]
     try:
         agent_class = entry.load()
@@ -56,7 +56,7 @@ class Agents:
         self._root, self._lock = root, Lock()
         self._current: tuple[Settings, Agent] | None = None
 
-    def under(self, settings: Settings) -> Agent:
+    def for_settings(self, settings: Settings) -> Agent:
         """Return the agent for these settings."""
         with self._lock:
             if not (self._current and self._current[0] == settings):

@@ -18,8 +18,8 @@ from ralphkit.agents.tools import (
     Ask,
     Bash,
     Edit,
+    ToolContext,
     ToolError,
-    ToolPlace,
     Write,
     parse_call,
     tools_for,
@@ -166,10 +166,10 @@ class _ToolLoop:
             raise ToolError(f"{answer}\n[The {call.tool} {result.cut_short}. Ask for less at once.]".lstrip())
         return answer
 
-    def _place(self) -> ToolPlace:
+    def _place(self) -> ToolContext:
         session = self._session
         left = self._shared.deadline - time.monotonic()
-        return ToolPlace(session.shell, min(session.settings.limits.gate, left, session.meter.seconds_left()))
+        return ToolContext(session.shell, min(session.settings.limits.gate, left, session.meter.seconds_left()))
 
     def _show_sign(self, sign: Sign, shown: list[Sign]) -> str:
         shown.append(sign)

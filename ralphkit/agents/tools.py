@@ -24,7 +24,7 @@ class ToolError(Exception):
 
 
 @dataclass(frozen=True)
-class ToolPlace:
+class ToolContext:
     """Holds the shell that tools work in, and how long a command may run there."""
 
     shell: Shell
@@ -51,7 +51,7 @@ class Bash(msgspec.Struct, forbid_unknown_fields=True):
 
     command: str
 
-    def run(self, place: ToolPlace) -> str:
+    def run(self, place: ToolContext) -> str:
         finished = place.run(self.command)
         output = clip(finished.output, MOST_CHARACTERS)
         if not finished.passed:
@@ -65,7 +65,7 @@ class Read(msgspec.Struct, forbid_unknown_fields=True):
     path: str
     line: Annotated[int, Meta(description="The line to start at, for a long file.")] = 1
 
-    def run(self, place: ToolPlace) -> str:
+    def run(self, place: ToolContext) -> str:
         target = place.locate(self.path)
         if target.is_dir():
             names = (entry.name + "/" * entry.is_dir() for entry in target.iterdir() if entry.name != ".git")
@@ -85,7 +85,7 @@ class Write(msgspec.Struct, forbid_unknown_fields=True):
     path: str
     content: str
 
-    def run(self, place: ToolPlace) -> str:
+    def run(self, place: ToolContext) -> str:
         target = place.locate(self.path)
         if target.exists() and not target.is_file():
             raise ToolError(f"{self.path} is not a plain file. Choose another path.")
@@ -101,7 +101,7 @@ class Edit(msgspec.Struct, forbid_unknown_fields=True):
     old: str
     new: str
 
-    def run(self, place: ToolPlace) -> str:
+    def run(self, place: ToolContext) -> str:
         target = _existing(place.locate(self.path), self.path)
         text = target.read_bytes().decode(errors="surrogateescape")
         old, new = self.old, self.new
@@ -120,7 +120,7 @@ class Search(msgspec.Struct, forbid_unknown_fields=True):
     pattern: Annotated[str, Meta(description="A POSIX extended regular expression.")]
     path: Annotated[str, Meta(description="A file, a folder, or a pattern such as *.py.")] = "."
 
-    def run(self, place: ToolPlace) -> str:
+    def run(self, place: ToolContext) -> str:
         grep = ["git", "-c", "core.quotePath=false", "grep", "--untracked", "--no-color", "-InE"]
         finished = place.run(shlex.join([*grep, "-e", self.pattern, "--", self.path or "."]))
         if finished.code not in (0, 1):

@@ -6,7 +6,7 @@ from ralphkit.build import retry_policy
 from ralphkit.build.briefing import evidence_prompt
 from ralphkit.build.ruling import Ruling, amended, read_ruling
 from ralphkit.events import Notice, PhaseStarted, Remark
-from ralphkit.planning.plan_commits import add_items, block, commit_changes
+from ralphkit.planning.plan_commits import add_items, block, commit_plan_edit
 from ralphkit.project.drift.lock import item_digest
 from ralphkit.project.drift.records import lock_after_landing
 from ralphkit.project.plan.checks import find_problems
@@ -28,7 +28,7 @@ def appeal(job: Job, project: Project, base: str, item: Item, progress: Progress
         "briefs/appeal.md",
         settings=project.settings,
         words=project.plan.format.prompt_words(project.plan),
-        next_label=project.lock.after(project.plan).next_label(),
+        next_label=project.lock.updated_for(project.plan).next_label(),
         attempts_left=project.settings.limits.attempts - progress.attempts,
     )
     # The session sees the base commit. With the kept change, all work would seem to be there already.
@@ -105,7 +105,7 @@ def _amend(job: Job, item: Item, ruling: Ruling, progress: Progress) -> None:
     save_progress(job.run.repository, new, progress)
     what = _what_changed(current, new, parts)
     written = [new.id] if project.lock.written_by_agent(current) else []
-    commit_changes(job.run.steering, job.emit, "appeal", f"on appeal, {item.id} {what}", plan, written, project.lock)
+    commit_plan_edit(job.run.steering, job.emit, "appeal", f"on appeal, {item.id} {what}", plan, written, project.lock)
     job.emit(Remark("appeal", item.id, f"On appeal, it {what}"))
 
 

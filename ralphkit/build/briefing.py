@@ -2,13 +2,13 @@
 
 from collections.abc import Iterable
 
-from ralphkit.agents.registry import is_built_in, require_known
+from ralphkit.agents.registry import is_built_in, require_installed_agent
 from ralphkit.project.plan.item import Item
 from ralphkit.project.project import Project
 from ralphkit.prompts.item_brief import Brief
 from ralphkit.prompts.parts import Prompt
 from ralphkit.run.progress import Progress, kept_change_on, load_progress
-from ralphkit.run.steering import HOUSEKEEPING
+from ralphkit.run.steering import HOUSEKEEPING_PREFIX
 from ralphkit.system.git.repository import Change, Repository
 from ralphkit.system.packaged import render_packaged
 from ralphkit.text import fenced
@@ -35,7 +35,7 @@ def brief_for(
             advice=progress.advice,
             detail=fenced(failure.detail) if failure and failure.detail else "",
         )
-    require_known(project.settings, repository.root)
+    require_installed_agent(project.settings, repository.root)
     commits = _related_commits(repository, project, item, head)
     return Brief(
         project, item, is_built_in(project.settings), commits, last_failure, [*progress.hints, *more_hints]
@@ -64,6 +64,6 @@ def _related_commits(repository: Repository, project: Project, item: Item, head:
     recent = ["--ignore-missing", head, f"^{head}~{_RECENT_COMMITS}"]
     commits = [
         *(repository.log(f"-{len(earlier)}", *earlier, head, "--") if earlier else ()),
-        *repository.log(most, "--invert-grep", f"--grep=^{HOUSEKEEPING}", *recent, "--", *paths),
+        *repository.log(most, "--invert-grep", f"--grep=^{HOUSEKEEPING_PREFIX}", *recent, "--", *paths),
     ]
     return list(dict.fromkeys(commits))[:_RELATED_COMMITS]

@@ -9,7 +9,7 @@ from ralphkit.build.pick import ready_items, require_nothing_left
 from ralphkit.events import Emit, Notice
 from ralphkit.planning.audit import audit, due_for_audit
 from ralphkit.planning.planner import plan_everything
-from ralphkit.planning.replanning import DriftCheck, take_baseline
+from ralphkit.planning.replanning import DriftCheck, record_specs_as_planned
 from ralphkit.project.plan.checks import item_named, require_items
 from ralphkit.project.project import Project
 from ralphkit.run.lifecycle import open_run
@@ -87,7 +87,7 @@ class _Loop:
         to_repair = check_base(run, self._options.repair) if has_work else []
         if project.is_unplanned:
             plan_everything(run)
-        take_baseline(run)
+        record_specs_as_planned(run)
         if to_repair and (repair := add_repair_item(run, to_repair)) and self._options.only:
             self._options = replace(self._options, only=(repair, *self._options.only))
 

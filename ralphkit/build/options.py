@@ -5,10 +5,10 @@ from dataclasses import dataclass, field
 from ralphkit.build.approval import Approver
 from ralphkit.build.attempt import Cluster
 from ralphkit.errors import InputError
-from ralphkit.planning.mandate import planners_items
+from ralphkit.planning.mandate import items_a_planner_may_edit
 from ralphkit.planning.planner import first_planning_prompt
 from ralphkit.project.drift.findings import drift_at, refuse_lost_lock
-from ralphkit.project.plan.checks import item_named, require_items, require_sound
+from ralphkit.project.plan.checks import item_named, require_items, require_no_problems
 from ralphkit.project.project import Project
 from ralphkit.project.settings.loading import SETTINGS_FILE
 from ralphkit.project.settings.overrides import Overrides
@@ -48,6 +48,6 @@ class BuildOptions:
         project.specs.require_any(unless=not project.lock.sections)
         # A planner will mend its own items that cite a removed section, so those are no error.
         removed = set() if project.settings.drift.on_change == "ignore" else set(project.links.removed)
-        editable = planners_items(project.plan, project.lock) if removed else []
+        editable = items_a_planner_may_edit(project.plan, project.lock) if removed else []
         excused = {e.id for item in editable if removed & set(project.links.sections_of(item)) for e in item.walk()}
-        require_sound(project, (item for item in project.plan.items if item.id not in excused))
+        require_no_problems(project, (item for item in project.plan.items if item.id not in excused))

@@ -1,4 +1,4 @@
-"""This package runs attempts on the workers of a Dask cluster. Only `build --cluster` imports it."""
+"""This package runs attempts on the workers of a Dask cluster, and only `build --cluster` imports it."""
 
 from importlib.util import find_spec
 

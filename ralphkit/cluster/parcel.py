@@ -32,7 +32,10 @@ def pack_files(repository: Repository, project: Project) -> bytes:
     """Return a tar archive of the files that an attempt reads from the checkout, and not from a commit."""
     root, settings, data = repository.root, project.settings, BytesIO()
     script = [settings.replay] if settings.agent == "replay" and settings.replay else []
-    files = {name: root / name for name in (SETTINGS_FILE, *project.extras, *settings.files_to_copy(root), *script)}
+    files = {
+        name: root / name
+        for name in (SETTINGS_FILE, *project.ignored_steering_files, *settings.files_to_copy(root), *script)
+    }
     files |= {f".git/{name}": repository.git_path(name) for name in _GIT_FILES}
     with tarfile.open(fileobj=data, mode="w") as archive:
         for name in (name for name in files if files[name].exists()):

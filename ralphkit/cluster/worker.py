@@ -17,7 +17,7 @@ from ralphkit.errors import LimitReached, RalphkitError
 from ralphkit.events import Event, Usage
 from ralphkit.keys import redact
 from ralphkit.project.project import learn_copied_keys
-from ralphkit.run.recovery import end_all_in
+from ralphkit.run.recovery import end_processes_and_containers
 from ralphkit.sandbox.choice import describe_sandbox, gaps_of, sandbox_for
 from ralphkit.session.meter import BaseMeter, ItemLimitReached
 from ralphkit.session.sessions import Sessions
@@ -50,7 +50,7 @@ def _attempt(parcel: Parcel, runner: Calling, workspace: Workspace) -> tuple[Out
     settings, root = parcel.order.brief.project.settings, workspace.repository.root
     learn_copied_keys(root, settings)
     agents, sandbox = Agents(root), sandbox_for(settings, root)
-    agent = agents.under(settings)
+    agent = agents.for_settings(settings)
     gaps = list(gaps_of(settings, sandbox, root, agent.unconfined()))
     runner.tell("introduce", redact(agent.describe()), describe_sandbox(settings, sandbox), gaps)
     proxy = _RunnerProxy(runner, workspace.halt)
@@ -81,7 +81,7 @@ def _workspace(parcel: Parcel, runner: Calling) -> Iterator[Workspace]:
         workspace = Workspace(mirror, parcel.job, home=folder / f"{parcel.key}-worker{number}")
         # This marker is left behind only by a worker that was killed.
         if (in_use := mirror.root.with_name(f"{parcel.folder}.in-use")).exists():
-            end_all_in(workspace)
+            end_processes_and_containers(workspace)
             workspace.wipe()
         in_use.touch()
         try:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from ralphkit.journal.reader import Journal
 from ralphkit.project.plan.item import State
 from ralphkit.project.project import Project
-from ralphkit.run.progress import KEPT, progress_file
+from ralphkit.run.progress import KEPT_REF_PREFIX, progress_file
 from ralphkit.run.recovery import lock_and_recover
 from ralphkit.system.git.repository import Repository
 from ralphkit.system.state.folder import StateFolder
@@ -36,7 +36,7 @@ def clean_up(repository: Repository, everything: bool) -> Cleaned:
         # Work trees share their refs, so this checkout owns only those of items in its plan or journal.
         journal = Journal.summary_of(state)
         own = {item.id for item in items} | {attempt.item for attempt in journal.attempts}
-        refs = {ref: ref.removeprefix(KEPT).partition("/")[0] for ref in repository.refs(KEPT)}
+        refs = {ref: ref.removeprefix(KEPT_REF_PREFIX).partition("/")[0] for ref in repository.refs(KEPT_REF_PREFIX)}
         old_refs = [ref for ref, id in refs.items() if id in own - unfinished]
         repository.delete_refs(old_refs)
         for id in own - unfinished:

@@ -2,7 +2,7 @@
 
 from ralphkit.events import Emit
 from ralphkit.planning.drafting import draft
-from ralphkit.planning.planner import sessions_for
+from ralphkit.planning.planner import scopes_to_plan
 from ralphkit.planning.scope import Goal
 from ralphkit.project.drift.findings import Finding, FindingKind, findings
 from ralphkit.project.plan.item import Item
@@ -24,7 +24,7 @@ def find_gaps(repository: Repository, overrides: Overrides, listener: Emit) -> l
         }
         refs = sorted(project.specs.sections, key=lambda ref: ref not in touched)
 
-        for scope in sessions_for(repository, project, Goal.AUDIT, refs, code.tree):
+        for scope in scopes_to_plan(repository, project, Goal.AUDIT, refs, code.tree):
             project, _ = draft(Job(run), project, scope, code).merged_into(project)
         new = [item for item in project.plan.roots if item.id not in before.plan.by_id]
         run.closing_words = f"Found {plural(len(new), 'gap')}."

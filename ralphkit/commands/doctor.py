@@ -12,7 +12,7 @@ from ralphkit.agents.command import CommandAgent
 from ralphkit.agents.registry import create_agent
 from ralphkit.commands.isolation_check import sources_among, survivors_of_breaking
 from ralphkit.errors import RalphkitError
-from ralphkit.project.plan.checks import require_sound
+from ralphkit.project.plan.checks import require_no_problems
 from ralphkit.project.project import Project
 from ralphkit.project.settings.loading import SETTINGS_FILE
 from ralphkit.project.settings.overrides import Overrides
@@ -99,7 +99,7 @@ class _Doctor:
 
     def settings(self) -> Findings:
         project = self._project = Project.load(self._repository, self._overrides)
-        require_sound(project, project.plan.items)
+        require_no_problems(project, project.plan.items)
         counts = len(project.specs.files), len(project.plan.items), len(project.signs)
         yield CheckState.OK, listing(list(map(plural, counts, ("spec", "item", "sign"))))
 

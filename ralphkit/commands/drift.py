@@ -76,5 +76,5 @@ def accept_drift(repository: Repository, names: Sequence[str]) -> list[str]:
     if project.moves:
         write_atomically(repository.root / project.plan.path, project.plan.text)
     lock = lock_after_planning(repository, project, project.specs, accepted, blobs)
-    write_atomically(repository.root / LOCK_FILE, lock.after(project.plan).to_json())
+    write_atomically(repository.root / LOCK_FILE, lock.updated_for(project.plan).to_json())
     return accepted

@@ -2,9 +2,9 @@
 
 from ralphkit.errors import InputError
 from ralphkit.events import Emit
-from ralphkit.planning.plan_commits import commit_changes
+from ralphkit.planning.plan_commits import commit_plan_edit
 from ralphkit.planning.planner import check_plannable, first_planning_prompt, plan_everything
-from ralphkit.planning.replanning import DriftCheck, take_baseline
+from ralphkit.planning.replanning import DriftCheck, record_specs_as_planned
 from ralphkit.project.drift.findings import refuse_lost_lock, require_lock
 from ralphkit.project.drift.records import lock_after_pruning
 from ralphkit.project.project import Project
@@ -31,7 +31,7 @@ def plan(
 
     with open_run("plan", repository, overrides, listener, check_start, uses_agent=changed or not prune) as run:
         if prune:
-            take_baseline(run)
+            record_specs_as_planned(run)
             run.steering.transact(lambda: _prune(run))
         if changed and run.steering.sync(check_plannable).has_lock:
             drift = DriftCheck(run)
@@ -51,6 +51,6 @@ def _prune(run: Run) -> None:
     project = run.steering.sync()
     roots = project.plan.prunable()
     lock = lock_after_pruning(project, [item for root in roots for item in root.walk()])
-    commit_changes(
+    commit_plan_edit(
         run.steering, run.emit, "prune", "prune the plan", project.plan.format.remove(project.plan, roots), (), lock
     )

@@ -1,6 +1,6 @@
 """Implements `prompt` and `build --dry-run`, which show what a run would do without a session, a command or a write."""
 
-from ralphkit.agents.registry import require_known
+from ralphkit.agents.registry import require_installed_agent
 from ralphkit.build.briefing import brief_for
 from ralphkit.build.options import BuildOptions
 from ralphkit.build.pick import ready_items
@@ -9,7 +9,7 @@ from ralphkit.events import Emit, Notice, RunFinished, WouldBuild
 from ralphkit.planning.planner import first_planning_prompt
 from ralphkit.planning.replanning import drift_found
 from ralphkit.project.drift.findings import drift_at
-from ralphkit.project.plan.checks import item_named, require_items, require_sound
+from ralphkit.project.plan.checks import item_named, require_items, require_no_problems
 from ralphkit.project.project import Project
 from ralphkit.project.settings.overrides import Overrides
 from ralphkit.prompts.parts import Prompt
@@ -28,7 +28,7 @@ def next_prompt(repository: Repository, overrides: Overrides, id: str | None, pl
     plan = project.plan
     require_items(plan)
     item = item_named(plan, id) if id else next(plan.ready(), None)
-    require_sound(project, [item] if id and item else plan.items)
+    require_no_problems(project, [item] if id and item else plan.items)
     if item is None:
         raise RalphkitError("No item is ready. Name one, or see `ralphkit status`.")
     hints = waiting_hints(StateFolder(repository.root), item.id).values()
@@ -40,7 +40,7 @@ def dry_run(repository: Repository, options: BuildOptions, emit: Emit) -> None:
     project = Project.load(repository, options.overrides, status)
     options.check_start(repository, project)
     current_branch(repository)
-    require_known(project.settings, repository.root)
+    require_installed_agent(project.settings, repository.root)
     announce(
         "build",
         repository,

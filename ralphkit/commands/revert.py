@@ -14,7 +14,7 @@ from ralphkit.project.trailers import SUBJECT_WIDTH, landings
 from ralphkit.run.lifecycle import open_run
 from ralphkit.run.progress import forget_progress
 from ralphkit.run.run import Run
-from ralphkit.run.steering import HOUSEKEEPING, UncommittedWorkInTheWay
+from ralphkit.run.steering import HOUSEKEEPING_PREFIX, UncommittedWorkInTheWay
 from ralphkit.system.git.repository import Change, Repository
 from ralphkit.text import listing, one_line
 
@@ -51,7 +51,7 @@ def _revert(run: Run, id: str) -> None:
         project.plan.format.reopen(project.plan, item),
         lock_after_revert(project, item, repository.edits(change)),
     )
-    subject = f"{HOUSEKEEPING}revert {id}, {one_line(item.title, 100)}"
+    subject = f"{HOUSEKEEPING_PREFIX}revert {id}, {one_line(item.title, 100)}"
     body = "".join(f"This reverts commit {commit}.\n" for commit in commits)
     run.steering.publish(change.tree, plan, lock, f"{subject}\n\n{body}\nRalph-Revert: {id}\n")
     forget_progress(repository, item)

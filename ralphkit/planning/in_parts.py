@@ -6,7 +6,7 @@ from functools import partial
 
 from ralphkit.errors import RalphkitError
 from ralphkit.planning.drafting import Draft, FaultyDraft, draft, not_mended
-from ralphkit.planning.plan_commits import commit_changes
+from ralphkit.planning.plan_commits import commit_plan_edit
 from ralphkit.planning.planned_parts import save_parts
 from ralphkit.planning.scope import Scope
 from ralphkit.project.drift.records import lock_after_audit, lock_after_planning
@@ -101,4 +101,4 @@ def _merge_and_commit(run: Run, draft: Draft) -> None:
             run.repository, after, scope.specs, scope.completed, run.repository.blobs(draft.code.tree)
         )
     subject = f"{'audit' if scope.goal.is_audit else 'plan'} {plural(len(scope.refs), 'section')}"
-    commit_changes(run.steering, run.emit, scope.goal.value, subject, after.plan, [item.id for item in written], lock)
+    commit_plan_edit(run.steering, run.emit, scope.goal.value, subject, after.plan, [item.id for item in written], lock)

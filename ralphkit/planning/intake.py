@@ -118,7 +118,7 @@ def admit_discoveries(project: Project, found: Sequence[Item], may_grant: bool =
 
     `rewrites` fields are dropped unless `may_grant` is set, which only a planner's items get.
     """
-    duplicates, labeller = DuplicateFinder(project.plan.items), Labeller(project.lock.after(project.plan), found)
+    duplicates, labeller = DuplicateFinder(project.plan.items), Labeller(project.lock.updated_for(project.plan), found)
     admitted: list[Item] = []
     earlier: set[str] = set()
 

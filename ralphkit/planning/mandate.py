@@ -12,7 +12,7 @@ from ralphkit.text import listing
 _MOST_IMPLIED_CITATIONS = 5
 
 
-def planners_items(plan: Plan, lock: Lock) -> list[Item]:
+def items_a_planner_may_edit(plan: Plan, lock: Lock) -> list[Item]:
     """Return the top-level items that a planner may reword, reorder or drop.
 
     An agent wrote each, no person has edited it since, and it is open with all its sub-tasks.
@@ -36,7 +36,7 @@ class Mandate:
         self.takes_headings = scope.parts == 1
         given, whole = set(scope.refs), {shown.ref for shown in scope.sections if shown.pieces == 1}
         takes_uncited = scope.goal == Goal.FULL and scope.part == 1
-        for item in () if scope.goal.is_audit else planners_items(links.plan, links.lock):
+        for item in () if scope.goal.is_audit else items_a_planner_may_edit(links.plan, links.lock):
             own = set(links.sections_of(item))
             if own & given or (takes_uncited and not own):
                 self.editable.append(item.id)

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from functools import partial
 
 from ralphkit.planning.intake import DuplicateFinder, Labeller
-from ralphkit.planning.mandate import Mandate, planners_items
+from ralphkit.planning.mandate import Mandate, items_a_planner_may_edit
 from ralphkit.project.drift.lock import Lock
 from ralphkit.project.plan.format import Revision
 from ralphkit.project.plan.item import Item, State
@@ -21,7 +21,7 @@ class Merged:
 
 def merge_draft(shown: Plan, draft: Plan, current: Plan, lock: Lock, mandate: Mandate) -> Merged:
     """Merge `draft` into `current`. The draft was made from `shown`, which the user may have edited since."""
-    editable = {item.id: item for item in planners_items(current, lock) if item.id in mandate.editable}
+    editable = {item.id: item for item in items_a_planner_may_edit(current, lock) if item.id in mandate.editable}
     taken, repeated = _take_items(shown, draft, current, lock, editable, mandate)
     written = [item.id for item in taken.values()]
     droppable = editable.keys() & mandate.droppable
@@ -40,7 +40,7 @@ def _take_items(
     Both are keyed by `Item.place` in the draft.
     """
     duplicates = DuplicateFinder([*current.items, *shown.items])
-    labeller = Labeller(lock.after(shown).after(current), draft.roots)
+    labeller = Labeller(lock.updated_for(shown).updated_for(current), draft.roots)
     unclaimed = dict(editable)
     kept = {duplicate.id for root in draft.roots if (duplicate := duplicates.of(root))}
     taken, repeated = {}, {}

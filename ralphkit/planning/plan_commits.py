@@ -47,7 +47,7 @@ def still_open(plan: Plan, item: Item) -> Item | None:
     return current if current and current.state == State.OPEN else None
 
 
-def commit_changes(
+def commit_plan_edit(
     steering: Steering, emit: Emit, goal: str, subject: str, new: Plan, written: Sequence[str], lock: Lock
 ) -> None:
     """Commit `new` as the plan, and report what it adds, changes and drops. `written` has the ids of agents' items."""

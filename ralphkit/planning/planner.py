@@ -5,13 +5,13 @@ from collections.abc import Iterable, Sequence
 from ralphkit.events import Notice
 from ralphkit.planning.brief import planning_prompt, scopes_for
 from ralphkit.planning.in_parts import PlanningInParts, SectionsMoved
-from ralphkit.planning.mandate import planners_items
+from ralphkit.planning.mandate import items_a_planner_may_edit
 from ralphkit.planning.ordering_session import order_items
 from ralphkit.planning.planned_parts import forget_parts, load_parts
 from ralphkit.planning.scope import Goal, Scope, sections_to_show
 from ralphkit.project.drift.findings import findings
 from ralphkit.project.drift.section_matching import Matching, traits_of
-from ralphkit.project.plan.checks import require_sound
+from ralphkit.project.plan.checks import require_no_problems
 from ralphkit.project.project import Project
 from ralphkit.prompts.parts import Prompt
 from ralphkit.run.run import Run
@@ -23,11 +23,11 @@ def check_plannable(project: Project) -> None:
     """Raise if there are no specs, or if an item that the planner may not edit has a fault."""
     project.specs.require_any()
     # The planner is about to mend its own items, so their faults are no error.
-    editable = {each.id for item in planners_items(project.plan, project.lock) for each in item.walk()}
-    require_sound(project, (item for item in project.plan.items if item.id not in editable))
+    editable = {each.id for item in items_a_planner_may_edit(project.plan, project.lock) for each in item.walk()}
+    require_no_problems(project, (item for item in project.plan.items if item.id not in editable))
 
 
-def sessions_for(repository: Repository, project: Project, goal: Goal, refs: Iterable[str], tree: str) -> list[Scope]:
+def scopes_to_plan(repository: Repository, project: Project, goal: Goal, refs: Iterable[str], tree: str) -> list[Scope]:
     """Return the scope of each session that it takes to plan the sections `refs` against the code in `tree`."""
     found = findings(project, repository.blobs(tree))
     return scopes_for(project, goal, sections_to_show(repository, project, goal, refs, found))
@@ -36,7 +36,7 @@ def sessions_for(repository: Repository, project: Project, goal: Goal, refs: Ite
 def first_planning_prompt(repository: Repository, project: Project) -> Prompt:
     """Return the first prompt of a full plan. Building it shows at no cost whether that plan can start."""
     check_plannable(project)
-    scopes = sessions_for(repository, project, Goal.FULL, _all_sections(project), repository.head())
+    scopes = scopes_to_plan(repository, project, Goal.FULL, _all_sections(project), repository.head())
     return planning_prompt(project, scopes[0])
 
 
@@ -57,7 +57,7 @@ def plan_everything(run: Run) -> None:
 def plan_sections(run: Run, goal: Goal, refs: Sequence[str]) -> None:
     steering = run.steering
     done = {} if goal.is_audit else load_parts(run.repository, steering.project, steering.head)
-    while left := sessions_for(run.repository, steering.project, goal, refs, steering.head):
+    while left := scopes_to_plan(run.repository, steering.project, goal, refs, steering.head):
         try:
             PlanningInParts(run, left, done).plan()
             break

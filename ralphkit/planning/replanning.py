@@ -11,7 +11,7 @@ from ralphkit.run.run import Run
 from ralphkit.text import listing, plural
 
 
-def take_baseline(run: Run) -> None:
+def record_specs_as_planned(run: Run) -> None:
     """Record the current specs as planned, if the plan has never had a lock, as when a person wrote it."""
 
     def commit() -> None:

@@ -6,7 +6,7 @@ from ralphkit.errors import InputError
 from ralphkit.project.drift.lock import LOCK_FILE, Lock
 from ralphkit.project.plan.formats import FORMATS, format_of
 from ralphkit.system.packaged import packaged
-from ralphkit.system.user_files import Spelling
+from ralphkit.system.user_files import CaseInsensitivePaths
 from ralphkit.text import listing
 
 OWN_PLAN = "fix_plan.md"
@@ -17,13 +17,13 @@ class SeveralPlans(InputError):
     pass
 
 
-def plans_in(spelling: Spelling) -> list[str]:
+def plans_in(spelling: CaseInsensitivePaths) -> list[str]:
     """List the project's files that stand where some format keeps its plans."""
     names = (spelling.of(name) for each in FORMATS for name in each.candidates(spelling))
     return [name for name in names if (spelling.root / name).is_file()]
 
 
-def find_plan(spelling: Spelling, settings_file: str) -> str:
+def find_plan(spelling: CaseInsensitivePaths, settings_file: str) -> str:
     """Return the path of the project's plan, or of fix_plan.md if it has none. Raise SeveralPlans if it is unclear."""
     root, own = spelling.root, spelling.of(OWN_PLAN)
     blank = packaged(OWN_PLAN).encode().split()
@@ -39,7 +39,7 @@ def find_plan(spelling: Spelling, settings_file: str) -> str:
     return next(iter(found), own)
 
 
-def find_specs(spelling: Spelling, plan: str) -> str:
+def find_specs(spelling: CaseInsensitivePaths, plan: str) -> str:
     """Return the plan's own folder of specs, else a `specs` folder beside it, else the one at the root."""
     if own := format_of(plan).feature_folder(plan):
         return own

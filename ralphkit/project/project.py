@@ -20,7 +20,7 @@ from ralphkit.project.settings.overrides import Overrides
 from ralphkit.project.signs import Sign, find_sign_files, is_sign, load_signs
 from ralphkit.project.specs.specs import Specs
 from ralphkit.system.git.repository import CheckoutStatus, Repository
-from ralphkit.system.user_files import MOST_BYTES, Spelling, read_exact
+from ralphkit.system.user_files import MOST_BYTES, CaseInsensitivePaths, read_exact
 
 _NO_FLAGS = Overrides()
 RALPHKITS_FILES = {name.lower() for name in (SETTINGS_FILE, LOCK_FILE, PLAN_PROMPT, BUILD_PROMPT, *CLASSIC_PROMPTS)}
@@ -36,7 +36,7 @@ class Project:
     plan_prompt: PromptFile
     build_prompt: PromptFile
     # The paths of the steering files that git ignores, and so does not bring to a workspace.
-    extras: tuple[str, ...]
+    ignored_steering_files: tuple[str, ...]
     has_lock: bool
     # Whether there is no plan file, or just the one that `init` wrote.
     is_unplanned: bool
@@ -50,13 +50,13 @@ class Project:
         cls, repository: Repository, overrides: Overrides = _NO_FLAGS, status: CheckoutStatus | None = None
     ) -> "Project":
         root, status = repository.root, status or repository.status()
-        spelling = Spelling(root)
-        settings = overrides.applied_to(load_settings(root, overrides.usual_plan, spelling))
+        spelling = CaseInsensitivePaths(root)
+        settings = overrides.applied_to(load_settings(root, overrides.default_plan, spelling))
         learn_copied_keys(root, settings)
         sign_files = find_sign_files(repository, status)
         specs, lock = Specs.load(root, settings.specs, settings.plan, spelling), Lock.load(root)
         steering_files = [*sign_files, *specs.paths, settings.plan, *overrides.loop_files]
-        untracked = [name for name in repository.untracked_among(steering_files, status) if (root / name).exists()]
+        untracked = [name for name in repository.possibly_untracked(steering_files, status) if (root / name).exists()]
         if overrides.loop_files:
             plan, moves = Plan(settings.plan, "", format_of(settings.plan)), dict[str, str]()
         else:
@@ -70,7 +70,7 @@ class Project:
             signs=load_signs(root, sign_files),
             plan_prompt=PromptFile.load(spelling, PLAN_PROMPT),
             build_prompt=PromptFile.load(spelling, BUILD_PROMPT, CLASSIC_PROMPTS),
-            extras=tuple(repository.ignored_among(untracked)),
+            ignored_steering_files=tuple(repository.ignored_among(untracked)),
             has_lock=has_lock,
             is_unplanned=is_blank and not (has_lock and (root / settings.plan).exists()),
             moves=moves,

@@ -8,7 +8,7 @@ from queue import SimpleQueue
 
 from ralphkit.events import Emit, Event, Remark
 from ralphkit.project.settings.keys import Settings
-from ralphkit.system.git.command import environment_without_git
+from ralphkit.system.git.command import environment_without_git_overrides
 from ralphkit.system.process.halt import Halt, in_a_thread
 from ralphkit.system.process.runner import Launch, in_bash, run_process
 from ralphkit.text import last_line, one_line
@@ -56,7 +56,7 @@ class Hooks:
 
     def _run(self, command: str, event: Event, halt: Halt) -> str | None:
         """Run one hook, and return what went wrong, if anything."""
-        env = {**environment_without_git(), "RALPHKIT_EVENT": event.tag}
+        env = {**environment_without_git_overrides(), "RALPHKIT_EVENT": event.tag}
         launch, timeout = Launch(in_bash(command), self._root, env), self._settings().limits.hook
         try:
             finished = run_process(launch, timeout=timeout, stdin=f"{event.to_json()}\n", halt=halt)

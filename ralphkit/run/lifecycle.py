@@ -62,7 +62,7 @@ def open_run(
         recorder = Recorder(overrides.record) if overrides.record else None
         jobs = (project.settings.jobs or usual_job_count) if command in ("plan", "build") else 1
         run = Run(repository, state, control, steering, budget, halt, emit, agents, recorder, jobs)
-        agent = agents.under(project.settings) if uses_agent and not cluster else None
+        agent = agents.for_settings(project.settings) if uses_agent and not cluster else None
         detail = agent.describe() if agent else "on the workers, each with its own key" if cluster else "not needed"
 
         def on_request(request: Request | None) -> None:

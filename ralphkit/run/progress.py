@@ -18,7 +18,7 @@ from ralphkit.text import one_line
 from ralphkit.workspace.failure import Failure
 
 # The refs that hold kept changes start with this.
-KEPT = "refs/ralphkit/"
+KEPT_REF_PREFIX = "refs/ralphkit/"
 
 
 class Appeal(StrEnum):
@@ -78,14 +78,14 @@ def keep_change(repository: Repository, item: Item, change: Change) -> str | Non
     """Store a change under a new ref, and return the ref, or None if the change is empty."""
     if not repository.changed_files(change.base, change.tree):
         return None
-    ref = f"{KEPT}{item.id}/{datetime.now(UTC):%Y%m%d-%H%M%S-%f}"
+    ref = f"{KEPT_REF_PREFIX}{item.id}/{datetime.now(UTC):%Y%m%d-%H%M%S-%f}"
     repository.keep(ref, change, f"Kept from an attempt at {item.id}: {one_line(item.title)}\n")
     return ref
 
 
 def last_kept(repository: Repository, id: str) -> str | None:
     """Return the ref of the item's newest kept change, if it has any."""
-    return max(repository.refs(f"{KEPT}{id}/"), default=None)
+    return max(repository.refs(f"{KEPT_REF_PREFIX}{id}/"), default=None)
 
 
 def kept_change_on(repository: Repository, progress: Progress, head: str) -> Change | None:

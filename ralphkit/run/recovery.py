@@ -29,7 +29,7 @@ def lock_and_recover(repository: Repository, state: StateFolder) -> Iterator[str
 
 def _recover(repository: Repository, state: StateFolder) -> str:
     workspaces = Workspace.all_of(repository)
-    ended = sum(map(end_all_in, workspaces))
+    ended = sum(map(end_processes_and_containers, workspaces))
     # Git is never killed: it is left to finish what it has begun.
     folders = (repository.root, *(workspace.home for workspace in workspaces))
     finish_or_undo_interrupted_move(repository, git_runs_in(folders, _SECONDS_TO_WAIT_FOR_GIT))
@@ -47,7 +47,7 @@ def _recover(repository: Repository, state: StateFolder) -> str:
     return f"The last run did not end in order. Cleared its {cleared}{strays}.{work}"
 
 
-def end_all_in(workspace: Workspace) -> int:
+def end_processes_and_containers(workspace: Workspace) -> int:
     """End the processes and containers that are left in a workspace, and return the number of processes."""
     ended = end_processes_of(workspace.pid_file)
     end_containers_in(workspace.home)

@@ -30,7 +30,7 @@ from ralphkit.system.process.halt import Halt
 from ralphkit.text import duration, listing, plural
 
 # This starts the subject of every commit that holds no item's work.
-HOUSEKEEPING = "ralphkit: "
+HOUSEKEEPING_PREFIX = "ralphkit: "
 _POLL_SECONDS = 0.5
 _MOST_RACES = 4
 
@@ -71,7 +71,9 @@ def _overlap(one: str, other: str) -> bool:
 
 def _changes_that_no_commit_shows(old: Project, new: Project) -> Iterator[str]:
     """Yield notices of edits to the signs that git ignores, and of changes to the limits."""
-    if ignored := [sign.path for sign in new.signs if sign.path in new.extras and sign not in old.signs]:
+    if ignored := [
+        sign.path for sign in new.signs if sign.path in new.ignored_steering_files and sign not in old.signs
+    ]:
         yield f"Read your edits to {listing(ignored)}. They hold from the next session."
     before, now = (asdict(project.settings.limits) for project in (old, new))
     shown = {name: duration(it) if isinstance(it, Duration) else it or "none" for name, it in now.items()}
@@ -96,7 +98,7 @@ class Steering:
         self.project, self.head, self.branch = project, self._status.head, self._status.branch
         self._repository = repository
         # The plan's path is fixed here, so that another plan file that turns up during the run does not stop it.
-        self._overrides = replace(overrides, usual_plan=project.plan.path)
+        self._overrides = replace(overrides, default_plan=project.plan.path)
         self._budget, self._halt = budget, halt
         self._emit = emit
         # This has the digest of each item that this run has ticked, by id, so that a lost tick can be put back.
@@ -128,7 +130,7 @@ class Steering:
             self._refuse_keys(edited)
             # An empty move is recorded, so that git's lock files are cleared if the run is killed here.
             with recording_move(self._repository, Move("", "")):
-                self._repository.commit_files(edited, f"{HOUSEKEEPING}take in edits to {listing(edited, 3)}")
+                self._repository.commit_files(edited, f"{HOUSEKEEPING_PREFIX}take in edits to {listing(edited, 3)}")
             self._status = self._repository.status()
             self._emit(Notice(f"Committed your edits to {listing(edited)}. They hold from the next session."))
         self.head = self._status.head
@@ -150,7 +152,7 @@ class Steering:
         ticked: Sequence[Item] = (),
     ) -> None:
         """Commit the plan and the lock, with no change to the code. `written` and `ticked` are as in `publish`."""
-        self.publish(self.head, plan, lock or self.project.lock, HOUSEKEEPING + subject, written, ticked)
+        self.publish(self.head, plan, lock or self.project.lock, HOUSEKEEPING_PREFIX + subject, written, ticked)
 
     def publish(
         self,
@@ -168,7 +170,7 @@ class Steering:
         ticks.
         """
         before, readme = self.project, self.project.specs.readme
-        lock = lock.after(before.plan).after(plan, written)
+        lock = lock.updated_for(before.plan).updated_for(plan, written)
         table = with_code_paths(readme, before.lock, lock) if before.specs.can_commit_readme else readme.text
         own = {plan.path: plan.text, LOCK_FILE: lock.to_json()} | ({readme.path: table} if table != readme.text else {})
         self.commit(tree, message, {**own, **(files or {})})
@@ -179,7 +181,7 @@ class Steering:
     def commit(self, tree: str, message: str, files: Mapping[str, str]) -> None:
         """Commit `tree` with the steering files in `files`. One that git ignores is only written to the checkout."""
         repository = self._repository
-        ignored = repository.ignored_among(repository.untracked_among(files, self._status))
+        ignored = repository.ignored_among(repository.possibly_untracked(files, self._status))
         with self.in_one_move() as to_write:
             to_write |= {name: files[name] for name in ignored}
             whole = repository.tree_with(tree, {name: files[name] for name in files if name not in ignored})

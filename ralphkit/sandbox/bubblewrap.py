@@ -4,7 +4,7 @@ import os
 import shutil
 from pathlib import Path
 
-from ralphkit.sandbox.policy import Policy, Sandbox, Unavailable, hand_over
+from ralphkit.sandbox.policy import Policy, Sandbox, Unavailable, chown_recursively
 from ralphkit.sandbox.shell import try_out
 from ralphkit.sandbox.toolchains import SYSTEM, is_system_path
 from ralphkit.system.process.runner import Launch
@@ -39,7 +39,7 @@ class Bubblewrap(Sandbox):
         covered = [*hidden, Path.home()]
         mounts = policy.mounts()
         if os.getuid() == 0 and policy.workspace.stat().st_uid:  # A container's user still owns the files.
-            hand_over((mount.source for mount in mounts if mount.writable), 0)
+            chown_recursively((mount.source for mount in mounts if mount.writable), 0)
         for mount in mounts:
             if mount.writable or not is_system_path(mount.target) or any(map(mount.target.is_relative_to, covered)):
                 flags += ["--bind" if mount.writable else "--ro-bind", str(mount.source), str(mount.target)]

@@ -12,7 +12,7 @@ from pathlib import Path
 from uuid import uuid4
 
 from ralphkit.languages import ALL_LANGUAGES
-from ralphkit.sandbox.policy import Mount, Policy, Sandbox, Unavailable, hand_over
+from ralphkit.sandbox.policy import Mount, Policy, Sandbox, Unavailable, chown_recursively
 from ralphkit.sandbox.shell import try_out
 from ralphkit.system.process.children import child
 from ralphkit.system.process.runner import Launch
@@ -58,7 +58,7 @@ class Container(Sandbox):
     def launch(self, command: str, policy: Policy) -> Launch:
         name, mounts, note = f"ralphkit-{uuid4().hex}", policy.mounts(), policy.scratch / _CONTAINER_FILE
         if self._user[0] != os.getuid():
-            hand_over((mount.source for mount in mounts if mount.writable), _NOBODY)
+            chown_recursively((mount.source for mount in mounts if mount.writable), _NOBODY)
         by_value, passed = self._variables(policy)
         flags = [
             *_ISOLATION.split(),

@@ -88,7 +88,7 @@ class Unconfined(Sandbox):
         return Launch(in_bash(command), policy.workspace, {**policy.env, "TMPDIR": str(temporary)})
 
 
-def hand_over(folders: Iterable[Path], user: int) -> None:
+def chown_recursively(folders: Iterable[Path], user: int) -> None:
     """Make `user` the owner of these folders and their contents.
 
     This is needed when root runs ralphkit, since in a sandbox even root can write only to its own files.

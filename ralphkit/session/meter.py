@@ -72,7 +72,7 @@ class BaseMeter(ABC):
         while not self.begin_call():
             self._halt.sleep(POLL_SECONDS)
         try:
-            return self._halt.during(model)
+            return self._halt.run_interruptibly(model)
         finally:
             self.end_call()
 

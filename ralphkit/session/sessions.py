@@ -8,7 +8,7 @@ from typing import Protocol
 
 from ralphkit.agents.faults import AgentFault, PassingFault, retrying
 from ralphkit.agents.protocol import BUILDING_MODES, Agent, Result, Session
-from ralphkit.agents.recording import Recorder, ScriptedSession, ScriptedTurn, turns_in
+from ralphkit.agents.recording import Recorder, ScriptedSession, ScriptedTurn, executed_turns
 from ralphkit.agents.registry import Agents, is_built_in
 from ralphkit.errors import InputError
 from ralphkit.events import AgentSaid, Emit, Notice, Remark, SessionStarted, Usage
@@ -104,7 +104,7 @@ class Sessions:
         A crash that changed nothing is the agent's fault and not the item's, so the session is run again, at the cost
         of no attempt.
         """
-        agent = self._agents.under(project.settings)
+        agent = self._agents.for_settings(project.settings)
         if prompt.shortened:
             self._emit(Notice(f"To fit `limits.prompt`, the prompt has less of: {listing(prompt.shortened)}."))
         before = self._workspace.tree, self._read_plan(project)
@@ -141,7 +141,7 @@ class Sessions:
         finally:
             tidying.run()
             if not is_building:
-                tidying.discard_what_was_touched(but=task.project.extras)
+                tidying.remove_changed_ignored_files(but=task.project.ignored_steering_files)
 
     def _run_with_hand_overs(self, task: _Task, shell: Shell, catch_up: Callable[[], str]) -> Result:
         """Run the task's session, and a fresh one whenever a session hands over because its context is nearly full."""
@@ -227,7 +227,7 @@ class Sessions:
                 patch=self._workspace.repository.patch(before, after) if is_external else "",
                 signs=tuple(sign.path for sign in task.project.signs if is_external and sign not in task.unseen),
                 turns=(
-                    *(() if is_external else turns_in([root / path for path in task.transcripts])),
+                    *(() if is_external else executed_turns([root / path for path in task.transcripts])),
                     ScriptedTurn(result.message),
                 ),
                 cut_short=result.cut_short,

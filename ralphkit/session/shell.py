@@ -10,7 +10,7 @@ from ralphkit.agents.protocol import BUILDING_MODES, Agent
 from ralphkit.agents.registry import is_built_in
 from ralphkit.languages import ALL_LANGUAGES
 from ralphkit.sandbox.choice import listed_variables, paths_in
-from ralphkit.sandbox.policy import hand_over
+from ralphkit.sandbox.policy import chown_recursively
 from ralphkit.sandbox.shell import Shell
 from ralphkit.system.files import remove, without_links_out
 from ralphkit.workspace.shell import shell_in
@@ -42,4 +42,4 @@ def shell_of_session(workspace: Workspace, agent: Agent, mode: str, item: str | 
         remove(throwaway)
         remove(workspace.scratch / "tmp")
         if os.getuid() == 0 and not agent.sandbox.shares_programs:
-            hand_over(filter(Path.exists, logins), 0)
+            chown_recursively(filter(Path.exists, logins), 0)

@@ -49,7 +49,7 @@ def pull_request_text(run: Run, bases: Sequence[str]) -> PullRequestText | None:
     return PullRequestText(one_line(landed[0].subject, 100) + more, body)
 
 
-def with_own_part(body: str, own: str) -> str:
+def with_generated_section(body: str, own: str) -> str:
     """Return the body with `own` between ralphkit's marks. What people have written around them stays."""
     before, has_start, rest = body.rpartition(_START)
     if not (has_start and _END in rest):

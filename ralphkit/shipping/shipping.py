@@ -8,7 +8,7 @@ from ralphkit.errors import RalphkitError
 from ralphkit.events import Notice, Remark, Shipped
 from ralphkit.run.run import Run
 from ralphkit.run.steering import current_branch
-from ralphkit.shipping.pull_request import pull_request_text, with_own_part
+from ralphkit.shipping.pull_request import pull_request_text, with_generated_section
 from ralphkit.system.git.command import GitError
 from ralphkit.system.git.remote import Remote, RemoteError
 from ralphkit.system.git.repository import OWN_TAGS, Repository
@@ -107,14 +107,16 @@ def _switch(repository: Repository, current: str, branch: str) -> None:
 
 
 def _open_or_update_pull_request(run: Run, remote: Remote, branch: str) -> None:
-    repository, existing = run.repository, remote.open_pull_request()
+    repository, existing = run.repository, remote.find_open_pull_request()
     started_from = repository.git.setting(_BASE_BRANCH_KEY.format(branch))
     is_there = started_from and repository.has_ref(f"refs/remotes/{remote.name}/{started_from}")
     base = existing["baseRefName"] if existing else started_from if is_there else remote.default_branch()
     if not (text := pull_request_text(run, [f"refs/remotes/{remote.name}/{base}", f"refs/heads/{base}"])):
         run.emit(Notice(f"No item has landed since `{base}`, so there is nothing for a pull request to say."))
     elif existing:
-        remote.update_pull_request(existing["url"], with_own_part(existing["body"], text.body))
+        remote.update_pull_request(existing["url"], with_generated_section(existing["body"], text.body))
         run.emit(Shipped(f"Updated {existing['url']}"))
     else:
-        run.emit(Shipped(f"Opened {remote.create_pull_request(base, text.title, with_own_part('', text.body))}"))
+        run.emit(
+            Shipped(f"Opened {remote.create_pull_request(base, text.title, with_generated_section('', text.body))}")
+        )

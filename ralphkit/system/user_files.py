@@ -32,7 +32,7 @@ def read_exact(root: Path, name: str, most: int = MOST_BYTES) -> str:
     return text
 
 
-class Spelling:
+class CaseInsensitivePaths:
     """Finds a project's files in whatever letter case it has them, listing each folder only once."""
 
     def __init__(self, root: Path) -> None:

@@ -75,4 +75,6 @@ class Context:
         """Make `tree` the change, with protected files put back, and make the workspace hold exactly that."""
         permitted_part = self.permitted_part or partial(without_forbidden, self.repository, self.project)
         self.change = permitted_part(Change(self.change.base, tree))
-        self.workspace.check_out(self.change, self.project.extras, self.change.tree == self.workspace.tree)
+        self.workspace.check_out(
+            self.change, self.project.ignored_steering_files, self.change.tree == self.workspace.tree
+        )

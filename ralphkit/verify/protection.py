@@ -11,7 +11,7 @@ from ralphkit.project.settings.keys import Gate, Settings
 from ralphkit.project.signs import is_sign
 from ralphkit.system.git.repository import Change, Repository
 from ralphkit.system.shell_syntax import commands_in
-from ralphkit.verify.gates.gate_commands import named_by
+from ralphkit.verify.gates.gate_commands import files_named_by
 
 
 def forbidden_among(project: Project, paths: Iterable[str]) -> list[str]:
@@ -37,7 +37,7 @@ def run_by_hooks(settings: Settings, paths: Iterable[str]) -> list[str]:
     """Return those of `paths` that a command under `hooks` may run. In doubt, a file that it mentions counts."""
     if not (scripts := [script for each in settings.hooks.values() for script in each]):
         return []
-    named = {path for script in scripts for path in named_by(Gate(script))}
+    named = {path for script in scripts for path in files_named_by(Gate(script))}
     # A word may hold a whole command for some other program to run, so mentions are looked for inside words too.
     text = "\n".join([*scripts, *(" ".join(each.words) for script in scripts for each in commands_in(script))])
     modules = [name.replace(".", "/") for name in re.findall(r"(?<!\S)-m\s*([\w.]+)", text)]

@@ -1,1 +1,1 @@
-"""This package renders what people see. Views read events and project files, and decide nothing."""
+"""This package turns events and results into what people see, and decides nothing."""

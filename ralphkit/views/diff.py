@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from rich.text import Text
 
-from ralphkit.text import spelled_out
+from ralphkit.text import escape_control_characters
 from ralphkit.views.terminal import styled
 
 _KINDS = {"+": "added", "-": "removed", "@": "hunk"}
@@ -15,7 +15,7 @@ _HEADER_PREFIXES = ("index ", "--- ", "+++ ", "new file mode", "deleted file mod
 def diff_parts(diff: str) -> Iterator[tuple[str, str]]:
     """Yield each line of a diff as its kind and its text. The kind is file, hunk, added, removed or same."""
     is_header = False
-    for line in spelled_out(diff).removesuffix("\n").split("\n") if diff else ():
+    for line in escape_control_characters(diff).removesuffix("\n").split("\n") if diff else ():
         is_header = line.startswith("diff --git") or (is_header and line.startswith(_HEADER_PREFIXES))
         if line.startswith("diff --git"):
             yield "file", line.rpartition(" b/")[2] or line

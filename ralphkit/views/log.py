@@ -8,7 +8,7 @@ from rich.text import Text
 from ralphkit.commands.log import History, LoggedAttempt
 from ralphkit.journal.records import AttemptRecord
 from ralphkit.project.plan.item import State
-from ralphkit.text import one_line, spelled_out
+from ralphkit.text import escape_control_characters, one_line
 from ralphkit.views.terminal import styled
 
 _COLOURS = {"landed": "green", "failed": "red", "blocked": "yellow", "unfinished": "dim"}
@@ -57,7 +57,7 @@ def log_lines(history: History) -> Iterator[Text]:
         yield from (styled(("  transcript ", "dim"), path) for path in logged.transcripts)
         if logged.change:
             yield styled(("  change     ", "dim"), f"git show {logged.change}")
-        yield from (styled(f"    {line}") for line in spelled_out(logged.diff).splitlines())
+        yield from (styled(f"    {line}") for line in escape_control_characters(logged.diff).splitlines())
     if item and (reason := _why_blocked(history)):
         yield styled("\n", ("Blocked: ", "bold yellow"), reason)
         yield styled((f"  ralphkit retry {item.id} [ANSWER]", "cyan"), "  reopens it")

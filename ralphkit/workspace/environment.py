@@ -7,7 +7,7 @@ from collections.abc import Mapping
 from ralphkit.keys import PROVIDER_KEYS
 from ralphkit.languages import ALL_LANGUAGES
 from ralphkit.languages.language import CommandPlace
-from ralphkit.system.git.command import environment_without_git
+from ralphkit.system.git.command import environment_without_git_overrides
 
 # A coding CLI that finds one of these variables assumes that it runs inside another session.
 _OUTER_SESSION_VARIABLE = re.compile(
@@ -23,7 +23,7 @@ def without_outer_session(env: Mapping[str, str]) -> dict[str, str]:
 
 def command_environment(place: CommandPlace) -> dict[str, str]:
     """Return the user's variables without provider keys, and pointed at the workspace's own tools and code."""
-    env = without_outer_session(environment_without_git())
+    env = without_outer_session(environment_without_git_overrides())
     for name in (*PROVIDER_KEYS, "OLDPWD"):
         env.pop(name, None)
     own_tools = (str(place.workspace / folder) for folder in ALL_LANGUAGES.program_folders)

@@ -44,7 +44,7 @@ def prepare_workspace(commands: Commands, project: Project, start: Change) -> No
     )
     if note.exists() and note.read_text() != programs:
         workspace.wipe()
-    workspace.check_out(Change.at(start.base), project.extras)
+    workspace.check_out(Change.at(start.base), project.ignored_steering_files)
     if not note.exists():
         write_atomically(note, programs)
     setup = Setup(commands)

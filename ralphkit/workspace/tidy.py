@@ -41,7 +41,7 @@ class Tidying:
         yield
         self._ignored += set(self._workspace.ignored()) - earlier
 
-    def discard_what_was_touched(self, but: Sequence[str]) -> None:
+    def remove_changed_ignored_files(self, but: Sequence[str]) -> None:
         """Remove the ignored paths that the session changed, except those in `but`.
 
         This is for a session that must leave nothing behind. `setup` recreates what was removed.

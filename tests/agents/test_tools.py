@@ -2,14 +2,14 @@ import os
 
 import pytest
 
-from ralphkit.agents.tools import MOST_CHARACTERS, TOOLS, ToolError, ToolPlace, parse_call
+from ralphkit.agents.tools import MOST_CHARACTERS, TOOLS, ToolContext, ToolError, parse_call
 from ralphkit.sandbox.policy import Policy, Unconfined
 from ralphkit.sandbox.shell import Shell
 
 
 @pytest.fixture
 def use(repo):
-    bench = ToolPlace(Shell(Unconfined(), Policy(repo.root, repo.outside, os.environ)), seconds=30)
+    bench = ToolContext(Shell(Unconfined(), Policy(repo.root, repo.outside, os.environ)), seconds=30)
     return lambda tool, **arguments: parse_call(tool, arguments, list(TOOLS)).run(bench)
 
 

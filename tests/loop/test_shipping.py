@@ -7,7 +7,7 @@ import sys
 
 import pytest
 
-from ralphkit.shipping.pull_request import with_own_part
+from ralphkit.shipping.pull_request import with_generated_section
 from support.checkout import WRITES_A_FILE
 
 # It keeps one pull request in a file, and notes each call.
@@ -114,7 +114,9 @@ def test_a_second_run_updates_the_same_pull_request_with_calls_that_the_real_gh_
             assert set(fields.split(",")) <= set(known)
 
 
-@pytest.mark.parametrize("theirs", ["", "Mine.", with_own_part("Mine.", "Old.\n").partition("<!-- /")[0] + "More."])
+@pytest.mark.parametrize(
+    "theirs", ["", "Mine.", with_generated_section("Mine.", "Old.\n").partition("<!-- /")[0] + "More."]
+)
 def test_peoples_text_in_a_pull_request_stays_whatever_they_do_to_the_marks(theirs):
-    body = with_own_part(with_own_part(theirs, "First.\n"), "Second.\n")
+    body = with_generated_section(with_generated_section(theirs, "First.\n"), "Second.\n")
     assert (body.startswith(theirs), "First." in body, body.count("Second.")) == (True, False, 1)

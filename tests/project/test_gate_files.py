@@ -1,7 +1,7 @@
 import pytest
 
 from ralphkit.project.settings.keys import Gate
-from ralphkit.verify.gates.gate_commands import changes_how_gates_run, named_by, runs_tests
+from ralphkit.verify.gates.gate_commands import changes_how_gates_run, files_named_by, runs_tests
 
 
 @pytest.mark.parametrize(
@@ -16,7 +16,7 @@ from ralphkit.verify.gates.gate_commands import changes_how_gates_run, named_by,
     ],
 )
 def test_a_gate_is_defined_by_its_scripts_and_not_by_the_code_that_it_reads(command, named):
-    assert sorted(path for path in named_by(Gate(command)) if "." in path) == named
+    assert sorted(path for path in files_named_by(Gate(command)) if "." in path) == named
 
 
 def test_only_a_plain_linter_is_taken_to_run_no_tests():

@@ -1,7 +1,7 @@
 from hypothesis import given
 from hypothesis import strategies as st
 
-from ralphkit.planning.mandate import Mandate, planners_items
+from ralphkit.planning.mandate import Mandate, items_a_planner_may_edit
 from ralphkit.planning.merge import merge_draft
 from ralphkit.planning.scope import Goal, Scope
 from ralphkit.project.drift.links import Links
@@ -19,16 +19,16 @@ def merge(plan, draft, lock):
 
 def merged(old, draft, planners=None):
     plan = parse_plan("plan.md", old)
-    lock = Lock().after(plan, plan.by_id if planners is None else planners)
+    lock = Lock().updated_for(plan, plan.by_id if planners is None else planners)
     return merge(plan, draft, lock).text
 
 
 @given(plans(), st.one_of(plans(), plans("Other")), st.data())
 def test_no_draft_can_tick_or_lose_what_is_not_the_planners(old, draft, data):
     plan = parse_plan("plan.md", old)
-    lock = Lock().after(plan, [id for id in plan.by_id if data.draw(st.booleans()) and id.startswith("R")])
+    lock = Lock().updated_for(plan, [id for id in plan.by_id if data.draw(st.booleans()) and id.startswith("R")])
     new = merge(plan, draft, lock)
-    theirs = [root.to_markdown() for root in plan.roots if root not in planners_items(plan, lock)]
+    theirs = [root.to_markdown() for root in plan.roots if root not in items_a_planner_may_edit(plan, lock)]
     assert [text for root in new.roots if (text := root.to_markdown()) in theirs] == theirs
     assert new.counts.done == plan.counts.done
     assert all(new.text.count(prose.split("\n")[0]) >= old.count(prose.split("\n")[0]) for prose in PROSE)

@@ -14,7 +14,7 @@ from ralphkit.project.project import Project
 from ralphkit.project.prompt_files import BUILD_PROMPT, CLASSIC_PROMPTS, PLAN_PROMPT
 from ralphkit.system.files import write_atomically
 from ralphkit.system.git.repository import Change, Repository
-from ralphkit.system.user_files import Spelling, read_text
+from ralphkit.system.user_files import CaseInsensitivePaths, read_text
 from ralphkit.verify.protection import forbidden_among
 from ralphkit.workspace.workspace import Workspace
 
@@ -33,7 +33,7 @@ class LoopFiles:
 
     @classmethod
     def find(cls, repository: Repository, given: Path | None, text: str | None) -> "LoopFiles":
-        root, spelling, file = repository.root, Spelling(repository.root), None
+        root, spelling, file = repository.root, CaseInsensitivePaths(repository.root), None
         if given:
             path = given.resolve()
             file = path.relative_to(root).as_posix() if path.is_relative_to(root) else str(path)

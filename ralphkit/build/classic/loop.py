@@ -40,7 +40,7 @@ _ID = "loop"
 
 def loop(repository: Repository, file: Path | None, text: str | None, overrides: Overrides, listener: Emit) -> None:
     files = LoopFiles.find(repository, file, text)
-    overrides = replace(overrides, usual_plan=files.plans[0], loop_files=files.names)
+    overrides = replace(overrides, default_plan=files.plans[0], loop_files=files.names)
 
     def validate(project: Project) -> None:
         files.prompt(project)

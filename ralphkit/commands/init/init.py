@@ -23,7 +23,7 @@ from ralphkit.project.signs import SIGN_NAMES, Sign, is_sign
 from ralphkit.project.specs.specs import Specs
 from ralphkit.system.git.repository import Repository
 from ralphkit.system.packaged import packaged, render_packaged
-from ralphkit.system.user_files import Spelling
+from ralphkit.system.user_files import CaseInsensitivePaths
 
 # A folder with nothing but these has no code yet.
 _NON_CODE_FILES = (
@@ -132,7 +132,7 @@ def _survey(repository: Repository) -> Survey:
 
 def _steering_files(survey: Survey, settings: Settings, toolchain: Toolchain, is_undecided: bool) -> dict[str, str]:
     """Return the text of each steering file by path, under the name that the project has for it, if it has one."""
-    spelling = Spelling(survey.root)
+    spelling = CaseInsensitivePaths(survey.root)
     sign = next((name for name in survey.files if is_sign(name) and not Sign(name, "").depth), SIGN_NAMES[0])
     folders = sorted({name.partition("/")[0] for name in survey.files if "/" in name})
     variables = {"agent": _available_agent(), "plan": settings.plan if settings.plan != OWN_PLAN else None}

@@ -8,7 +8,7 @@ from ralphkit.events import Notice
 from ralphkit.project.drift.lock import Lock
 from ralphkit.project.project import Project
 from ralphkit.project.specs.specs import Spec, Specs
-from ralphkit.project.specs.table import Cells, current_table, rows_of
+from ralphkit.project.specs.table import Cells, readme_with_current_table, rows_of
 from ralphkit.prompts.parts import Prompt
 from ralphkit.run.job import Job
 from ralphkit.run.run import Run
@@ -34,7 +34,7 @@ def require_tracked_specs(repository: Repository, project: Project) -> None:
 def write_specs(run: Run, project: Project, start: Change, prompt: Prompt, turn: int = 1) -> SpecDraft:
     """Run one session from `start`, and return its change without the files that are not specs."""
     job = Job(run)
-    job.workspace.check_out(start, project.extras)
+    job.workspace.check_out(start, project.ignored_steering_files)
     ended = job.sessions.run(project, prompt, "spec", attempt=turn)
     if ending := ended.result.mishap:
         raise RalphkitError(f"The session {one_line(ending, 300)}, so nothing of it is kept. Run this again.")
@@ -52,14 +52,14 @@ def write_specs(run: Run, project: Project, start: Change, prompt: Prompt, turn:
 def specs_written(repository: Repository, project: Project, change: Change) -> dict[str, str | None]:
     """Return the text of each spec that the change touches, by path. A deleted spec has None."""
     edits = (edit for edit in repository.edits(change, renames=False) if edit.path != project.specs.readme.path)
-    return {edit.path: repository.stored(edit.blob) if edit.blob else None for edit in edits}
+    return {edit.path: repository.read_blob(edit.blob) if edit.blob else None for edit in edits}
 
 
 def rows_offered(repository: Repository, project: Project, change: Change) -> Mapping[str, Cells]:
     """Return the rows of the lookup table in the agent's copy of the README."""
     path = project.specs.readme.path
     blob = repository.blobs(change.tree).get(path)
-    return rows_of(Spec(path, repository.stored(blob))) if blob else {}
+    return rows_of(Spec(path, repository.read_blob(blob))) if blob else {}
 
 
 def with_specs(project: Project, written: Mapping[str, str | None]) -> Project:
@@ -72,7 +72,7 @@ def with_specs(project: Project, written: Mapping[str, str | None]) -> Project:
 def table_for(project: Project, lock: Lock, offered: Mapping[str, Cells]) -> dict[str, str]:
     """Map the README's path to its text with an updated table, unless it is current or cannot be committed."""
     specs = project.specs
-    table = current_table(specs, lock, offered) if specs.can_commit_readme else specs.readme.text
+    table = readme_with_current_table(specs, lock, offered) if specs.can_commit_readme else specs.readme.text
     return {specs.readme.path: table} if table != specs.readme.text else {}
 
 

@@ -15,16 +15,16 @@ from ralphkit.commands.spec.drafts import (
 )
 from ralphkit.errors import RalphkitError
 from ralphkit.events import Emit, Notice, PhaseStarted
-from ralphkit.planning.replanning import take_baseline
+from ralphkit.planning.replanning import record_specs_as_planned
 from ralphkit.project.drift.lock import Lock
-from ralphkit.project.drift.records import lock_after_describing
+from ralphkit.project.drift.records import lock_after_specs_from_code
 from ralphkit.project.settings.overrides import Overrides
 from ralphkit.project.specs.specs import Spec
 from ralphkit.project.specs.table import CODE
 from ralphkit.prompts.promise import PROMISE, ends_with_promise
 from ralphkit.run.lifecycle import open_run
 from ralphkit.run.run import Run
-from ralphkit.run.steering import HOUSEKEEPING
+from ralphkit.run.steering import HOUSEKEEPING_PREFIX
 from ralphkit.system.git.repository import Change, Repository
 from ralphkit.text import listing, one_line, plural
 
@@ -32,7 +32,7 @@ from ralphkit.text import listing, one_line, plural
 def describe_code(repository: Repository, folder: str, overrides: Overrides, listener: Emit) -> None:
     """Write specs of the code under `folder`. Each part is committed as it ends, so an interrupted run can go on."""
     with open_run("spec", repository, overrides, listener, partial(require_tracked_specs, repository)) as run:
-        take_baseline(run)
+        record_specs_as_planned(run)
         project, sizes = run.steering.sync(), repository.sizes(run.steering.head)
         parts = in_parts(undescribed(project, sizes, folder), project.settings.limits.prompt)
         if not (parts or undescribed(replace(project, lock=Lock()), sizes, folder)):
@@ -73,8 +73,8 @@ def _commit(run: Run, draft: Change, given: list[str]) -> list[str]:
         for ref, files in files_by_section(Spec(path, drafts[path]), blobs, given, rows.get(path, {}).get(CODE, ""))
         if ref in after.specs.sections and ref not in project.specs.sections
     }
-    lock = lock_after_describing(repository, after, links)
-    subject = f"{HOUSEKEEPING}describe {plural(len(given), 'file')} in {listing(list(texts), 3)}"
+    lock = lock_after_specs_from_code(repository, after, links)
+    subject = f"{HOUSEKEEPING_PREFIX}describe {plural(len(given), 'file')} in {listing(list(texts), 3)}"
     run.steering.publish(run.steering.head, project.plan, lock, subject, files=texts | table_for(after, lock, rows))
     run.emit(Notice(f"Linked {plural(len(links), 'section')} in {listing(list(texts))} to their files."))
     return list(texts)

@@ -19,13 +19,13 @@ from ralphkit.commands.spec.drafts import (
 from ralphkit.errors import NeedsPerson, RalphkitError
 from ralphkit.events import Emit, Notice, PhaseStarted
 from ralphkit.keys import redact
-from ralphkit.planning.replanning import take_baseline
+from ralphkit.planning.replanning import record_specs_as_planned
 from ralphkit.project.project import Project
 from ralphkit.project.settings.overrides import Overrides
 from ralphkit.project.specs.checks import SpecFault, check_specs
 from ralphkit.run.lifecycle import open_run
 from ralphkit.run.run import Run
-from ralphkit.run.steering import HOUSEKEEPING
+from ralphkit.run.steering import HOUSEKEEPING_PREFIX
 from ralphkit.system.git.repository import Change, Repository
 from ralphkit.system.state.folder import StateFolder
 from ralphkit.system.state.notes import load_note, save_note
@@ -135,7 +135,7 @@ class _Conversation:
         blob = next((edit.blob for edit in repository.edits(draft, renames=False) if edit.path == readme), None)
         if not (replayed := repository.replay(without_readme(repository, project, draft), head)):
             return None
-        return Change(head, repository.tree_with(replayed.tree, {readme: repository.stored(blob)} if blob else {}))
+        return Change(head, repository.tree_with(replayed.tree, {readme: repository.read_blob(blob)} if blob else {}))
 
     def _take_a_turn(self, project: Project, draft: Change) -> None:
         run, state = self._run, self._state
@@ -164,11 +164,11 @@ class _Conversation:
     def _accept(self) -> bool:
         """Commit the draft, and say whether any of it was left to commit."""
         run, repository = self._run, self._repository
-        take_baseline(run)  # Without this, the first build would take the new specs for built ones.
+        record_specs_as_planned(run)  # Without this, the first build would take the new specs for built ones.
         project, draft = self._current()
         if not (written := list(specs_written(repository, project, draft))):
             return False
-        subject = f"{HOUSEKEEPING}specify {one_line(self._state.idea, 100)}\n"
+        subject = f"{HOUSEKEEPING_PREFIX}specify {one_line(self._state.idea, 100)}\n"
         run.steering.commit(to_commit(repository, project, draft).tree, subject, {})
         _drop_interview(repository)
         run.closing_words = (

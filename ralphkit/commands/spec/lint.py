@@ -7,7 +7,7 @@ from ralphkit.project.settings.keys import Settings
 from ralphkit.project.settings.loading import load_settings
 from ralphkit.project.specs.checks import SpecFault, check_specs
 from ralphkit.project.specs.specs import Specs
-from ralphkit.project.specs.table import current_table
+from ralphkit.project.specs.table import readme_with_current_table
 from ralphkit.system.files import write_atomically
 
 
@@ -20,7 +20,7 @@ def lint_specs(root: Path) -> tuple[int, list[SpecFault]]:
 def index_specs(root: Path) -> tuple[str, bool]:
     """Update the lookup table in the specs' README, without a commit. Return its path and whether it changed."""
     _, specs = _load(root)
-    table = current_table(specs, Lock.load(root), {})
+    table = readme_with_current_table(specs, Lock.load(root), {})
     if table != specs.readme.text:
         write_atomically((root / specs.readme.path).resolve(), table)
     return specs.readme.path, table != specs.readme.text

@@ -16,7 +16,7 @@ class Links:
     def __init__(self, specs: Specs, plan: Plan, lock: Lock) -> None:
         self.specs, self.plan, self.lock = specs, plan, lock
         # The refs of the sections that are in the lock but no longer in the specs.
-        self.removed = [ref for ref in lock.sections if ref not in specs.sections and specs.concern(ref)]
+        self.removed = [ref for ref in lock.sections if ref not in specs.sections and specs.includes_ref(ref)]
 
     def record(self, ref: str) -> SectionRecord:
         """Return the lock's record of a section, or an empty record if it has none."""

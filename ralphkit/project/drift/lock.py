@@ -79,7 +79,7 @@ class Lock(msgspec.Struct, frozen=True):
         """Say whether an agent wrote this item and no person has edited it since."""
         return self.items.get(item.id) == item_digest(item)
 
-    def after(self, plan: Plan, written: Iterable[str] = ()) -> "Lock":
+    def updated_for(self, plan: Plan, written: Iterable[str] = ()) -> "Lock":
         """Return the lock updated for `plan`. `written` holds the ids of the items that an agent has just written."""
         items = {id: value for id, value in self.items.items() if id in plan.by_id}
         items |= {id: item_digest(plan.by_id[id]) for id in written if id in plan.by_id}

@@ -15,7 +15,7 @@ def follow_moves(specs: Specs, plan: Plan, lock: Lock) -> tuple[Plan, Lock, dict
     """Return the plan and the lock with moved sections under their new refs, and a map from old refs to new ones."""
     if all(specs.fingerprints.get(ref) == (it.planned or it.built) for ref, it in lock.sections.items()):
         return plan, lock, {}
-    records = ((ref, record) for ref, record in lock.sections.items() if specs.concern(ref))
+    records = ((ref, record) for ref, record in lock.sections.items() if specs.includes_ref(ref))
     known = {ref: Traits.of(ref, it.planned or it.built, it.under) for ref, it in records}
     matching = Matching(known, traits_of(specs.sections.values()))
     moves = {old: new for old, new in matching.sections.items() if old != new}
@@ -32,7 +32,7 @@ def follow_moves(specs: Specs, plan: Plan, lock: Lock) -> tuple[Plan, Lock, dict
     renamed = {old: new for old, new in moves.items() if old != file_of(old)} | matching.files
     plan = plan.format.cite(plan, _citations_renamed(specs, plan, renamed), {})
     plan = plan.format.cite(plan, {}, _citations_added(specs, plan, lock, moves.values()))
-    return plan, lock.after(plan, agents_items), moves
+    return plan, lock.updated_for(plan, agents_items), moves
 
 
 def _unused_name(ref: str, taken: Collection[str]) -> str:

@@ -23,7 +23,7 @@ def lock_after_planning(
     `shown` holds the specs as the planner saw them, and `blobs` the files that it compared them with.
     """
     texts = {spec.path: spec.text for spec in shown.files}
-    blob_of = cache(lambda path: repository.store(path, texts[path]))
+    blob_of = cache(lambda path: repository.write_blob(path, texts[path]))
 
     def updated(ref: str) -> SectionRecord | None:
         if not (section := shown.sections.get(ref)):
@@ -84,7 +84,9 @@ def lock_after_landing(project: Project, item: Item, shown: Sequence[Section], e
     return project.lock.with_records(records)
 
 
-def lock_after_describing(repository: Repository, project: Project, files: Mapping[str, Mapping[str, str]]) -> Lock:
+def lock_after_specs_from_code(
+    repository: Repository, project: Project, files: Mapping[str, Mapping[str, str]]
+) -> Lock:
     """Return the lock after specs were written from code, so that they count as planned, built and audited.
 
     `files` maps each section's ref to the files that it was written from, with their blob ids.

@@ -50,4 +50,4 @@ def _words(text: str) -> Iterator[str]:
 
 @lru_cache
 def _spec_in(repository: Repository, blob: str) -> Spec:
-    return Spec("", repository.stored(blob))
+    return Spec("", repository.read_blob(blob))

@@ -24,7 +24,7 @@ def item_named(plan: Plan, id: str) -> Item:
     return plan.by_id[id]
 
 
-def require_sound(project: "Project", items: Iterable[Item]) -> None:
+def require_no_problems(project: "Project", items: Iterable[Item]) -> None:
     """Raise the first problem that `find_problems` finds in these items, if there is one."""
     for problem in find_problems(project, items):
         raise problem

@@ -11,14 +11,14 @@ from ralphkit.events import EVENT_NAMES, STABLE_EVENTS
 from ralphkit.project.layout import find_plan, find_specs
 from ralphkit.project.settings.keys import Settings
 from ralphkit.project.typed_yaml import line_of, load_typed
-from ralphkit.system.user_files import Spelling, read_text
+from ralphkit.system.user_files import CaseInsensitivePaths, read_text
 
 SETTINGS_FILE = "ralphkit.yaml"
 
 
-def load_settings(root: Path, usual_plan: str = "", spelling: Spelling | None = None) -> Settings:
-    """Read the settings and fill in `plan` and `specs`. If they name no plan, `usual_plan` saves searching for one."""
-    spelling = spelling or Spelling(root)
+def load_settings(root: Path, default_plan: str = "", spelling: CaseInsensitivePaths | None = None) -> Settings:
+    """Read the settings and fill in `plan` and `specs`. `default_plan` spares the search if they name no plan."""
+    spelling = spelling or CaseInsensitivePaths(root)
     if not (root / spelling.of(SETTINGS_FILE)).exists() and (root / "ralphkit.yml").exists():
         raise InputError("ralphkit.yml", None, f"ralphkit does not read this name. Rename it to {SETTINGS_FILE}.")
     settings = _parse(_text(spelling))
@@ -31,7 +31,7 @@ def load_settings(root: Path, usual_plan: str = "", spelling: Spelling | None = 
     plan = (
         _from_root(spelling, "plan", settings.plan)
         if settings.plan
-        else usual_plan or find_plan(spelling, SETTINGS_FILE)
+        else default_plan or find_plan(spelling, SETTINGS_FILE)
     )
     return replace(
         settings, plan=plan, specs=_from_root(spelling, "specs", settings.specs or find_specs(spelling, plan))
@@ -40,7 +40,7 @@ def load_settings(root: Path, usual_plan: str = "", spelling: Spelling | None = 
 
 def settings_error(root: Path, key: str, problem: str) -> InputError:
     """Return an error that points at the line of `key` in ralphkit.yaml."""
-    return InputError(SETTINGS_FILE, line_of(_text(Spelling(root)), key), problem)
+    return InputError(SETTINGS_FILE, line_of(_text(CaseInsensitivePaths(root)), key), problem)
 
 
 @lru_cache(maxsize=1)
@@ -48,12 +48,12 @@ def _parse(text: str) -> Settings:
     return load_typed(SETTINGS_FILE, text, Settings, _expand_shorthands)
 
 
-def _text(spelling: Spelling) -> str:
+def _text(spelling: CaseInsensitivePaths) -> str:
     root, name = spelling.root, spelling.of(SETTINGS_FILE)
     return read_text(root, name) if (root / name).exists() else ""
 
 
-def _from_root(spelling: Spelling, key: str, name: str) -> str:
+def _from_root(spelling: CaseInsensitivePaths, key: str, name: str) -> str:
     """Return a setting's path from the root, as the project spells it. Raise InputError if it leads outside."""
     root = spelling.root
     path = (root / name).resolve()

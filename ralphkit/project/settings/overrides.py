@@ -24,7 +24,7 @@ class Overrides:
     promise: str | None = None
     jobs: int | None = None
     # The path of the plan to use if the settings name none.
-    usual_plan: str = ""
+    default_plan: str = ""
     # The files of `loop` that people edit too. If there are any, the plan is left to the agent and is not parsed.
     loop_files: tuple[str, ...] = ()
 

@@ -16,7 +16,7 @@ from ralphkit.project.markdown import Document, plain_text, span, without_confli
 from ralphkit.project.plan.formats import format_of
 from ralphkit.project.signs import is_sign
 from ralphkit.project.specs.fingerprint import fingerprint, heading_of
-from ralphkit.system.user_files import Spelling, plain, read_exact
+from ralphkit.system.user_files import CaseInsensitivePaths, plain, read_exact
 
 # A file's name can hold a `#` too, as in c#.md.
 _FILE_AND_ANCHOR = re.compile(r"^(.*\.md(?=#|$)|[^#]*)#?(.*)", re.IGNORECASE)
@@ -69,8 +69,8 @@ class Specs:
     is_of_one_feature: bool = False
 
     @classmethod
-    def load(cls, root: Path, folder: str, plan: str = "", spelling: Spelling | None = None) -> "Specs":
-        readme, names = (spelling or Spelling(root)).of(f"{folder}/README.md"), markdown_files(root, folder)
+    def load(cls, root: Path, folder: str, plan: str = "", spelling: CaseInsensitivePaths | None = None) -> "Specs":
+        readme, names = (spelling or CaseInsensitivePaths(root)).of(f"{folder}/README.md"), markdown_files(root, folder)
         wanted = (name for name in names if name not in (readme, plan) and not _is_sign_or_task_list(name, plan))
         return _without_blank_specs(
             cls(
@@ -88,7 +88,7 @@ class Specs:
         """Return the paths of all Markdown files in the folder, whether or not they are specs."""
         return sorted([*self.others, *(spec.path for spec in self.files)])
 
-    def concern(self, ref: str) -> bool:
+    def includes_ref(self, ref: str) -> bool:
         """Say whether a ref belongs to these specs. Another feature's refs do not, so they never count as removed."""
         return not self.is_of_one_feature or ref.startswith(f"{self.folder}/")
 

@@ -47,7 +47,7 @@ def unlisted(specs: Specs) -> list[Spec]:
     return [spec for spec in specs.files if spec.path.lower() not in named]
 
 
-def current_table(specs: Specs, lock: Lock, offered: Mapping[str, Cells]) -> str:
+def readme_with_current_table(specs: Specs, lock: Lock, offered: Mapping[str, Cells]) -> str:
     """Return the README's text with a row for every unlisted spec, and without the runner's rows for deleted specs.
 
     `offered` holds the rows that an agent wrote, which are preferred for new rows and empty cells.

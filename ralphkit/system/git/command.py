@@ -31,7 +31,7 @@ _HARMLESS_VARIABLES = (
 )
 
 
-def environment_without_git() -> dict[str, str]:
+def environment_without_git_overrides() -> dict[str, str]:
     """Return the environment without the GIT_ variables that could point git at another repository or index."""
     return {
         name: value
@@ -72,7 +72,7 @@ class Git:
     def run(self, *args: str, stdin: bytes = b"", ok: tuple[int, ...] = (0,)) -> bytes:
         """Run git and return its output. Raise GitError unless its exit code is in `ok`."""
         options = [part for key, value in self.config.items() for part in ("-c", f"{key}={value}")]
-        env = {**environment_without_git(), "LC_ALL": "C", **self.env}
+        env = {**environment_without_git_overrides(), "LC_ALL": "C", **self.env}
         pipes = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE)
         with child([_program(), "--no-optional-locks", *options, *args], cwd=self.cwd, env=env, **pipes) as process:
             try:

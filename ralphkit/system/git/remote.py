@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from ralphkit.errors import RalphkitError
-from ralphkit.system.git.command import environment_without_git
+from ralphkit.system.git.command import environment_without_git_overrides
 from ralphkit.system.git.repository import Repository
 from ralphkit.system.process.halt import Halt
 from ralphkit.system.process.runner import Launch, run_process
@@ -59,7 +59,7 @@ class Remote:
             raise RalphkitError("--pr needs GitHub's `gh`. Install it, and run `gh auth login`.")
         return str(self._ask_gh("repo", "view", "--json=defaultBranchRef")["defaultBranchRef"]["name"])
 
-    def open_pull_request(self) -> dict[str, Any] | None:
+    def find_open_pull_request(self) -> dict[str, Any] | None:
         """Return the branch's open pull request, if it has one. Pull requests from forks do not count."""
         fields = "url,body,baseRefName,isCrossRepository"
         found = self._ask_gh("pr", "list", f"--head={self._branch}", "--state=open", f"--json={fields}")
@@ -81,7 +81,7 @@ class Remote:
 
     def _run(self, *argv: str, stdin: str = "") -> str:
         output = _FullOutput()
-        launch = Launch(argv, self._repository.root, environment_without_git() | _UNATTENDED)
+        launch = Launch(argv, self._repository.root, environment_without_git_overrides() | _UNATTENDED)
         finished = run_process(launch, timeout=_TIMEOUT_SECONDS, stdin=stdin, listener=output, halt=self._halt)
         if not finished.passed:
             said = clip(f"{finished.output}{finished.errors}".strip(), 2000)

@@ -141,7 +141,7 @@ class Repository:
     def ignored_among(self, paths: Sequence[str]) -> list[str]:
         return self.git.paths("check-ignore", "--stdin", stdin=nul_joined(paths), ok=(0, 1)) if paths else []
 
-    def untracked_among(self, paths: Iterable[str], status: CheckoutStatus) -> list[str]:
+    def possibly_untracked(self, paths: Iterable[str], status: CheckoutStatus) -> list[str]:
         """Return the paths that may be untracked: those that HEAD lacks or that have uncommitted changes.
 
         Git cannot be ignoring any other path.
@@ -175,7 +175,7 @@ class Repository:
 
     def tree_with(self, tree: str, files: Mapping[str, str]) -> str:
         """Return the id of a tree like `tree`, but with the texts in `files` at their paths."""
-        return self._trees.with_blobs(tree, {path: self.store(path, content) for path, content in files.items()})
+        return self._trees.with_blobs(tree, {path: self.write_blob(path, content) for path, content in files.items()})
 
     def work_tree(self) -> Change:
         """Return the checkout's current files, committed or not, as a change on top of HEAD."""
@@ -183,11 +183,11 @@ class Repository:
             git.run("add", "--all")
             return Change(head, git.text("write-tree"))
 
-    def store(self, path: str, content: str) -> str:
+    def write_blob(self, path: str, content: str) -> str:
         """Store the blob that a commit would hold for a file with this path and content, and return its id."""
         return self.git.text("hash-object", "-w", "--stdin", f"--path={path}", stdin=content.encode())
 
-    def stored(self, blob: str) -> str:
+    def read_blob(self, blob: str) -> str:
         """Return a blob's text, or an empty string if this clone lacks the blob, as a shallow one may."""
         git = self.git.with_env(GIT_NO_LAZY_FETCH="1")
         return git.run("cat-file", "blob", "--end-of-options", blob, ok=(0, 128)).decode(errors="replace")

@@ -65,7 +65,7 @@ class Halt:
         self._is_set.wait(min(seconds, TIMEOUT_MAX))
         self.check()
 
-    def during(self, call: Callable[[], T]) -> T:
+    def run_interruptibly(self, call: Callable[[], T]) -> T:
         """Return the result of `call`, but raise the reason as soon as the halt is set.
 
         The call may block where nothing can interrupt it, so it runs in a thread that is abandoned on a halt.

@@ -63,7 +63,7 @@ def scripts_of(command: str) -> set[str]:
     return scripts
 
 
-def named_by(gate: Gate) -> set[str]:
+def files_named_by(gate: Gate) -> set[str]:
     """Return the scripts, settings and test files that a gate names, but not the code that it is pointed at."""
     named = scripts_of(gate.run)
     for call in _calls(gate.run):

@@ -105,8 +105,8 @@ def _combine_runs(first: GateRun, second: GateRun, before: GateRun | None) -> tu
     one, other, known = _by_id(first.cases), _by_id(second.cases), _by_id(before.cases or () if before else ())
     cases, flaky = [], []
     for id in one.keys() & other.keys():
-        worse, better = sorted((one[id], other[id]), key=passes)
-        flaky += [id] * (passes(worse) != passes(better))
+        worse, better = sorted((one[id], other[id]), key=count_passed)
+        flaky += [id] * (count_passed(worse) != count_passed(better))
         cases += better if id in known or not known else worse
     # Some ids change in every run. Such a test stands in for a known one of the same file that neither run has.
     missing = [case for id in known.keys() - one.keys() - other.keys() for case in known[id]]
@@ -125,6 +125,6 @@ def _by_id(cases: Iterable[Case]) -> dict[str, list[Case]]:
     return by_id
 
 
-def passes(cases: Iterable[Case]) -> int:
+def count_passed(cases: Iterable[Case]) -> int:
     """Count the tests that passed."""
     return sum(case.outcome == CaseOutcome.PASSED for case in cases)

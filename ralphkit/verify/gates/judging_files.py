@@ -15,9 +15,9 @@ from ralphkit.system.git.repository import Repository
 from ralphkit.system.git.trees import Edit
 from ralphkit.verify.gates.gate_commands import (
     changes_how_gates_run,
+    files_named_by,
     folder_of,
     judging_patterns,
-    named_by,
     runs_tests,
 )
 from ralphkit.verify.gates.junit import Case
@@ -39,7 +39,7 @@ class JudgingFiles:
         rewrites: Collection[str],
     ) -> None:
         self._repository, self._settings, self._base = repository, settings, base
-        self._named, self._folder = named_by(gate), folder_of(gate)
+        self._named, self._folder = files_named_by(gate), folder_of(gate)
         self._patterns = judging_patterns(settings) if runs_tests(gate) else []
         self._rewrites = rewrites
         self.uses_a_grant = any(edit.old_blob and is_granted(edit.path, rewrites) for edit in edits)
@@ -96,7 +96,7 @@ class JudgingFiles:
         if posixpath.basename(edit.path) in ALL_LANGUAGES.runner_settings and not matches(
             self._settings.tests, [edit.path]
         ):
-            old, new = (self._repository.stored(blob) if blob else "" for blob in (edit.old_blob, edit.blob))
+            old, new = (self._repository.read_blob(blob) if blob else "" for blob in (edit.old_blob, edit.blob))
             return bool(self._patterns or edit.path in self._named) and changes_how_gates_run(edit.path, old, new)
         return not is_sign(edit.path) and (edit.path in self._named or matches(self._patterns, [edit.path]))
 
