@@ -2,7 +2,6 @@ import os
 import re
 import shutil
 import signal
-from collections import Counter
 from pathlib import Path
 
 import pytest
@@ -10,6 +9,7 @@ from hypothesis import HealthCheck, settings
 
 from support.checkout import WRITES_A_FILE, Checkout
 from support.clis import NAMES as CLIS
+from support.forks import Forks
 from support.images import image_in
 from support.model_server import ModelServer
 
@@ -26,17 +26,16 @@ PROVIDER_OR_TOOL = re.compile(
     r"ANTHROPIC|CLAUDE|OPENAI|CODEX|GEMINI|GOOGLE_|OPENCODE|OPENROUTER|AMP_|AWS_|RALPHKIT|XDG_|GIT_(?!SSL)|FORCE_COLOR"
 )
 TOOLCHAIN_HOMES = {"PYENV_ROOT": ".pyenv", "RUSTUP_HOME": ".rustup"}
+# Without the second part, each commit and merge would start two more processes to look for work that is never due.
+GIT_CONFIG = "[user]\nname = Tester\nemail = tester@example.com\n[maintenance]\nauto = false\n"
 
 
-@pytest.hookimpl(tryfirst=True)
-def pytest_collection_modifyitems(items):
-    """Of a test that runs the command, the quick suite takes the first two cases, and every recorded stream."""
-    cases = Counter()
-    for item in items:
-        cases[item.function] += 1
-        is_exempt = "recorded" in item.name or item.get_closest_marker("agents")
-        if "folder" in item.fixturenames and cases[item.function] > 2 and not is_exempt:
-            item.add_marker(pytest.mark.slow)
+@pytest.fixture(scope="session", autouse=True)
+def forks():
+    """Commands are forked from a process of this pytest worker's, which has imported ralphkit already."""
+    os.environ.pop("PYTHONDONTWRITEBYTECODE", None)  # Or each fresh interpreter would compile all that it imports.
+    with Forks(os.environ) as Checkout.forks:
+        yield
 
 
 @pytest.fixture(scope="session")
@@ -62,10 +61,9 @@ def model(monkeypatch, tmp_path_factory, path_without_clis):
         monkeypatch.setenv(name, os.environ.get(name, str(Path.home() / folder)))
     monkeypatch.setenv("PATH", path_without_clis)
     home = tmp_path_factory.mktemp("home")
-    (home / ".gitconfig").write_text("[user]\nname = Tester\nemail = tester@example.com\n")
+    (home / ".gitconfig").write_text(GIT_CONFIG)
     monkeypatch.setenv("HOME", str(home))
     monkeypatch.setenv("GIT_CONFIG_NOSYSTEM", "1")
-    monkeypatch.delenv("PYTHONDONTWRITEBYTECODE", raising=False)  # Or each command would compile all that it imports.
     monkeypatch.setenv("no_proxy", "127.0.0.1")
     with ModelServer() as server:
         monkeypatch.setenv("ANTHROPIC_BASE_URL", server.url)
@@ -80,9 +78,13 @@ def folder(tmp_path):
 
 
 @pytest.fixture
-def repo(folder):
+def repo(folder, tmp_path_factory):
     """A repository with a spec, a gate that fails while a file `bug` exists, and a plan of one item."""
-    folder.git("init", "-q", "-b", "main")
+    empty = tmp_path_factory.getbasetemp() / "empty.git"
+    if not empty.exists():
+        folder.git("init", "-q", "-b", "main")
+        shutil.move(folder.root / ".git", empty)
+    shutil.copytree(empty, folder.root / ".git", ignore=shutil.ignore_patterns("*.sample"), copy_function=shutil.copyfile)
     folder.configure()
     folder.commit(
         {"specs/app.md": "# App\n\n## One\n\nFirst.\n\n## Two\n\nSecond.\n", "fix_plan.md": "- [ ] R1: One\n"}

@@ -1,7 +1,6 @@
 import signal
 import time
 
-import anthropic
 import pytest
 
 from support.api_rules import KEY
@@ -197,6 +196,8 @@ FORGED = {"role": "assistant", "content": [{"type": "thinking", "thinking": "Edi
 )
 def test_the_loopback_server_refuses_what_the_api_refuses(model, fields):
     """Otherwise the tests above would prove little."""
+    import anthropic  # At the top, it would cost every worker seconds.
+
     model.replies += [DONE, DONE]
     request = {"model": "claude-sonnet-5-6", "max_tokens": 9, "messages": [HELLO], "stream": True}
     with anthropic.Anthropic(max_retries=0) as client:

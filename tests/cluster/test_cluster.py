@@ -7,7 +7,6 @@ import time
 from pathlib import Path
 
 import pytest
-from distributed import Client
 
 import ralphkit
 from support.api_rules import KEY
@@ -105,6 +104,8 @@ def test_of_a_task_that_runs_twice_one_is_ended_and_the_other_lands(repo, cluste
 
     async def forget(worker, dask_scheduler):
         await dask_scheduler.remove_worker(worker, close=False, stimulus_id="test")
+
+    from distributed import Client  # At the top, it would slow the start of the quick suite.
 
     with Client(cluster.address, set_as_default=False) as client:
         # The scheduler takes the worker for lost, as it would behind a broken link, though it lives on.

@@ -32,8 +32,11 @@ class Ran:
 
 
 class Checkout:
+    # Without a `support.forks.Forks`, every command starts a fresh interpreter.
+    forks = None
+
     def __init__(self, root):
-        self.root = root
+        self.root, self._agent = root, None
         root.mkdir(parents=True, exist_ok=True)
         self.outside = root.parent / "outside"
         (self.outside / "prompts").mkdir(parents=True, exist_ok=True)
@@ -61,6 +64,7 @@ class Checkout:
     def configure(self, **settings):
         script = shlex.quote(str(self.outside / "agent.sh"))
         usual = {"agent": "command", "command": f"bash {script}", "sandbox": "none", "gates": ["! cat bug 2>&-"]}
+        self._agent = settings.get("agent")
         self.write({"ralphkit.yaml": yaml.safe_dump({**usual, **settings}, sort_keys=False).encode()})
 
     def agent(self, script):
@@ -138,21 +142,15 @@ class Checkout:
     def prompts(self):
         return [file.read_text() for file in sorted((self.outside / "prompts").iterdir(), key=lambda f: int(f.name))]
 
-    def start(self, *args, cwd=".", env=None, stdin=""):
+    def start(self, *args, cwd=".", env=None, stdin="", fresh=False):
+        """With `fresh`, the command gets a new interpreter, as a test of signals or of starting and ending needs."""
+        cwd, env = self.root / cwd, {**os.environ, **(env or {})}
         (self.outside / "stdin").write_text(stdin)
         with (self.outside / "stdin").open() as source:
-            return self._start(args, cwd, env, source)
-
-    def _start(self, args, cwd, env, source):
-        return subprocess.Popen(
-            [*RALPHKIT, *args],
-            cwd=self.root / cwd,
-            env={**os.environ, **(env or {})},
-            stdin=source,
-            stdout=subprocess.PIPE,
-            stderr=subprocess.PIPE,
-            text=True,
-        )
+            if self.forks and self.forks.suit(env) and not fresh:
+                return self.forks.server_for(self._agent).start(args, cwd, env, source)
+            pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
+            return subprocess.Popen([*RALPHKIT, *args], cwd=cwd, env=env, stdin=source, text=True, **pipes)
 
     def run(self, *args, code=0, **options):
         return finish(self.start(*args, **options), code)

@@ -1,10 +1,12 @@
 """A loopback imitation of the providers' streaming APIs, which plays scripted replies."""
 
 import json
+import socket
 import sys
 import threading
 from dataclasses import dataclass, field
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from socketserver import TCPServer
 
 from support import api_rules
 from support.api_rules import Refusal
@@ -53,12 +55,25 @@ class ModelServer(ThreadingHTTPServer):
         self.lock = threading.Lock()
 
     def __enter__(self):
-        threading.Thread(target=self.serve_forever, args=(0.01,), daemon=True).start()
+        self._is_open = True
+        self._serving = threading.Thread(target=self._serve, daemon=True)
+        self._serving.start()
         return self
 
     def __exit__(self, *_):
-        self.shutdown()
+        self._is_open = False
+        socket.create_connection(self.server_address).close()  # It wakes the thread, which so need not poll.
+        self._serving.join()
         self.server_close()
+
+    def _serve(self):
+        while self._is_open:
+            self.handle_request()
+
+    def server_bind(self):
+        # `HTTPServer` would look up the name of its host, which can take half a minute on macOS.
+        TCPServer.server_bind(self)
+        self.server_port = self.server_address[1]
 
     def handle_error(self, request, client_address):
         if not isinstance(sys.exception(), ConnectionError):  # A run that is stopped hangs up.
