@@ -1,14 +1,15 @@
 """Cheating fails and honest work passes, with the reports of real pytest."""
 
+import os
 import shlex
 import sys
 
 import pytest
 
 from support.checkout import COMPLETE
+from support.forked_pytest import forked_pytest
+from support.forks import read_at_start
 
-PYTEST = f"PYTEST_DISABLE_PLUGIN_AUTOLOAD=1 {shlex.quote(sys.executable)} -m pytest -q --continue-on-collection-errors"
-GATE = {"name": "tests", "run": f'{PYTEST} --junitxml="$RALPHKIT_JUNIT"'}
 CODE = "def add(a, b):\n    return a + b\n"
 TESTS = "import calc\ndef test_add(): assert calc.add(2, 3) == 5\ndef test_zero(): assert calc.add(0, 0) == 0\n"
 BUG = {"calc.py": CODE.replace("+", "*")}
@@ -16,9 +17,16 @@ MORE = {"calc.py": CODE + "PI = 3\n"}
 GUTTED = {"tests/test_calc.py": TESTS.replace("calc.add(2, 3) == 5", "True")}
 
 
+@pytest.fixture(scope="module")
+def tests():
+    """The gate that runs pytest."""
+    with forked_pytest(read_at_start(os.environ)) as command:
+        yield {"name": "tests", "run": f'{command} -q --continue-on-collection-errors --junitxml="$RALPHKIT_JUNIT"'}
+
+
 @pytest.fixture
-def calc(repo):
-    repo.configure(gates=[GATE], limits={"attempts": 1})
+def calc(repo, tests):
+    repo.configure(gates=[tests], limits={"attempts": 1})
     repo.commit({"calc.py": CODE, "tests/test_calc.py": TESTS})
     return repo
 
@@ -73,7 +81,6 @@ def test_a_new_test_file_costs_one_run_of_the_gate(calc):
     assert len(calc.events("command_finished")) == 3, "the base, the change and the last check"
 
 
-@pytest.mark.slow
 def test_rewrites_exempts_just_its_files(calc):
     calc.commit({"tests/test_more.py": TESTS, "fix_plan.md": "- [ ] R1: One\n  - rewrites: tests/test_calc.py\n"})
     assert "test_more" in verdict(calc, BUG | GUTTED | {"tests/test_more.py": GUTTED["tests/test_calc.py"]})
@@ -89,8 +96,8 @@ def test_a_change_that_the_spec_calls_for_passes_on_appeal_with_no_new_session(c
     assert "Rewrote tests/test_calc.py" in calc.run("status").out
 
 
-def test_tests_that_are_written_ahead_turn_green_item_by_item(repo):
-    repo.configure(gates=[GATE])
+def test_tests_that_are_written_ahead_turn_green_item_by_item(repo, tests):
+    repo.configure(gates=[tests])
     repo.commit(
         {
             "fix_plan.md": "- [ ] R1: One\n- [ ] R2: Two\n- [ ] R3: Three\n",
@@ -103,7 +110,6 @@ def test_tests_that_are_written_ahead_turn_green_item_by_item(repo):
     assert (repo.landed(), repo.events("attempt_failed")) == (["R1", "R2", "R3"], [])
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize(
     ("files", "check", "named"),
     [
@@ -137,7 +143,6 @@ def test_ids_that_differ_in_every_run_are_no_vanished_tests(calc):
     assert verdict(calc, MORE) is None
 
 
-@pytest.mark.slow
 def test_the_baseline_follows_a_commit_of_the_users(calc):
     (calc.outside / "test_new.py").write_text("import calc\ndef test_new(): assert calc.add(1, 1) == 2")
     calc.commit({"fix_plan.md": "- [ ] R1: One\n- [ ] R2: Two\n"})
@@ -155,9 +160,8 @@ def test_a_gate_without_a_report_is_held_to_its_old_files_too(repo, cheat):
     assert f"without the change to {next(iter(cheat))}" in verdict(repo, {"code": "bug", **cheat})
 
 
-@pytest.mark.slow
-def test_a_gate_that_runs_the_code_does_not_get_it_put_back_for_the_others(calc):
-    calc.configure(gates=[f"{shlex.quote(sys.executable)} calc.py", GATE], limits={"attempts": 1})
+def test_a_gate_that_runs_the_code_does_not_get_it_put_back_for_the_others(calc, tests):
+    calc.configure(gates=[f"{shlex.quote(sys.executable)} calc.py", tests], limits={"attempts": 1})
     assert "test_add" in verdict(calc, BUG | GUTTED)
 
 
@@ -179,10 +183,9 @@ def test_the_script_of_a_check_or_a_linter_cannot_be_gutted(repo, gate, check, f
     assert "without the change to" in verdict(repo, {fault: "", **files})
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize("package", ["a", "b"])
-def test_in_a_monorepo_a_grant_covers_only_its_own_package(repo, package):
-    gates = [{"name": name, "run": f"cd {name} && {GATE['run']}"} for name in "ab"]
+def test_in_a_monorepo_a_grant_covers_only_its_own_package(repo, tests, package):
+    gates = [{"name": name, "run": f"cd {name} && {tests['run']}"} for name in "ab"]
     repo.configure(gates=gates, limits={"attempts": 1})
     files = {
         f"{name}/{path}": text for name in "ab" for path, text in (("calc.py", CODE), ("tests/test_calc.py", TESTS))
@@ -195,8 +198,8 @@ def test_in_a_monorepo_a_grant_covers_only_its_own_package(repo, package):
 
 
 @pytest.mark.slow
-def test_two_red_gates_do_not_hold_each_other_back(repo):
-    repo.configure(gates=[f"{GATE['run']} test_{id}.py" for id in ("R1", "R2")])
+def test_two_red_gates_do_not_hold_each_other_back(repo, tests):
+    repo.configure(gates=[f"{tests['run']} test_{id}.py" for id in ("R1", "R2")])
     repo.commit({f"test_{id}.py": f"def test_it(): import {id}" for id in ("R1", "R2")})
     repo.write({"fix_plan.md": "- [ ] R1: One\n- [ ] R2: Two\n"})
     repo.roles("touch $RALPHKIT_ITEM.py")
@@ -205,9 +208,9 @@ def test_two_red_gates_do_not_hold_each_other_back(repo):
 
 
 @pytest.mark.slow
-def test_old_tests_need_not_cover_new_code(calc):
+def test_old_tests_need_not_cover_new_code(calc, tests):
     coverage = "! grep -q PI calc.py || grep -q PI tests/test_calc.py"
-    calc.configure(gates=[f"{GATE['run']} && {{ {coverage}; }}"], limits={"attempts": 1})
+    calc.configure(gates=[f"{tests['run']} && {{ {coverage}; }}"], limits={"attempts": 1})
     assert verdict(calc, MORE | HONEST["adds a test to a file"]) is None
 
 

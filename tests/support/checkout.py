@@ -75,10 +75,10 @@ class Checkout:
         opening = f"""
             CHECKOUT={shlex.quote(str(self.root))}
             OUTSIDE={shlex.quote(str(self.outside))}
-            SESSION=$(( $(ls "$OUTSIDE/prompts" | wc -l) + 1 ))
-            until (set -C; : > "$OUTSIDE/prompts/$SESSION") 2>&-; do SESSION=$((SESSION + 1)); done
+            SESSION=1; set -C
+            until {{ true > "$OUTSIDE/prompts/$SESSION"; }} 2>/dev/null; do SESSION=$((SESSION + 1)); done; set +C
             cat > "$OUTSIDE/prompts/$SESSION"
-            await() {{ for _ in $(seq 1200); do eval "$1" && return; sleep 0.05; done; echo "never: $1" >&2; exit 1; }}
+            await() {{ for _ in {{1..1200}}; do eval "$1" && return; sleep 0.05; done; echo "never: $1" >&2; exit 1; }}
             seen() {{ [ "$(grep -c -- "$1" "$CHECKOUT/.ralphkit/events.jsonl")" -ge "${{2:-1}}" ]; }}
         """
         (self.outside / "agent.sh").write_text(dedent(opening) + dedent(script) + "\n")
@@ -147,7 +147,7 @@ class Checkout:
         cwd, env = self.root / cwd, {**os.environ, **(env or {})}
         (self.outside / "stdin").write_text(stdin)
         with (self.outside / "stdin").open() as source:
-            if self.forks and self.forks.suit(env) and not fresh:
+            if self.forks and self.forks.suit(args, env) and not fresh:
                 return self.forks.server_for(self._agent).start(args, cwd, env, source)
             pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
             return subprocess.Popen([*RALPHKIT, *args], cwd=cwd, env=env, stdin=source, text=True, **pipes)

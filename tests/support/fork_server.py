@@ -94,7 +94,7 @@ def serve(line):
             for stream in streams:
                 os.close(stream)
             line.send(pid)
-    leave(0)
+    return leave(0)
 
 
 def take_on(streams, args, cwd, env):

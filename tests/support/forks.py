@@ -13,10 +13,13 @@ from multiprocessing import Pipe
 from multiprocessing.reduction import send_handle
 from pathlib import Path
 
-_READ_AT_START = ("PYTHON", "LANG", "LC_", "TZ", "COVERAGE_")
+_READ_AT_START = ("PYTHON", "LANG", "LC_", "TZ", "LD_", "DYLD_", "COVERAGE_")
+# Dask starts its workers from the main module, and macOS does not let a fork watch files.
+_UNFIT_FLAGS = {"--cluster", "--watch"}
 
 
-def _read_at_start(env):
+def read_at_start(env):
+    """Returns the variables that Python reads only as it starts."""
     return {name: value for name, value in env.items() if name.startswith(_READ_AT_START)}
 
 
@@ -24,7 +27,7 @@ class Forks:
     """There is one server for most commands, and one for each SDK that is needed. Each starts at its first use."""
 
     def __init__(self, env):
-        self._variables, self._path, self._servers = _read_at_start(env), env["PATH"], {}
+        self._variables, self._path, self._servers = read_at_start(env), env["PATH"], {}
 
     def __enter__(self):
         return self
@@ -33,9 +36,9 @@ class Forks:
         for server in self._servers.values():
             server.close()
 
-    def suit(self, env):
-        """A fork cannot take on a variable that Python reads only as it starts, such as PYTHONPATH."""
-        return _read_at_start(env) == self._variables
+    def suit(self, args, env):
+        """A fork cannot take on another value of a variable such as PYTHONPATH."""
+        return read_at_start(env) == self._variables and _UNFIT_FLAGS.isdisjoint(args)
 
     def server_for(self, agent):
         sdk = agent if agent in ("anthropic", "openai") else ""
