@@ -2,6 +2,7 @@ import os
 import re
 import shutil
 import signal
+import tempfile
 from pathlib import Path
 
 import pytest
@@ -13,10 +14,17 @@ from support.forks import Forks
 from support.images import image_in
 from support.model_server import ModelServer
 
+# `make test-slow` runs the property tests again, with the first profile.
 settings.register_profile(
-    "seeded", derandomize=True, database=None, deadline=None, max_examples=150, suppress_health_check=list(HealthCheck)
+    "thorough",
+    derandomize=True,
+    database=None,
+    deadline=None,
+    max_examples=150,
+    suppress_health_check=list(HealthCheck),
 )
-settings.load_profile("seeded")
+settings.register_profile("quick", settings.get_profile("thorough"), max_examples=20)
+settings.load_profile("quick")
 
 # A suite that is started in the background would hand down that these are ignored.
 signal.signal(signal.SIGINT, signal.default_int_handler)
@@ -30,11 +38,22 @@ TOOLCHAIN_HOMES = {"PYENV_ROOT": ".pyenv", "RUSTUP_HOME": ".rustup"}
 GIT_CONFIG = "[user]\nname = Tester\nemail = tester@example.com\n[maintenance]\nauto = false\n"
 
 
+def pytest_addoption(parser):
+    parser.addoption("--fresh", action="store_true", help="Start a fresh interpreter for every command.")
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_xdist_auto_num_workers():
+    """There is one more worker than there are cores, since some test is nearly always waiting."""
+    return (yield) + 1
+
+
 @pytest.fixture(scope="session", autouse=True)
-def forks():
+def forks(pytestconfig):
     """Commands are forked from a process of this pytest worker's, which has imported ralphkit already."""
     os.environ.pop("PYTHONDONTWRITEBYTECODE", None)  # Or each fresh interpreter would compile all that it imports.
-    with Forks(os.environ) as Checkout.forks:
+    with Forks(os.environ) as servers:
+        Checkout.forks = None if pytestconfig.getoption("fresh") else servers
         yield
 
 
@@ -60,7 +79,7 @@ def model(monkeypatch, tmp_path_factory, path_without_clis):
     for name, folder in TOOLCHAIN_HOMES.items():
         monkeypatch.setenv(name, os.environ.get(name, str(Path.home() / folder)))
     monkeypatch.setenv("PATH", path_without_clis)
-    home = tmp_path_factory.mktemp("home")
+    home = Path(tempfile.mkdtemp(prefix="home", dir=tmp_path_factory.getbasetemp()))
     (home / ".gitconfig").write_text(GIT_CONFIG)
     monkeypatch.setenv("HOME", str(home))
     monkeypatch.setenv("GIT_CONFIG_NOSYSTEM", "1")
@@ -69,6 +88,7 @@ def model(monkeypatch, tmp_path_factory, path_without_clis):
         monkeypatch.setenv("ANTHROPIC_BASE_URL", server.url)
         monkeypatch.setenv("OPENAI_BASE_URL", f"{server.url}/v1")
         yield server
+    shutil.rmtree(home, ignore_errors=True)  # It takes several times as long once the files have reached the disk.
 
 
 @pytest.fixture
@@ -84,7 +104,9 @@ def repo(folder, tmp_path_factory):
     if not empty.exists():
         folder.git("init", "-q", "-b", "main")
         shutil.move(folder.root / ".git", empty)
-    shutil.copytree(empty, folder.root / ".git", ignore=shutil.ignore_patterns("*.sample"), copy_function=shutil.copyfile)
+    shutil.copytree(
+        empty, folder.root / ".git", ignore=shutil.ignore_patterns("*.sample"), copy_function=shutil.copyfile
+    )
     folder.configure()
     folder.commit(
         {"specs/app.md": "# App\n\n## One\n\nFirst.\n\n## Two\n\nSecond.\n", "fix_plan.md": "- [ ] R1: One\n"}

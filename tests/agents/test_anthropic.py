@@ -183,6 +183,7 @@ HELLO = {"role": "user", "content": "Hello"}
 FORGED = {"role": "assistant", "content": [{"type": "thinking", "thinking": "Edited.", "signature": "signature-1"}]}
 
 
+@pytest.mark.slow  # It loads the SDK into pytest itself.
 @pytest.mark.parametrize(
     "fields",
     [
@@ -241,7 +242,7 @@ def test_an_item_is_blocked_at_its_own_limit_over_all_its_sessions_and_runs(repo
 @pytest.mark.slow
 def test_a_long_wait_can_be_interrupted_and_loses_nothing(repo, model):
     model.replies += [WRITE, Error(429, "rate_limit_error", "Later", {"retry-after": 7200}), DONE]
-    running = repo.start("build")
+    running = repo.start("build", fresh=True)
     wait_until(lambda: repo.events("waiting"))
     running.send_signal(signal.SIGINT)
     assert "Waiting 2h" in finish(running, 130).out
@@ -265,7 +266,7 @@ def test_the_projects_own_key_never_pays_and_never_reaches_the_model(repo, model
 def test_a_reply_that_ctrl_c_cuts_off_is_counted(repo, model):
     pieces = []
     model.replies += [Reply("QQQ", usage={"input_tokens": 10**6}, never_ends=lambda: pieces.append(time.sleep(0.02)))]
-    running = repo.start("build")
+    running = repo.start("build", fresh=True)
     wait_until(lambda: len(pieces) > 20)
     running.send_signal(signal.SIGINT)
     finish(running, 130)

@@ -69,7 +69,7 @@ def test_subagents_stop_at_the_cost_limit(repo, model):
 def test_ctrl_c_does_not_wait_for_a_subagent(repo, model):
     never = threading.Event()
     model.replies += [asks("Where?"), Reply("Late.", after=lambda: never.wait(600))]
-    running = repo.start("build")
+    running = repo.start("build", fresh=True)
     wait_until(lambda: len(model.requests) == 2)
     running.send_signal(signal.SIGINT)
     wait_until(lambda: running.poll() is not None)

@@ -64,7 +64,7 @@ def test_gates_must_hold_in_a_fresh_workspace(classic):
 
 @pytest.mark.parametrize("says", ['cat "$OUTSIDE/prompts/$SESSION"', f"{COMPLETE}; echo Not yet", "echo COMPLETE"])
 def test_only_the_last_line_promises_and_notes_alone_are_no_progress(classic, says):
-    classic.agent(f"date +%N >> progress.txt; {says}")
+    classic.agent(f"echo $SESSION >> progress.txt; {says}")
     assert "3 iterations in a row changed nothing" in classic.run("loop", code=4).err
 
 
@@ -104,7 +104,7 @@ def test_work_that_a_hook_rejects_goes_to_the_next_iteration(classic):
 
 def test_after_ctrl_c_the_next_run_goes_on_from_the_work(classic):
     classic.agent(f'{STEP}; [ $SESSION = 1 ] && touch "$OUTSIDE/ready" && sleep 600; {COMPLETE}')
-    running = classic.start("loop")
+    running = classic.start("loop", fresh=True)
     wait_until((classic.outside / "ready").exists)
     running.send_signal(signal.SIGINT)
     finish(running, 130)

@@ -75,7 +75,7 @@ def test_a_flood_from_a_gate_leaves_the_next_prompt_and_the_screen_small_and_cle
 
 def test_ctrl_c_ends_the_agent_and_keeps_its_work(repo):
     repo.agent('touch half; echo $$ > "$OUTSIDE/pid.new"; mv "$OUTSIDE/pid.new" "$OUTSIDE/pid"; sleep 600')
-    running = repo.start("build")
+    running = repo.start("build", fresh=True)
     wait_until((repo.outside / "pid").exists)
     assert f"process {running.pid}" in repo.run("build", code=1).err
     running.send_signal(signal.SIGINT)
@@ -106,11 +106,12 @@ def test_at_a_plateau_the_oracles_advice_reaches_the_next_attempt(repo):
         ("tests", "echo 'expected 1'; false", "test"),
         ("lint", "echo 'line too long'; false", "lint"),
         ("tests", "echo 'Connection refused'; false", "infrastructure"),
-        ("tests", "sleep 600", "timeout"),
+        pytest.param("tests", "sleep 600", "timeout", marks=pytest.mark.slow),  # It waits for the limit.
     ],
 )
 def test_a_failure_is_one_of_five_kinds_and_the_next_prompt_says_which(repo, name, script, kind):
-    repo.configure(gates=[{"name": name, "run": f"[ ! -e R1.txt ] || {{ {script}; }}"}], limits={"gate": "1s"})
+    limits = {"gate": "1s"} if kind == "timeout" else {}
+    repo.configure(gates=[{"name": name, "run": f"[ ! -e R1.txt ] || {{ {script}; }}"}], limits=limits)
     repo.run("build", "-n", "1", code=3)
     assert repo.events("attempt_failed")[0]["kind"] == kind
     assert kind in repo.run("prompt").out.partition("What went wrong")[2].split("\n")[1]

@@ -187,7 +187,7 @@ def test_a_job_that_ends_takes_its_own_strays_along_and_leaves_those_of_another(
 def test_however_a_run_is_ended_each_jobs_work_is_kept_and_no_agent_lives_on(repo, how, code):
     repo.items(3)
     repo.roles('touch half-$RALPHKIT_ITEM; echo $$ > "$OUTSIDE/pid-$RALPHKIT_ITEM"; exec sleep 600')
-    running = repo.start("build", "-j", "3")
+    running = repo.start("build", "-j", "3", fresh=how != "stop")
     wait_until(lambda: len(list(repo.outside.glob("pid-*"))) == 3)
     repo.run("stop", "--now") if how == "stop" else running.send_signal(how)
     finish(running, code)
@@ -204,7 +204,7 @@ def test_a_change_that_waits_to_land_outlives_a_kill(repo):
     repo.configure(gates=[hangs])
     repo.items(2)
     repo.roles(f"{ALL_AT_ONCE.format(2)}; {WRITES_A_FILE}")
-    running = repo.start("build", "-j", "2")
+    running = repo.start("build", "-j", "2", fresh=True)
     wait_until((repo.outside / "landing").exists)
     running.kill()
     finish(running, -9)

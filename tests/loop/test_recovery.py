@@ -19,7 +19,7 @@ def test_no_process_of_a_run_outlives_ctrl_c_or_the_start_of_the_next_run(repo, 
         touch half; trap '' TERM
         {{ {DETACHES}; echo $$; }} > "$OUTSIDE/new"; mv "$OUTSIDE/new" "$OUTSIDE/pids"; exec env -i sleep 600
     """)
-    running = repo.start("build")
+    running = repo.start("build", fresh=True)
     wait_until((repo.outside / "pids").exists)
     running.send_signal(how)
     time.sleep(0.3)
@@ -53,7 +53,7 @@ HALFWAY = "$GIT show $new:fix_plan.md > fix_plan.md; printf R > R1.txt"
 @pytest.mark.slow
 def test_a_kill_inside_a_landing_leaves_no_tick_without_its_code(repo, done):
     repo.write({"mine.txt": "mine"})
-    repo.run("build", code=-9, env=with_git_that_fails_in_a_landing(repo, f"{done}; kill -9 $PPID; exit"))
+    repo.run("build", code=-9, fresh=True, env=with_git_that_fails_in_a_landing(repo, f"{done}; kill -9 $PPID; exit"))
     repo.run("build")
     assert (repo.landed(), repo.read("R1.txt"), repo.git("status", "--porcelain")) == (["R1"], "R1\n", "?? mine.txt")
 
@@ -61,7 +61,7 @@ def test_a_kill_inside_a_landing_leaves_no_tick_without_its_code(repo, done):
 def test_a_kill_before_an_ignored_plan_gets_its_tick_lands_nothing_twice(repo):
     repo.git("rm", "-q", "--cached", "fix_plan.md")
     repo.commit({".gitignore": "fix_plan.md"})
-    repo.run("build", code=-9, env=with_git_that_fails_in_a_landing(repo, '$GIT "$@"; kill -9 $PPID; exit'))
+    repo.run("build", code=-9, fresh=True, env=with_git_that_fails_in_a_landing(repo, '$GIT "$@"; kill -9 $PPID; exit'))
     repo.run("build")
     assert (repo.states(), len(repo.prompts)) == ({"R1": "done"}, 1)
 
@@ -86,6 +86,7 @@ def test_a_disk_that_an_agent_fills_is_exit_1_and_blocks_nothing(repo):
     assert "space" in ran.stderr
 
 
+@pytest.mark.slow  # It waits for the moment of each kill, and for agents that hang.
 @pytest.mark.parametrize("soak", [["kills", "8"], ["items", "15", "-j", "4"]])
 def test_a_short_soak(soak):
     ran = subprocess.run([sys.executable, SOAK, *soak], capture_output=True, text=True)

@@ -150,6 +150,6 @@ def test_a_file_where_the_change_needs_a_folder_is_a_collision(repo):
 
 @pytest.mark.slow
 def test_a_safeguard_that_is_asked_for_in_mid_run_is_not_ignored(repo):
-    as_user(repo, "sed -i 's/sandbox: none/sandbox: podman/' ralphkit.yaml")
+    as_user(repo, "sed 's/sandbox: none/sandbox: podman/' ralphkit.yaml > new; mv new ralphkit.yaml")
     assert "needs an image" in repo.run("build", "--max-time", "4s", code=3).out
     assert repo.landed() == []

@@ -46,7 +46,7 @@ def test_a_hint_waits_for_its_item_and_stays_with_it(repo):
     repo.run("hint", "FIRST {{ x }}")
     repo.run("hint", "--item", "R3", "THIRD")
     assert "no item" in repo.run("hint", "--item", "R9", "x", code=1).err
-    foreseen = repo.run("prompt").out
+    foreseen = repo.run("prompt", fresh=True).out  # With another hash seed than that of the build.
     repo.run("build")
     assert repo.prompts[0] == foreseen
     assert [("FIRST {{ x }}" in each, "THIRD" in each) for each in repo.prompts] == [(1, 0), (1, 0), (0, 0), (0, 1)]

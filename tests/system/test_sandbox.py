@@ -196,7 +196,7 @@ def test_nothing_outlives_a_timeout_an_interrupt_or_a_kill(repo, sandbox, ending
 
     limits = {} if ending else {"gate": "4s"}
     repo.plays(f"{WORK}; trap '' TERM; setsid sleep {nap} & sleep {nap}", sandbox=sandbox, limits=limits)
-    running = repo.start("build")
+    running = repo.start("build", fresh=True)
     wait_until(lambda: len(sleepers()) == 2)
     if ending:
         running.send_signal(ending)

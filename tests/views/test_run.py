@@ -62,7 +62,7 @@ def test_a_pipe_gets_plain_lines(repo):
 
 
 def test_the_run_outlives_its_reader(repo):
-    with repo.start("build") as running:
+    with repo.start("build", fresh=True) as running:
         running.stdout.close()
         assert running.wait() == 0
     assert repo.landed() == ["R1"]

@@ -44,7 +44,14 @@ def test_another_agent_gets_the_same_job_without_the_script(folder, model):
     assert not folder.has("turns.yaml")
 
 
-@pytest.mark.parametrize(("agent", "code"), [("anthropic", 1), ("nobody", 1), ("command", 2)])
+@pytest.mark.parametrize(
+    ("agent", "code"),
+    [
+        pytest.param("anthropic", 1, marks=pytest.mark.slow),  # It loads the SDK.
+        ("nobody", 1),
+        ("command", 2),
+    ],
+)
 def test_an_agent_that_cannot_start_leaves_the_folder_empty(folder, agent, code):
     folder.run("demo", ".", "--agent", agent, code=code)
     assert list(folder.root.iterdir()) == []

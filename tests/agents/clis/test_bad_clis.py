@@ -61,6 +61,7 @@ def test_a_refused_key_is_a_fault_also_with_exit_0(cli, repo):
     assert "claude auth login" in repo.run("build", code=1).err
 
 
+@pytest.mark.slow  # It waits for the limit to be reset.
 def test_after_a_limit_a_fresh_session_takes_over_the_work_within_the_attempt(cli, repo):
     limit = {"type": "rate_limit_event", "rate_limit_info": {"status": "rejected", "resetsAt": "NOW"}}
     failure = json.dumps({"type": "result", "is_error": True, "total_cost_usd": 0.25})
@@ -166,6 +167,7 @@ def test_no_credit_is_no_wait_though_it_comes_as_a_limit(cli, repo, script):
     assert "credit" in repo.run("build", code=1).err
 
 
+@pytest.mark.slow  # It waits two seconds for the reply.
 @pytest.mark.parametrize("cli", ["codex"], indirect=True)
 def test_a_slow_reply_after_one_retry_is_waited_for(cli, repo):
     cli.configure(limits={"idle": "3s"})
