@@ -2,6 +2,7 @@ import os
 import re
 import shutil
 import signal
+import sys
 import tempfile
 from pathlib import Path
 
@@ -142,6 +143,8 @@ def built(repo, planned, tmp_path_factory):
 def image(tmp_path):
     if not shutil.which("podman"):
         pytest.skip("podman is not installed")
+    if sys.platform != "linux":
+        pytest.skip("the image is made of the host's programs, which must be for Linux")
     with image_in(tmp_path) as name:
         yield name
 

@@ -1,4 +1,5 @@
 import signal
+import sys
 import threading
 import time
 from datetime import UTC, datetime
@@ -168,6 +169,7 @@ def test_drift_is_planned_once_the_jobs_are_idle_and_before_any_other_item(repo)
     assert steps[2:] == ["item_landed", "item_landed", "planned", "attempt_started", "item_landed"]
 
 
+@pytest.mark.skipif(sys.platform != "linux", reason="only Linux lets a process adopt orphans")
 def test_a_job_that_ends_takes_its_own_strays_along_and_leaves_those_of_another(repo):
     repo.items(2)
     repo.roles(f"""

@@ -53,7 +53,7 @@ def test_a_plan_in_a_usual_place_is_built_with_the_specs_beside_it(bare, plan, s
     bare.run("build")
     assert bare.read(plan) == text.replace("[ ]", "[x]").replace("false", "true")
     assert list(json.loads(bare.read("ralphkit.lock"))["sections"]) == [f"{specs}/greet.md#greet"]
-    assert not bare.has("fix_plan.md")
+    assert "fix_plan.md" not in [each.name for each in bare.root.iterdir()]  # macOS would find it as Fix_Plan.md.
 
 
 def test_several_plans_are_named_until_the_settings_choose(bare):
