@@ -1,21 +1,31 @@
 PYTHON ?= python3
 BIN := .venv/bin
+# Each worker starts on neighbouring tests, so few workers have to load an SDK.
+PYTEST := pytest -q -n auto --dist worksteal
+# With it, every worker would compile the tests and all that they import on every run.
+unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: demo test test-slow test-agents lint bench docs
+.PHONY: demo test test-slow test-agents coverage lint bench docs
 
 demo: .venv/installed
 	$(BIN)/ralphkit demo
 
 test: .venv/installed-dev
-	$(BIN)/pytest -q -n auto
+	$(BIN)/$(PYTEST)
 
 test-slow: .venv/installed-dev
-	$(BIN)/pytest -q -n auto -m 'network or slow' -rs
+	$(BIN)/$(PYTEST) -m 'network or slow or hypothesis' --hypothesis-profile thorough -rs
 
 # In a network namespace that has only loopback. RECORD_STREAMS=1 renews the streams of the quick suite.
 test-agents: .venv/installed-dev .agents/installed
 	unshare --net $$([ $$(id -u) = 0 ] || echo --map-root-user) \
 		sh -c 'ip link set lo up && $(BIN)/pytest -q -n auto -m agents'
+
+# Of the quick and slow tests, with the commands that they start. TESTS can name some of their files.
+coverage: .venv/installed-dev
+	rm -rf .coverage
+	$(BIN)/coverage run -m $(PYTEST) -m 'not network and not agents' $(TESTS); status=$$?; \
+		$(BIN)/coverage combine --quiet && $(BIN)/coverage report && exit $$status
 
 lint: .venv/installed-dev
 	$(BIN)/ruff check .
