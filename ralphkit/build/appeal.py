@@ -4,6 +4,7 @@ from msgspec.structs import replace
 
 from ralphkit.build import retry_policy
 from ralphkit.build.briefing import evidence_prompt
+from ralphkit.build.item_work import ItemWork
 from ralphkit.build.ruling import Ruling, amended, read_ruling
 from ralphkit.events import Notice, PhaseStarted, Remark
 from ralphkit.planning.plan_commits import add_items, block, commit_plan_edit
@@ -20,23 +21,27 @@ from ralphkit.text import listing, one_line
 from ralphkit.workspace.setup import prepare_workspace
 
 
-def appeal(job: Job, project: Project, base: str, item: Item, progress: Progress) -> None:
+def appeal(work: ItemWork, base: str) -> None:
     """Run the appeal's session, and carry out its ruling: block, tick or edit the item, or let the failure stand."""
-    code = Change.at(base)
+    job, project, item, code = work.job, work.project, work.item, Change.at(base)
     job.emit(PhaseStarted(f"Appeal: is the plan at fault for {item.id}?"))
     request = render_packaged(
         "briefs/appeal.md",
         settings=project.settings,
         words=project.plan.format.prompt_words(project.plan),
         next_label=project.lock.updated_for(project.plan).next_label(),
-        attempts_left=project.settings.limits.attempts - progress.attempts,
+        attempts_left=project.settings.limits.attempts - work.progress.attempts,
     )
     # The session sees the base commit. With the kept change, all work would seem to be there already.
     prepare_workspace(job.commands(project), project, code)
-    prompt = evidence_prompt(job.run.repository, project, item, progress, request)
-    ended = job.sessions.run(project, prompt, "plan", item.id)
-    progress = replace(progress, appeal=Appeal.SPENT, spent=job.meter.item_spent)
-    save_progress(job.run.repository, item, progress)
+    prompt = evidence_prompt(job.run.repository, project, item, work.progress, request)
+    try:
+        ended = job.sessions.run(project, prompt, "plan", item.id)
+    except BaseException:
+        work.save(work.progress)  # The appeal is still due, but what it has spent counts towards the item's limits.
+        raise
+    work.save(replace(work.progress, appeal=Appeal.SPENT))
+    progress = work.progress
     ruling = read_ruling(project.plan, ended.plan, item)
     if not (ended.ended_normally and _is_impartial(job, project, progress, ruling, Change(code.base, ended.tree))):
         ruling = Ruling()

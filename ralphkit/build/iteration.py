@@ -36,7 +36,7 @@ def iterate(work: ItemWork, base: str, cluster: Cluster | None) -> Outcome | Not
     try:
         match retry_policy.next_action(work.progress, work.most_attempts, has_change_to_verify=kept is not None):
             case Action.APPEAL:
-                _appeal(work, base)
+                appeal(work, base)
                 return NothingToLand()
             case Action.BLOCK:
                 _block_for_last_failure(work)
@@ -116,14 +116,6 @@ def _change_to_verify(work: ItemWork, base: str) -> Change | None:
 def _verify_kept_change(work: ItemWork, change: Change) -> Outcome:
     why = f"Verifying the kept change for {work.item.id}, which needs no new session."
     return Outcome(verify_again(work.job, work.project, [work.item], change, BUILD, why), had_a_session=False)
-
-
-def _appeal(work: ItemWork, base: str) -> None:
-    try:
-        appeal(work.job, work.project, base, work.item, work.progress)
-    except BaseException:
-        work.save(work.progress)  # What its session has spent counts towards the item's limits.
-        raise
 
 
 def _block_for_last_failure(work: ItemWork) -> None:

@@ -1,6 +1,6 @@
 import pytest
 
-from support.checkout import WRITES_A_FILE
+from support.checkout import WRITES_A_FILE, finish, wait_until
 
 TICKS = "sed '/R1/s/\\[ \\]/[x]/' fix_plan.md > new; mv new fix_plan.md"
 
@@ -40,6 +40,18 @@ def test_there_is_one_appeal_at_once_or_before_the_block(repo, build, order):
     repo.roles(build, "echo 'The plan is right.'")
     repo.run("build", code=4)
     assert modes(repo) == order
+
+
+def test_a_stop_after_the_appeals_session_does_not_earn_a_second_appeal(repo):
+    started = repo.outside / "started"
+    repo.commit({"fix_plan.md": f"- [ ] R1: One\n  - check: test -e {started} || {{ touch {started}; sleep 600; }}\n"})
+    repo.roles(f"[ $SESSION = 1 ] || {WRITES_A_FILE}", TICKS)
+    with repo.start("build") as run:
+        wait_until(started.exists)
+        repo.run("stop", "--now")
+        finish(run, None)
+    repo.run("build")
+    assert modes(repo) == ["build", "plan", "build"]
 
 
 def test_a_wrong_check_is_mended_and_the_kept_change_lands(repo):
