@@ -131,8 +131,9 @@ def _enforce_size_limit(workspace: Workspace, limits: Limits, new: list[str], mo
 
 def _redact_keys(workspace: Workspace, limits: Limits, new: list[str], modified: list[str]) -> str | None:
     """Redact newly written secret keys. A file with a key in its name or its link target is removed instead."""
-    links = {path: str((workspace.path / path).readlink()) for path in new if (workspace.path / path).is_symlink()}
-    leaking = [path for path in new if keys_in(fsencode(path + links.get(path, "")))]
+    links = [path for path in (*new, *modified) if (workspace.path / path).is_symlink()]
+    leaking = [path for path in new if keys_in(fsencode(path))]
+    leaking += [path for path in links if path not in leaking and keys_in(fsencode((workspace.path / path).readlink()))]
     workspace.discard(leaking)
     for path in filter(workspace.size_of, (*new, *modified)):
         data = (workspace.path / path).read_bytes()

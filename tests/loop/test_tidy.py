@@ -50,6 +50,18 @@ def test_a_key_reaches_no_prompt_transcript_journal_or_commit(repo):
     assert "secret key" in repo.prompts[1]
 
 
+@pytest.mark.parametrize(
+    "script", ['touch "$ANTHROPIC_API_KEY"', 'ln -s "$ANTHROPIC_API_KEY" new', 'ln -sfn "$ANTHROPIC_API_KEY" tracked']
+)
+def test_a_key_in_a_name_or_as_the_target_of_a_link_is_not_committed(repo, script):
+    (repo.root / "tracked").symlink_to("fix_plan.md")
+    repo.commit()
+    repo.roles(f"touch work; {script}")
+    repo.run("build", "-n", "1", code=3, env={"ANTHROPIC_API_KEY": KEY})
+    assert "secret key" in repo.events("attempt_failed")[0]["reason"]
+    assert KEY not in repo.git("log", "--all", "-p")
+
+
 def test_a_key_that_the_user_pastes_into_a_sign_is_not_committed(repo):
     repo.write({"AGENT.md": f"Use {KEY}"})
     assert "AGENT.md: this file holds a secret key" in repo.run("build", code=1, env={"ANTHROPIC_API_KEY": KEY}).err
