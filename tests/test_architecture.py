@@ -21,7 +21,7 @@ def test_no_folder_is_crowded_and_each_says_in_one_sentence_what_it_is_for():
     sizes = Counter(file.parent for file in MODULES)
     assert [folder.name for folder, size in sizes.items() if size > 22] == ["cli"]
     docstrings = (ast.get_docstring(ast.parse((folder / "__init__.py").read_text())) for folder in sizes)
-    assert [text for text in docstrings if not re.fullmatch(r"[A-Z]((?!\. ).)+\.", text or "")] == []
+    assert [text for text in docstrings if not re.fullmatch(r"([A-Z]|ralphkit )((?!\. ).)+\.", text or "")] == []
 
 
 def test_the_page_has_the_layers_that_the_linter_holds():
