@@ -42,6 +42,7 @@ def test_the_schema_takes_every_example_of_settings_in_the_manual():
 
 def test_every_link_leads_to_a_page_and_a_heading():
     manual = Specs.load(PROJECT, "docs")
-    text = (PROJECT / "README.md").read_text() + "".join(each.text for each in manual.files)
+    text = "".join([*(file.read_text() for file in PROJECT.glob("*.md")), *(each.text for each in manual.files)])
     text = re.sub(r"(?s)```.*?```", "", text)
-    assert [link for link in re.findall(r"\]\(([\w/]+\.md[^)]*)\)", text) if not manual.resolve(link)] == []
+    links = re.findall(r"\]\(([\w/]+\.md[^)]*)\)", text)
+    assert [link for link in links if not (manual.resolve(link) or (PROJECT / link).exists())] == []
