@@ -34,7 +34,7 @@ def test_the_page_has_the_layers_that_the_linter_holds():
 def test_every_module_that_the_page_names_exists():
     names = re.findall(r"`(\w+(?:/\w+)+\.py)`", PAGE)
     assert names
-    assert [name for name in names if not (PROJECT / "ralphkit" / name).exists()] == []
+    assert [name for name in names if not any(PROJECT.glob(name)) and not any(PROJECT.glob(f"ralphkit/{name}"))] == []
 
 
 @pytest.fixture

@@ -10,6 +10,7 @@ from ralphkit import events
 from ralphkit.project.settings.keys import Settings
 from ralphkit.project.settings.schema import settings_schema
 from ralphkit.project.specs.specs import Specs
+from ralphkit.verify.steps import BUILD, FINAL
 
 PROJECT = Path(__file__).parent.parent
 
@@ -26,6 +27,11 @@ def test_every_event_is_listed_and_a_stable_one_with_its_keys(event):
         assert {*re.findall(r"`(\w+)`", row[1]), "time", "job"} - {"null"} == set(event.__struct_fields__)
 
 
+def test_the_stage_of_every_step_is_listed():
+    stages = {step.stage.name for steps in (*BUILD, *FINAL) for step in steps}
+    assert [name for name in stages if f"`{name}`" not in page("events.md")] == []
+
+
 def test_the_reference_is_what_the_code_says():
     assert page("reference.md") == runpy.run_path(PROJECT / "tools/reference.py")["page"](), "Run `make docs`."
 
@@ -34,7 +40,8 @@ def test_the_schema_takes_every_example_of_settings_in_the_manual():
     texts = (
         text for file in PROJECT.glob("docs/*.md") for text in re.findall(r"(?s)```yaml\n(.*?)```", file.read_text())
     )
-    examples = [each for each in map(yaml.safe_load, texts) if set(each) <= set(Settings.__struct_fields__)]
+    mappings = (each for each in map(yaml.safe_load, texts) if isinstance(each, dict))
+    examples = [each for each in mappings if set(each) <= set(Settings.__struct_fields__)]
     assert len(examples) > 5
     for example in examples:
         jsonschema.validate(example, settings_schema())

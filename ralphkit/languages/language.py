@@ -36,13 +36,19 @@ class Language:
     lock_files: tuple[str, ...] = ()
     """These files count as manifests, and of the files that `setup` creates, only they are committed."""
     dependency_readers: Mapping[str, Callable[[str], Iterable[str]]] = field(default_factory=dict)
-    """Each manifest's name maps to a function that lists the dependencies in its text, or raises ValueError."""
+    """Each manifest's name maps to a function that lists the dependencies in its text.
+
+    For a text that does not parse, the function raises ValueError or SyntaxError.
+    """
     dependency_folders: tuple[str, ...] = ()
     """Dependencies are installed into these folders. A session that adds one fails, unless .gitignore lists it."""
     dependency_folder_marks: tuple[str, ...] = ()
     """A new folder that holds one of these files is a folder of dependencies, whatever its name."""
     caches: tuple[str, ...] = ()
-    """These files and folders are never part of a change, even where .gitignore forgets them."""
+    """Files and folders with these names, which have no slash, are never part of a change in any project.
+
+    So a name that some project may give to its own code, such as `bin`, belongs in a starter's .gitignore instead.
+    """
     build_scripts: tuple[str, ...] = ()
     """`doctor` leaves these files intact when it breaks the source to see whether the tests notice."""
     vendored: tuple[str, ...] = ()

@@ -74,7 +74,7 @@ class Survey:
 class Preset:
     """Tells `init` how to set up a project. Starter files for an empty folder are in templates/stacks/LANGUAGE/."""
 
-    # A project with one of these files at its root uses this language.
+    # A project uses this language if `Survey.find` finds one of these. `go.mod` is at the root, but `*.mod` anywhere.
     marks: tuple[str, ...]
     toolchain: Callable[[Survey], Toolchain]
     # `init` warns if `setup` uses one of these programs and it is not installed.

@@ -1,4 +1,4 @@
-"""Reads YAML into typed values, with errors that name the line and the remedy."""
+"""Reads a YAML mapping into typed values, with errors that name the line and the remedy."""
 
 import re
 from collections.abc import Callable, Iterator

@@ -19,7 +19,7 @@ class Stage:
     advice: str = ""
     """The next session is told this, in place of the usual advice for a failed test or a compile error."""
     detail_heading: str = ""
-    """The next session reads this above the failure's detail, if there is any."""
+    """If there is no `advice`, the next session reads this above the failure's detail."""
     is_appealed_at_once: bool = False
     """If true, the fault is as likely the plan's as the agent's, so a planner looks at it after the first failure."""
     leaves_a_whole_change: bool = True
@@ -28,6 +28,7 @@ class Stage:
     """If true, failing twice in the same way makes the next attempt start from a clean tree."""
 
     def failure(self, reason: str, detail: str = "", kind: FailureKind | None = None) -> Failure:
+        """Make a failure. Line numbers and timings go in `detail`, where they do not make it count as a new one."""
         return Failure(self.name, reason, detail, kind)
 
 

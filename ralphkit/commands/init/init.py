@@ -14,7 +14,7 @@ from ralphkit.agents.clis import installed_clis
 from ralphkit.commands.init.presets import detect, toolchain_for
 from ralphkit.commands.init.scaffold import Written, render_folder, write_missing
 from ralphkit.languages.preset import Survey, Toolchain
-from ralphkit.project.layout import OWN_PLAN, SeveralPlans
+from ralphkit.project.layout import OWN_PLAN, USUAL_PLANS, SeveralPlans
 from ralphkit.project.plan.formats import format_of
 from ralphkit.project.prompt_files import BUILD_PROMPT, CLASSIC_PROMPTS, PLAN_PROMPT
 from ralphkit.project.settings.keys import Settings
@@ -38,6 +38,7 @@ _NON_CODE_FILES = (
     "openspec/*",
     "*prd.json",
     "ralphkit.*",
+    *USUAL_PLANS,
 )
 
 

@@ -52,6 +52,7 @@ class PlanFormat(ABC):
     """Finds, reads and edits one kind of plan file.
 
     Every edit returns a new plan and leaves all unrelated bytes as they were, since the file is the user's.
+    What an edit writes must be read back: an item's title, state, notes, sub-tasks and each of its `FIELDS`.
     """
 
     usual_paths: tuple[str, ...] = ()
@@ -79,7 +80,10 @@ class PlanFormat(ABC):
 
     @abstractmethod
     def parse(self, path: str, text: str) -> Plan:
-        """Read a plan or raise InputError. Callers use `read`, which parses each text only once."""
+        """Read a plan or raise InputError. Callers use `read`, which parses each text only once.
+
+        Each item needs a `place` of its own, and an id from `Ids`. A label must be safe in file names and git refs.
+        """
 
     def read(self, path: str, text: str) -> Plan:
         return _parsed.get(path, text, self.parse)
@@ -98,13 +102,16 @@ class PlanFormat(ABC):
         return [number for text in lists for number in re.findall(r"(?<![\d.])\d+", text)]
 
     @abstractmethod
-    def prompt_words(self, plan: Plan) -> PromptWords: ...
+    def prompt_words(self, plan: Plan) -> PromptWords:
+        """Return the phrases that tell an agent how to edit this plan."""
 
     @abstractmethod
-    def tick(self, plan: Plan, items: Iterable[Item]) -> Plan: ...
+    def tick(self, plan: Plan, items: Iterable[Item]) -> Plan:
+        """Mark just these items as done. The caller includes any parent that they complete."""
 
     @abstractmethod
-    def block(self, plan: Plan, item: Item, reason: str) -> Plan: ...
+    def block(self, plan: Plan, item: Item, reason: str) -> Plan:
+        """Mark an item as blocked, with the reason as its `blocked` field."""
 
     @abstractmethod
     def reopen(self, plan: Plan, item: Item, notes: Sequence[str] = ()) -> Plan:
