@@ -6,14 +6,14 @@ from dataclasses import dataclass
 @dataclass(frozen=True)
 class Cost:
     # The sum of the known costs, in dollars.
-    known: float = 0
+    known: float = 0.0
     # False if any cost was unknown.
     is_complete: bool = True
 
     @classmethod
     def of(cls, usd: float | None) -> "Cost":
         """Return the cost of an amount in dollars, as an event gives it. None means that the amount is unknown."""
-        return cls(usd or 0, usd is not None)
+        return cls(usd or 0.0, usd is not None)
 
     def __add__(self, other: "Cost") -> "Cost":
         return Cost(self.known + other.known, self.is_complete and other.is_complete)

@@ -32,10 +32,10 @@ def appeal(work: ItemWork, base: str) -> None:
         next_label=project.lock.updated_for(project.plan).next_label(),
         attempts_left=project.settings.limits.attempts - work.progress.attempts,
     )
-    # The session sees the base commit. With the kept change, all work would seem to be there already.
-    prepare_workspace(job.commands(project), project, code)
-    prompt = evidence_prompt(job.run.repository, project, item, work.progress, request)
     try:
+        # The session sees the base commit. With the kept change, all work would seem to be there already.
+        prepare_workspace(job.commands(project), project, code)
+        prompt = evidence_prompt(job.run.repository, project, item, work.progress, request)
         ended = job.sessions.run(project, prompt, "plan", item.id)
     except BaseException:
         work.save(work.progress)  # The appeal is still due, but what it has spent counts towards the item's limits.

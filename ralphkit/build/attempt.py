@@ -85,19 +85,17 @@ def attempt(order: Order, commands: Commands, sessions: Sessions) -> Outcome:
             session = sessions.run(project, prompt, "build", item.id, order.number)
 
     change = Change(base, session.tree)
-    outcome = Outcome(
-        Verdict(change),
-        discovered=tuple(discoveries(project.plan, session.plan, item)),
-        said=session.last_words,
-        ticked_itself=session.plan.counts.done > project.plan.counts.done,
-    )
-    if question := question_of(item, session.plan):
-        return replace(outcome, question=outcome.said if question == NO_REASON and outcome.said else question)
-
     context = Context(commands, project, change, [item], order.baseline, session, sessions, order.number)
     with _keeping_work_on_error(lambda: context.change):
-        verdict = verify(context, BUILD)
-    return replace(outcome, verdict=_with_note_on_ignored_files(verdict, session))
+        outcome = Outcome(
+            Verdict(change),
+            discovered=tuple(discoveries(project.plan, session.plan, item)),
+            said=session.last_words,
+            ticked_itself=session.plan.counts.done > project.plan.counts.done,
+        )
+        if question := question_of(item, session.plan):
+            return replace(outcome, question=outcome.said if question == NO_REASON and outcome.said else question)
+        return replace(outcome, verdict=_with_note_on_ignored_files(verify(context, BUILD), session))
 
 
 @contextmanager

@@ -61,7 +61,7 @@ class _Landing:
             self._batches += ([candidate] for candidate in stack.postponed)
             if not (rest := [layer.candidate for layer in stack.layers[landed:]]):
                 continue
-            if self._steering.head != stack.head:  # The rest stands on an old commit, so it is stacked again.
+            if stack.outdated or self._steering.head != stack.head:  # The rest has to be stacked again.
                 self._batches.appendleft(rest)
             elif rejected := self._verify(stack):
                 yield rest[0], rejected
@@ -72,6 +72,8 @@ class _Landing:
         Return the stack and the number of changes that were committed.
         """
         stack = stack_up(self._repository, *self._steering.snapshot(), batch)
+        if stack.outdated:  # They get their results first, or an error in the commit would be reported as theirs too.
+            return stack, 0
         for layers in (stack.layers, stack.layers[:1]):
             verdict = self._passed.get(ids_of(layer.candidate for layer in layers))
             if verdict and (change := self._still_valid(verdict, stack, layers)):

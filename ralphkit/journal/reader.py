@@ -129,11 +129,11 @@ class Journal:
     def _follow_counts(self, name: str, point: Point) -> None:
         if not self.points or point.counts != self.counts or name == "run_started":
             self.points.append(point)
-        self.counts = point.counts
+        if self._first_attempt and point.counts.total - point.counts.open != self.counts.total - self.counts.open:
+            self._last_ending = point
         if name == "attempt_started":
             self._first_attempt = self._first_attempt or point
-        elif name in ("item_landed", "item_blocked"):
-            self._last_ending = point
+        self.counts = point.counts
 
     def _follow_wait(self, event: Entry) -> None:
         """Track the current wait. It lasts for its seconds, whatever other jobs do, or else until something happens."""

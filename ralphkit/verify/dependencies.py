@@ -22,6 +22,6 @@ def new_dependencies(repository: Repository, edits: list[Edit]) -> Iterator[tupl
 
 
 def _names_in(repository: Repository, blob: str | None, read: Callable[[str], Iterable[str]]) -> set[str]:
-    with suppress(ValueError):  # A manifest that does not parse is for the gates to report.
+    with suppress(ValueError, SyntaxError):  # A manifest that does not parse is for the gates to report.
         return set(read(plain(repository.read_blob(blob)))) if blob else set()
     return set()

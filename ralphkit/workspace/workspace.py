@@ -10,7 +10,7 @@ import os
 import re
 import shutil
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import cached_property
 from pathlib import Path, PurePosixPath
 from typing import NamedTuple
@@ -113,7 +113,8 @@ class Workspace:
         self._index.with_suffix(".lock").unlink(missing_ok=True)  # left by a git that was killed
         self._write_excludes(extras)
         for name in extras:
-            self._copy_in(name)
+            with suppress(FileNotFoundError):  # The user has deleted it since the list was made.
+                self._copy_in(name)
         self.restore(change, files_already_match)
 
     def restore(self, change: Change, files_already_match: bool = False) -> None:

@@ -128,6 +128,13 @@ def test_a_failing_agent_and_a_missing_prompt_are_errors(repo):
     assert "3 times in a row" in repo.run("loop", "--task", "Go.", code=1).err
 
 
+def test_ignored_notes_that_the_user_deletes_during_a_session_stop_nothing(classic):
+    classic.commit({".gitignore": "progress.txt\n", "progress.txt": "Old notes.\n"})
+    classic.agent(f'touch work; rm "$CHECKOUT/progress.txt"; {COMPLETE}')
+    classic.run("loop")
+    assert classic.has("work")
+
+
 def test_an_ignored_plan_takes_both_the_agents_edits_and_the_users_even_if_no_commit_is_made(classic):
     classic.commit({".gitignore": "IMPLEMENTATION_PLAN.md"})
     classic.hook("pre-commit", "false")

@@ -79,3 +79,13 @@ def test_each_job_is_followed_until_it_is_idle():
 def test_a_wait_lasts_for_its_seconds_or_else_until_work_goes_on(seconds, next_event, is_waiting):
     journal = journal_of(run_on("main"), events.Waiting("a limit", seconds, time=at(0)), next_event)
     assert bool(journal.waiting) == is_waiting
+
+
+def test_the_pace_follows_the_ticks_whichever_event_first_tells_of_them():
+    def iteration(second, done):
+        counts = events.Counts(open=4 - done, done=done, blocked=0)
+        started = events.AttemptStarted("loop", "", done + 1, counts, time=at(second))
+        return started, events.Usage(1), events.ItemLanded("loop", "", "", [], counts, time=at(second + 10))
+
+    journal = journal_of(run_on("main", "loop"), *iteration(0, done=0), iteration(10, done=1)[0])
+    assert journal.what_remains(at(10)) == "about 30s and $3.00 to go"

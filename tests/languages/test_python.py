@@ -13,6 +13,8 @@ from ralphkit.languages.python.requirements import in_requirements_file, in_toml
         ("  indented", ["indented"]),
         ("lib @ git+https://example.com/lib.git#subdirectory=x", ["lib"]),
         ("git+https://example.com/lib.git", ["git+https://example.com/lib.git"]),
+        ("git+https://me:token@example.com/lib.git@v1", ["git+https://example.com/lib.git@v1"]),
+        ("foo==${FOO_VERSION}", ["foo"]),
         ("-r base.txt\n-e .\n--index-url https://example.com/simple\n# pytest\n./vendored", []),
     ],
 )

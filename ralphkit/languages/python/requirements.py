@@ -10,13 +10,19 @@ from ralphkit.languages.manifest_tables import dependency_entries
 
 # pip allows a comment, options such as `--hash`, and a backslash after a requirement.
 _AFTER_A_REQUIREMENT = re.compile(r"(^|\s)(#|--?[a-z]).*|\\$")
+# pip fills in such a variable from the environment.
+_VARIABLE = re.compile(r"\$\{\w+\}")
+_LOGIN = re.compile(r"(?<=://)[^/]*@")
 
 
 def in_requirements_file(text: str) -> Iterator[str]:
-    """Yield the name that each line requires. A bare address or path has none, and stands for itself."""
+    """Yield the name that each line requires. A bare address has none, and stands for itself without its login."""
     for line in text.splitlines():
         if requirement := _AFTER_A_REQUIREMENT.sub("", line).strip():
-            yield from _names([requirement]) or [requirement] * ("://" in requirement)
+            if names := _names([_VARIABLE.sub("0", requirement)]):
+                yield from names
+            elif "://" in requirement:
+                yield _LOGIN.sub("", requirement)
 
 
 def in_toml(text: str) -> list[str]:
