@@ -18,14 +18,12 @@ from multiprocessing.connection import Connection
 from multiprocessing.reduction import recv_handle
 from pathlib import Path
 
-import jinja2
-
 # The first would run the command, and the second would import Dask.
 LEFT_OUT = ("ralphkit.__main__", "ralphkit.cluster")
 # Each takes seconds to import, so a server loads at most the one that it is asked for.
 SDKS = ("anthropic", "openai")
 # ralphkit or its libraries import these only when they first need them.
-LIBRARIES = ("filelock", "pathspec", "uvicorn.lifespan.on", "uvicorn.protocols.http.auto")
+LIBRARIES = ("filelock", "packaging.requirements", "pathspec", "uvicorn.lifespan.on", "uvicorn.protocols.http.auto")
 REHEARSAL = {
     "ralphkit.yaml": "{agent: command, command: touch work, sandbox: none, gates: ['true']}",
     "specs/app.md": "# App\n\nWords.\n",
@@ -42,8 +40,7 @@ def modules_of(package):
 
 
 def preload(sdk):
-    # Their answers are the same in every fork, and to work them out takes a quarter of a short build.
-    jinja2.Environment.compile = cache(jinja2.Environment.compile)
+    # Its answer is the same in every fork, and takes a search of every installed package.
     importlib.metadata.entry_points = cache(importlib.metadata.entry_points)
     # An import of another SDK fails at once, and takes with it the modules that need that SDK.
     hidden = dict.fromkeys(set(SDKS) - {sdk})
@@ -56,7 +53,7 @@ def preload(sdk):
 
 
 def rehearse():
-    """Builds one item, so that the libraries compile their patterns and templates before the forks and not in each."""
+    """Builds one item, so that the libraries compile their patterns before the forks and not in each."""
     handlers = {number: signal.getsignal(number) for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)}
     screen = io.TextIOWrapper(io.BytesIO())
     with tempfile.TemporaryDirectory() as home:
@@ -76,6 +73,15 @@ def rehearse():
         for value in vars(module).values() if name.startswith("ralphkit") else ():
             if hasattr(value, "cache_clear") and value.__module__.startswith("ralphkit"):
                 value.cache_clear()
+
+
+def compile_templates():
+    """Each fork would otherwise spend a fifth of its time on this."""
+    with suppress(Exception):  # A command that needs the template meets the same fault, and shows it.
+        from ralphkit.system.packaged import TEMPLATES, compile_template
+
+        for file in (*TEMPLATES.glob("*.*"), *TEMPLATES.glob("briefs/*")):
+            compile_template(file.read_text())
 
 
 def serve(line):
@@ -127,6 +133,7 @@ if __name__ == "__main__":
     preload(sdk=sys.argv[2])
     if "COVERAGE_PROCESS_CONFIG" not in os.environ:  # Only what tests run should count as covered.
         rehearse()
+        compile_templates()
     gc.freeze()  # Or each fork would copy all the memory that the collector looks at.
     gc.enable()
     for thread in set(threading.enumerate()) - {threading.current_thread()}:
