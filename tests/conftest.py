@@ -44,9 +44,10 @@ def pytest_addoption(parser):
 
 
 @pytest.hookimpl(wrapper=True)
-def pytest_xdist_auto_num_workers():
-    """There is one more worker than there are cores, since some test is nearly always waiting."""
-    return (yield) + 1
+def pytest_xdist_auto_num_workers(config):
+    """Slow tests get one more worker than there are cores, since one of them is nearly always waiting."""
+    cores = yield
+    return cores if "not slow" in config.getoption("markexpr") else cores + 1
 
 
 @pytest.fixture(scope="session", autouse=True)

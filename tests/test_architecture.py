@@ -55,6 +55,7 @@ def extended(tmp_path):
     return run
 
 
+@pytest.mark.slow
 def test_a_step_a_language_and_a_plan_format_each_take_one_file_and_one_line(repo, extended):
     repo.git("rm", "-q", "fix_plan.md")
     repo.commit({"mix.exs": "", "BACKLOG.md": "Be brief.\n\n# Now\n\n- [ ] R1: One\n"})

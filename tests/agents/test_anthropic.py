@@ -17,6 +17,7 @@ def with_key(repo, monkeypatch):
     repo.configure(agent="anthropic")
 
 
+@pytest.mark.slow
 def test_an_item_is_built_with_every_tool(repo, model):
     model.replies += [
         Reply("Looking.", [("search", {"pattern": "Sec.nd"}), ("read", {"path": "specs/app.md"})]),
@@ -137,6 +138,7 @@ def test_a_refused_request_ends_the_run_and_blocks_nothing(repo, model, env, fla
     assert not repo.events("waiting")
 
 
+@pytest.mark.slow
 def test_without_a_key_the_message_says_how_to_get_on(repo, model, monkeypatch):
     monkeypatch.delenv("ANTHROPIC_API_KEY")
     repo.write({".env": f"ANTHROPIC_API_KEY={KEY}\n"})
@@ -207,6 +209,7 @@ def test_the_loopback_server_refuses_what_the_api_refuses(model, fields):
             client.messages.create(**request, extra_body=fields)
 
 
+@pytest.mark.slow
 def test_near_its_context_budget_a_session_leaves_a_note_for_a_fresh_one(repo, model):
     full = Reply(calls=WRITE.calls, usage={"cache_read_input_tokens": 160_000})
     note = Reply("One is done, two is left.", call("bash", command="touch ran").calls)

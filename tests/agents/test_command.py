@@ -29,6 +29,7 @@ def test_talk_of_rate_limits_is_no_fault(repo):
     assert not repo.events("waiting")
 
 
+@pytest.mark.slow
 def test_a_silent_agent_is_ended_and_the_next_attempt_has_its_work(repo):
     repo.configure(limits={"idle": "2s"})
     repo.agent('if [ "$SESSION" = 1 ]; then echo half > half; sleep 600; fi; echo rest > rest')
@@ -44,6 +45,7 @@ def test_a_large_prompt_reaches_it_whole(repo):
     assert repo.read("specs/big.md") in repo.prompts[0]
 
 
+@pytest.mark.slow
 def test_an_agent_that_hangs_after_its_result_is_ended_and_its_work_verified(repo):
     repo.configure(limits={"idle": "1s"})
     repo.agent("touch work; echo Done.; sleep 600")
@@ -64,6 +66,7 @@ def test_the_runs_time_limit_ends_a_session_and_costs_no_attempt(repo):
     assert repo.events("attempt_failed") == []
 
 
+@pytest.mark.slow
 def test_an_items_time_limit_blocks_it(repo):
     repo.configure(limits={"item_time": "1s"})
     repo.agent("sleep 600")

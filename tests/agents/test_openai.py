@@ -13,6 +13,7 @@ def with_key(repo, monkeypatch):
     repo.configure(agent="openai", model="gpt-5", prices={"gpt-5": {"input": 2, "output": 10, "cache_read": 1}})
 
 
+@pytest.mark.slow
 def test_an_item_is_built_on_the_same_tools_and_cached_tokens_have_their_own_price(repo, model):
     both = Reply("Looking.", [("read", {"path": "specs/app.md"}), ("bash", '{"command": ')])
     model.replies += [both, WRITE, Reply("Done.", usage={"prompt_tokens_details": {"cached_tokens": 1000}})]
@@ -67,6 +68,7 @@ def test_a_refused_request_ends_the_run_and_blocks_nothing(repo, model, env, fla
     assert repo.events("waiting", "attempt_failed") == []
 
 
+@pytest.mark.slow
 def test_without_the_extra_the_message_says_how_to_install_it(repo):
     (repo.outside / "openai.py").write_text("raise ModuleNotFoundError")
     assert "'.[openai]'" in repo.run("build", env={"PYTHONPATH": str(repo.outside)}, code=1).err

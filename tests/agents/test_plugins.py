@@ -40,12 +40,14 @@ def with_plugin(repo, code):
     return {"PYTHONPATH": str(repo.outside)}
 
 
+@pytest.mark.slow
 def test_a_plugin_that_reports_no_usage_has_an_unknown_cost(repo):
     env = with_plugin(repo, "class Mine(Agent):\n def run(self, session): return Result(session.run('touch x').output)")
     repo.run("build", "--agent", "mine", env=env)
     assert repo.events("run_finished")[0]["cost_usd"] is None
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("code", "remedy"),
     [("import gone", "does not load"), ("class Mine: pass", "subclass of"), ("class Mine(Agent): pass", "subclass of")],

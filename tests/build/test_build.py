@@ -46,6 +46,7 @@ def test_the_iteration_limit_is_exit_3_only_with_work_left(repo):
     repo.run("build", "-n", "1")
 
 
+@pytest.mark.slow
 def test_the_time_limit_starts_no_further_session(repo):
     repo.write({"fix_plan.md": THREE_ITEMS})
     repo.agent(f"{WRITES_A_FILE}; sleep 2")

@@ -102,6 +102,7 @@ def test_work_that_a_hook_rejects_goes_to_the_next_iteration(classic):
     )
 
 
+@pytest.mark.slow
 def test_after_ctrl_c_the_next_run_goes_on_from_the_work(classic):
     classic.agent(f'{STEP}; [ $SESSION = 1 ] && touch "$OUTSIDE/ready" && sleep 600; {COMPLETE}')
     running = classic.start("loop", fresh=True)

@@ -185,6 +185,7 @@ def test_a_job_that_ends_takes_its_own_strays_along_and_leaves_those_of_another(
     assert not any(is_running(file.read_text().strip()) for file in repo.outside.glob("*R[12]"))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("how", "code"), [(signal.SIGINT, 130), (signal.SIGKILL, -9), ("stop", 3)])
 def test_however_a_run_is_ended_each_jobs_work_is_kept_and_no_agent_lives_on(repo, how, code):
     repo.items(3)
@@ -201,6 +202,7 @@ def test_however_a_run_is_ended_each_jobs_work_is_kept_and_no_agent_lives_on(rep
     assert repo.landed() == ["R1", "R2", "R3"]
 
 
+@pytest.mark.slow
 def test_a_change_that_waits_to_land_outlives_a_kill(repo):
     hangs = f"[ $RALPHKIT_JOB != 0 ] || {{ touch '{repo.outside}/landing'; sleep 600; }}"
     repo.configure(gates=[hangs])

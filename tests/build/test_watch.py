@@ -21,6 +21,7 @@ def watching(repo):
         finish(process, 130)
 
 
+@pytest.mark.slow
 def test_it_goes_on_when_an_editor_saves_a_spec_by_rename(built):
     built.roles(plan=f"if shown 'This is an audit'; then {COMPLETE}; else add Foremost; fi")
     with watching(built) as waits:
@@ -34,6 +35,7 @@ def test_it_goes_on_when_an_editor_saves_a_spec_by_rename(built):
     assert (built.landed()[-1], len(built.prompts), len(built.events("waiting"))) == ("R3", 3, 2)
 
 
+@pytest.mark.slow
 def test_it_waits_for_an_answer_and_takes_in_the_plan_and_a_new_sign(repo):
     repo.commit({"fix_plan.md": "- [!] R1: One\n"})
     with watching(repo) as waits:

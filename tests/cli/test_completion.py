@@ -6,6 +6,7 @@ from pathlib import Path
 import pytest
 
 
+@pytest.mark.slow
 def test_bash_completes_commands_flags_and_item_ids(planned):
     if subprocess.run(["bash", "-c", "(( BASH_VERSINFO[0] * 100 + BASH_VERSINFO[1] >= 404 ))"]).returncode:
         pytest.skip("completion needs bash 4.4, and macOS comes with 3.2")

@@ -4,9 +4,12 @@ import json
 import subprocess
 import sys
 
+import pytest
+
 # Outside a repository, a command makes its imports and then has little else to do. Libraries stay loaded.
 RUNS_EVERY_COMMAND = """
 import json, os, sys
+import pytest
 from click.testing import CliRunner
 from ralphkit.cli import main
 
@@ -27,6 +30,7 @@ print(json.dumps(ends))
 """
 
 
+@pytest.mark.slow
 def test_every_command_can_make_its_imports_with_none_of_the_package_loaded(folder):
     ends = json.loads(subprocess.check_output([sys.executable, "-c", RUNS_EVERY_COMMAND], cwd=folder.root))
     assert "build" in ends

@@ -13,6 +13,7 @@ def dedup(folder, text, key):
     return subprocess.run(command, cwd=folder.root, capture_output=True, text=True)
 
 
+@pytest.mark.slow
 def test_it_mends_a_test_finds_a_sign_and_leaves_a_working_program(folder, model):
     out = folder.run("demo", ".").out
     assert "no model is running" in out

@@ -50,6 +50,7 @@ def test_retry_brings_the_answer_to_the_next_session(asked, flags):
     assert (asked.states(), asked.run("status", "--json").json["remarks"][1:]) == ({"R2": "done", "R1": "done"}, [])
 
 
+@pytest.mark.slow
 def test_retry_reopens_what_the_current_run_has_just_landed(repo):
     repo.write({"fix_plan.md": "- [ ] R1: One\n- [ ] R2: Two\n"})
     retry = shlex.join([*RALPHKIT, "retry", "R1"])

@@ -83,6 +83,7 @@ def test_a_change_that_is_skipped_or_left_lands_later_without_a_session(repo, ty
     assert (len(repo.landed()), len(repo.prompts)) == (2, 2)
 
 
+@pytest.mark.slow
 def test_step_hides_no_character_of_a_change_and_gives_way_to_stop_now(repo):
     repo.roles(r"printf 'a\033[2Jb\342\200\256c\n' > code")
     with subprocess.Popen([*RALPHKIT, "build", "--step"], cwd=repo.root, stdin=-1, stdout=-1, text=True) as running:

@@ -21,6 +21,7 @@ def test_hooks_get_their_events_in_order_in_the_checkout(repo):
     assert repo.read("../name") == "attempt_started\n"
 
 
+@pytest.mark.slow
 def test_a_hook_that_fails_or_hangs_is_reported_and_does_not_stop_the_run(repo):
     hooks = {"item_landed": "echo $$ >> ../hung; sleep 600", "run_finished": "echo No route; exit 7"}
     repo.configure(hooks=hooks, limits={"hook": "0.3s"})
@@ -56,6 +57,7 @@ def test_a_hook_can_name_a_file_in_many_ways(command, files):
     assert run_by_hooks(Settings(hooks={"item_landed": (command,)}), paths) == files
 
 
+@pytest.mark.slow
 def test_the_wait_for_hooks_at_the_end_is_shown_and_stop_now_ends_it(repo):
     repo.configure(hooks={"item_landed": "sleep 600"})
     running = repo.start("build")

@@ -13,6 +13,7 @@ from support.checkout import DETACHES, RALPHKIT, finish, is_running, wait_until
 SOAK = Path(__file__).parents[2] / "benchmarks/soak"
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("how", "code"), [(signal.SIGKILL, -9), (signal.SIGINT, 130)])
 def test_no_process_of_a_run_outlives_ctrl_c_or_the_start_of_the_next_run(repo, how, code):
     repo.agent(f"""
@@ -58,6 +59,7 @@ def test_a_kill_inside_a_landing_leaves_no_tick_without_its_code(repo, done):
     assert (repo.landed(), repo.read("R1.txt"), repo.git("status", "--porcelain")) == (["R1"], "R1\n", "?? mine.txt")
 
 
+@pytest.mark.slow
 def test_a_kill_before_an_ignored_plan_gets_its_tick_lands_nothing_twice(repo):
     repo.git("rm", "-q", "--cached", "fix_plan.md")
     repo.commit({".gitignore": "fix_plan.md"})

@@ -90,6 +90,7 @@ def test_what_could_not_be_shipped_is_refused_before_any_session(repo, remote, g
     assert (repo.prompts, repo.git("branch")) == ([], "* main")
 
 
+@pytest.mark.slow
 def test_a_second_run_updates_the_same_pull_request_with_calls_that_the_real_gh_knows(repo, remote, gh):
     first = "- [ ] R1: Fixes #1 `for` @all\n  - spec: specs/app.md#one\n  - rewrites: test_a.py\n"
     repo.commit({"fix_plan.md": f"{first}- [ ] R2: Two\n- [!] R3: Three\n  - blocked: Which?\n", "test_a.py": "a\n"})

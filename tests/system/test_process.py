@@ -14,6 +14,7 @@ def shell(tmp_path):
     )
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("ending", "timeout"), [("", 60), ("sleep 600", 1)])
 def test_a_child_that_ignores_sigterm_and_holds_the_pipe_is_ended(shell, ending, timeout):
     finished = shell(f"(trap '' TERM; sleep 600) & echo $!; {ending}", timeout)

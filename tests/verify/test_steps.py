@@ -78,6 +78,7 @@ def test_a_gate_with_paths_runs_for_the_changes_that_touch_them(repo):
     assert story == ["gate", "R1", "gate", "R2", "gate"]
 
 
+@pytest.mark.slow
 def test_a_gate_that_hangs_fails(repo):
     repo.configure(gates=["[ ! -e R1.txt ] || sleep 600"], limits={"gate": "2s", "attempts": 1})
     assert "ran past its limit of 2s" in repo.run("build", code=4).err

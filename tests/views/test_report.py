@@ -2,6 +2,8 @@ import json
 import re
 from html import unescape
 
+import pytest
+
 
 def test_the_figures_and_the_pages_of_a_night(night):
     night.edit("specs/app.md", "# App\n", "# App\n\nNew words.\n")
@@ -18,6 +20,7 @@ def test_the_figures_and_the_pages_of_a_night(night):
     assert "has been removed" in night.run("report", "-o", "-").out
 
 
+@pytest.mark.slow
 def test_a_long_run_is_cut_to_size_and_its_events_need_no_key_that_came_later(repo):
     repo.roles("seq 30000 | tee R1.txt")
     repo.run("build")

@@ -5,6 +5,8 @@ import signal
 import subprocess
 from contextlib import suppress
 
+import pytest
+
 from support.checkout import RALPHKIT, WRITES_A_FILE, wait_until
 
 HOSTILE = "[red]x[/nope] \x1b]0;title\x07"
@@ -24,6 +26,7 @@ def on_a_terminal(repo, *args):
     return screen.decode()
 
 
+@pytest.mark.slow
 def test_a_terminal_gets_a_live_panel_in_which_text_stays_text(repo):
     repo.write({"fix_plan.md": f"- [ ] R1: {HOSTILE}\n"})
     repo.agent(f"{WRITES_A_FILE}; printf '%s' '{HOSTILE}'; sleep 1")
@@ -32,6 +35,7 @@ def test_a_terminal_gets_a_live_panel_in_which_text_stays_text(repo):
     assert "\x1b]0;" not in screen
 
 
+@pytest.mark.slow
 def test_the_panel_has_a_row_for_each_job_and_tells_what_remains(repo):
     repo.items(3)
     waits = "await 'seen item_landed'; await 'seen session_started 3'; sleep 1"
@@ -41,6 +45,7 @@ def test_the_panel_has_a_row_for_each_job_and_tells_what_remains(repo):
     assert re.search(r".*\n.*".join(rows), screen), screen
 
 
+@pytest.mark.slow
 def test_a_closed_terminal_loses_nothing(repo):
     repo.agent('touch half "$OUTSIDE/started"; sleep 600')
     ours, theirs = pty.openpty()
@@ -61,6 +66,7 @@ def test_a_pipe_gets_plain_lines(repo):
     assert all(text in out for text in ("$25.00, 12h, 100 iterations", "✓ gate", "Landed R1", "1 done, 0 open"))
 
 
+@pytest.mark.slow
 def test_the_run_outlives_its_reader(repo):
     with repo.start("build", fresh=True) as running:
         running.stdout.close()
@@ -68,5 +74,6 @@ def test_the_run_outlives_its_reader(repo):
     assert repo.landed() == ["R1"]
 
 
+@pytest.mark.slow
 def test_a_terminal_that_lacks_a_character_is_no_crash(repo):
     assert "Landed R1" in repo.run("build", env={"PYTHONIOENCODING": "ascii"}).out

@@ -19,6 +19,7 @@ def test_it_listens_on_loopback_and_every_route_needs_the_token_its_own_origin_a
     assert dashboard.ask(f"/api/status?token={dashboard.token}", Authorization=None, Host="localhost:8000")["items"]
 
 
+@pytest.mark.slow
 def test_a_run_is_started_paused_given_a_hint_resumed_and_stopped(dashboard, repo):
     repo.items(3)
     repo.roles(f"await '[ -e \"$OUTSIDE/$RALPHKIT_ITEM\" ]'; {WRITES_A_FILE}")

@@ -73,6 +73,7 @@ def test_after_a_limit_a_fresh_session_takes_over_the_work_within_the_attempt(cl
     assert repo.events("run_finished")[0]["cost_usd"] == 0.75
 
 
+@pytest.mark.slow
 def test_the_work_of_one_that_hangs_after_its_result_is_verified(cli, repo):
     cli.configure(limits={"idle": "1s"})
     cli.runs(f"{WORK}; echo '{RESULT}'; sleep 600")

@@ -48,6 +48,7 @@ def test_a_fault_of_the_set_up_ends_the_run_with_its_remedy_and_costs_no_attempt
     assert len(cli.model.refusals) <= 3  # Left to itself, one would go on trying for minutes.
 
 
+@pytest.mark.slow
 def test_a_usage_limit_is_a_wait_until_its_reset(cli, repo):
     cli.will("hit_a_limit")
     running = repo.start("build")
