@@ -80,3 +80,22 @@ def test_a_builder_cannot_grant_itself_anything(repo):
     repo.agent("touch bug; echo true > tests/one.sh; echo '  - rewrites: tests/one.sh' >> fix_plan.md")
     repo.run("build", code=4)
     assert "rewrites" not in repo.read("fix_plan.md")
+
+
+def test_a_planners_question_blocks_the_item_at_once(repo):
+    repo.roles(":", "echo '  - blocked: Which port?' >> fix_plan.md")
+    repo.run("build", code=4)
+    assert modes(repo) == ["build", "plan"]
+    assert "blocked: Which port?" in repo.read("fix_plan.md")
+
+
+def test_an_edit_that_would_break_the_plan_is_void(repo):
+    repo.roles(":", "echo '  - after: R9' >> fix_plan.md")
+    assert "the planner's edit has a fault" in repo.run("build", "-n", "1", code=3).out
+    assert "R9" not in repo.read("fix_plan.md")
+
+
+def test_what_the_user_writes_during_an_appeal_comes_before_its_ruling(repo):
+    repo.roles(":", """echo '  - check: true' >> fix_plan.md; echo '  - Use tabs.' >> "$CHECKOUT/fix_plan.md" """)
+    repo.run("build", "-n", "1", code=3)
+    assert (modes(repo), repo.read("fix_plan.md")) == (["build", "plan"], "- [ ] R1: One\n  - Use tabs.\n")

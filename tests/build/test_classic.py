@@ -159,3 +159,21 @@ def test_a_change_to_a_gates_script_and_the_lack_of_a_review_are_pointed_out(cla
     classic.agent(f"echo true > gate.sh; {COMPLETE}")
     assert "`review` holds for `build` alone" in classic.run("loop").out
     assert classic.events("run_finished")[0]["remarks"] == ["loop: Changed gate.sh, which a gate runs"]
+
+
+def test_work_that_conflicts_with_the_users_commit_is_set_aside_and_not_lost(classic):
+    classic.agent(f"""
+        [ $SESSION = 1 ] || {{ {COMPLETE}; exit; }}
+        echo agent > shared; cd "$CHECKOUT"; echo user > shared; git add shared; git commit -qm Mine
+    """)
+    classic.run("loop")
+    ref = classic.prompts[1].partition("is set aside as ")[2].split()[0].rstrip(".")
+    assert (classic.read("shared"), classic.git("show", f"{ref}:shared")) == ("user\n", "agent")
+
+
+def test_a_message_that_the_hook_rejects_even_with_a_prefix_is_not_committed(classic):
+    classic.hook("commit-msg", "echo 'Name a ticket.'; exit 1")
+    classic.agent(STEP)
+    classic.run("loop", "-n", "2", code=3)
+    assert subjects(classic) == []
+    assert "Name a ticket." in classic.prompts[1]

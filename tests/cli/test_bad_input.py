@@ -1,3 +1,5 @@
+import shlex
+
 import pytest
 
 PLAN = "# Plan\n\n- [ ] R1: One\n"
@@ -32,6 +34,13 @@ FAULTS = {
     "merged lock": ("ralphkit.lock", "{\n<<<<<<< HEAD\n", "ralphkit.lock:2:", "git restore"),
     "no such action": ("ralphkit.yaml", "drift:\n  on_change: plan\n", "ralphkit.yaml:2:", "ignore, replan, stop"),
     "no such audit": ("ralphkit.yaml", "drift: {audit: 0}\n", "ralphkit.yaml:1:", "end, never, or a number"),
+    "lock cut short": ("ralphkit.lock", '{\n"version": 1,', "ralphkit.lock:2:", "git restore"),
+    "lock of another shape": ("ralphkit.lock", '{"version": 1, "sections": 3}', "ralphkit.lock:", "git restore"),
+    "box without a title": ("fix_plan.md", PLAN + "- [ ]\n", "fix_plan.md:4:", "Say what to do"),
+    "UTF-16 with no mark": ("specs/app.md", "# App".encode("utf-16-le"), "specs/app.md:1:", "Save the file as UTF-8"),
+    "control character": ("ralphkit.yaml", "gates: [a]\nmodel: \x1b[0m\n", "ralphkit.yaml:2:", "control character"),
+    "no variable": ("ralphkit.yaml", "gates: [a]\nsandbox: {env: [$HOME]}\n", "ralphkit.yaml:2:", "DEBUG=1"),
+    "no script": ("ralphkit.yaml", "gates: [a]\nagent: replay\n", "ralphkit.yaml:2:", "Set `replay:`"),
     "newer lock": ("ralphkit.lock", '{"version": 99}', "ralphkit.lock:", "Upgrade"),
 }
 
@@ -74,3 +83,33 @@ def test_an_unknown_item_is_named(repo):
 def test_a_dry_run_names_an_unknown_agent_even_with_nothing_to_build(repo):
     repo.write({"fix_plan.md": "- [x] R1: One\n"})
     assert "Did you mean `command`?" in repo.run("build", "--dry-run", "--agent", "Command", code=1).err
+
+
+REFUSALS = {
+    "build --cluster local --record turns.yaml": (2, "do not go with --cluster"),
+    "build --step -j 2": (2, "one change at a time"),
+    "loop specs/app.md --task Count": (2, "and not both"),
+    "loop --task ' '": (1, "this is empty"),
+    "spec --check idea": (2, "take all specs"),
+    "spec --from-code ../outside": (2, "one file or folder of this project"),
+    "hint --item R2": (2, "or --clear"),
+    "hint --item R1 Hurry": (1, "`ralphkit retry R1 TEXT` reopens it"),
+    "hint --item R3 Hurry": (1, "Name one, such as R4"),
+    f"hint --item R2 {'long' * 5000}": (1, "characters"),
+    "retry R2": (1, "open already"),
+    "revert R1": (1, "No commit on this branch has landed R1"),
+    "signs add . ' '": (1, "has no text"),
+}
+
+
+@pytest.mark.parametrize("line", REFUSALS, ids=lambda line: line[:45])
+def test_a_command_that_makes_no_sense_says_why_and_changes_nothing(repo, line):
+    repo.commit({"fix_plan.md": "- [x] R1: One\n- [ ] R2: Two\n- [ ] R3: Three\n  - [ ] R4: Part\n"})
+    head, (code, reason) = repo.git("rev-parse", "HEAD"), REFUSALS[line]
+    assert reason in repo.run(*shlex.split(line), code=code).err
+    assert (repo.git("rev-parse", "HEAD"), repo.git("status", "--porcelain"), repo.prompts) == (head, "", [])
+
+
+def test_settings_under_the_other_ending_are_not_passed_over(repo):
+    repo.git("mv", "ralphkit.yaml", "ralphkit.yml")
+    assert "Rename it to ralphkit.yaml" in repo.run("build", code=1).err

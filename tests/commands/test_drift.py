@@ -136,3 +136,10 @@ def test_code_that_was_built_from_ignored_text_is_drift_even_if_the_text_goes_ba
     built.run("build")
     built.edit(SPEC, "Foremost.", "First.")
     assert built.drift() == [("changed", "one")]
+
+
+def test_a_shallow_clone_with_no_lock_is_no_new_baseline(built):
+    built.git("rm", "-q", "ralphkit.lock")
+    built.commit()
+    built.git("clone", "-q", "--depth=1", built.root.as_uri(), str(built.outside / "shallow"))
+    assert "git fetch --unshallow" in built.run("build", cwd=built.outside / "shallow", code=1).err

@@ -93,6 +93,11 @@ def test_code_that_is_not_in_git_yet_is_left_for_the_user_to_commit(folder):
         (package({"test": "node --test test/"}), ['--test-reporter-destination="$RALPHKIT_JUNIT" test/'], ["lint"]),
         ({"Cargo.toml": "", "Makefile": "lint:\n\tcargo clippy -- -D warnings"}, ["-D warnings"], ["make"]),
         ({"go.mod": "", ".golangci.yml": "", **package({"test": "jest"})}, ["golangci-lint", "npm run test"], ["vet"]),
+        (package({"test": "jest"}, devDependencies={"jest-junit": "16"}), ["--reporters=jest-junit"], []),
+        ({"go.mod": "tool gotest.tools/gotestsum\n"}, ["go tool gotestsum --junitfile"], ["go test"]),
+        ({"Cargo.toml": "", ".config/nextest.toml": "[profile.ci.junit]\npath = 'a.xml'"}, ["--profile ci"], []),
+        ({"Pipfile": "[packages]", "a.py": ""}, ["pipenv install --dev"], ["python3 -m venv"]),
+        ({"pyproject.toml": "[tool.mypy]", "a/__init__.py": "", "tests/__init__.py": ""}, ["mypy a"], ["mypy a tests"]),
         ({"main.c": "", "Makefile": "test: all\n\t./t", ".gitmodules": ""}, ["make test", "submodule"], ["lint"]),
     ],
 )

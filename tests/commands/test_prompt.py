@@ -64,3 +64,10 @@ def test_only_the_prompt_file_is_a_template(repo):
 def test_the_packaged_prompts_stay_short(name):
     """Long instructions do worse overnight than short ones."""
     assert len(packaged(name).split()) <= 225
+
+
+def test_with_no_plan_it_shows_the_planners_prompt_and_a_dry_run_says_that_planning_comes_first(repo):
+    (repo.root / "fix_plan.md").unlink()
+    assert repo.run("prompt").out == repo.run("prompt", "--plan").out
+    assert "would plan first" in repo.run("build", "--dry-run").out
+    assert repo.prompts == []

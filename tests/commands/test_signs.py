@@ -43,3 +43,8 @@ def test_paths_that_are_gone_are_named_and_lookalikes_are_not(repo):
     """
     repo.write({"AGENT.md": sign, "src/here.py": "", ".gitignore": "dist/\n"})
     assert warnings(repo) == [("gone", "AGENT.md", 3), ("gone", "AGENT.md", 4)]
+
+
+def test_a_dependencys_own_sign_is_none_of_the_projects(repo):
+    repo.commit({"node_modules/left-pad/AGENT.md": "Theirs."})
+    assert "No signs." in repo.run("signs").out

@@ -64,6 +64,7 @@ def test_a_changed_word_number_or_indent_is_drift_in_its_own_section_only(outlin
         ("- a\n  ```\n  x\n  ```", "- a\n  ```\n   x\n  ```"),
         ("```\na\nb\n```", "```\na\n\nb\n```"),
         ("[a]: https://example.com/1", "[a]: https://example.com/2"),
+        ("<pre>\na\n  b\n</pre>", "<pre>\na\nb\n</pre>"),
         ("<!-- one -->", "<!-- two -->"),
         ("At least 5.", "At least -5."),
     ],

@@ -153,3 +153,27 @@ def test_a_safeguard_that_is_asked_for_in_mid_run_is_not_ignored(repo):
     as_user(repo, "sed 's/sandbox: none/sandbox: podman/' ralphkit.yaml > new; mv new ralphkit.yaml")
     assert "needs an image" in repo.run("build", "--max-time", "4s", code=3).out
     assert repo.landed() == []
+
+
+def test_a_lock_that_goes_in_mid_run_is_waited_for_and_not_begun_anew(repo):
+    as_user(repo, "rm ralphkit.lock")
+    running = repo.start("build")
+    wait_until(lambda: repo.events("waiting"))
+    assert repo.landed() == []
+    repo.git("restore", "ralphkit.lock")
+    assert "git restore ralphkit.lock" in finish(running, 0).out
+
+
+def test_nothing_lands_in_the_middle_of_the_users_merge(repo):
+    side = "git switch -qc side; git commit -qm Side --allow-empty; git switch -q main"
+    as_user(repo, f"{side}; git merge -q --no-ff --no-commit side")
+    assert "A git merge began" in repo.run("build", code=4).err
+    assert (repo.landed(), repo.has(".git/MERGE_HEAD")) == ([], True)
+
+
+def test_a_lock_on_the_index_that_never_goes_is_named_and_the_change_is_kept(repo):
+    as_user(repo, "touch .git/index.lock")
+    assert "index.lock is stale" in repo.run("build", code=1).err
+    (repo.root / ".git/index.lock").unlink()
+    repo.run("build")
+    assert (repo.landed(), len(repo.prompts)) == (["R1"], 1)

@@ -28,6 +28,7 @@ def test_only_a_plain_linter_is_taken_to_run_no_tests():
     ("name", "text", "harmless", "telling"),
     [
         ("pyproject.toml", "deps = []\n[tool.pytest]\naddopts = '-q'", ("[]", "['x']"), ("-q", "-x")),
+        ("setup.cfg", "[tool:pytest]\naddopts = -q\n[metadata]\nname = old", ("old", "new"), ("-q", "-x")),
         ("a/package.json", '{"scripts": {"test": "jest"}}', ("}}", ', "start": "x"}}'), ("}}", ', "pretest": "x"}}')),
     ],
 )

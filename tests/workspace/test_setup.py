@@ -43,3 +43,17 @@ def test_a_kept_change_has_its_new_dependency_before_the_first_command(repo):
     repo.plays("mv bug seen; cp installed seen", **settings)
     repo.run("build")
     assert repo.read("seen") == "new\n"
+
+
+def test_a_manifest_that_breaks_set_up_does_not_land(repo):
+    repo.configure(setup="! grep broken package.json", limits={"attempts": 1})
+    repo.commit({"package.json": "whole"})
+    repo.builds({"package.json": "broken"})
+    repo.run("build", code=4)
+    assert (repo.events("attempt_failed")[0]["stage"], repo.read("package.json")) == ("setup", "whole")
+
+
+def test_a_repository_that_a_generator_starts_lands_as_plain_files(repo):
+    repo.agent("git init -q tool; touch tool/main.rs")
+    repo.run("build")
+    assert repo.git("ls-files", "tool") == "tool/main.rs"
