@@ -14,7 +14,7 @@ test: .venv/installed-dev
 	$(BIN)/$(PYTEST)
 
 test-slow: .venv/installed-dev
-	$(BIN)/$(PYTEST) -m 'network or slow or hypothesis' --hypothesis-profile thorough -rs
+	$(BIN)/$(PYTEST) -m '(network or slow or hypothesis) and not agents' --hypothesis-profile thorough -rs
 
 # In a network namespace that has only loopback. RECORD_STREAMS=1 renews the streams of the quick suite.
 test-agents: .venv/installed-dev .agents/installed

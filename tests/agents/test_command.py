@@ -38,6 +38,7 @@ def test_a_silent_agent_is_ended_and_the_next_attempt_has_its_work(repo):
     assert repo.has("half")
 
 
+@pytest.mark.slow
 def test_a_large_prompt_reaches_it_whole(repo):
     repo.configure(limits={"prompt": 200_000})
     repo.write({"specs/big.md": "word " * 60_000 + "end", "fix_plan.md": "- [ ] R1: One\n  - spec: specs/big.md\n"})

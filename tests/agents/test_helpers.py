@@ -25,6 +25,7 @@ def asks(*questions):
     return Reply(calls=[("subagent", {"question": question}) for question in questions])
 
 
+@pytest.mark.slow
 def test_helpers_only_read_have_their_own_models_and_give_just_their_answers_at_a_counted_cost(repo, model):
     prying = [
         ("read", {"path": "specs/app.md"}),

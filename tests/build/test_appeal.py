@@ -62,6 +62,7 @@ def test_a_wrong_check_is_mended_and_the_kept_change_lands(repo):
     assert (modes(repo), repo.landed()) == (["build", "plan"], ["R1"])
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "draft", ["- [ ] R1: One\n  - [ ] R3: Half\n  - [ ] Rest\n", "- [ ] R3: Half\n- [ ] R4: Rest\n  - after: R3\n"]
 )

@@ -10,6 +10,7 @@ def test_a_gate_that_is_red_on_the_base_ends_the_run_before_any_session(repo):
     assert repo.prompts == []
 
 
+@pytest.mark.slow
 def test_repair_puts_an_item_first(repo):
     repo.commit({"bug": ""})
     repo.agent(f"rm -f bug; {WRITES_A_FILE}")

@@ -19,6 +19,7 @@ def test_each_item_lands_as_one_commit_with_its_tick(repo):
     assert repo.git("status", "--porcelain") == ""
 
 
+@pytest.mark.slow
 def test_a_finished_plan_starts_no_session_but_is_still_held_to_the_gates(repo):
     repo.run("build")
     repo.run("build")
@@ -39,6 +40,7 @@ def test_json_prints_what_the_journal_records(repo):
     assert (stable[3]["exit_code"], stable[3]["cost_usd"]) == (0, None)
 
 
+@pytest.mark.slow
 def test_the_iteration_limit_is_exit_3_only_with_work_left(repo):
     repo.write({"fix_plan.md": THREE_ITEMS})
     repo.run("build", "-n", "2", code=3)
@@ -75,6 +77,7 @@ def test_no_gates_lands_unchecked_and_says_so(repo):
     assert repo.landed() == ["R1"]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("answer", "order"), [("I choose **R3**.", ["R3", "R1", "R2"]), ("R9", ["R1", "R2", "R3"])])
 def test_the_agent_may_pick_among_the_ready_items(repo, answer, order):
     repo.write({"fix_plan.md": THREE_ITEMS})
@@ -97,6 +100,7 @@ def test_sub_tasks_are_built_one_by_one_and_a_checklist_with_its_item(repo):
     assert set(repo.states().values()) == {"done"}
 
 
+@pytest.mark.slow
 def test_an_unticked_item_is_built_again(repo):
     repo.agent("echo $SESSION > count")
     repo.run("build")

@@ -68,6 +68,7 @@ def test_only_the_last_line_promises_and_notes_alone_are_no_progress(classic, sa
     assert "3 iterations in a row changed nothing" in classic.run("loop", code=4).err
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("says", ["ALL DONE", "<promise>ALL DONE</promise>"])
 def test_the_promise_can_be_set(classic, says):
     classic.agent(f"{STEP}; [ $SESSION = 1 ] && {COMPLETE} || echo '{says}'")
@@ -136,6 +137,7 @@ def test_ignored_notes_that_the_user_deletes_during_a_session_stop_nothing(class
     assert classic.has("work")
 
 
+@pytest.mark.slow
 def test_an_ignored_plan_takes_both_the_agents_edits_and_the_users_even_if_no_commit_is_made(classic):
     classic.commit({".gitignore": "IMPLEMENTATION_PLAN.md"})
     classic.hook("pre-commit", "false")

@@ -23,6 +23,7 @@ def test_an_item_that_keeps_failing_is_blocked_and_the_others_go_on(repo):
     assert not repo.has("R1.txt")
 
 
+@pytest.mark.slow
 def test_the_same_failure_twice_means_a_clean_tree(repo):
     repo.agent("touch try-$SESSION; [ $SESSION = 3 ] || echo same > bug")
     repo.run("build")
@@ -30,6 +31,7 @@ def test_the_same_failure_twice_means_a_clean_tree(repo):
     assert "Take another approach" in repo.prompts[2]
 
 
+@pytest.mark.slow
 def test_three_items_blocked_by_one_failure_end_the_run(repo):
     repo.configure(limits={"attempts": 1})
     repo.write({"fix_plan.md": "".join(f"- [ ] R{n}: Item {n}\n" for n in range(1, 6))})
@@ -38,6 +40,7 @@ def test_three_items_blocked_by_one_failure_end_the_run(repo):
     assert len(repo.events("attempt_started")) == 3
 
 
+@pytest.mark.slow
 def test_a_question_blocks_at_once_and_its_spec_edit_is_kept_aside(repo):
     repo.agent("echo '  - blocked: Exit 1 or exit 2?' >> fix_plan.md; echo 'Exit 2.' >> specs/app.md")
     assert "Exit 1 or exit 2?" in repo.run("build", code=4).err
@@ -52,6 +55,7 @@ def test_a_question_blocks_at_once_and_its_spec_edit_is_kept_aside(repo):
     assert "Answer: 2." in repo.prompts[1]
 
 
+@pytest.mark.slow
 def test_attempts_are_counted_across_runs(repo):
     repo.configure(limits={"attempts": 2})
     repo.agent("echo $SESSION > bug")
@@ -73,6 +77,7 @@ def test_a_flood_from_a_gate_leaves_the_next_prompt_and_the_screen_small_and_cle
     assert "\x1b" not in out + repo.prompts[1]
 
 
+@pytest.mark.slow
 def test_ctrl_c_ends_the_agent_and_keeps_its_work(repo):
     repo.agent('touch half; echo $$ > "$OUTSIDE/pid.new"; mv "$OUTSIDE/pid.new" "$OUTSIDE/pid"; sleep 600')
     running = repo.start("build", fresh=True)
@@ -117,6 +122,7 @@ def test_a_failure_is_one_of_five_kinds_and_the_next_prompt_says_which(repo, nam
     assert kind in repo.run("prompt").out.partition("What went wrong")[2].split("\n")[1]
 
 
+@pytest.mark.slow
 def test_agents_that_keep_adding_items_are_bounded(repo):
     repo.roles(f'{WRITES_A_FILE}; add "More $SESSION"; add Same')
     repo.run("build", "-n", "3", code=3)

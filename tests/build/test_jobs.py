@@ -50,6 +50,7 @@ def test_items_are_built_at_once_each_with_its_own_workspace_number_and_temporar
     assert repo.run("clean", "--json").json["workspaces"] == 4
 
 
+@pytest.mark.slow
 def test_each_job_has_its_number_and_its_own_tmp_in_a_sandbox_too(repo, sandbox):
     command = "cat > /dev/null; mkdir /tmp/own && echo $RALPHKIT_JOB > $RALPHKIT_ITEM"
     repo.configure(sandbox=sandbox, command=command)
@@ -58,6 +59,7 @@ def test_each_job_has_its_number_and_its_own_tmp_in_a_sandbox_too(repo, sandbox)
     assert (repo.read("R1"), repo.read("R2")) == ("1\n", "2\n")
 
 
+@pytest.mark.slow
 def test_after_and_overlapping_paths_keep_items_apart_and_in_their_order(repo):
     repo.configure(jobs=8)
     paths = {"R1": "src/", "R2": "./src/a.py, lib/b.py", "R3": "lib/*.py", "R4": "srcs/"}
@@ -68,6 +70,7 @@ def test_after_and_overlapping_paths_keep_items_apart_and_in_their_order(repo):
     assert all(steps.index(f"-{a}") < steps.index(f"+{b}") for a, b in (("R1", "R2"), ("R2", "R3"), ("R4", "R5")))
 
 
+@pytest.mark.slow
 def test_changes_that_wait_are_verified_together_and_land_as_a_commit_each(repo):
     gate_that_holds_the_first_batch(repo, 6)
     repo.run("build", "-j", "6")
@@ -77,6 +80,7 @@ def test_changes_that_wait_are_verified_together_and_land_as_a_commit_each(repo)
         assert set(files) - {"ralphkit.lock"} == {f"{event['item']}.txt", "fix_plan.md"}
 
 
+@pytest.mark.slow
 def test_of_two_that_pass_alone_and_fail_together_the_later_is_redone_at_no_attempt(repo):
     clash = "{ [ -e R3.txt -a -e R4.txt -a ! -e mended ] && echo clash | tr a-z A-Z; }"
     gate_that_holds_the_first_batch(repo, 6, clash, limits={"attempts": 1})
@@ -89,6 +93,7 @@ def test_of_two_that_pass_alone_and_fail_together_the_later_is_redone_at_no_atte
         assert "mended" in files or not {"R3.txt", "R4.txt"} <= files
 
 
+@pytest.mark.slow
 def test_a_conflict_is_redone_on_the_new_base_at_no_attempt_and_not_again_and_again(repo):
     repo.configure(limits={"attempts": 1})
     repo.items(5)
@@ -98,6 +103,7 @@ def test_a_conflict_is_redone_on_the_new_base_at_no_attempt_and_not_again_and_ag
     assert (len(repo.landed()), len(repo.events("attempt_started")), repo.events("attempt_failed")) == (5, 9, [])
 
 
+@pytest.mark.slow
 def test_two_changes_of_a_batch_that_add_one_file_write_nothing_into_the_checkout(repo):
     gate_that_holds_the_first_batch(repo, 4)
     with (repo.outside / "agent.sh").open("a") as agent:
@@ -115,6 +121,7 @@ def test_lines_that_two_jobs_add_to_one_sign_are_no_conflict(repo):
     assert len(repo.events("attempt_started")) == 2
 
 
+@pytest.mark.slow
 def test_a_rule_that_the_user_takes_out_of_a_sign_is_not_merged_back(repo):
     repo.commit({"AGENT.md": "Be brief.\nWrong.\n"})
     repo.roles(f'{WRITES_A_FILE}; echo Learned. >> AGENT.md; echo Be brief. > "$CHECKOUT/AGENT.md"')
@@ -133,6 +140,7 @@ def test_no_change_of_a_batch_may_undo_a_test_that_another_turns_green(repo):
     assert len(repo.landed()) == 3
 
 
+@pytest.mark.slow
 def test_a_submodule_that_git_is_told_to_ignore_can_come_and_go_during_a_run(repo):
     repo.items(3)
     repo.commit({".gitmodules": '[submodule "sm"]\npath = sm\nurl = x\nignore = all\n'})
@@ -144,6 +152,7 @@ def test_a_submodule_that_git_is_told_to_ignore_can_come_and_go_during_a_run(rep
     assert (len(repo.landed()), repo.git("ls-files", "sm")) == (3, "")
 
 
+@pytest.mark.slow
 def test_the_check_of_a_parent_runs_though_its_last_two_parts_are_built_at_once(repo):
     repo.configure(limits={"attempts": 1})
     repo.commit({"fix_plan.md": "- [ ] R1: All\n  - check: false\n  - [ ] R2: One\n  - [ ] R3: Other\n"})
@@ -158,6 +167,7 @@ def test_the_limit_on_iterations_holds_across_jobs_and_what_is_under_way_lands(r
     assert len(repo.landed()) == len(repo.prompts) == 3
 
 
+@pytest.mark.slow
 def test_drift_is_planned_once_the_jobs_are_idle_and_before_any_other_item(repo):
     repo.items(3)
     edits = (
@@ -169,6 +179,7 @@ def test_drift_is_planned_once_the_jobs_are_idle_and_before_any_other_item(repo)
     assert steps[2:] == ["item_landed", "item_landed", "planned", "attempt_started", "item_landed"]
 
 
+@pytest.mark.slow
 @pytest.mark.skipif(sys.platform != "linux", reason="only Linux lets a process adopt orphans")
 def test_a_job_that_ends_takes_its_own_strays_along_and_leaves_those_of_another(repo):
     repo.items(2)
@@ -216,6 +227,7 @@ def test_a_change_that_waits_to_land_outlives_a_kill(repo):
     assert (sorted(repo.landed()), len(repo.prompts)) == (["R1", "R2"], 2)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("jobs", [1, 2])
 def test_stop_lets_the_current_attempts_land_and_starts_no_other(repo, jobs):
     repo.items(3)

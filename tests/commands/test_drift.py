@@ -76,6 +76,7 @@ def test_deep_finds_gaps_in_the_checkout_as_it_stands_and_changes_no_file(built)
     built.run("drift", "--deep")
 
 
+@pytest.mark.slow
 def test_branches_that_built_different_sections_merge_cleanly(repo, planned):
     repo.commit({"shared.txt": "a\n1\n2\n3\nb\n"})
     repo.run("plan")

@@ -60,6 +60,7 @@ def test_retry_reopens_what_the_current_run_has_just_landed(repo):
     assert repo.landed() == ["R1", "R2", "R1"]
 
 
+@pytest.mark.slow
 def test_revert_undoes_code_tick_and_lock_entry_in_one_commit(built):
     built.run("retry", "R1")
     built.roles("echo again >> R1.txt")

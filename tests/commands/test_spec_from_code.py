@@ -65,6 +65,7 @@ def test_what_people_have_specified_is_not_rewritten_to_match_the_code(code):
     assert code.drift() == [("new", "specs/cart.md#cart")]
 
 
+@pytest.mark.slow
 def test_a_file_that_goes_meanwhile_and_a_plan_that_comes_later_are_no_trouble(code):
     code.agent(f'{DESCRIBER}\n    [ $SESSION = 2 ] || (cd "$CHECKOUT"; git rm -q user/b.py; git commit -qm Gone)')
     code.run("spec", "--from-code")

@@ -33,6 +33,7 @@ def test_questions_then_a_diff_then_changes_then_a_commit_of_specs_and_their_row
     assert repo.drift() == [("new", "specs/stats.md#stats")]
 
 
+@pytest.mark.slow
 def test_it_goes_on_where_it_stopped_and_pays_for_no_turn_twice(repo):
     assert "`ralphkit spec` goes on" in repo.run("spec", "add analytics", code=4).err
     assert "Which events?" in repo.run("spec", stdin="Visits\nquit\n", code=4).out
@@ -49,6 +50,7 @@ def test_it_goes_on_where_it_stopped_and_pays_for_no_turn_twice(repo):
     assert "Say what you want" in repo.run("spec", code=1).err
 
 
+@pytest.mark.slow
 def test_an_answer_survives_a_fault_of_the_agent(repo):
     repo.agent(f"[ $SESSION = 1 ] || exit 1; {INTERVIEWER}")
     repo.run("spec", "add analytics", stdin="My answer\n", code=1)
@@ -57,6 +59,7 @@ def test_an_answer_survives_a_fault_of_the_agent(repo):
     assert "My answer" in repo.prompts[-1]
 
 
+@pytest.mark.slow
 def test_a_draft_that_the_users_own_spec_has_overtaken_is_written_again(repo):
     repo.run("spec", "add analytics", stdin="Visits\n", code=4)
     repo.write({"specs/stats.md": "# Mine\n"})
@@ -93,6 +96,7 @@ def test_restart_drops_the_interview(repo):
     assert "Say what you want" in repo.run("spec", code=1).err
 
 
+@pytest.mark.slow
 def test_at_a_terminal_an_answer_has_several_lines_and_nothing_typed_ahead_accepts(repo):
     keyboard, terminal = pty.openpty()
     with subprocess.Popen(

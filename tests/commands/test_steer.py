@@ -6,6 +6,7 @@ import pytest
 from support.checkout import PROMISE, RALPHKIT, WRITES_A_FILE, finish, wait_until
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("jobs", [1, 2])
 def test_a_pause_starts_nothing_and_what_is_edited_in_it_holds_for_the_next_session(repo, jobs):
     repo.items(jobs + 1)
@@ -27,6 +28,7 @@ def test_a_pause_starts_nothing_and_what_is_edited_in_it_holds_for_the_next_sess
     )
 
 
+@pytest.mark.slow
 def test_a_paused_run_can_be_stopped_and_the_next_is_not_paused(repo):
     repo.items(2)
     repo.roles(f"await 'seen Pausing'; {WRITES_A_FILE}")
@@ -40,6 +42,7 @@ def test_a_paused_run_can_be_stopped_and_the_next_is_not_paused(repo):
     repo.run("build")
 
 
+@pytest.mark.slow
 def test_a_hint_waits_for_its_item_and_stays_with_it(repo):
     repo.items(3)
     repo.roles(f"{WRITES_A_FILE}; [ $RALPHKIT_ITEM$RALPHKIT_ATTEMPT = R11 ] && touch bug || rm -f bug")
@@ -74,6 +77,7 @@ def test_step_shows_tests_first_and_takes_a_sign_a_hint_and_then_the_change(repo
     assert (repo.landed(), repo.read("a_code.py")) == (["R1"], "1\n2\n")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("typed", "code", "landed"), [("s\nl\n", 4, ["R2"]), ("q\n", 3, []), ("", 3, [])])
 def test_a_change_that_is_skipped_or_left_lands_later_without_a_session(repo, typed, code, landed):
     repo.items(2)
@@ -104,6 +108,7 @@ def test_a_process_that_has_the_id_of_a_killed_run_is_not_taken_for_it(repo):
     assert "No run" in repo.run("stop", code=1).err
 
 
+@pytest.mark.slow
 def test_stop_ends_a_run_that_is_waiting_for_an_edit(repo):
     running = repo.start("build", "--watch")
     wait_until(lambda: repo.events("waiting"))

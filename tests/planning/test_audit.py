@@ -3,6 +3,7 @@ import pytest
 from support.checkout import COMPLETE
 
 
+@pytest.mark.slow
 def test_a_placeholder_behind_green_gates_is_built_and_looked_at_again(planned):
     planned.roles(
         "case $RALPHKIT_ITEM in R1) echo done > one;; R2) echo TODO > two;; *) echo done > two;; esac",
@@ -24,6 +25,7 @@ def test_what_the_second_round_still_finds_is_blocked(planned, script):
     assert planned.states() == {"R1": "done", "R2": "done", "R3": "done", "R4": "blocked"}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("note", "landed"), [("", 2), ("echo '  - It is a stub.' >> fix_plan.md", 3)])
 def test_a_done_title_counts_only_if_it_says_something_new(planned, note, landed):
     planned.roles(plan=f"if [ $SESSION = 3 ]; then add Two two; {note or ':'}; else {COMPLETE}; fi")
@@ -31,6 +33,7 @@ def test_a_done_title_counts_only_if_it_says_something_new(planned, note, landed
     assert len(planned.landed()) == landed
 
 
+@pytest.mark.slow
 def test_a_silent_audit_is_no_exit_0_and_is_due_again(planned):
     planned.roles(plan="echo Looks fine.")
     planned.run("build", code=1)
@@ -39,6 +42,7 @@ def test_a_silent_audit_is_no_exit_0_and_is_due_again(planned):
     assert planned.goals() == ["audit"]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("when", "story"), [("never", "LL"), ("end", "LLP"), (1, "LPLP"), (5, "LLP")])
 def test_the_setting_says_when(planned, when, story):
     planned.configure(drift={"audit": when})
@@ -47,6 +51,7 @@ def test_the_setting_says_when(planned, when, story):
     assert "".join("P" if event["event"] == "planned" else "L" for event in events) == story
 
 
+@pytest.mark.slow
 def test_an_audit_cannot_drop_open_items(planned):
     planned.roles(plan="add Later one")
     planned.run("plan")

@@ -30,6 +30,7 @@ def rules(prompts):
     return re.findall(r"Rule-\d+-\d+", "".join(prompts))
 
 
+@pytest.mark.slow
 def test_each_section_is_shown_once_within_the_budget_and_the_items_get_one_order(large):
     assert "(part 2 of 3)" in large.run("plan").out
     assert len(rules(large.prompts)) == len(set(rules(large.prompts))) == 40
@@ -68,6 +69,7 @@ def test_a_section_that_is_longer_than_a_session_is_shown_in_pieces(repo, joint)
     assert repo.drift(code=0) == []
 
 
+@pytest.mark.slow
 def test_the_parts_of_a_plan_are_drafted_side_by_side_and_committed_in_their_order(large):
     waits = """
         shown 'one order' && echo "$PROMISE" && exit
@@ -82,6 +84,7 @@ def test_the_parts_of_a_plan_are_drafted_side_by_side_and_committed_in_their_ord
     assert len(rules(large.prompts)) == 40
 
 
+@pytest.mark.slow
 def test_when_one_part_fails_the_others_are_not_paid_for_twice(large):
     large.roles(plan=f"shown 'Rule-0-0' && await 'seen job_idle 2' && exit\n{PLANNER}")
     large.run("plan", "-j", "3", code=1)

@@ -24,6 +24,7 @@ def test_the_planner_sees_every_spec_and_only_its_plan_is_kept(repo):
     assert (repo.has("code.py"), repo.git("status", "--porcelain")) == (False, "")
 
 
+@pytest.mark.slow
 def test_planning_again_keeps_ticks_peoples_items_and_prose(repo):
     repo.write({"fix_plan.md": "My words.\n\n- [ ] My own item\n"})
     plans(repo, "My words.\n\n- [ ] My own item\n- [ ] R1: Built\n- [ ] R2: Dropped\n- [ ] R3: Edited\n")

@@ -40,6 +40,7 @@ def test_stop_ends_with_5_and_ignore_goes_on_and_both_leave_the_drift(built):
     assert (len(built.prompts), built.drift()) == (1, [("changed", "one")])
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("edit", ["s/First/Foremost/", "s/## One/## Uno/"])
 def test_an_item_whose_spec_is_edited_meanwhile_lands_and_the_difference_is_planned(repo, edit):
     repo.commit({"fix_plan.md": "- [ ] R1: One\n  - spec: specs/app.md#one\n"})
@@ -51,6 +52,7 @@ def test_an_item_whose_spec_is_edited_meanwhile_lands_and_the_difference_is_plan
     assert "<files>R1.txt</files>" in repo.prompts[1]
 
 
+@pytest.mark.slow
 def test_an_edit_during_planning_is_planned_too(built):
     built.edit(SPEC, "First.", "Draft.")
     built.roles(plan=f"""sed s/Draft/Final/ {SPEC} > "$CHECKOUT/{SPEC}"; {COMPLETE}""")
@@ -85,6 +87,7 @@ def test_a_done_title_is_new_work_for_a_section_that_changed(built, script):
     assert built.states() == {"R1": "done", "R2": "done", "R3": "open"}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("slug", ["two", ""])
 def test_removing_the_code_of_a_removed_section_needs_a_person(built, slug):
     built.edit(SPEC, "## Two\n\nSecond.", "")
@@ -106,6 +109,7 @@ def test_a_planners_open_item_is_not_built_once_its_section_is_gone(repo):
     assert repo.states() == {"R1": "done", "R2": "blocked"}
 
 
+@pytest.mark.slow
 def test_a_file_that_is_gone_is_planned_once_it_is_committed(built):
     (built.root / "R1.txt").unlink()
     built.run("build")
@@ -116,6 +120,7 @@ def test_a_file_that_is_gone_is_planned_once_it_is_committed(built):
     assert built.drift(code=0) == []
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("field", ["", "  - spec: specs/app.md#two\n"])
 def test_the_lock_follows_what_a_landed_change_renames_deletes_or_edits(built, field):
     built.write({"fix_plan.md": built.read("fix_plan.md") + f"- [ ] R3: Tidy\n{field}- [ ] R4: Edit\n{field}"})
@@ -150,6 +155,7 @@ def test_an_item_follows_its_text_when_a_repeated_heading_shifts_the_anchors(rep
     assert "Of output." in repo.run("prompt", "R3").out
 
 
+@pytest.mark.slow
 def test_a_change_that_waits_to_land_is_built_again_if_its_section_has_changed(repo):
     repo.commit({"fix_plan.md": "- [ ] R1: One\n  - spec: specs/app.md#one\n"})
     repo.write({"R1.txt": "mine"})
@@ -160,6 +166,7 @@ def test_a_change_that_waits_to_land_is_built_again_if_its_section_has_changed(r
     assert len(repo.events("attempt_started")) == 2
 
 
+@pytest.mark.slow
 def test_prune_clears_done_items_which_still_satisfy_after_and_keep_their_labels(built):
     rest = "Prose.\n\n- [ ] Next\n  - after: R2\n  - [x] A step\n"
     built.write({"fix_plan.md": built.read("fix_plan.md") + f"Keep this.\n\n{rest}"})
@@ -171,6 +178,7 @@ def test_prune_clears_done_items_which_still_satisfy_after_and_keep_their_labels
     assert built.landed()[-1] == "R3"
 
 
+@pytest.mark.slow
 def test_a_plan_that_was_pruned_bare_is_not_finished_but_takes_new_drift(built):
     built.run("plan", "--prune")
     assert built.states() == {}
@@ -181,6 +189,7 @@ def test_a_plan_that_was_pruned_bare_is_not_finished_but_takes_new_drift(built):
     assert built.states() == {"R3": "done"}
 
 
+@pytest.mark.slow
 def test_a_full_plan_that_found_nothing_to_do_is_not_paid_for_again(repo):
     repo.git("rm", "-q", "fix_plan.md")
     repo.run("plan")

@@ -46,6 +46,7 @@ def stories(repo):
     return json.loads(repo.read("prd.json"))["userStories"]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("plan", "specs"), PLACES.items())
 def test_a_plan_in_a_usual_place_is_built_with_the_specs_beside_it(bare, plan, specs):
     text = PRD if plan.endswith("json") else BOX
@@ -56,6 +57,7 @@ def test_a_plan_in_a_usual_place_is_built_with_the_specs_beside_it(bare, plan, s
     assert "fix_plan.md" not in [each.name for each in bare.root.iterdir()]  # macOS would find it as Fix_Plan.md.
 
 
+@pytest.mark.slow
 def test_several_plans_are_named_until_the_settings_choose(bare):
     bare.commit({"prd.json": PRD, "specs/a/tasks.md": BOX, "specs/b/tasks.md": BOX})
     assert "prd.json, specs/a/tasks.md, specs/b/tasks.md. Choose one here" in bare.run("status", code=1).err
@@ -142,6 +144,7 @@ def test_an_appeal_splits_a_story_and_its_last_part_ticks_it(prd):
     assert (prd.landed(), [story["passes"] for story in stories(prd)]) == (["US-2", "US-3"], [True] * 3)
 
 
+@pytest.mark.slow
 def test_the_next_feature_leaves_the_last_ones_sections_alone(bare):
     for name in "ab":
         bare.commit({f"specs/{name}/tasks.md": BOX, f"specs/{name}/spec.md": f"# {name}\n\n## Same\n\nWords."})

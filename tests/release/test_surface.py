@@ -52,6 +52,7 @@ def test_every_documented_call_takes_the_parameters_that_it_took_and_needs_no_mo
         assert all(each["optional"] or each["kind"].startswith("var_") for each in now[len(then) :]), name
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("release", "file"), TOURS)
 def test_commands_and_routes_answer_on_the_releases_project_as_they_did(release, file, tmp_path):
     tour, checkout = json.loads(file.read_text("utf-8")), Checkout(tmp_path / "project")

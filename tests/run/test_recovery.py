@@ -68,6 +68,7 @@ def test_a_kill_before_an_ignored_plan_gets_its_tick_lands_nothing_twice(repo):
     assert (repo.states(), len(repo.prompts)) == ({"R1": "done"}, 1)
 
 
+@pytest.mark.slow
 def test_a_disk_that_fills_inside_a_landing_leaves_all_whole_and_the_change_kept(repo):
     env = with_git_that_fails_in_a_landing(repo, f"{HALFWAY}; echo 'No space left on device' >&2; exit 128")
     assert "No space left" in repo.run("build", code=1, env=env).err
@@ -76,6 +77,7 @@ def test_a_disk_that_fills_inside_a_landing_leaves_all_whole_and_the_change_kept
     assert len(repo.prompts) == 1
 
 
+@pytest.mark.slow
 def test_a_disk_that_an_agent_fills_is_exit_1_and_blocks_nothing(repo):
     if not shutil.which("unshare") or subprocess.run(["unshare", "-rm", "true"]).returncode:
         pytest.skip("needs a mount namespace")

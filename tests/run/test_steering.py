@@ -26,6 +26,7 @@ def test_uncommitted_work_is_untouched_and_in_no_commit(repo):
     assert "private" not in repo.git("log", "-p", "main")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("tracked", [True, False])
 def test_a_collision_names_the_file_and_lands_later_without_a_session(repo, tracked):
     if tracked:
@@ -118,6 +119,7 @@ def test_it_works_in_a_linked_work_tree(repo):
     assert (repo.git("show", "side:R1.txt"), repo.has("R1.txt")) == ("R1", False)
 
 
+@pytest.mark.slow
 def test_submodules_come_with_set_up_and_stay_as_they_are(repo):
     repo.git("clone", "-q", ".", "../library")
     repo.git("config", "--global", "protocol.file.allow", "always")
@@ -155,6 +157,7 @@ def test_a_safeguard_that_is_asked_for_in_mid_run_is_not_ignored(repo):
     assert repo.landed() == []
 
 
+@pytest.mark.slow
 def test_a_lock_that_goes_in_mid_run_is_waited_for_and_not_begun_anew(repo):
     as_user(repo, "rm ralphkit.lock")
     running = repo.start("build")
@@ -171,6 +174,7 @@ def test_nothing_lands_in_the_middle_of_the_users_merge(repo):
     assert (repo.landed(), repo.has(".git/MERGE_HEAD")) == ([], True)
 
 
+@pytest.mark.slow
 def test_a_lock_on_the_index_that_never_goes_is_named_and_the_change_is_kept(repo):
     as_user(repo, "touch .git/index.lock")
     assert "index.lock is stale" in repo.run("build", code=1).err

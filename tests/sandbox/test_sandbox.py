@@ -133,6 +133,7 @@ def test_the_runners_git_runs_nothing_from_the_settings_of_a_submodule(repo):
     assert escapes(repo) == []
 
 
+@pytest.mark.slow
 def test_a_dependency_that_is_added_is_installed_for_the_next_command(repo, sandbox, model):
     install = f": <>/dev/tcp/127.0.0.1/{model.server_port} && cp package.json ~/installed && cp package.json .installed"
     repo.commit({"package.json": "one", ".gitignore": ".installed\n"})
@@ -146,6 +147,7 @@ def test_a_dependency_that_is_added_is_installed_for_the_next_command(repo, sand
     ) == 3  # The last is the fresh check's.
 
 
+@pytest.mark.slow
 def test_toolchains_under_the_home_folder_work_and_logins_beside_them_are_hidden(repo, sandbox, monkeypatch):
     home = Path.home()
     files = {
@@ -267,6 +269,7 @@ def test_auto_with_no_sandbox_says_so_once_and_goes_on(repo, only_git):
     assert out.count("Commands run unconfined") == out.count("Only a container can hold `sandbox.memory`") == 1
 
 
+@pytest.mark.slow
 def test_on_macos_the_notice_says_how_to_get_a_container(repo):
     pretence = "import sys, psutil, filelock; sys.platform = 'darwin'"
     (repo.outside / "sitecustomize.py").write_text(pretence)
@@ -293,6 +296,7 @@ def test_a_hook_that_is_a_link_finds_the_files_beside_its_script(repo, sandbox):
     assert repo.events("attempt_failed") == []
 
 
+@pytest.mark.slow
 def test_a_reviewer_reads_what_set_up_has_fetched_and_leaves_nothing_at_home(repo, sandbox):
     review = f"touch ~/left ~/.cargo/registry/left; cat ~/.cargo/registry/crate && {COMPLETE}"
     command = f"if [ $RALPHKIT_MODE = review ]; then {review}; else touch $RALPHKIT_ITEM; fi"
@@ -310,6 +314,7 @@ def test_a_link_that_works_only_in_the_workspace_does_not_land(repo, target):
     assert "a link that leads out" in repo.events("attempt_failed")[0]["reason"]
 
 
+@pytest.mark.slow
 def test_the_folders_around_the_workspace_in_the_home_folder_can_be_written_at_once(repo, sandbox):
     repo.plays(WORK, sandbox=sandbox, setup="mkdir ~/.cache/tool")
     repo.run("build")

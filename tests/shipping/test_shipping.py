@@ -59,6 +59,7 @@ def test_a_branch_is_made_once_pushed_and_tagged_only_at_exit_0(repo, remote):
     assert remote("rev-parse", "main") == repo.git("rev-parse", "main") == start
 
 
+@pytest.mark.slow
 def test_a_push_is_never_forced_and_a_refused_one_loses_nothing(repo, remote):
     theirs = remote("commit-tree", "-p", "main", "-m", "Theirs", "main^{tree}")
     repo.roles(f'{WRITES_A_FILE}; git -C "$OUTSIDE/remote.git" update-ref refs/heads/main {theirs}')
@@ -71,6 +72,7 @@ def test_a_push_is_never_forced_and_a_refused_one_loses_nothing(repo, remote):
     assert (remote("rev-parse", "main"), len(repo.prompts)) == (repo.git("rev-parse", "HEAD"), 2)
 
 
+@pytest.mark.slow
 def test_a_branch_and_tags_that_only_the_remote_has_are_gone_on_from(repo, remote):
     repo.configure(tag=True)
     repo.run("build", "--branch", "night", "--push", "--item", "R1")

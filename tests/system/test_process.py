@@ -33,6 +33,7 @@ def test_a_command_that_never_reads_its_input_does_not_block(shell):
     assert shell("echo done", stdin="x" * 1_000_000).output == "done\n"
 
 
+@pytest.mark.slow
 @pytest.mark.skipif(sys.platform != "linux", reason="only Linux lets a process adopt orphans")
 @pytest.mark.parametrize(("ending", "timeout"), [("", 60), ("sleep 600", 1)])
 def test_a_child_that_detaches_is_ended(shell, ending, timeout):

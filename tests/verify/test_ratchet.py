@@ -86,6 +86,7 @@ def test_rewrites_exempts_just_its_files(calc):
     assert "test_more" in verdict(calc, BUG | GUTTED | {"tests/test_more.py": GUTTED["tests/test_calc.py"]})
 
 
+@pytest.mark.slow
 def test_a_change_that_the_spec_calls_for_passes_on_appeal_with_no_new_session(calc):
     change = BUG | {"tests/test_calc.py": TESTS.replace("== 5", "== 6")}
     assert verdict(calc, change, "echo '  - rewrites: tests/test_calc.py' >> fix_plan.md") is None
@@ -96,6 +97,7 @@ def test_a_change_that_the_spec_calls_for_passes_on_appeal_with_no_new_session(c
     assert "Rewrote tests/test_calc.py" in calc.run("status").out
 
 
+@pytest.mark.slow
 def test_tests_that_are_written_ahead_turn_green_item_by_item(repo, tests):
     repo.configure(gates=[tests])
     repo.commit(
@@ -126,6 +128,7 @@ def test_a_red_gate_may_stay_red_only_for_progress(calc, files, check, named):
     assert calc.events("run_finished")[0]["exit_code"] == 4
 
 
+@pytest.mark.slow
 def test_a_test_that_fails_once_is_flaky_and_not_the_changes_fault(calc):
     flake = str(calc.outside / "flake")
     calc.commit(
@@ -143,6 +146,7 @@ def test_ids_that_differ_in_every_run_are_no_vanished_tests(calc):
     assert verdict(calc, MORE) is None
 
 
+@pytest.mark.slow
 def test_the_baseline_follows_a_commit_of_the_users(calc):
     (calc.outside / "test_new.py").write_text("import calc\ndef test_new(): assert calc.add(1, 1) == 2")
     calc.commit({"fix_plan.md": "- [ ] R1: One\n- [ ] R2: Two\n"})

@@ -48,6 +48,7 @@ def test_a_change_that_fails_its_gates_is_not_reviewed(repo):
     assert modes(repo) == ["build"]
 
 
+@pytest.mark.slow
 def test_after_a_fault_in_the_review_only_the_review_is_done_again(repo):
     repo.roles(review="exit 1")
     repo.run("build", code=1)
@@ -56,6 +57,7 @@ def test_after_a_fault_in_the_review_only_the_review_is_done_again(repo):
     assert (modes(repo).count("build"), modes(repo)[-1], repo.landed()) == (1, "review", ["R1"])
 
 
+@pytest.mark.slow
 def test_a_reviewed_change_that_could_not_land_is_not_reviewed_again(repo):
     repo.write({"R1.txt": "mine"})
     repo.run("build", code=4)

@@ -5,6 +5,7 @@ from html import unescape
 import pytest
 
 
+@pytest.mark.slow
 def test_the_figures_and_the_pages_of_a_night(night):
     night.edit("specs/app.md", "# App\n", "# App\n\nNew words.\n")
     figures = night.run("report", "--json").json

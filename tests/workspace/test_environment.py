@@ -15,6 +15,7 @@ def active_venv(repo):
     return {"VIRTUAL_ENV": str(venv), "PATH": f"{venv / 'bin'}:{os.environ['PATH']}"}
 
 
+@pytest.mark.slow
 def test_gates_test_the_workspace_despite_an_editable_install(repo, active_venv):
     repo.configure(gates=["python -c 'import app; assert app.OK'"], limits={"attempts": 1})
     repo.agent("echo 'OK = False' > src/app.py")
@@ -22,6 +23,7 @@ def test_gates_test_the_workspace_despite_an_editable_install(repo, active_venv)
     assert repo.read("src/app.py") == "OK = True\n"
 
 
+@pytest.mark.slow
 def test_set_up_cannot_reach_the_users_python(repo, active_venv):
     repo.configure(setup=f'! env | grep {active_venv["VIRTUAL_ENV"]} && test "$PIP_REQUIRE_VIRTUALENV"')
     repo.run("build", env=active_venv)

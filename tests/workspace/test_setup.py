@@ -1,3 +1,5 @@
+import pytest
+
 from support.checkout import WRITES_A_FILE
 
 
@@ -20,6 +22,7 @@ def test_copy_brings_an_ignored_file_that_is_never_committed(repo):
     assert repo.git("ls-files", ".env") == ""
 
 
+@pytest.mark.slow
 def test_what_set_up_adds_to_a_copied_file_stays_even_after_git_clean(repo):
     repo.configure(copy=["**.env"], setup="echo DB=1 >> .env", gates=["grep secret .env && grep DB .env"])
     repo.commit({".gitignore": ".env\n", ".env": "secret\n", "fix_plan.md": "- [ ] R1: One\n- [ ] R2: Two\n"})
@@ -28,6 +31,7 @@ def test_what_set_up_adds_to_a_copied_file_stays_even_after_git_clean(repo):
     assert (len(repo.prompts), repo.read(".env")) == (2, "secret\n")
 
 
+@pytest.mark.slow
 def test_an_agents_file_lands_from_a_folder_that_set_up_made(repo):
     repo.configure(setup="mkdir -p data deps; touch data/cache.db; cd deps; touch $(seq 99)")
     repo.agent("touch data/schema.sql deps/100")
@@ -35,6 +39,7 @@ def test_an_agents_file_lands_from_a_folder_that_set_up_made(repo):
     assert repo.git("ls-files", "data", "deps") == "data/schema.sql"
 
 
+@pytest.mark.slow
 def test_a_kept_change_has_its_new_dependency_before_the_first_command(repo):
     repo.commit({"package.json": "old", ".gitignore": "installed\n"})
     settings = {"setup": "cp package.json installed"}

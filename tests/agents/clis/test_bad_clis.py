@@ -17,6 +17,7 @@ def cli(request, repo, model, monkeypatch):
     return RecordedCli(getattr(request, "param", "claude"), repo, model, monkeypatch)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", NAMES)
 def test_a_missing_cli_is_named_with_its_package(repo, name):
     assert (
@@ -26,6 +27,7 @@ def test_a_missing_cli_is_named_with_its_package(repo, name):
     assert repo.events() == []
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("cli", NAMES, indirect=True)
 def test_a_cli_that_is_too_old_is_refused_before_the_run(cli, repo):
     cli.has_version("0.9.1")
@@ -80,6 +82,7 @@ def test_the_work_of_one_that_hangs_after_its_result_is_verified(cli, repo):
     assert "did not exit after its result" in repo.run("build").out
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("cli", ["codex"], indirect=True)
 @pytest.mark.parametrize("ending", ["sleep 600", "exit 1"])
 def test_one_that_stops_before_its_result_lands_nothing_and_its_cost_is_unknown(cli, repo, ending):
@@ -131,6 +134,7 @@ def test_of_its_login_folder_only_a_renewed_token_comes_back_and_no_token_is_rec
     assert "-token" not in repo.read(repo.events("session_started")[0]["transcript"])
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("step", ["ln -sf '{other}'", """echo '{{"claudeAiOauth": null, "more": "x"}}' >"""])
 def test_a_link_or_another_shape_in_place_of_its_tokens_brings_nothing_back(cli, repo, sandbox, step):
     cli.configure(sandbox=sandbox)

@@ -1,4 +1,4 @@
-"""Each case runs on a recorded stream in the quick suite, and on the real CLI under `make test-agents`."""
+"""Each case runs on a recorded stream, and on the real CLI under `make test-agents`."""
 
 import os
 import signal
@@ -32,6 +32,7 @@ def test_an_item_lands_with_its_calls_tokens_and_cost_and_talk_of_limits_is_no_w
     assert repo.events("waiting", "remark") == []
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("scenario", "remedy"),
     [
