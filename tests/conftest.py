@@ -43,7 +43,7 @@ def pytest_addoption(parser):
     parser.addoption("--fresh", action="store_true", help="Start a fresh interpreter for every command.")
 
 
-@pytest.hookimpl(wrapper=True)
+@pytest.hookimpl(wrapper=True, optionalhook=True)
 def pytest_xdist_auto_num_workers(config):
     """Slow tests get one more worker than there are cores, since one of them is nearly always waiting."""
     cores = yield

@@ -32,6 +32,7 @@ def test_a_tick_that_cannot_be_trusted_is_void(repo, more, build, plan):
     assert "[x]" not in repo.read("fix_plan.md")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("build", "order"),
     [(":", ["build", "plan", "build", "build"]), ("echo $SESSION > bug", ["build", "build", "build", "plan"])],

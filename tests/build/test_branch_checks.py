@@ -47,6 +47,7 @@ def test_gates_that_pass_only_thanks_to_an_ignored_file_are_no_exit_0(repo):
     assert repo.landed() == ["R1", "R2"], "the repair is tried once"
 
 
+@pytest.mark.slow
 def test_repair_also_comes_before_a_named_item(repo):
     repo.commit({"bug": ""})
     repo.agent(f"rm -f bug; {WRITES_A_FILE}")

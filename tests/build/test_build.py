@@ -135,6 +135,7 @@ def test_a_change_that_strays_under_an_unseen_sign_gets_one_more_session(repo):
     assert len(repo.events("attempt_started")) == 1
 
 
+@pytest.mark.slow
 def test_discovered_work_cannot_make_its_own_parent_wait_for_it(repo):
     repo.write({"fix_plan.md": "- [ ] 1. One\n- [ ] 2. Two\n"})
     repo.agent(f"{WRITES_A_FILE}; printf -- '- [ ] 2.1 Follow up\\n  - after: 2\\n' >> fix_plan.md")

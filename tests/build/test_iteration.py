@@ -13,6 +13,7 @@ def test_the_next_attempt_starts_from_the_change_and_is_told_what_failed(repo):
     assert repo.git("show", repo.events("attempt_failed")[0]["ref"] + ":bug") == "off by one"
 
 
+@pytest.mark.slow
 def test_an_item_that_keeps_failing_is_blocked_and_the_others_go_on(repo):
     repo.write({"fix_plan.md": "- [ ] R1: One\n- [ ] R2: Two\n  - after: R1\n- [ ] R3: Three\n"})
     repo.agent(f'{WRITES_A_FILE}; [ $RALPHKIT_ITEM != R1 ] || echo "wrong, take $SESSION" > bug')

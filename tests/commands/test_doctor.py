@@ -31,6 +31,7 @@ def test_a_sound_project_passes_with_no_session_and_no_trace(app, sandbox):
     assert (app.prompts, app.git("status", "--porcelain", "--ignored"), app.git("rev-parse", "HEAD")) == ([], "", head)
 
 
+@pytest.mark.slow
 def test_gates_that_test_the_checkout_are_found_out(app):
     assert checks(app, 0)["isolation"].startswith("ok")
     app.configure(gates=[f"cd {shlex.quote(str(app.root))} && {PYTHON} -B test_app.py"])

@@ -22,6 +22,7 @@ def code(repo):
     return repo
 
 
+@pytest.mark.slow
 def test_large_code_takes_several_sessions_and_drift_works_at_once(code):
     code.run("spec", "--from-code")
     assert (len(code.prompts), "vendor" in "".join(code.prompts), "<!--" in code.read("specs/cart.md")) == (

@@ -61,6 +61,7 @@ def test_an_edit_during_planning_is_planned_too(built):
     assert "Final." in built.prompts[1]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("script", ["echo Fine.", "exit 1", "add Half one; exit 1", "rm fix_plan.md"])
 def test_a_planner_that_fails_leaves_the_drift_and_the_plan(built, script):
     built.edit(SPEC, "First.", "Foremost.")

@@ -178,6 +178,7 @@ def test_toolchains_under_the_home_folder_work_and_logins_beside_them_are_hidden
     assert (repo.read("seen"), (home / ".rustup/escaped").exists()) == ("path link home", False)
 
 
+@pytest.mark.slow
 def test_git_and_huskys_hooks_work_inside(repo, sandbox):
     repo.write({".husky/_/pre-commit": '#!/bin/sh\n. "${0%/*}/../pre-commit"', ".husky/pre-commit": "git log -1"})
     (repo.root / ".husky/_/pre-commit").chmod(0o755)
@@ -287,6 +288,7 @@ def test_a_bash_in_the_home_folder_does_not_turn_the_sandbox_off(repo, sandbox, 
     assert repo.read("seen") == "reaches\n"
 
 
+@pytest.mark.slow
 def test_a_hook_that_is_a_link_finds_the_files_beside_its_script(repo, sandbox):
     repo.commit({"scripts/hook": '#!/bin/sh\n. "${0%/*}/../../scripts/lib.sh"', "scripts/lib.sh": "true"})
     (repo.root / "scripts/hook").chmod(0o755)

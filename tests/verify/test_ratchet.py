@@ -115,8 +115,11 @@ def test_tests_that_are_written_ahead_turn_green_item_by_item(repo, tests):
 @pytest.mark.parametrize(
     ("files", "check", "named"),
     [
-        (GUTTED, "", "without the change to"),
-        ({"tests/test_calc.py": TESTS.replace("test_add", "helper")}, "true", "test_add"),
+        # The quick suite has these two in test_ratchet_rules.py.
+        pytest.param(GUTTED, "", "without the change to", marks=pytest.mark.slow),
+        pytest.param(
+            {"tests/test_calc.py": TESTS.replace("test_add", "helper")}, "true", "test_add", marks=pytest.mark.slow
+        ),
         ({"other.py": ""}, "", "no more tests pass"),
         ({"other.py": ""}, "test -e other.py", None),
     ],
@@ -187,6 +190,7 @@ def test_the_script_of_a_check_or_a_linter_cannot_be_gutted(repo, gate, check, f
     assert "without the change to" in verdict(repo, {fault: "", **files})
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("package", ["a", "b"])
 def test_in_a_monorepo_a_grant_covers_only_its_own_package(repo, tests, package):
     gates = [{"name": name, "run": f"cd {name} && {tests['run']}"} for name in "ab"]

@@ -58,6 +58,7 @@ ON_THE_CHANGE = {
     "a first report skips everything": ("", "~a1", {}, "ratchet: skips every test"),
     "a first report passes": ("", "+a1 ~a2", {}, None),
     "a test vanishes": ("+a1 +a2", "+a1", {"altered": A}, "old_tests: no longer runs a2"),
+    "a failing test vanishes": ("-a1 +a2", "+a2", {}, "old_tests: no longer runs a1"),
     "a test is renamed": ("+a1", "+a2", {"altered": A}, None),
     "a test vanishes with no test file changed": ("+a1", "+a2", {}, "old_tests: no longer runs a1"),
     "one of two tests with one name vanishes": ("+a1 +a1", "+a1", {}, "old_tests: no longer runs a1"),
