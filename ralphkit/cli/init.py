@@ -1,17 +1,25 @@
+from functools import cached_property
 from pathlib import Path
 
 import click
 
-from ralphkit.languages import PRESETS
+
+class _Stack(click.Choice[str]):
+    """Offers the languages that have a preset. It loads them on first use, since `ralphkit --help` needs none."""
+
+    def __init__(self) -> None:
+        self.case_sensitive = False
+
+    @cached_property
+    def choices(self) -> tuple[str, ...]:  # type: ignore[override]
+        from ralphkit.languages import PRESETS
+
+        return tuple(PRESETS)
 
 
 @click.command()
 @click.argument("folder", metavar="[DIR]", default=".", type=click.Path(file_okay=False, path_type=Path))
-@click.option(
-    "--stack",
-    type=click.Choice(list(PRESETS), case_sensitive=False),
-    help="Detected if not given; python in an empty folder.",
-)
+@click.option("--stack", type=_Stack(), help="Detected if not given; python in an empty folder.")
 def init(folder: Path, stack: str | None) -> None:
     """Set up an empty folder or an existing repository.
 

@@ -9,7 +9,6 @@ import pytest
 # Outside a repository, a command makes its imports and then has little else to do. Libraries stay loaded.
 RUNS_EVERY_COMMAND = """
 import json, os, sys
-import pytest
 from click.testing import CliRunner
 from ralphkit.cli import main
 
@@ -35,3 +34,10 @@ def test_every_command_can_make_its_imports_with_none_of_the_package_loaded(fold
     ends = json.loads(subprocess.check_output([sys.executable, "-c", RUNS_EVERY_COMMAND], cwd=folder.root))
     assert "build" in ends
     assert [name for name, code in ends.items() if code not in (0, 1)] == [], "a usage error comes before the imports"
+
+
+def test_the_list_of_commands_loads_nothing_that_only_a_command_needs():
+    shown = subprocess.run([sys.executable, "-X", "importtime", "-m", "ralphkit", "--help"], capture_output=True)
+    loaded = {line.rpartition("|")[2].strip() for line in shown.stderr.decode().splitlines()}
+    assert (shown.returncode, "click" in loaded) == (0, True)
+    assert loaded.isdisjoint({"ralphkit.languages", "ralphkit.commands", "ralphkit.events", "rich", "yaml"})
