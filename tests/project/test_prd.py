@@ -47,7 +47,8 @@ def test_a_builder_is_shown_all_that_a_story_says():
 
 @pytest.mark.parametrize(
     ("text", "line", "cause"),
-    [('{"stories": [\n{},\n]}', 3, "not valid JSON"), ("", 1, "JSON"), ('[\n"x"]', 2, "story")],
+    # Python 3.13 points at the comma, and earlier versions at the bracket after it.
+    [('{"stories": [\n{},\n]}', "[23]", "not valid JSON"), ("", 1, "JSON"), ('[\n"x"]', 2, "story")],
 )
 def test_a_fault_is_named_with_its_line(text, line, cause):
     with pytest.raises(InputError, match=f"prd.json:{line}: .*{cause}"):
