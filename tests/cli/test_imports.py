@@ -36,8 +36,8 @@ def test_every_command_can_make_its_imports_with_none_of_the_package_loaded(fold
     assert [name for name, code in ends.items() if code not in (0, 1)] == [], "a usage error comes before the imports"
 
 
-def test_the_list_of_commands_loads_nothing_that_only_a_command_needs():
-    shown = subprocess.run([sys.executable, "-X", "importtime", "-m", "ralphkit", "--help"], capture_output=True)
-    loaded = {line.rpartition("|")[2].strip() for line in shown.stderr.decode().splitlines()}
-    assert (shown.returncode, "click" in loaded) == (0, True)
+def test_the_list_of_commands_loads_nothing_that_only_a_command_needs(folder):
+    imports = folder.run("--help", env={"PYTHONPROFILEIMPORTTIME": "1"}, fresh=True).err
+    loaded = {line.rpartition("|")[2].strip() for line in imports.splitlines()}
+    assert "click" in loaded
     assert loaded.isdisjoint({"ralphkit.languages", "ralphkit.commands", "ralphkit.events", "rich", "yaml"})

@@ -35,7 +35,8 @@ def test_log_tells_why_an_item_is_blocked_and_how_to_take_up_its_change(asked):
     assert asked.has("half")
     attempts = asked.run("log", "--json").json["attempts"]
     assert [(each["item"], each["verdict"]) for each in attempts] == [("R2", "landed"), ("R1", "blocked")]
-    assert all(text in asked.run("log").out for text in ("Two", "Which [red]code?"))
+    table = asked.run("log").out
+    assert all(text in table for text in ("Two", "Which [red]code?"))
     assert "+left-pad" in asked.run("log", "R2", "--diff").out
     assert "names no item" in asked.run("log", "R9", code=1).err
 

@@ -1,4 +1,5 @@
 import json
+import sys
 
 import pytest
 from hypothesis import given
@@ -48,7 +49,11 @@ def test_a_builder_is_shown_all_that_a_story_says():
 @pytest.mark.parametrize(
     ("text", "line", "cause"),
     # Python 3.13 points at the comma, and earlier versions at the bracket after it.
-    [('{"stories": [\n{},\n]}', "[23]", "not valid JSON"), ("", 1, "JSON"), ('[\n"x"]', 2, "story")],
+    [
+        ('{"stories": [\n{},\n]}', 2 if sys.version_info >= (3, 13) else 3, "not valid JSON"),
+        ("", 1, "JSON"),
+        ('[\n"x"]', 2, "story"),
+    ],
 )
 def test_a_fault_is_named_with_its_line(text, line, cause):
     with pytest.raises(InputError, match=f"prd.json:{line}: .*{cause}"):

@@ -78,10 +78,10 @@ def rehearse():
 def compile_templates():
     """Each fork would otherwise spend a fifth of its time on this."""
     with suppress(Exception):  # A command that needs the template meets the same fault, and shows it.
-        from ralphkit.system.packaged import TEMPLATES, compile_template
+        from ralphkit.system.packaged import TEMPLATES, compile_template, packaged
 
         for file in (*TEMPLATES.glob("*.*"), *TEMPLATES.glob("briefs/*")):
-            compile_template(file.read_text())
+            compile_template(packaged(file.relative_to(TEMPLATES).as_posix()))
 
 
 def serve(line):
