@@ -47,9 +47,14 @@ def escape_control_characters(text: str) -> str:
     return _CONTROL.sub(lambda found: ascii(found[0])[1:-1], text.replace("\r\n", "\n"))
 
 
+def unwrapped(text: str) -> str:
+    """Return all of the text as one printable line."""
+    return " ".join(printable(text).split())
+
+
 def one_line(text: str, width: int = 1000) -> str:
     """Return the text as one printable line, cut to at most `width` characters."""
-    line = " ".join(printable(text).split())
+    line = unwrapped(text)
     return line if len(line) <= width else line[: width - 1] + "…"
 
 

@@ -13,6 +13,7 @@ from ralphkit.keys import PROVIDER_KEYS
 from ralphkit.languages import ALL_LANGUAGES
 from ralphkit.project.settings.keys import Settings
 from ralphkit.project.settings.loading import settings_error
+from ralphkit.prompts.promise import ends_with_loop_promise, ends_with_promise
 from ralphkit.sandbox.choice import paths_in, programs_for
 from ralphkit.sandbox.shell import trial_shell
 from ralphkit.sandbox.variables import among
@@ -61,9 +62,13 @@ class CommandAgent(Agent):
         shell = session.shell.reading(self._programs).with_env(among(os.environ, (*PROVIDER_KEYS, *_API_URL_VARIABLES)))
         finished = replace(session, shell=shell).run(self._command, session.prompt.text, _Sampler(session.emit))
         session.transcribe({"stdout": finished.output, "stderr": finished.errors, "exit_code": finished.code})
-        # Some agents hang once they have given their result.
-        if finished.passed or (finished.went_silent and finished.output.strip()):
-            return Result(finished.output, hang=finished.timeout)
+        if finished.passed:
+            return Result(finished.output)
+        # Some agents hang or fail once they have given their result. Any other output may be a report of progress.
+        has_promised = ends_with_promise(finished.output) or ends_with_loop_promise(session.settings, finished.output)
+        # A reviewer's promise lets a change land, so it does not count if an error follows it.
+        if has_promised and (finished.timeout or session.mode != "review"):
+            return Result(finished.output, hang=finished.verdict)
         return unfinished(finished, finished.output, finished.errors or finished.output)
 
 

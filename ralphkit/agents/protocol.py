@@ -13,6 +13,7 @@ from ralphkit.prompts.parts import Prompt
 from ralphkit.sandbox.choice import sandbox_for
 from ralphkit.sandbox.shell import Shell
 from ralphkit.system.process.runner import Finished, Listener
+from ralphkit.text import one_line
 
 T = TypeVar("T")
 # These modes keep all that a session changes. Any other keeps only a part of it, or nothing.
@@ -78,9 +79,9 @@ class Result:
     message: str
     # This says why the session ended before the agent had finished. It completes the words "the session …".
     cut_short: str | None = None
-    # This says how the agent's process failed. A crash counts as the agent's fault only if nothing has changed.
+    # This says how the agent's process failed. Its work is unfinished, and if it has done none the agent is at fault.
     crash: str | None = None
-    # This says how the agent's process hung after it had given its answer.
+    # This says how the agent's process hung or failed after it had given its answer.
     hang: str | None = None
     timed_out: bool = False
     # This is true if the session ran out of context. `message` is then a hand-over note for a fresh session.
@@ -92,6 +93,11 @@ class Result:
     def mishap(self) -> str | None:
         """Return why the session was cut short or how it crashed, or None if it did neither."""
         return self.cut_short or self.crash
+
+    @property
+    def unfinished(self) -> str | None:
+        """Return the mishap as one line that completes the words "the session …"."""
+        return self.mishap and one_line(self.mishap, 300)
 
 
 class Agent(ABC):

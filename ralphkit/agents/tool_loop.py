@@ -1,6 +1,5 @@
 """Runs the loop of the built-in agents: ask the model, run its tool calls, and repeat until it makes none."""
 
-import time
 from abc import abstractmethod
 from collections.abc import Callable, Sequence
 from dataclasses import asdict, dataclass, field, replace
@@ -28,6 +27,7 @@ from ralphkit.events import AgentSaid, SignShown, ToolCalled
 from ralphkit.keys import redact
 from ralphkit.project.signs import Sign, signs_over
 from ralphkit.prompts.item_brief import helper_prompt
+from ralphkit.system.process.clock import awake_seconds
 from ralphkit.text import clip, count_tokens, duration, one_line
 
 _MOST_DISCARDED_REPLIES = 3
@@ -50,7 +50,7 @@ class BuiltInAgent(Agent):
         return []
 
     def run(self, session: Session) -> Result:
-        shared = _SharedState(time.monotonic() + session.settings.limits.session)
+        shared = _SharedState(awake_seconds() + session.settings.limits.session)
         try:
             return _ToolLoop(session, self.converse, tools_for(session.mode), shared).run()
         finally:
@@ -96,7 +96,7 @@ class _ToolLoop:
             if is_handing_over := size >= session.settings.limits.context:
                 answers[-1] = replace(answers[-1], text=answers[-1].text + _HAND_OVER_REQUEST)
             session.transcribe({"answers": [asdict(answer) for answer in answers]})
-            if time.monotonic() > self._shared.deadline:
+            if awake_seconds() > self._shared.deadline:
                 return Result(
                     turn.text, f"ran past its limit of {duration(session.settings.limits.session)}", timed_out=True
                 )
@@ -105,11 +105,11 @@ class _ToolLoop:
 
     def _next_turn(self) -> Turn:
         def once_allowed(since: float) -> Turn:
-            self._shared.deadline += time.monotonic() - since  # Waiting for other jobs does not use up the session.
+            self._shared.deadline += awake_seconds() - since  # Waiting for other jobs does not use up the session.
             return self._conversation.next_turn()
 
         def ask() -> Turn:
-            return self._session.meter.call(partial(once_allowed, time.monotonic()))
+            return self._session.meter.call(partial(once_allowed, awake_seconds()))
 
         def wait(seconds: float, reason: str) -> None:
             self._session.meter.wait(seconds, reason)
@@ -168,7 +168,7 @@ class _ToolLoop:
 
     def _place(self) -> ToolContext:
         session = self._session
-        left = self._shared.deadline - time.monotonic()
+        left = self._shared.deadline - awake_seconds()
         return ToolContext(session.shell, min(session.settings.limits.gate, left, session.meter.seconds_left()))
 
     def _show_sign(self, sign: Sign, shown: list[Sign]) -> str:

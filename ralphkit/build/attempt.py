@@ -94,7 +94,7 @@ def attempt(order: Order, commands: Commands, sessions: Sessions) -> Outcome:
             ticked_itself=session.plan.counts.done > project.plan.counts.done,
         )
         if question := question_of(item, session.plan):
-            return replace(outcome, question=outcome.said if question == NO_REASON and outcome.said else question)
+            return replace(outcome, question=(session.message or question) if question == NO_REASON else question)
         return replace(outcome, verdict=_with_note_on_ignored_files(verify(context, BUILD), session))
 
 

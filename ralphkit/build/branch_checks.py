@@ -10,7 +10,8 @@ from ralphkit.text import clip, listing, one_line
 from ralphkit.verify.gates.gate_run import GateRun
 from ralphkit.workspace.failure import Failure
 
-_REPAIR_TITLE = "Repair what fails on"
+# A repair item is known by this note. A title could be anyone's, and a commit-msg hook may have it changed.
+_REPAIR_NOTE = "The gates must pass in a fresh clone, with no file that git ignores."
 
 
 def check_base(run: Run, repair: bool) -> list[GateRun]:
@@ -56,10 +57,10 @@ def add_repair_item(run: Run, red: list[GateRun]) -> str | None:
     names = listing([each.gate.title for each in red])
     checks = [Field("check", each.gate.run) for each in red if each.gate.paths and "\n" not in each.gate.run]
     item = Item(
-        f"{_REPAIR_TITLE} {run.steering.head[:7]}: {names}",
+        f"Repair what fails on {run.steering.head[:7]}: {names}",
         fields=tuple(checks),
         notes=(
-            "- The gates must pass in a fresh clone, with no file that git ignores.",
+            f"- {_REPAIR_NOTE}",
             *(f"- Now {one_line(each.failure.reason)}." for each in red if each.failure),
         ),
     )
@@ -67,7 +68,7 @@ def add_repair_item(run: Run, red: list[GateRun]) -> str | None:
 
 
 def is_repair(item: Item) -> bool:
-    return item.title.startswith(_REPAIR_TITLE)
+    return any(_REPAIR_NOTE in note for note in item.notes)
 
 
 def stop_at(when: str, red: list[GateRun], remedy: str) -> NeedsPerson:

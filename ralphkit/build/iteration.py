@@ -20,7 +20,7 @@ from ralphkit.system.state.hints import take_hints
 from ralphkit.text import last_line, listing, one_line, plural
 from ralphkit.verify.context import Context
 from ralphkit.verify.pipeline import verify
-from ralphkit.verify.steps import BUILD, FINAL
+from ralphkit.verify.steps import BUILD, FINAL, something_changed
 from ralphkit.workspace.failure import Failure
 
 
@@ -121,8 +121,11 @@ def _verify_kept_change(work: ItemWork, change: Change) -> Outcome:
 def _block_for_last_failure(work: ItemWork) -> None:
     progress = work.progress
     assert progress.failure
-    ending = f": {last_line(progress.failure.detail)}" if progress.failure.detail else ""
-    work.block(f"after {plural(progress.attempts, 'attempt')}, {progress.failure.reason}{ending}", progress.ref)
+    failure = progress.failure
+    # A session that changes nothing has often asked a question, which is kept whole.
+    ending = failure.detail if failure.stage == something_changed.STAGE.name else one_line(last_line(failure.detail))
+    reason = f"after {plural(progress.attempts, 'attempt')}, {failure.reason}"
+    work.block(f"{reason}: {ending}" if ending else reason, progress.ref)
 
 
 def _block_with_question(work: ItemWork, question: str, change: Change) -> None:

@@ -49,7 +49,7 @@ def after_failure(progress: Progress, setback: Setback, most_attempts: int) -> P
     Only a session costs an attempt. A clash with another job is free, unless it repeats the last failure.
     """
     stage = stage_named(setback.failure.stage)
-    is_repeat = progress.failure is not None and progress.failure.signature == setback.failure.signature
+    is_repeat = progress.failure is not None and setback.failure.repeats(progress.failure)
     counts = setback.had_a_session and (is_repeat or not setback.has_clashed)
     attempts = progress.attempts + counts
     calls_for_appeal = stage.is_appealed_at_once or attempts >= most_attempts

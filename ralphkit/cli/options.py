@@ -50,7 +50,7 @@ max_iterations = click.option(
 jobs = click.option(
     "-j", "--jobs", type=click.IntRange(1, MOST_JOBS), metavar="N", help="Run up to N sessions at once."
 )
-model = click.option("--model", metavar="NAME", help="The model for every session.")
+model = click.option("--model", metavar="NAME", help="The model for every session but the oracle's.")
 max_cost = click.option("--max-cost", "cost", type=_dollars, metavar="DOLLARS", help="Stop at this cost.")
 max_time = click.option("--max-time", "time", type=_duration, metavar="TIME", help="Stop after this long, such as 90m.")
 max_tokens = click.option("--max-tokens", "tokens", type=click.IntRange(min=1), metavar="N", help="Stop at N tokens.")

@@ -3,7 +3,6 @@
 import gc
 import logging
 import os
-import time
 import warnings
 from collections.abc import Iterator
 from contextlib import closing, contextmanager, nullcontext, suppress
@@ -18,6 +17,7 @@ from ralphkit.cluster.worker import work
 from ralphkit.errors import RalphkitError
 from ralphkit.events import Notice, Waiting
 from ralphkit.run.job import Job
+from ralphkit.system.process.clock import awake_seconds
 from ralphkit.system.version import exact_version
 from ralphkit.text import one_line
 
@@ -113,11 +113,11 @@ class Workers:
 
         The death of one worker does not lose the attempt, since Dask then runs the task on another.
         """
-        last_heard = time.monotonic()
+        last_heard = awake_seconds()
         while not runner_end.is_finished:
             try:
                 if calls.take_a_call(_POLL_SECONDS):
-                    last_heard = time.monotonic()
+                    last_heard = awake_seconds()
                     continue
             except KeyboardInterrupt:  # The worker learns of the halt, and sends its work so far.
                 job.run.halt.set(KeyboardInterrupt())
@@ -127,7 +127,7 @@ class Workers:
                 return (
                     f"{one_line(repr(error), 300)}. {_INSTALL_REMEDY}" if error else "the task ended without a result."
                 )
-            if not runner_end.worker or time.monotonic() - last_heard > _SILENT_SECONDS:
+            if not runner_end.worker or awake_seconds() - last_heard > _SILENT_SECONDS:
                 job.meter.check()
                 job.run.budget.check_stop()
             if self._client.nthreads().keys().isdisjoint(workers):

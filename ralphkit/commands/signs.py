@@ -9,7 +9,7 @@ from ralphkit.project.sign_checks import SignWarning, check_signs
 from ralphkit.project.signs import SIGN_NAMES, Sign, find_sign_files, load_signs, signs_over
 from ralphkit.system.git.repository import Repository
 from ralphkit.system.user_files import line_end_of, read_exact
-from ralphkit.text import one_line
+from ralphkit.text import unwrapped
 
 
 def survey_signs(repository: Repository, path: Path | None) -> tuple[list[Sign], list[SignWarning], int]:
@@ -26,13 +26,13 @@ def add_sign(repository: Repository, folder: Path, text: str) -> str:
     inside = _from_root(repository, folder)
     if not folder.is_dir():
         raise RalphkitError(f"{folder} is not a folder. Name the one that the sign is about, or `.` for this one.")
-    if not (rule := one_line(text, len(text)).removeprefix("- ")):
+    if not (rule := unwrapped(text).removeprefix("- ")):
         raise RalphkitError("The sign has no text. Say what agents should do in this folder.")
     files = find_sign_files(repository, repository.status())
     name = next((file for file in files if Path(file).parent == inside), (inside / SIGN_NAMES[0]).as_posix())
     target = repository.root / name
     old = read_exact(repository.root, name) if target.exists() else ""
-    if rule in (one_line(line, len(line) + 1).removeprefix("- ") for line in old.splitlines()):
+    if rule in (unwrapped(line).removeprefix("- ") for line in old.splitlines()):
         return f"{name} says that already."
     end = line_end_of(old)
     with target.open("ab") as stream:

@@ -8,7 +8,7 @@ from ralphkit.project.drift.lock import Lock
 from ralphkit.project.plan.item import Item, State
 from ralphkit.project.plan.plan import Plan
 from ralphkit.run.steering import Steering
-from ralphkit.text import listing, one_line
+from ralphkit.text import listing, unwrapped
 
 
 def block(steering: Steering, emit: Emit, item: Item, reason: str, ref: str | None) -> None:
@@ -19,7 +19,7 @@ def block(steering: Steering, emit: Emit, item: Item, reason: str, ref: str | No
         if current := still_open(plan, item):
             plan = plan.format.block(plan, current, reason)
             steering.commit_plan(plan, f"block {item.id}")
-            emit(ItemBlocked(item.id, item.title, one_line(reason), ref, plan.counts))
+            emit(ItemBlocked(item.id, item.title, unwrapped(reason), ref, plan.counts))
 
     steering.transact(commit)
 

@@ -1,12 +1,13 @@
 """Finds a project's plan and specs when its settings do not name them."""
 
 import posixpath
+from pathlib import Path
 
 from ralphkit.errors import InputError
 from ralphkit.project.drift.lock import LOCK_FILE, Lock
 from ralphkit.project.plan.formats import FORMATS, format_of
 from ralphkit.system.packaged import packaged
-from ralphkit.system.user_files import CaseInsensitivePaths
+from ralphkit.system.user_files import MOST_BYTES, CaseInsensitivePaths
 from ralphkit.text import listing
 
 OWN_PLAN = "fix_plan.md"
@@ -27,7 +28,11 @@ def find_plan(spelling: CaseInsensitivePaths, settings_file: str) -> str:
     """Return the path of the project's plan, or of fix_plan.md if it has none. Raise SeveralPlans if it is unclear."""
     root, own = spelling.root, spelling.of(OWN_PLAN)
     blank = packaged(OWN_PLAN).encode().split()
-    found = [name for name in plans_in(spelling) if (root / name).read_bytes().split() != blank]
+
+    def is_blank(file: Path) -> bool:
+        return file.stat().st_size <= MOST_BYTES and file.read_bytes().split() == blank
+
+    found = [name for name in plans_in(spelling) if not is_blank(root / name)]
     # A fix_plan.md that has been in use wins over other plans, even if all of its items have been pruned.
     if (root / own).exists() and (root / LOCK_FILE).exists() and (own in found or Lock.load(root).pruned):
         return own

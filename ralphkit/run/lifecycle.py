@@ -18,6 +18,7 @@ from ralphkit.run.steering import Steering, Validate, current_branch
 from ralphkit.sandbox.choice import sandbox_for
 from ralphkit.session.budget import STOPPED, Budget
 from ralphkit.system.git.repository import Repository
+from ralphkit.system.process.clock import noticing_stops
 from ralphkit.system.process.halt import Halt
 from ralphkit.system.state.control import Control, Request
 from ralphkit.system.state.folder import StateFolder
@@ -71,7 +72,7 @@ def open_run(
                 halt.set(LimitReached(STOPPED))
                 hooks.drop_the_backlog()
 
-        with control.listening(on_request), _finishing(run, emit):
+        with noticing_stops(), control.listening(on_request), _finishing(run, emit):
             gaps = agent.unconfined() if agent else ()
             announce(command, repository, status, project, detail, gaps, emit, jobs=jobs, cluster=cluster)
             if recovered:

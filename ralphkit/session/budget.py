@@ -1,6 +1,5 @@
 """Tracks what a run has used against its limits, over all its jobs. Every kind of session counts."""
 
-import time
 from collections.abc import Callable
 from threading import RLock
 
@@ -10,6 +9,7 @@ from ralphkit.cost import Cost
 from ralphkit.errors import LimitReached
 from ralphkit.events import Usage
 from ralphkit.project.settings.keys import Limits
+from ralphkit.system.process.clock import awake_seconds
 from ralphkit.text import duration, plural
 
 STOPPED = "Stopped on request with work left. Run again to go on."
@@ -39,18 +39,18 @@ class Budget:
         self.cost = Cost()
         self._highest_call_cost = 0.0
         self._calls_under_way = 0
-        self._started = self._held_until = time.monotonic()
+        self._started = self._held_until = awake_seconds()
         self._seconds_held = 0.0
         self._lock = RLock()
 
     @property
     def seconds(self) -> float:
-        return time.monotonic() - self._started
+        return awake_seconds() - self._started
 
     @property
     def working_seconds(self) -> float:
         """Return the run's time less its waits for the provider, which must not count against an item."""
-        return self.seconds - self._seconds_held + max(0, self._held_until - time.monotonic())
+        return self.seconds - self._seconds_held + max(0, self._held_until - awake_seconds())
 
     def add(self, usage: Usage) -> None:
         with self._lock:
@@ -102,13 +102,13 @@ class Budget:
     def hold(self, seconds: float) -> None:
         """Keep every job from calling the provider for that long."""
         with self._lock:
-            now = time.monotonic()
+            now = awake_seconds()
             self._seconds_held += max(0, now + seconds - max(now, self._held_until))
             self._held_until = max(self._held_until, now + seconds)
 
     def held_for(self) -> float:
         """Return the seconds for which jobs must still wait before they call the provider."""
-        seconds = min(self._held_until - time.monotonic(), self.seconds_left())
+        seconds = min(self._held_until - awake_seconds(), self.seconds_left())
         if seconds > 0:
             self.check_stop()
         return max(0, seconds)

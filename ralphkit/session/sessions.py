@@ -54,11 +54,17 @@ class EndedSession:
     @property
     def is_fit_to_verify(self) -> bool:
         """Say whether the session ran to its end, and nothing had to be taken out of its work."""
-        return not (self.result.cut_short or self.refusals)
+        return self.ended_normally and not self.refusals
+
+    @property
+    def message(self) -> str:
+        """Return all of the agent's last message, fit for a terminal."""
+        return printable(self.result.message).strip()
 
     @property
     def last_words(self) -> str:
-        return clip(printable(self.result.message).strip(), _MOST_LAST_WORDS)
+        """Return the agent's last message, short enough for a later prompt."""
+        return clip(self.message, _MOST_LAST_WORDS)
 
 
 @dataclass
@@ -118,10 +124,9 @@ class Sessions:
                 self._workspace.require_space()
                 self._emit(Notice(f"The agent {one_line(result.crash, 200)}"))
             if not result.crash or after != before:
-                if mode == "build" and (ending := result.crash or result.hang) and not result.cut_short:
-                    self._emit(
-                        Remark("abrupt", item, f"Its work was verified, though the agent {one_line(ending, 100)}")
-                    )
+                if mode == "build" and result.hang and not result.mishap:
+                    ending = one_line(result.hang, 100)
+                    self._emit(Remark("abrupt", item, f"Its work was verified, though the agent {ending}"))
                 self._record(task, result, before[0], after[0])
                 return EndedSession(result, *after, task.unseen, tidying.refusals, tidying.ignored_and_removed)
         raise AgentFault(f"The agent failed {_MOST_FAULTS} times in a row. It {result.crash}\n{_remedy(agent)}")
@@ -230,7 +235,7 @@ class Sessions:
                     *(() if is_external else executed_turns([root / path for path in task.transcripts])),
                     ScriptedTurn(result.message),
                 ),
-                cut_short=result.cut_short,
+                cut_short=result.unfinished,
             )
         )
 

@@ -9,6 +9,7 @@ import msgspec
 
 from ralphkit.languages import ALL_LANGUAGES
 from ralphkit.text import clip
+from ralphkit.workspace.figures import has_improved
 
 _MOST_DETAIL = 8_000
 _NOT_EXECUTABLE, _NOT_FOUND, _KILLED = 126, 127, 137
@@ -56,8 +57,12 @@ class Failure(msgspec.Struct, frozen=True):
         detail = "\n\n".join(clip(failure.detail, share) for failure in failures)
         return cls(failures[0].stage, "; ".join(failure.reason for failure in failures), detail, failures[0].kind)
 
+    def repeats(self, earlier: "Failure") -> bool:
+        """Say whether this is an earlier failure over again, with no figure in it that has improved."""
+        return self.signature == earlier.signature and not has_improved(earlier.detail, self.detail)
+
     @property
     def signature(self) -> str:
-        """Return a hash that is the same for failures that differ only in timings, addresses and line numbers."""
+        """Return a hash that is the same for failures that differ only in decimals, addresses and line numbers."""
         text = re.sub(r"0x[0-9a-f]+|\d+\.\d+|\d+ ?m?s\b|(?<=line )\d+|(?<=:)\d+|tmp\w+|pytest-\d+", "", self.detail)
         return hashlib.sha256(f"{self.reason}\n{text}".encode(errors="replace")).hexdigest()[:12]

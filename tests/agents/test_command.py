@@ -1,5 +1,7 @@
 import pytest
 
+from support.checkout import COMPLETE
+
 
 def test_it_runs_outside_the_checkout_and_is_told_what_it_is_for(repo):
     repo.agent('echo "$RALPHKIT_MODE $RALPHKIT_ITEM $RALPHKIT_ATTEMPT $ANTHROPIC_API_KEY" > said; pwd > where')
@@ -17,10 +19,17 @@ def test_three_crashes_without_a_change_end_the_run_and_cost_no_attempt(repo, sc
     assert not repo.events("attempt_failed")
 
 
-def test_a_crash_after_good_work_is_verified_as_usual(repo):
-    repo.agent("echo x > x; exit 1")
+def test_half_of_an_item_does_not_land_and_the_next_session_goes_on_from_it(repo):
+    repo.agent(f"[ -e half ] || {{ touch half; {COMPLETE}; echo More.; echo 'cut off' >&2; exit 1; }}; touch rest")
     repo.run("build")
-    assert repo.landed() == ["R1"]
+    assert "the session exited with 1: cut off" in repo.prompts[1]
+    assert [event["files"] for event in repo.events("item_landed")] == [["half", "rest"]]
+
+
+def test_an_error_after_the_promise_does_not_hold_good_work_back(repo):
+    repo.agent(f"echo x > x; {COMPLETE}; exit 1")
+    assert "though the agent exited with 1" in repo.run("build").out
+    assert (repo.landed(), len(repo.prompts)) == (["R1"], 1)
 
 
 def test_talk_of_rate_limits_is_no_fault(repo):
@@ -32,7 +41,7 @@ def test_talk_of_rate_limits_is_no_fault(repo):
 @pytest.mark.slow
 def test_a_silent_agent_is_ended_and_the_next_attempt_has_its_work(repo):
     repo.configure(limits={"idle": "2s"})
-    repo.agent('if [ "$SESSION" = 1 ]; then echo half > half; sleep 600; fi; echo rest > rest')
+    repo.agent('if [ "$SESSION" = 1 ]; then echo Step 1 of 2 | tee half; sleep 600; fi; echo rest > rest')
     repo.run("build")
     assert "was silent for 2s" in repo.prompts[1]
     assert repo.has("half")
@@ -49,7 +58,7 @@ def test_a_large_prompt_reaches_it_whole(repo):
 @pytest.mark.slow
 def test_an_agent_that_hangs_after_its_result_is_ended_and_its_work_verified(repo):
     repo.configure(limits={"idle": "1s"})
-    repo.agent("touch work; echo Done.; sleep 600")
+    repo.agent(f"touch work; {COMPLETE}; sleep 600")
     repo.run("build")
     assert (repo.has("work"), len(repo.prompts)) == (True, 1)
 

@@ -46,7 +46,8 @@ def test_an_item_that_waits_keeps_its_place_in_the_queue():
 
 
 def test_a_repair_is_built_alone():
-    plan = parse_plan("fix_plan.md", "- [ ] R1: Repair what fails on abc1234: tests\n- [ ] R2: Other\n")
+    note = "The gates must pass in a fresh clone, with no file that git ignores."
+    plan = parse_plan("fix_plan.md", "- [ ] R1: fix: Mend it\n  - " + note + "\n- [ ] R2: Other\n")
     assert start_all(Claims(), plan) == ["R1"]
 
 

@@ -1,7 +1,6 @@
 """Reads a coding CLI's stream of JSON lines as it arrives. Each subclass knows the events of one CLI."""
 
 import json
-import time
 from abc import ABC, abstractmethod
 from collections.abc import Callable
 from contextlib import suppress
@@ -11,6 +10,7 @@ from typing import Any
 from ralphkit.agents.faults import AgentFault, PassingFault, is_temporary
 from ralphkit.agents.protocol import Session
 from ralphkit.events import AgentSaid, Notice, ToolCalled, Usage, Waiting
+from ralphkit.system.process.clock import awake_seconds
 from ralphkit.system.process.runner import Finished
 from ralphkit.text import MEGABYTE, clip, one_line, printable
 
@@ -46,7 +46,7 @@ class Stream(ABC):
         self._over_at = self._retrying_since = inf
         self._retry_fault, self._has_shown_retry = PassingFault(""), False
         self._most_retry_seconds = min(_SECONDS_OF_RETRIES, session.settings.limits.idle / 2)
-        self._ticked_at = time.monotonic()
+        self._ticked_at = awake_seconds()
         # The unfinished last lines of stdout and stderr wait here for their next chunk.
         self._partial_lines, self._transcribed = [b"", b""], 0
 
@@ -76,7 +76,7 @@ class Stream(ABC):
 
     def has_heard_enough(self) -> bool:
         """Run the timers, and say whether to end the CLI, because of a fault or because it lingers."""
-        now = time.monotonic()
+        now = awake_seconds()
         if now - self._ticked_at > 1:
             self._ticked_at = now
             self._each_second()
@@ -108,7 +108,7 @@ class Stream(ABC):
 
     def on_end(self) -> None:
         """Note that the CLI has finished its work, and should exit soon."""
-        self._over_at, self._retrying_since = time.monotonic(), inf
+        self._over_at, self._retrying_since = awake_seconds(), inf
 
     def on_text(self, text: str) -> None:
         """Take the model's text as its last message so far."""
@@ -126,8 +126,8 @@ class Stream(ABC):
         If that takes too long it becomes a fault, and the runner does the waiting.
         """
         self._retry_fault = PassingFault(self._quoted(reason), seconds)
-        self._retrying_since = min(self._retrying_since, time.monotonic())
-        if time.monotonic() - self._retrying_since > self._most_retry_seconds:
+        self._retrying_since = min(self._retrying_since, awake_seconds())
+        if awake_seconds() - self._retrying_since > self._most_retry_seconds:
             self.fault = self._retry_fault
 
     def on_rate_limit(self, reason: str, seconds: float | None) -> None:

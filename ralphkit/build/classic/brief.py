@@ -1,31 +1,21 @@
-"""Builds the prompt of a session of `ralphkit loop`, and recognises the promise with which an agent says it is done."""
+"""Builds the prompt of a session of `ralphkit loop`."""
 
 from ralphkit.project.project import Project
 from ralphkit.prompts.item_brief import sign_part
 from ralphkit.prompts.parts import Part, Prompt, fit
+from ralphkit.prompts.promise import loop_promise
 from ralphkit.system.packaged import render_packaged
-from ralphkit.text import BYTES_PER_TOKEN, last_line
+from ralphkit.text import BYTES_PER_TOKEN
 
 # These rank the parts of the prompt. If it is too long, the lowest shrinks first.
 _NESTED_SIGNS, _PROGRESS, _ROOT_SIGNS = 0, 100, 200
 
 
-def promise_in(project: Project) -> str:
-    """Return the line, tags included, with which the agent says that it is done."""
-    word = project.settings.promise.strip()
-    return word if word.startswith("<") else f"<promise>{word}</promise>"
-
-
-def has_promised(project: Project, message: str) -> bool:
-    """Say whether the last line is the promise. A custom one counts without tags too, as a prompt may ask for that."""
-    word = project.settings.promise.strip()
-    return last_line(message).strip("*") in (promise_in(project), *([word] if word != "COMPLETE" else []))
-
-
 def loop_prompt(project: Project, task: str, progress: tuple[str, str], feedback: str, all_signs: bool) -> Prompt:
     """Return the prompt of one iteration. `progress` is the name and the text of the agent's file of notes."""
     name, notes = progress
-    rules = render_packaged("briefs/loop.md", settings=project.settings, progress=name, promise=promise_in(project))
+    promise = loop_promise(project.settings)
+    rules = render_packaged("briefs/loop.md", settings=project.settings, progress=name, promise=promise)
     signs = (sign for sign in project.signs if all_signs or not sign.depth)
     latest = _end_of(notes.strip(), project.settings.limits.progress * BYTES_PER_TOKEN)
     heading = f"# {name}" if latest == notes.strip() else f"# The end of {name}"

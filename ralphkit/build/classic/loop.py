@@ -6,13 +6,14 @@ from pathlib import Path
 
 from ralphkit.agents.registry import is_built_in
 from ralphkit.build.branch_checks import check_in_fresh_workspace
-from ralphkit.build.classic.brief import has_promised, loop_prompt, promise_in
+from ralphkit.build.classic.brief import loop_prompt
 from ralphkit.build.classic.files import LoopFiles, text_of
 from ralphkit.errors import NeedsPerson
 from ralphkit.events import AttemptFailed, AttemptStarted, Emit, ItemLanded, Notice, Remark
 from ralphkit.project.plan.item import Item
 from ralphkit.project.project import Project
 from ralphkit.project.settings.overrides import Overrides
+from ralphkit.prompts.promise import ends_with_loop_promise, loop_promise
 from ralphkit.run.job import Job
 from ralphkit.run.lifecycle import open_run
 from ralphkit.run.progress import Progress, forget_progress, keep_change, kept_change_on, load_progress, save_progress
@@ -70,8 +71,9 @@ class _Loop:
                 return
             if self._idle >= _MOST_IDLE_ITERATIONS:
                 raise NeedsPerson(
-                    f"{self._idle} iterations in a row changed nothing, and none ended with {promise_in(project)} and "
-                    f"green gates. `ralphkit log {_ID}` has their transcripts.\n\n{chr(10).join(self._feedback)}"
+                    f"{self._idle} iterations in a row changed nothing, and none ended with "
+                    f"{loop_promise(project.settings)} and green gates. `ralphkit log {_ID}` has their transcripts."
+                    f"\n\n{chr(10).join(self._feedback)}"
                 )
 
     def _iterate(self, project: Project, number: int) -> bool:
@@ -104,7 +106,7 @@ class _Loop:
             self._commit(project, context.change, context.commit_message)
             if red := self._red_gates(project):
                 self._report(number, red, None)
-        return has_promised(project, ended.result.message) and not self._feedback
+        return ends_with_loop_promise(project.settings, ended.result.message) and not self._feedback
 
     def _report(self, number: int, failure: Failure, ref: str | None) -> None:
         self._feedback.append(f"Mend this first: {failure.reason}.\n\n{fenced(failure.detail)}")
@@ -125,7 +127,7 @@ class _Loop:
         prompt = loop_prompt(project, self._files.prompt(project), notes, feedback, not is_built_in(project.settings))
         ended = self._job.sessions.run(project, prompt, "loop", _ID, number)
         self._feedback = []
-        for mishap in filter(None, [ended.result.cut_short, *ended.refusals]):
+        for mishap in filter(None, [ended.result.unfinished, *ended.refusals]):
             self._tell(f"The session {mishap}.")
         return ended
 
@@ -176,7 +178,8 @@ class _Loop:
         return not self._feedback
 
     def _commit_message(self, project: Project, ended: EndedSession, number: int) -> str:
-        lines = (line.strip("#* \t") for line in ended.result.message.splitlines() if not has_promised(project, line))
+        said = ended.result.message.splitlines()
+        lines = (line.strip("#* \t") for line in said if not ends_with_loop_promise(project.settings, line))
         return f"{one_line(next(filter(None, lines), f'Iteration {number}'), 72)}\n\nRalph-Iteration: {number}\n"
 
     def _set_aside(self, ref: str | None) -> None:

@@ -38,7 +38,8 @@ class Overrides:
             promise=self.promise or settings.promise,
             replay=str(self.replay) if self.replay else settings.replay,
             model=self.model or settings.model,
-            models=Models() if self.model else settings.models,
+            # The oracle is there to be another model, and is asked only while it is named.
+            models=Models(oracle=settings.models.oracle) if self.model else settings.models,
             gates=() if self.no_gates else settings.gates,
             limits=replace(settings.limits, **{key: value for key, value in limits.items() if value is not None}),
         )

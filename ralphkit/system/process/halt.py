@@ -27,7 +27,7 @@ def in_a_thread(work: Callable[[], T]) -> "Future[T]":
 
 
 @contextmanager
-def every(seconds: float, work: Callable[[], None]) -> Iterator[None]:
+def every(seconds: float, work: Callable[[], object]) -> Iterator[None]:
     """Call `work` at this interval in another thread, for as long as the block runs."""
     is_over = Event()
 

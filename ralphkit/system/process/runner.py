@@ -5,7 +5,6 @@ import selectors
 import shutil
 import signal
 import subprocess
-import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, nullcontext, suppress
 from dataclasses import dataclass
@@ -15,6 +14,7 @@ from tempfile import TemporaryFile
 from typing import Protocol
 
 from ralphkit.system.process.children import adopting_orphans, child, reap_orphans
+from ralphkit.system.process.clock import awake_seconds
 from ralphkit.system.process.halt import POLL_SECONDS, Halt
 from ralphkit.system.process.strays import GRACE_SECONDS, RunningCommand, end_strays, tracking
 from ralphkit.text import duration, printable
@@ -54,7 +54,6 @@ class Finished:
     seconds: float
     # Which time limit ended the command, if any, as in "was silent for 5m".
     timeout: str | None
-    went_silent: bool = False
 
     @property
     def passed(self) -> bool:
@@ -103,8 +102,8 @@ def run_process(
     However it ends, every process that it started is ended too. Stderr is kept apart only if there is a listener.
     """
     output, errors = _Capture(), _Capture()
-    started = last_heard = time.monotonic()
-    overrun, went_silent = None, False
+    started = last_heard = awake_seconds()
+    overrun = None
     halt = halt or Halt()
     halt.check()
     with _start(launch, stdin, listener is not None) as (process, command), selectors.DefaultSelector() as streams:
@@ -127,19 +126,19 @@ def run_process(
                 with suppress(subprocess.TimeoutExpired):
                     process.wait(POLL_SECONDS)
             elif read(POLL_SECONDS):
-                last_heard = time.monotonic()
+                last_heard = awake_seconds()
             reap_orphans()
             halt.check()
-            if time.monotonic() - started > timeout:
+            if awake_seconds() - started > timeout:
                 overrun = f"ran past its limit of {duration(timeout)}"
-            elif time.monotonic() - last_heard > idle:
-                overrun, went_silent = f"was silent for {duration(idle)}", True
+            elif awake_seconds() - last_heard > idle:
+                overrun = f"was silent for {duration(idle)}"
         _end(process, command, launch)
         # A process that could not be ended can hold a pipe open, so take what is there and do not wait for more.
-        give_up = time.monotonic() + GRACE_SECONDS
-        while read(0) and time.monotonic() < give_up:
+        give_up = awake_seconds() + GRACE_SECONDS
+        while read(0) and awake_seconds() < give_up:
             pass
-    return Finished(process.returncode, output.text(), errors.text(), time.monotonic() - started, overrun, went_silent)
+    return Finished(process.returncode, output.text(), errors.text(), awake_seconds() - started, overrun)
 
 
 @contextmanager

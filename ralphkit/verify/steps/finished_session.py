@@ -1,4 +1,4 @@
-"""Fails the work of a session that was cut short, since half of an item can pass the gates."""
+"""Fails the work of a session that crashed or was cut short, since half of an item can pass the gates."""
 
 from collections.abc import Iterator
 
@@ -11,8 +11,8 @@ STAGE = Stage("session", label="cut short", leaves_a_whole_change=False, repeat_
 
 
 def _run(context: Context) -> Iterator[Failure]:
-    if context.session and (result := context.session.result).cut_short:
-        yield STAGE.failure(f"the session {result.cut_short}", kind=FailureKind.TIMEOUT if result.timed_out else None)
+    if context.session and (result := context.session.result).unfinished:
+        yield STAGE.failure(f"the session {result.unfinished}", kind=FailureKind.TIMEOUT if result.timed_out else None)
 
 
 STEP = Step(_run, STAGE, runs_on_landing=False)

@@ -12,7 +12,7 @@ from ralphkit.project.plan.formats.markdown.splices import Splice, apply, insert
 from ralphkit.project.plan.item import Item, State, indent_under
 from ralphkit.project.plan.plan import Plan
 from ralphkit.system.packaged import packaged
-from ralphkit.text import one_line
+from ralphkit.text import unwrapped
 
 _ITEM_FORM = """\
 Label new items from {label} on, in this form:
@@ -78,7 +78,7 @@ class MarkdownFormat(PlanFormat):
 
     def block(self, plan: Plan, item: Item, reason: str) -> Plan:
         lines = split_lines(plan.text)
-        field = [f"{_indent_below(lines, item)}- blocked: {one_line(reason)}"]
+        field = [f"{_indent_below(lines, item)}- blocked: {unwrapped(reason)}"]
         earlier = next((each.lines for each in item.fields if each.name == "blocked"), None)
         note = Splice(earlier, field) if earlier else insert_at(item.title_end, field)
         return apply(plan, [_mark_box(lines, item, "!"), note])
@@ -87,7 +87,7 @@ class MarkdownFormat(PlanFormat):
         lines = split_lines(plan.text)
         checklist = [each for each in item.children if not each.label and item.state == State.DONE]
         closed_with_it = [each for each in (*plan.ancestors(item), *checklist) if each.state == State.DONE]
-        written = [f"{_indent_below(lines, item)}- {one_line(note, len(note))}" for note in notes]
+        written = [f"{_indent_below(lines, item)}- {unwrapped(note)}" for note in notes]
         return apply(
             plan,
             [

@@ -21,7 +21,7 @@ from ralphkit.project.plan.formats.prd.writing import as_stories, with_stories
 from ralphkit.project.plan.item import Item, State
 from ralphkit.project.plan.plan import Plan
 from ralphkit.system.user_files import BYTE_ORDER_MARK
-from ralphkit.text import one_line
+from ralphkit.text import unwrapped
 
 _ITEM_FORM = Template("""\
 An item is a story. Give each new one an id that is not in use, in the series that the file has or else from
@@ -86,7 +86,7 @@ class PrdFormat(PlanFormat):
 
     def block(self, plan: Plan, item: Item, reason: str) -> Plan:
         return with_stories(
-            plan, {item.place: replace(item.with_values("blocked", [one_line(reason)]), state=State.BLOCKED)}
+            plan, {item.place: replace(item.with_values("blocked", [unwrapped(reason)]), state=State.BLOCKED)}
         )
 
     def reopen(self, plan: Plan, item: Item, notes: Sequence[str] = ()) -> Plan:
