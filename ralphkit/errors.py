@@ -25,7 +25,7 @@ class InputError(RalphkitError):
 
     def __init__(self, file: str, line: int | None, problem: str) -> None:
         super().__init__(f"{file}:{line}: {problem}" if line else f"{file}: {problem}")
-        self.problem = problem
+        self.file, self.problem = file, problem
 
 
 class NoItems(InputError):

@@ -1,4 +1,4 @@
-"""Seeded soaks with a scripted agent: python benchmarks/soak kills|items COUNT [--seed N] [-j N]
+"""Seeded soaks with a scripted agent: python benchmarks/soak kills|items|habits COUNT [--seed N] [-j N] [--python PATH]
 
 It exits with 1 if any count of faults is not 0.
 """
@@ -14,18 +14,19 @@ from datetime import datetime
 from pathlib import Path
 
 import psutil
+from habits import habits
 from project import Project
 
 ITEMS_BETWEEN_KILLS = 25
 LATEST_KILL_SECONDS = 1.5
 
 
-def kills(folder, count, seed, jobs):
+def kills(folder, count, options):
     """A third of the kills are aimed at a landing. Half of all take git and the agent along."""
-    chance, faults, facts = random.Random(seed), Counter({"manual clean-ups": 0}), Counter()
+    chance, faults, facts = random.Random(options.seed), Counter({"manual clean-ups": 0}), Counter()
     while facts["kills"] < count:
         facts["projects"] += 1
-        project = Project(folder / str(facts["projects"]), min(count, ITEMS_BETWEEN_KILLS), seed, jobs, mischief=False)
+        project = Project(folder / str(facts["projects"]), min(count, ITEMS_BETWEEN_KILLS), options, mischief=False)
         moving, code = project.root / ".ralphkit/moving.json", None
         while code is None and facts["kills"] < count:
             if chance.random() < 0.1:
@@ -62,8 +63,8 @@ def kill(runner, with_children):
     runner.wait()
 
 
-def items(folder, count, seed, jobs):
-    project = Project(folder, count, seed, jobs, mischief=True)
+def items(folder, count, options):
+    project = Project(folder, count, options, mischief=True)
     runner, memory = project.start(), 0
     while runner.poll() is None:
         with suppress(psutil.NoSuchProcess):
@@ -88,7 +89,7 @@ def span(project, first):
     return (times[-1] - times[0]).total_seconds()
 
 
-SOAKS = {"kills": kills, "items": items}
+SOAKS = {"kills": kills, "items": items, "habits": habits}
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(usage=__doc__)
@@ -96,9 +97,10 @@ if __name__ == "__main__":
     parser.add_argument("count", type=int)
     parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("-j", "--jobs", type=int, default=1)
+    parser.add_argument("--python", default=sys.executable, help="The interpreter of another ralphkit to soak")
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as folder:
-        facts, faults = SOAKS[options.soak](Path(folder).resolve(), options.count, options.seed, options.jobs)
+        facts, faults = SOAKS[options.soak](Path(folder).resolve(), options.count, options)
     for name, value in (*facts.items(), *faults.items()):
         print(f"{value:>8}  {name}")
     sys.exit(int(any(faults.values())))

@@ -1,30 +1,24 @@
 """A project for a soak, and the checks of what a run has left in it."""
 
 import json
-import os
 import re
 import subprocess
-import sys
-import time
 from collections import Counter
-from pathlib import Path
 
-HERE = Path(__file__).parent.resolve()
+from checkout import HERE, Checkout
+
 KEY = "sk-ant-made-up-for-the-soak"
 
 
-class Project:
-    def __init__(self, home, items, seed, jobs, mischief):
-        self.root, self.home, self.ids = home / "project", home, [f"R{n}" for n in range(1, items + 1)]
-        (home / "sessions").mkdir(parents=True)
-        (home / ".gitconfig").write_text("[user]\nname = Soak\nemail = soak@example.com\n")
-        variables = {"HOME": home, "SEED": seed, "MISCHIEF": int(mischief), "ANTHROPIC_API_KEY": KEY}
-        self.env = {"PATH": os.environ["PATH"], **{name: str(value) for name, value in variables.items()}}
+class Project(Checkout):
+    def __init__(self, home, items, options, mischief):
+        super().__init__(home, options.python, SEED=options.seed, MISCHIEF=int(mischief), ANTHROPIC_API_KEY=KEY)
+        self.ids = [f"R{n}" for n in range(1, items + 1)]
         settings = {
             "agent": "command",
             "command": f"bash '{HERE}/agent.sh'",
             "gates": [{"name": "tests", "run": "bash gate.sh"}],
-            "jobs": jobs,
+            "jobs": options.jobs,
             # In a sandbox the agent would lack its variables, and its strays would end without the runner.
             "sandbox": "none",
             "limits": {"iterations": 100_000, "idle": "2s"},
@@ -54,36 +48,9 @@ class Project:
         self.write({"mine/edited": "edited", "mine/staged": "staged, then edited", "mine/untracked": "untracked"})
         self.users_work = self.read_users_work()
 
-    def write(self, files):
-        for name, text in files.items():
-            (self.root / name).parent.mkdir(parents=True, exist_ok=True)
-            (self.root / name).write_text(text)
-
-    def git(self, *args, cwd=None):
-        command = ["git", "--no-optional-locks", *args]
-        return subprocess.run(
-            command, cwd=cwd or self.root, env=self.env, check=True, capture_output=True, text=True
-        ).stdout
-
-    def start(self):
-        with (self.home / "errors").open("w") as errors:
-            command = [sys.executable, "-m", "ralphkit", "build"]
-            return subprocess.Popen(command, cwd=self.root, env=self.env, stdout=subprocess.DEVNULL, stderr=errors)
-
-    def seconds_of(self, command):
-        started = time.perf_counter()
-        subprocess.run(
-            [sys.executable, "-m", "ralphkit", command], cwd=self.root, env=self.env, check=True, capture_output=True
-        )
-        return time.perf_counter() - started
-
     def read_users_work(self):
         files = {file.name: file.read_bytes() for file in (self.root / "mine").iterdir()}
         return files, self.git("ls-files", "--stage", "mine"), self.git("stash", "list", "--format=%H")
-
-    def events(self):
-        with (self.root / ".ralphkit/events.jsonl").open() as lines:
-            yield from (json.loads(line) for line in lines if line.endswith("}\n"))
 
     def marked(self, mark, root=None):
         return set(re.findall(rf"\[{mark}\] (R\d+)", ((root or self.root) / "fix_plan.md").read_text()))

@@ -14,7 +14,7 @@ from ralphkit.project.plan.checks import find_problems
 from ralphkit.project.plan.item import Item
 from ralphkit.project.project import Project
 from ralphkit.run.job import Job
-from ralphkit.run.progress import Appeal, Progress, asked_for, forget_progress, save_progress
+from ralphkit.run.progress import Appeal, Progress, asked_for
 from ralphkit.system.git.repository import Change
 from ralphkit.system.packaged import render_packaged
 from ralphkit.text import listing, one_line
@@ -47,7 +47,7 @@ def appeal(work: ItemWork, base: str) -> None:
         ruling = Ruling()
     if ruling.question:
         block(job.run.steering, job.emit, item, ruling.question, progress.ref)
-        forget_progress(job.run.repository, item)
+        job.run.kept_work.forget(item.id)
     elif ruling.ticks and _checks_pass(job, project, item, code):
         job.run.steering.transact(lambda: _tick(job, project, item, one_line(ended.result.message, 300)))
     elif ruling.edited or ruling.parts:
@@ -85,7 +85,7 @@ def _tick(job: Job, shown: Project, item: Item, why: str) -> None:
         message = f"tick {item.id} on appeal, as its work is there already\n\n{why}\n\nRalph-Appeal: {item.id}\n"
         job.run.steering.commit_plan(project.plan.format.tick(project.plan, closed), message, lock=lock, ticked=closed)
         job.emit(Remark("ticked", item.id, f"Ticked on appeal, with no change. {why}".strip()))
-        forget_progress(job.run.repository, item)
+        job.run.kept_work.forget(item.id)
 
 
 def _amend(job: Job, item: Item, ruling: Ruling, progress: Progress) -> None:
@@ -100,14 +100,14 @@ def _amend(job: Job, item: Item, ruling: Ruling, progress: Progress) -> None:
         return
     # Progress is saved before the commit, so that a kill can cost an item its appeal but never give it a second.
     for part in parts:
-        save_progress(job.run.repository, part, Progress(part.wording, appeal=Appeal.SPENT))
+        job.run.kept_work.save(part, Progress(part.wording, appeal=Appeal.SPENT))
     if parts:
         progress = Progress(new.wording)
     else:
         has_new_grant = new.values("rewrites") != current.values("rewrites")
         limit = project.settings.limits.attempts
         progress = retry_policy.after_amendment(progress, new.wording, asked_for(after, new), has_new_grant, limit)
-    save_progress(job.run.repository, new, progress)
+    job.run.kept_work.save(new, progress)
     what = _what_changed(current, new, parts)
     written = [new.id] if project.lock.written_by_agent(current) else []
     commit_plan_edit(job.run.steering, job.emit, "appeal", f"on appeal, {item.id} {what}", plan, written, project.lock)

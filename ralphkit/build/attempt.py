@@ -21,6 +21,7 @@ from ralphkit.text import listing
 from ralphkit.verify.context import Context
 from ralphkit.verify.gates.gate_run import GateRun
 from ralphkit.verify.pipeline import Verdict, verify
+from ralphkit.verify.protection import forbidden_among
 from ralphkit.verify.steps import BUILD
 from ralphkit.workspace.commands import Commands
 from ralphkit.workspace.setup import prepare_workspace
@@ -74,26 +75,37 @@ class InterruptedAttempt(BaseException):
         self.cause, self.work = cause, work
 
 
-def attempt(order: Order, commands: Commands, sessions: Sessions) -> Outcome:
+# This is given a session's change before it is verified, and whether the session has left it whole.
+Keep = Callable[[Change, bool], object]
+
+
+def attempt(order: Order, commands: Commands, sessions: Sessions, keep: Keep = lambda *_: None) -> Outcome:
     """Run a session on the order's item and verify its change, unless the session has asked a question."""
     project, item, base = order.brief.project, order.brief.item, order.start.base
     prepare_workspace(commands, project, order.start)
 
-    with _keeping_work_on_error(lambda: Change(base, commands.workspace.snapshot())):
+    with _keeping_work_on_error(lambda: Change(base, commands.workspace.all_work())):
         session = sessions.run(project, order.brief.prompt(), "build", item.id, order.number)
         if prompt := _prompt_for_missed_signs(order, commands, session):
+            keep(Change(base, session.tree), False)
             session = sessions.run(project, prompt, "build", item.id, order.number)
 
-    change = Change(base, session.tree)
+    change, question = (
+        Change(base, commands.workspace.work_with_submodules or session.tree),
+        question_of(item, session.plan),
+    )
     context = Context(commands, project, change, [item], order.baseline, session, sessions, order.number)
     with _keeping_work_on_error(lambda: context.change):
+        keep(
+            change, session.is_fit_to_verify and not (question or forbidden_among(project, context.paths_besides_plan))
+        )
         outcome = Outcome(
             Verdict(change),
             discovered=tuple(discoveries(project.plan, session.plan, item)),
             said=session.last_words,
             ticked_itself=session.plan.counts.done > project.plan.counts.done,
         )
-        if question := question_of(item, session.plan):
+        if question:
             return replace(outcome, question=(session.message or question) if question == NO_REASON else question)
         return replace(outcome, verdict=_with_note_on_ignored_files(verify(context, BUILD), session))
 

@@ -20,6 +20,10 @@ def check_base(run: Run, repair: bool) -> list[GateRun]:
     Without `--repair`, a red gate that names no failing test ends the run.
     """
     red = _red_gates(run, "Checking the base commit")
+    # The fault may be in the workspace, such as a damaged dependency.
+    if red and (workspace := Job(run).workspace).is_from_earlier_run and not all(each.failing for each in red):
+        workspace.wipe()
+        red = _red_gates(run, "Checking it again, in a fresh workspace")
     if repair:
         return red
     if unexplained := [each for each in red if not each.failing]:

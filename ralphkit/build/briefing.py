@@ -5,10 +5,11 @@ from collections.abc import Iterable
 from ralphkit.agents.registry import is_built_in, require_installed_agent
 from ralphkit.project.plan.item import Item
 from ralphkit.project.project import Project
+from ralphkit.project.trailers import HOUSEKEEPING_PREFIX
 from ralphkit.prompts.item_brief import Brief
 from ralphkit.prompts.parts import Prompt
-from ralphkit.run.progress import Progress, kept_change_on, load_progress
-from ralphkit.run.steering import HOUSEKEEPING_PREFIX
+from ralphkit.run.kept_work import KeptWork
+from ralphkit.run.progress import Progress
 from ralphkit.system.git.repository import Change, Repository
 from ralphkit.system.packaged import render_packaged
 from ralphkit.text import fenced
@@ -19,11 +20,11 @@ _RECENT_COMMITS = 200
 
 
 def brief_for(
-    repository: Repository, project: Project, item: Item, head: str, more_hints: Iterable[str] = ()
+    kept_work: KeptWork, project: Project, item: Item, head: str, progress: Progress, more_hints: Iterable[str] = ()
 ) -> tuple[Brief, Change | None]:
     """Return the brief for the item's next attempt, and the kept change that the attempt starts from, if any."""
-    progress = load_progress(repository, item)
-    kept = None if progress.is_stuck else kept_change_on(repository, progress, head)
+    repository = kept_work.repository
+    kept = None if progress.is_stuck else kept_work.change_on(progress, head)
     last_failure = ""
     if progress.failure or kept:
         failure = progress.failure

@@ -20,10 +20,10 @@ from ralphkit.planning.plan_commits import add_items
 from ralphkit.planning.replanning import DriftCheck
 from ralphkit.project.plan.item import Item, State
 from ralphkit.project.project import Project
+from ralphkit.run.branch import UncommittedWorkInTheWay
 from ralphkit.run.job import Job
 from ralphkit.run.job_pool import JobPool
 from ralphkit.run.run import Run
-from ralphkit.run.steering import UncommittedWorkInTheWay
 from ralphkit.session.budget import STOPPED
 from ralphkit.workspace.failure import Failure
 

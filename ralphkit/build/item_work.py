@@ -11,7 +11,7 @@ from ralphkit.planning.plan_commits import add_items, block
 from ralphkit.project.plan.item import Item
 from ralphkit.project.project import Project
 from ralphkit.run.job import Job
-from ralphkit.run.progress import Progress, asked_for, forget_progress, keep_change, load_progress, save_progress
+from ralphkit.run.progress import Progress, asked_for
 from ralphkit.run.run import Run
 from ralphkit.system.git.repository import Change
 from ralphkit.verify.protection import without_forbidden
@@ -24,10 +24,15 @@ class ItemWork:
 
     def __init__(self, run: Run, job_number: int, project: Project, item: Item) -> None:
         self.project, self.item, self._repository = project, item, run.repository
-        self.progress = load_progress(run.repository, item)
+        self.kept_work = run.kept_work
+        self.progress = self.kept_work.progress_of(item)
         self.job = Job(run, job_number, self.progress.spent)
         self.most_attempts = project.settings.limits.attempts
-        self._ref_of_waiting_change: str | None = None
+        # This is the latest form of the change that this job is working on, and its ref.
+        self._latest: tuple[Change, str | None] | None = None
+        # These hold its earlier forms, and go once the saved progress no longer names them.
+        self._outdated_refs: list[str | None] = []
+        self._is_whole = False
 
     @property
     def asked_for(self) -> str:
@@ -35,17 +40,38 @@ class ItemWork:
         return asked_for(self.project, self.item)
 
     def save(self, progress: Progress) -> None:
-        self.progress = replace(progress, spent=self.job.meter.item_spent)
-        save_progress(self._repository, self.item, self.progress)
+        self.progress = self._save_only(progress)
+
+    def _save_only(self, progress: Progress) -> Progress:
+        """Write progress for a later run to find, and return it, without making it this job's."""
+        self.kept_work.save(self.item, progress := replace(progress, spent=self.job.meter.item_spent))
+        self.kept_work.discard(*self._outdated_refs)
+        self._outdated_refs.clear()
+        return progress
 
     def keep(self, change: Change) -> str | None:
-        """Put a change under a new ref, with its protected files put back, and return the ref."""
-        return keep_change(self._repository, self.item, without_forbidden(self._repository, self.project, change))
+        """Put a change under a ref, with its protected files put back, in place of any earlier form of it."""
+        return self._keep_as_it_is(without_forbidden(self._repository, self.project, change))
+
+    def save_session(self, change: Change, is_whole: bool) -> Progress:
+        """Keep a session's change before anything can fail. One that is whole needs no new session to be verified."""
+        progress, self._is_whole = retry_policy.after_interruption(self.progress, self.keep(change)), is_whole
+        return self._save_only(replace(progress, verify_as=self.asked_for if is_whole else None, reviewed_as=None))
 
     def save_for_later(self, verified: Change) -> None:
         """Keep a verified change, so that any later run can land it without a new session."""
-        self._ref_of_waiting_change = self._ref_of_waiting_change or self.keep(verified)
-        self.save(replace(self.progress, ref=self._ref_of_waiting_change, verify_as=self.asked_for))
+        self.save(replace(self.progress, ref=self.keep(verified), verify_as=self.asked_for))
+
+    def save_interrupted(self, so_far: Change) -> None:
+        """Keep the work of an attempt that was ended. If its session had finished, it needs no other."""
+        self.progress = self.save_session(so_far, self._is_whole)
+
+    def keep_with_proposal(self, change: Change) -> str | None:
+        """Keep a change as it is but for the plan, so that a person can see what it would do to a spec."""
+        paths = self._repository.changed_files(change.base, change.tree)
+        return self._keep_as_it_is(
+            self._repository.without(change, [path for path in paths if path == self.project.plan.path])
+        )
 
     def add_discoveries(self, outcome: Outcome) -> None:
         add_items(self.job.run.steering, self.job.emit, outcome.discovered)
@@ -62,7 +88,8 @@ class ItemWork:
 
     def block(self, reason: str, ref: str | None) -> None:
         block(self.job.run.steering, self.job.emit, self.item, reason, ref)
-        forget_progress(self._repository, self.item)
+        self.kept_work.forget(self.item.id)
+        self.kept_work.discard(*self._outdated_refs)
 
     def send_back(self, hint: str) -> None:
         """Give a change that was saved for later to another session, with the words of the person who refused it."""
@@ -75,8 +102,8 @@ class ItemWork:
         change, has_clashed = outcome.verdict.change, False
         match result:
             case Landed():
-                forget_progress(self._repository, self.item)
-                self._repository.delete_refs(list(filter(None, [self._ref_of_waiting_change])))
+                self.kept_work.forget(self.item.id)
+                self.kept_work.discard(self._latest and self._latest[1])
                 return []
             case Outdated(reason, needs_a_session, has_clashed):
                 self.save_for_later(change)
@@ -89,6 +116,12 @@ class ItemWork:
                 self.fail(outcome, rejected, failure, has_clashed)
         self.add_discoveries(outcome)
         return self._code_in(change) if has_clashed else []
+
+    def _keep_as_it_is(self, change: Change) -> str | None:
+        if not (self._latest and self._latest[0] == change):
+            self._outdated_refs.append(self._latest and self._latest[1])
+            self._latest = change, self.kept_work.keep(self.item, change)
+        return self._latest[1]
 
     def _code_in(self, change: Change) -> list[str]:
         return self.project.code_among(self._repository.changed_files(change.base, change.tree))

@@ -13,7 +13,6 @@ from ralphkit.build.landing import verify_again
 from ralphkit.build.oracle import ask_oracle
 from ralphkit.build.retry_policy import Action
 from ralphkit.events import AttemptStarted, Notice, Remark
-from ralphkit.run.progress import keep_change, kept_change_on
 from ralphkit.session.meter import ItemLimitReached
 from ralphkit.system.git.repository import Change
 from ralphkit.system.state.hints import take_hints
@@ -58,7 +57,7 @@ def _attempt(work: ItemWork, base: str, cluster: Cluster | None) -> Outcome:
     baseline = run.baseline.at(job.commands(project), project, base)
     if hints := take_hints(run.state, item.id):
         work.save(replace(work.progress, hints=(*work.progress.hints, *hints)))
-    brief, kept = brief_for(run.repository, project, item, base)
+    brief, kept = brief_for(work.kept_work, project, item, base, work.progress)
     order = Order(brief, work.progress.attempts + 1, kept or Change.at(base), baseline)
 
     run.budget.take_iteration()
@@ -66,9 +65,11 @@ def _attempt(work: ItemWork, base: str, cluster: Cluster | None) -> Outcome:
     for hint in hints:
         job.emit(Notice(f"It gets your hint: {one_line(hint, 200)}"))
     try:
-        return cluster.attempt(order, job) if cluster else attempt(order, job.commands(project), job.sessions)
+        if cluster:
+            return cluster.attempt(order, job)
+        return attempt(order, job.commands(project), job.sessions, work.save_session)
     except InterruptedAttempt as interrupted:
-        work.save(retry_policy.after_interruption(work.progress, work.keep(interrupted.work)))
+        work.save_interrupted(interrupted.work)
         raise interrupted.cause from None
 
 
@@ -81,9 +82,9 @@ def _conclude(work: ItemWork, outcome: Outcome) -> bool:
         work.fail(outcome, change, failure)
     else:
         work.job.meter.set_clock(False)
+        work.save_for_later(change)
         if work.job.run.job_count == 1 and not outcome.verified_remotely:
             return True  # It lands at once, and its discoveries go into the same commit.
-        work.save_for_later(change)  # The change may wait long to land, and a kill should not cost its session.
         may_land = True
     work.add_discoveries(outcome)
     return may_land
@@ -110,7 +111,7 @@ def _run_final_steps(work: ItemWork, outcome: Outcome) -> Failure | None:
 def _change_to_verify(work: ItemWork, base: str) -> Change | None:
     """Return the kept change if it needs no new session, as it passed earlier or an appeal has edited its item."""
     is_due = work.progress.verify_as == work.asked_for
-    return kept_change_on(work.job.run.repository, work.progress, base) if is_due else None
+    return work.kept_work.change_on(work.progress, base) if is_due else None
 
 
 def _verify_kept_change(work: ItemWork, change: Change) -> Outcome:
@@ -132,9 +133,7 @@ def _block_with_question(work: ItemWork, question: str, change: Change) -> None:
     """Block the item, and keep the session's change. Here an edit to a spec is kept too, as a proposal."""
     repository, project = work.job.run.repository, work.project
     paths = repository.changed_files(change.base, change.tree)
-    ref = keep_change(
-        repository, work.item, repository.without(change, [path for path in paths if path == project.plan.path])
-    )
+    ref = work.keep_with_proposal(change)
     work.block(question, ref)
     if specs := list(filter(project.is_spec, paths)):
         text = f"Proposes an edit to {listing(specs)}: git show {ref} -- {project.specs.folder}"

@@ -1,7 +1,7 @@
 """Puts verified changes on the user's branch, which moves only to code that has passed the gates."""
 
 from collections import deque
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 
@@ -9,6 +9,7 @@ from ralphkit.build.candidate import Candidate, Landed, LandingResult, Rejected,
 from ralphkit.build.stacking import Layer, Stack, stack_up
 from ralphkit.events import Event, ItemAdded, ItemLanded, Notice, Remark, Verifying
 from ralphkit.planning.intake import admit_discoveries
+from ralphkit.project.drift.lock import HeldFile
 from ralphkit.project.drift.records import lock_after_landing
 from ralphkit.project.plan.item import Item
 from ralphkit.project.project import Project
@@ -117,14 +118,15 @@ class _Landing:
         return f"what passed with one of them no longer does: {listing(lost)}" if lost else None
 
     def _commit(self, layers: Sequence[Layer], verdict: Verdict) -> None:
-        trees_below = [self._steering.head, *(layer.tree for layer in layers[:-1])]
+        trees_below, events = [self._steering.head, *(layer.tree for layer in layers[:-1])], list[Event]()
         with self._steering.in_one_move():
-            events = [event for pair in zip(layers, trees_below, strict=True) for event in self._commit_item(*pair)]
+            for layer, below in zip(layers, trees_below, strict=True):
+                events += self._commit_item(layer, below, verdict.held if layer is layers[-1] else {})
         self._job.run.baseline.record(self._steering.head, verdict.runs)
         for event in events:
             self._job.emit(event)
 
-    def _commit_item(self, layer: Layer, below: str) -> Iterator[Event]:
+    def _commit_item(self, layer: Layer, below: str, held: Mapping[str, HeldFile | None]) -> Iterator[Event]:
         """Commit an item's code, tick and lock entry together, and yield the events that tell of it."""
         steering, repository, candidate = self._steering, self._repository, layer.candidate
         project, seen = steering.project, candidate.project
@@ -134,7 +136,8 @@ class _Landing:
         plan = plan_format.add(plan_format.tick(project.plan, closed), new)
         # The lock records the sections as the session saw them, so the next drift check finds any edit since.
         lock = lock_after_landing(project, item, seen.specs.cited(seen.plan.inherited(candidate.item, "spec")), edits)
-        steering.publish(layer.tree, plan, lock, commit_message(project.plan, item), [each.id for each in new], closed)
+        message = commit_message(project.plan, item)
+        steering.publish(layer.tree, plan, lock.with_held(held), message, [each.id for each in new], closed)
         yield ItemLanded(item.id, item.title, steering.head, repository.changed_files(below, layer.tree), plan.counts)
         yield from self._passed.get(item.id, candidate.outcome.verdict).remarks
         for manifest, names in new_dependencies(repository, edits):

@@ -1,8 +1,10 @@
 """Runs `ralphkit build`, which works through the plan with a fresh session for each item."""
 
+from contextlib import suppress
 from dataclasses import replace
 
 from ralphkit.build.branch_checks import add_repair_item, check_base, check_in_fresh_workspace, stop_at
+from ralphkit.build.closing_remarks import closing_remarks
 from ralphkit.build.dispatch import Dispatch
 from ralphkit.build.options import BuildOptions
 from ralphkit.build.pick import ready_items, require_nothing_left
@@ -14,6 +16,7 @@ from ralphkit.project.plan.checks import item_named, require_items
 from ralphkit.project.project import Project
 from ralphkit.run.lifecycle import open_run
 from ralphkit.run.run import Run
+from ralphkit.system.git.command import GitError
 from ralphkit.system.git.repository import Repository
 from ralphkit.text import listing, plural
 
@@ -24,7 +27,12 @@ def build(repository: Repository, options: BuildOptions, listener: Emit) -> None
 
     def finish_plan() -> None:
         with shipping.around(run):
-            _Loop(run, options).finish_plan()
+            try:
+                _Loop(run, options).finish_plan()
+            finally:
+                with suppress(GitError):  # That must not hide why the run has ended.
+                    for remark in closing_remarks(repository, run.steering.project, run.steering.head):
+                        run.emit(remark)
 
     shipping, cluster = options.shipping, options.cluster
     with open_run(

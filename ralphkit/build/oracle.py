@@ -16,6 +16,6 @@ _MOST_ADVICE = 4_000
 def ask_oracle(job: Job, project: Project, base: str, item: Item, progress: Progress) -> str:
     """Run a session of the oracle model, and return its advice. Nothing that the session changes is kept."""
     job.emit(PhaseStarted(f"Asking the oracle about {item.id}"))
-    job.workspace.check_out(Change.at(base), project.ignored_steering_files)
+    job.workspace.check_out(Change.at(base), project.private_files)
     prompt = evidence_prompt(job.run.repository, project, item, progress, render_packaged("briefs/oracle.md"))
     return clip(job.sessions.run(project, prompt, "oracle", item.id).result.message.strip(), _MOST_ADVICE)

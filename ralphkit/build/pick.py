@@ -44,7 +44,7 @@ def _why_stuck(plan: Plan, item: Item) -> str:
 
 def ask_agent_to_pick(job: Job, project: Project, base: str, ready: list[Item]) -> Item:
     job.run.budget.check_iterations()
-    job.workspace.check_out(Change.at(base), project.ignored_steering_files)
+    job.workspace.check_out(Change.at(base), project.private_files)
     answer = job.sessions.run(project, picking_prompt(project, ready), "pick").result.message
     words = {word.strip(".-") for word in re.findall(r"[\w.-]+", last_line(answer))}
     if len(named := [item for item in ready if item.id in words]) == 1:

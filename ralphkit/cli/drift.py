@@ -11,7 +11,10 @@ from ralphkit.errors import Exit
 @click.option("--deep", is_flag=True, help="Also have a model compare every section with the code.")
 @click.option("--strict", is_flag=True, help="Count an open or blocked item as drift.")
 @click.option(
-    "--accept", multiple=True, metavar="REF", help="Take a section, file or folder as planned. Can be repeated."
+    "--accept",
+    multiple=True,
+    metavar="REF",
+    help="Take a section, file or folder as planned, or a held file as it is now. Can be repeated.",
 )
 @options.agent_and_limits
 @options.as_json

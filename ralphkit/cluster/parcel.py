@@ -33,8 +33,7 @@ def pack_files(repository: Repository, project: Project) -> bytes:
     root, settings, data = repository.root, project.settings, BytesIO()
     script = [settings.replay] if settings.agent == "replay" and settings.replay else []
     files = {
-        name: root / name
-        for name in (SETTINGS_FILE, *project.ignored_steering_files, *settings.files_to_copy(root), *script)
+        name: root / name for name in (SETTINGS_FILE, *project.private_files, *settings.files_to_copy(root), *script)
     }
     files |= {f".git/{name}": repository.git_path(name) for name in _GIT_FILES}
     with tarfile.open(fileobj=data, mode="w") as archive:

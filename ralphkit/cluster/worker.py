@@ -89,6 +89,7 @@ def _workspace(parcel: Parcel, runner: Calling) -> Iterator[Workspace]:
             mirror.receive(_download(runner, "pack_commits", mirror.known()), parcel.order.start.base)
             yield workspace
         finally:
+            workspace.release()
             in_use.unlink(missing_ok=True)
 
 

@@ -16,7 +16,7 @@ from ralphkit.project.plan.checks import require_no_problems
 from ralphkit.project.project import Project
 from ralphkit.project.settings.loading import SETTINGS_FILE
 from ralphkit.project.settings.overrides import Overrides
-from ralphkit.run.steering import current_branch
+from ralphkit.run.branch import current_branch
 from ralphkit.sandbox.choice import describe_sandbox, gaps_of, sandbox_for
 from ralphkit.system.git.command import Git
 from ralphkit.system.git.repository import Change, Repository
@@ -173,3 +173,4 @@ class _Doctor:
     def clear_up(self) -> None:
         if self._commands:
             self._commands.workspace.wipe()
+            self._commands.workspace.release()

@@ -1,13 +1,14 @@
 """Implements `drift`, which reports drift, and `drift --accept`, which accepts it without a planner."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from ralphkit.commands.subjects import as_from_root, sections_under
 from ralphkit.errors import RalphkitError
 from ralphkit.project.drift.findings import Finding, FindingKind, findings, require_lock
 from ralphkit.project.drift.lock import LOCK_FILE, SectionRecord
-from ralphkit.project.drift.records import lock_after_planning
+from ralphkit.project.drift.records import lock_after_looking_at, lock_after_planning
+from ralphkit.project.drift.renames import uncommitted_renames, with_renames
 from ralphkit.project.drift.section_diff import Span, planned_text, word_diff
 from ralphkit.project.plan.item import Item
 from ralphkit.project.project import Project
@@ -39,7 +40,7 @@ class DriftReport:
 def report_drift(
     repository: Repository, strict: bool, accepted: list[str] | None = None, gaps: Sequence[Finding] = ()
 ) -> DriftReport:
-    project = Project.load(repository)
+    project = _project_as_in_checkout(repository)
     require_lock(repository, project)
     project.specs.require_any(unless=bool(project.lock.sections))
     found = sorted(
@@ -59,12 +60,15 @@ def report_drift(
 def accept_drift(repository: Repository, names: Sequence[str]) -> list[str]:
     """Record the named sections as planned, and return those of them that had a finding to accept.
 
+    A file that is held in its old form may be named too, which releases it.
     The lock is left uncommitted, to go with the edit that it accepts.
     """
-    project = Project.load(repository)
-    named = set()
+    project = _project_as_in_checkout(repository)
+    named, released = set(), list[str]()
     for name in names:
-        cited = as_from_root(repository, name)
+        if (cited := as_from_root(repository, name)) in project.lock.held:
+            released.append(cited)
+            continue
         refs = sections_under(project, cited)
         if not refs:
             raise RalphkitError(f"--accept: {project.specs.explain_missing(cited)}")
@@ -74,7 +78,13 @@ def accept_drift(repository: Repository, names: Sequence[str]) -> list[str]:
     found = (each.spec for each in findings(project, blobs) if each.kind != FindingKind.PENDING)
     accepted = [ref for ref in dict.fromkeys(found) if ref in named]
     if project.moves:
-        write_atomically(repository.root / project.plan.path, project.plan.text)
+        write_atomically((repository.root / project.plan.path).resolve(), project.plan.text)
+    project = replace(project, lock=lock_after_looking_at(project, accepted, blobs).with_held(dict.fromkeys(released)))
     lock = lock_after_planning(repository, project, project.specs, accepted, blobs)
-    write_atomically(repository.root / LOCK_FILE, lock.updated_for(project.plan).to_json())
-    return accepted
+    write_atomically((repository.root / LOCK_FILE).resolve(), lock.updated_for(project.plan).to_json())
+    return [*accepted, *released]
+
+
+def _project_as_in_checkout(repository: Repository) -> Project:
+    project = Project.load(repository, status=(status := repository.status()))
+    return replace(project, lock=with_renames(project.lock, uncommitted_renames(repository, project.lock, status)))

@@ -7,7 +7,7 @@ from ralphkit.journal.records import AttemptRecord
 from ralphkit.project.plan.checks import item_named
 from ralphkit.project.plan.item import Item, State
 from ralphkit.project.project import Project
-from ralphkit.run.progress import last_kept
+from ralphkit.run.kept_work import KeptWork
 from ralphkit.system.git.repository import Repository
 from ralphkit.system.state.folder import StateFolder
 
@@ -35,10 +35,11 @@ def read_log(repository: Repository, id: str | None, with_diffs: bool) -> Histor
     attempts = [LoggedAttempt(each, each.change, [it.transcript for it in each.sessions]) for each in records]
     if id is None:
         return History(attempts)
-    plan = Project.load(repository).plan
+    plan = (project := Project.load(repository)).plan
     item = plan.by_id.get(id) if attempts else item_named(plan, id)
     attempts = [_with_change(repository, each, with_diffs) for each in attempts]
-    return History(attempts, item, last_kept(repository, id) if item and item.state != State.DONE else None)
+    is_unfinished = item and item.state != State.DONE
+    return History(attempts, item, KeptWork.in_checkout(repository, project).last_ref(id) if is_unfinished else None)
 
 
 def _with_change(repository: Repository, attempt: LoggedAttempt, whole: bool) -> LoggedAttempt:

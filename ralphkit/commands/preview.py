@@ -1,5 +1,7 @@
 """Implements `prompt` and `build --dry-run`, which show what a run would do without a session, a command or a write."""
 
+from collections.abc import Iterable
+
 from ralphkit.agents.registry import require_installed_agent
 from ralphkit.build.briefing import brief_for
 from ralphkit.build.options import BuildOptions
@@ -10,11 +12,13 @@ from ralphkit.planning.planner import first_planning_prompt
 from ralphkit.planning.replanning import drift_found
 from ralphkit.project.drift.findings import drift_at
 from ralphkit.project.plan.checks import item_named, require_items, require_no_problems
+from ralphkit.project.plan.item import Item
 from ralphkit.project.project import Project
 from ralphkit.project.settings.overrides import Overrides
 from ralphkit.prompts.parts import Prompt
 from ralphkit.run.announcement import announce
-from ralphkit.run.steering import current_branch
+from ralphkit.run.branch import current_branch
+from ralphkit.run.kept_work import KeptWork
 from ralphkit.system.git.repository import Repository
 from ralphkit.system.state.folder import StateFolder
 from ralphkit.system.state.hints import waiting_hints
@@ -32,7 +36,7 @@ def next_prompt(repository: Repository, overrides: Overrides, id: str | None, pl
     if item is None:
         raise RalphkitError("No item is ready. Name one, or see `ralphkit status`.")
     hints = waiting_hints(StateFolder(repository.root), item.id).values()
-    return brief_for(repository, project, item, repository.head(), hints)[0].prompt()
+    return _prompt(KeptWork.in_checkout(repository, project), project, item, repository.head(), hints)
 
 
 def dry_run(repository: Repository, options: BuildOptions, emit: Emit) -> None:
@@ -57,10 +61,14 @@ def dry_run(repository: Repository, options: BuildOptions, emit: Emit) -> None:
         emit(Notice(f"There is no plan yet, so `build` would plan first, starting with {tokens:,} tokens."))
     elif found := drift_at(repository, project, repository.head()):
         emit(drift_found(found, project.settings.drift.on_change))
-    plan, head = project.plan, repository.head()
+    plan, head, kept_work = project.plan, repository.head(), KeptWork.in_checkout(repository, project)
     for _ in range(project.settings.limits.iterations):
         if not (item := next(ready_items(plan, options.only), None)):
             break
-        emit(WouldBuild(item.id, item.title, brief_for(repository, project, item, head)[0].prompt().tokens))
+        emit(WouldBuild(item.id, item.title, _prompt(kept_work, project, item, head).tokens))
         plan = plan.format.tick(plan, plan.closed_by(item))
     emit(RunFinished(0, "This was a dry run: nothing ran and nothing changed.", project.plan.counts, 0, 0, 0, 0))
+
+
+def _prompt(kept_work: KeptWork, project: Project, item: Item, head: str, hints: Iterable[str] = ()) -> Prompt:
+    return brief_for(kept_work, project, item, head, kept_work.progress_of(item), hints)[0].prompt()

@@ -5,11 +5,12 @@ from ralphkit.project.plan.checks import item_named
 from ralphkit.project.plan.formats import parse_plan
 from ralphkit.project.plan.item import State
 from ralphkit.project.project import Project
-from ralphkit.run.progress import Progress, keep_change, last_kept, load_progress, save_progress
+from ralphkit.run.kept_work import KeptWork
+from ralphkit.run.progress import Progress
 from ralphkit.system.files import write_atomically
 from ralphkit.system.git.repository import Repository
+from ralphkit.system.project_files import ProjectFiles
 from ralphkit.system.state.folder import StateFolder
-from ralphkit.system.user_files import read_exact
 from ralphkit.verify.protection import without_forbidden
 
 
@@ -17,11 +18,12 @@ def retry_item(repository: Repository, id: str, answer: str, resume: bool) -> st
     """Reopen an item, and return what to tell the user. This edits the plan as a person would, so it works in a run."""
     project = Project.load(repository)
     item_named(project.plan, id)
-    plan = parse_plan(project.plan.path, read_exact(repository.root, project.plan.path))
+    plan = parse_plan(project.plan.path, ProjectFiles(repository.root).read_exact(project.plan.path))
     item = plan.by_id[id]
-    progress = load_progress(repository, item)
+    kept_work = KeptWork.in_checkout(repository, project)
+    progress = kept_work.progress_of(item)
     under_way = progress.ref if item.state == State.OPEN else None
-    ref = last_kept(repository, id) if resume and item.state != State.DONE else under_way
+    ref = kept_work.last_ref(id) if resume and item.state != State.DONE else under_way
     if resume and not ref:
         raise RalphkitError(f"No change is kept for {id}. Leave out --resume.")
     if item.state == State.OPEN and not (answer.strip() or resume):
@@ -31,10 +33,10 @@ def retry_item(repository: Repository, id: str, answer: str, resume: bool) -> st
     if answer.strip():
         notes += [*(f"It was blocked with: {reason}" for reason in item.values("blocked")), f"Answer: {answer}"]
     kept = repository.kept(ref)
-    start = keep_change(repository, item, without_forbidden(repository, project, kept)) if kept else None
+    start = kept_work.keep(item, without_forbidden(repository, project, kept)) if kept else None
     StateFolder(repository.root).create()
-    save_progress(repository, item, Progress(item.wording, ref=start, hints=progress.hints))
-    write_atomically(repository.root / plan.path, plan.format.reopen(plan, item, notes).text)
+    kept_work.save(item, Progress(item.wording, ref=start, hints=progress.hints))
+    write_atomically((repository.root / plan.path).resolve(), plan.format.reopen(plan, item, notes).text)
     return f"{id} is open. " + (
         "The run will come to it." if StateFolder(repository.root).is_in_use() else "Run `ralphkit build`."
     )

@@ -10,11 +10,10 @@ from ralphkit.project.plan.checks import item_named
 from ralphkit.project.plan.item import State
 from ralphkit.project.project import Project
 from ralphkit.project.settings.overrides import Overrides
-from ralphkit.project.trailers import SUBJECT_WIDTH, landings
+from ralphkit.project.trailers import HOUSEKEEPING_PREFIX, SUBJECT_WIDTH, landings, revert_trailers
+from ralphkit.run.branch import UncommittedWorkInTheWay
 from ralphkit.run.lifecycle import open_run
-from ralphkit.run.progress import forget_progress
 from ralphkit.run.run import Run
-from ralphkit.run.steering import HOUSEKEEPING_PREFIX, UncommittedWorkInTheWay
 from ralphkit.system.git.repository import Change, Repository
 from ralphkit.text import listing, one_line
 
@@ -52,9 +51,8 @@ def _revert(run: Run, id: str) -> None:
         lock_after_revert(project, item, repository.edits(change)),
     )
     subject = f"{HOUSEKEEPING_PREFIX}revert {id}, {one_line(item.title, 100)}"
-    body = "".join(f"This reverts commit {commit}.\n" for commit in commits)
-    run.steering.publish(change.tree, plan, lock, f"{subject}\n\n{body}\nRalph-Revert: {id}\n")
-    forget_progress(repository, item)
+    run.steering.publish(change.tree, plan, lock, f"{subject}\n\n{revert_trailers(commits, [id])}")
+    run.kept_work.forget(item.id)
     if later := [each.id for each in plan.items if each.state == State.DONE and id in each.values("after")]:
         run.emit(Notice(f"These were built on it, and stay done: {listing(later)}."))
 

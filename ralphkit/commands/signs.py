@@ -6,16 +6,18 @@ from ralphkit.errors import RalphkitError
 from ralphkit.project.layout import OWN_PLAN
 from ralphkit.project.settings.loading import load_settings
 from ralphkit.project.sign_checks import SignWarning, check_signs
-from ralphkit.project.signs import SIGN_NAMES, Sign, find_sign_files, load_signs, signs_over
+from ralphkit.project.signs import SIGN_NAMES, Sign, find_sign_files, load_signs, note_own_signs, signs_over
 from ralphkit.system.git.repository import Repository
+from ralphkit.system.project_files import ProjectFiles
 from ralphkit.system.user_files import line_end_of, read_exact
 from ralphkit.text import unwrapped
 
 
 def survey_signs(repository: Repository, path: Path | None) -> tuple[list[Sign], list[SignWarning], int]:
     """Return all signs or those that apply to `path`, warnings about stale ones, and the signs' budget in tokens."""
-    settings = load_settings(repository.root, OWN_PLAN)
-    signs = list(load_signs(repository.root, find_sign_files(repository, repository.status())))
+    files = ProjectFiles(repository.root)
+    settings = load_settings(repository.root, OWN_PLAN, files)
+    signs = list(load_signs(files, find_sign_files(repository, repository.status(), files)))
     if path:
         signs = signs_over(signs, [_from_root(repository, path).as_posix()])
     return signs, check_signs(repository, signs, settings.limits.signs), settings.limits.signs
@@ -28,13 +30,14 @@ def add_sign(repository: Repository, folder: Path, text: str) -> str:
         raise RalphkitError(f"{folder} is not a folder. Name the one that the sign is about, or `.` for this one.")
     if not (rule := unwrapped(text).removeprefix("- ")):
         raise RalphkitError("The sign has no text. Say what agents should do in this folder.")
-    files = find_sign_files(repository, repository.status())
+    files = find_sign_files(repository, repository.status(), ProjectFiles(repository.root))
     name = next((file for file in files if Path(file).parent == inside), (inside / SIGN_NAMES[0]).as_posix())
     target = repository.root / name
     old = read_exact(repository.root, name) if target.exists() else ""
     if rule in (unwrapped(line).removeprefix("- ") for line in old.splitlines()):
         return f"{name} says that already."
     end = line_end_of(old)
+    note_own_signs(repository, [] if target.exists() else [name])
     with target.open("ab") as stream:
         stream.write(f"{end if old and not old.endswith(end[-1]) else ''}- {rule}{end}".encode())
     return f"Added to {name}."

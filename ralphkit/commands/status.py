@@ -16,10 +16,10 @@ from ralphkit.project.plan.item import State
 from ralphkit.project.plan.plan import Plan
 from ralphkit.project.settings.loading import load_settings
 from ralphkit.system.git.repository import Repository
+from ralphkit.system.project_files import ProjectFiles
 from ralphkit.system.state.control import Control
 from ralphkit.system.state.folder import StateFolder
 from ralphkit.system.state.hints import waiting_hints
-from ralphkit.system.user_files import read_exact
 
 _KILLED = "The last build was killed. Run it again."
 
@@ -38,14 +38,15 @@ class ProjectStatus:
 
 def read_status(file: Path | None) -> ProjectStatus:
     root = Repository.root_around(Path.cwd())
-    folder, name = (Path.cwd(), str(file)) if file else (root, load_settings(root).plan)
+    files = ProjectFiles(Path.cwd() if file else root, is_checkout=not file)
+    name = str(file) if file else load_settings(root, files=files).plan
     state = StateFolder(root)
     journal, run_state = Journal.summary_of(state), Control(state).run_state()
-    if not (folder / name).exists():
+    if not (files.is_file(name) or (files.root / name).exists()):
         if state.journal.exists() and not file:  # `loop` needs no plan, and `build` may be writing one.
             return status_of(state, Plan(name, "", format_of(name)), journal, run_state)
         raise InputError(name, None, "there is no such plan. `ralphkit plan` writes one from your specs.")
-    plan = parse_plan(name, without_conflict(name, read_exact(folder, name)))
+    plan = parse_plan(name, without_conflict(name, files.read_exact(name)))
     if not plan.items and (file or not (Lock.load(root).pruned or run_state != "idle")):
         require_items(plan)
     return status_of(state, plan, journal, run_state, is_projects_plan=not file)

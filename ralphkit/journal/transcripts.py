@@ -8,6 +8,8 @@ from itertools import accumulate
 from pathlib import Path
 from typing import Any
 
+import msgspec
+
 from ralphkit.events import ToolCalled
 from ralphkit.text import clip
 
@@ -46,14 +48,17 @@ class Transcript:
 
 def read_transcript(file: Path) -> Transcript | None:
     """Read a transcript, or return None if it is empty or `clean` has removed it."""
-    entries = []
-    with suppress(FileNotFoundError), file.open("rb") as lines:
+    prompt, passages = None, list[Passage]()
+    with suppress(OSError, ValueError), file.open("rb") as lines:
         for line in lines:
-            with suppress(ValueError):  # The last line may be half written.
-                entries.append(json.loads(line))
-    if not entries:
-        return None
-    return Transcript(entries[0].get("prompt", ""), [each for entry in entries[1:] for each in _passages(entry, "")])
+            # The last line may be half written, and any may be damaged.
+            with suppress(ValueError, TypeError, LookupError, AttributeError, msgspec.ValidationError):
+                if prompt is None:
+                    prompt = ""
+                    prompt = str(json.loads(line).get("prompt", ""))
+                else:
+                    passages += msgspec.convert(list(map(vars, _passages(json.loads(line), ""))), list[Passage])
+    return None if prompt is None else Transcript(prompt, passages)
 
 
 def _passages(entry: dict[str, Any], speaker: str) -> Iterator[Passage]:

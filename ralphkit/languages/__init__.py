@@ -1,5 +1,7 @@
 """This package holds what ralphkit knows about each programming language and its tools, a file for each."""
 
+from collections.abc import Sequence
+from fnmatch import fnmatch
 from posixpath import splitext
 
 from ralphkit.languages.language import Language, combined
@@ -29,3 +31,8 @@ LITTER = (".ralphkit", *ALL_LANGUAGES.caches, *ALL_LANGUAGES.dependency_folders)
 
 def is_source(path: str) -> bool:
     return splitext(path)[1].lower() in ALL_LANGUAGES.source_endings
+
+
+def is_litter(path: str, names: Sequence[str] = LITTER) -> bool:
+    """Say whether a path is a cache or a folder of dependencies, or lies inside one."""
+    return any(fnmatch(part, name) for part in path.split("/") for name in names)

@@ -17,6 +17,7 @@ LANGUAGE = Language(
         *("Makefile", "makefile", "GNUmakefile", "justfile"),
         *("run[_-]tests.*", "runtests.*", "*test*.sh", "ci.sh", "check.sh", "verify.sh", "gate.sh"),
     ),
+    hook_files=(".pre-commit-config.yaml", "lefthook.*", ".lefthook.*"),
     interpreters=(*SHELLS, "source", r"\.", "perl", "bats"),
     launchers=("env", r"\w+=.*", "exec", "time", "timeout", r"\d+s?", "run"),
     test_runners=("make",),

@@ -62,8 +62,13 @@ class Language:
     """These patterns, as in .gitignore, are the rest of the `tests` default: test folders, fixtures, snapshots."""
     runner_files: tuple[str, ...] = ()
     """These files say how tests are found and run, so a change must also pass with them as they were."""
-    runner_settings: Mapping[str, Callable[[str, str], bool]] = field(default_factory=dict)
-    """Each manifest's name maps to a function that says whether its old and new text run tests differently."""
+    runner_settings: Mapping[str, Callable[[str, str], str]] = field(default_factory=dict)
+    """Each manifest's name maps to a function that puts the test runner's settings from its old text into its new.
+
+    If they are the same in both, the function returns the new text as it is.
+    """
+    hook_files: tuple[str, ...] = ()
+    """These files tell a manager of git hooks what to run."""
 
     # Commands and their output. All but `task_runners` are regular expressions.
 

@@ -1,8 +1,10 @@
-"""Finds the dependencies in a parsed JSON or TOML manifest, wherever its tool keeps them."""
+"""Works on a parsed JSON or TOML manifest: finds its dependencies, and puts old settings back into it."""
 
 import re
 from collections.abc import Iterator
+from typing import Any
 
+Table = dict[str, Any]
 _HOLDS_DEPENDENCIES = re.compile(r"dependenc|packages$", re.IGNORECASE)
 
 
@@ -18,3 +20,24 @@ def dependency_entries(data: object, is_inside: bool = False) -> Iterator[str]:
             yield key
         else:
             yield from dependency_entries(value, is_inside or bool(_HOLDS_DEPENDENCIES.search(key)))
+
+
+def with_old_keys(old: Table, new: Table, *keys: str) -> Table:
+    """Return the table `new` with these keys as `old` has them, or lacks them. A dot leads into a nested table."""
+    merged = dict(new)
+    for name, _, inner in (key.partition(".") for key in keys):
+        if inner and name in merged:
+            merged[name] = with_old_keys(old.get(name, {}), merged[name], inner)
+        elif inner and (restored := with_old_keys(old.get(name, {}), {}, inner)):
+            merged[name] = restored
+        elif not inner and name in old:
+            merged[name] = old[name]
+        elif not inner:
+            merged.pop(name, None)
+    return merged
+
+
+def as_toml(table: Table) -> str:
+    import tomli_w  # Few runs need it.
+
+    return tomli_w.dumps(table)

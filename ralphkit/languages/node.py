@@ -4,7 +4,7 @@ import json
 import re
 
 from ralphkit.languages.language import Language
-from ralphkit.languages.manifest_tables import dependency_entries
+from ralphkit.languages.manifest_tables import dependency_entries, with_old_keys
 from ralphkit.languages.preset import Preset, SuggestedGate, Survey, Toolchain
 from ralphkit.system.shell_syntax import is_one_command
 
@@ -74,20 +74,17 @@ def _tests(manager: str, script: str, dependencies: set[str]) -> str | None:
     return run
 
 
-def _runs_tests_differently(old: str, new: str) -> bool:
-    """Say whether two versions of package.json differ in their scripts or their test runner's settings.
+def _with_old_scripts(old: str, new: str) -> str:
+    """Return a package.json with the scripts and the test runner's settings of its old text.
 
-    A new script does not count, unless npm runs it before or after an old one, as it does `pretest`.
+    A new script stays, unless npm runs it before or after an old one, as it does `pretest`.
     """
     before, after = (json.loads(text or "{}") for text in (old, new))
     known = before.get("scripts", {})
-
-    def test_settings(package: dict[str, dict[str, str]]) -> object:
-        scripts = package.get("scripts", {})
-        own = {name: scripts[name] for name in scripts if name in known or re.sub("^(pre|post)", "", name) in known}
-        return own, [package.get(key) for key in ("jest", "mocha", "ava")]
-
-    return test_settings(before) != test_settings(after)
+    added = {name: it for name, it in after.get("scripts", {}).items() if re.sub("^(pre|post)", "", name) not in known}
+    merged = with_old_keys(before, after, "jest", "mocha", "ava", "lint-staged")
+    merged |= {"scripts": added | known} if known or "scripts" in after else {}
+    return new if merged == after else json.dumps(merged, indent=2)
 
 
 LANGUAGE = Language(
@@ -100,7 +97,8 @@ LANGUAGE = Language(
     vendored=("node_modules/", "*.min.js"),
     test_support=("__tests__/", "__snapshots__/"),
     runner_files=("vitest.config.*", "vitest.workspace.*", "vite.config.*", "jest.config.*", ".mocharc.*", ".npmrc"),
-    runner_settings={"package.json": _runs_tests_differently},
+    runner_settings={"package.json": _with_old_scripts},
+    hook_files=(".lintstagedrc*", "lint-staged.config.*", ".commitlintrc*", "commitlint.config.*"),
     interpreters=("node", "deno", "bun", "tsx"),
     launchers=("npx",),
     test_runners=("vitest", "jest", "mocha", "--test"),

@@ -6,5 +6,6 @@ LANGUAGE = Language(
     source_endings=(".php",),
     manifests=("composer.json",),
     lock_files=("composer.lock",),
+    runner_files=("phpunit.xml", "phpunit.xml.dist", "phpunit.dist.xml"),
     interpreters=("php",),
 )

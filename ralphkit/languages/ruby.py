@@ -7,5 +7,6 @@ LANGUAGE = Language(
     manifests=("Gemfile",),
     lock_files=("Gemfile.lock",),
     test_files=("*_spec.rb",),
+    runner_files=(".rspec",),
     interpreters=("ruby",),
 )

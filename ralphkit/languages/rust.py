@@ -3,8 +3,16 @@
 import tomllib
 
 from ralphkit.languages.language import CommandPlace, Language
-from ralphkit.languages.manifest_tables import dependency_entries
+from ralphkit.languages.manifest_tables import as_toml, dependency_entries, with_old_keys
 from ralphkit.languages.preset import AUTOMATION, Preset, SuggestedGate, Survey, Toolchain
+
+_TEST_SETTINGS = (
+    "test",
+    *(f"package.{key}" for key in ("autotests", "autobins", "autolib")),
+    *(f"lib.{key}" for key in ("test", "doctest", "harness")),
+    *(f"workspace.{key}" for key in ("default-members", "exclude")),
+    *(f"profile.{name}.{key}" for name in ("dev", "test") for key in ("debug-assertions", "overflow-checks")),
+)
 
 
 def _toolchain(survey: Survey) -> Toolchain:
@@ -30,6 +38,22 @@ def _tests(survey: Survey) -> SuggestedGate:
     return SuggestedGate("cargo test -q --workspace", "tests")
 
 
+def _with_old_test_targets(old: str, new: str) -> str:
+    """Return a Cargo.toml that builds and runs all the tests which its old text did. New members and binaries stay."""
+    before, after = map(tomllib.loads, (old, new))
+    merged = with_old_keys(before, after, *_TEST_SETTINGS)
+    if "bin" in after:
+        known = {each.get("name"): each for each in before.get("bin", ())}
+        merged["bin"] = [with_old_keys(known.get(it.get("name"), it), it, "test", "harness") for it in after["bin"]]
+    for table, key in (("workspace", "members"), ("features", "default")):
+        now = after.get(table, {}).get(key, [])
+        dropped = [each for each in before.get(table, {}).get(key, ()) if each not in now]
+        # A feature that no longer exists cannot be turned on again.
+        if dropped := [each for each in dropped if table == "workspace" or each in after.get(table, {})]:
+            merged[table] = {**merged.get(table, {}), key: [*now, *dropped]}
+    return new if merged == after else as_toml(merged)
+
+
 def _use_own_target_folder(env: dict[str, str], place: CommandPlace) -> None:
     """Unset CARGO_TARGET_DIR. In a shared folder, cargo would mistake the checkout's build for the workspace's."""
     env.pop("CARGO_TARGET_DIR", None)
@@ -42,7 +66,8 @@ LANGUAGE = Language(
     lock_files=("Cargo.lock",),
     dependency_readers={"Cargo.toml": lambda text: dependency_entries(tomllib.loads(text))},
     build_scripts=("build.rs",),
-    runner_files=("nextest.toml",),
+    runner_files=("nextest.toml", "**/.cargo/config", "**/.cargo/config.toml"),
+    runner_settings={"Cargo.toml": _with_old_test_targets},
     linter_words=("clippy", "cargo check"),
     compile_errors=(r"error\[E\d+\]", "could not compile"),
     adjust_environment=(_use_own_target_folder,),

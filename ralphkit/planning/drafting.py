@@ -86,7 +86,7 @@ def draft(job: Job, project: Project, scope: Scope, code: Change, problems: Sequ
     )
     plan = project.plan
     for attempt in range(1, project.settings.limits.attempts + 1):
-        job.workspace.check_out(code, project.ignored_steering_files)
+        job.workspace.check_out(code, project.private_files)
         write_atomically(job.workspace.path / plan.path, plan.text)
         job.workspace.snapshot()
         ended = job.sessions.run(project, planning_prompt(project, scope, problems), "plan", attempt=attempt)

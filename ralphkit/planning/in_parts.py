@@ -5,15 +5,18 @@ from contextlib import suppress
 from functools import partial
 
 from ralphkit.errors import RalphkitError
+from ralphkit.events import Notice
 from ralphkit.planning.drafting import Draft, FaultyDraft, draft, not_mended
 from ralphkit.planning.plan_commits import commit_plan_edit
 from ralphkit.planning.planned_parts import save_parts
 from ralphkit.planning.scope import Scope
 from ralphkit.project.drift.records import lock_after_audit, lock_after_planning
+from ralphkit.project.plan.item import Item
 from ralphkit.project.project import Project
 from ralphkit.run.job import Job
 from ralphkit.run.job_pool import JobPool
 from ralphkit.run.run import Run
+from ralphkit.system.git.command import GitError
 from ralphkit.system.git.repository import Change
 from ralphkit.text import plural
 
@@ -77,7 +80,11 @@ class PlanningInParts:
 
     def _commit(self, drafted: Draft) -> None:
         run, scope = self._run, drafted.scope
-        run.steering.transact(partial(_merge_and_commit, run, drafted))
+        try:
+            run.steering.transact(partial(_merge_and_commit, run, drafted))
+        except RalphkitError:
+            _keep(run, drafted)
+            raise
         self._left.remove(scope)
         if scope.parts > 1 and not scope.goal.is_audit:
             self._done |= {ref: scope.specs.fingerprints[ref] for ref in scope.completed if ref in scope.specs.sections}
@@ -94,11 +101,19 @@ def _merge_and_commit(run: Run, draft: Draft) -> None:
     before = run.steering.sync()
     _require_in_place(scope, before)
     after, written = draft.merged_into(before)
+    blobs = run.repository.blobs(draft.code.tree)
     if scope.goal.is_audit:
-        lock = lock_after_audit(after, scope.completed, [item for item in written if item.id not in before.plan.by_id])
+        found = [item for item in written if item.id not in before.plan.by_id]
+        lock = lock_after_audit(after, scope.completed, found, blobs)
     else:
-        lock = lock_after_planning(
-            run.repository, after, scope.specs, scope.completed, run.repository.blobs(draft.code.tree)
-        )
+        lock = lock_after_planning(run.repository, after, scope.specs, scope.completed, blobs)
     subject = f"{'audit' if scope.goal.is_audit else 'plan'} {plural(len(scope.refs), 'section')}"
     commit_plan_edit(run.steering, run.emit, scope.goal.value, subject, after.plan, [item.id for item in written], lock)
+
+
+def _keep(run: Run, draft: Draft) -> None:
+    """Put a draft that could not be committed under a ref, since it is paid for."""
+    with suppress(GitError):
+        tree = run.repository.tree_with(draft.code.tree, {draft.plan.path: draft.plan.text})
+        if ref := run.kept_work.keep(Item("a draft", "plan"), Change(draft.code.base, tree)):
+            run.emit(Notice(f"The planner's draft is kept: git show {ref}"))

@@ -22,7 +22,7 @@ def order_items(run: Run) -> bool:
         return True
     run.emit(PhaseStarted(f"Putting {plural(len(items), 'item')} in one order"))
     job = Job(run)
-    job.workspace.check_out(Change.at(run.steering.head), project.ignored_steering_files)
+    job.workspace.check_out(Change.at(run.steering.head), project.private_files)
     ended = job.sessions.run(project, ordering_prompt(project, items), "plan")
     order, duplicates = read_order(ended.result.message, items)
     before, edited = ([item.id for item in plan.roots] for plan in (project.plan, ended.plan))

@@ -7,7 +7,8 @@ from ralphkit.errors import InputError
 from ralphkit.project.drift.lock import LOCK_FILE, Lock
 from ralphkit.project.plan.formats import FORMATS, format_of
 from ralphkit.system.packaged import packaged
-from ralphkit.system.user_files import MOST_BYTES, CaseInsensitivePaths
+from ralphkit.system.project_files import ProjectFiles
+from ralphkit.system.user_files import MOST_BYTES
 from ralphkit.text import listing
 
 OWN_PLAN = "fix_plan.md"
@@ -18,23 +19,28 @@ class SeveralPlans(InputError):
     pass
 
 
-def plans_in(spelling: CaseInsensitivePaths) -> list[str]:
+def plans_in(files: ProjectFiles) -> list[str]:
     """List the project's files that stand where some format keeps its plans."""
-    names = (spelling.of(name) for each in FORMATS for name in each.candidates(spelling))
-    return [name for name in names if (spelling.root / name).is_file()]
+    names = (files.spelling_of(name) for each in FORMATS for name in each.candidates(files))
+    return list(filter(files.is_file, names))
 
 
-def find_plan(spelling: CaseInsensitivePaths, settings_file: str) -> str:
-    """Return the path of the project's plan, or of fix_plan.md if it has none. Raise SeveralPlans if it is unclear."""
-    root, own = spelling.root, spelling.of(OWN_PLAN)
+def find_plan(files: ProjectFiles, settings_file: str) -> str:
+    """Return the path of the project's plan, or of fix_plan.md if it has none. Raise SeveralPlans if it is unclear.
+
+    If that is a link to another file of the project, the plan is that file.
+    """
+    root, own = files.root, files.spelling_of(OWN_PLAN)
     blank = packaged(OWN_PLAN).encode().split()
 
     def is_blank(file: Path) -> bool:
-        return file.stat().st_size <= MOST_BYTES and file.read_bytes().split() == blank
+        return file.is_file() and file.stat().st_size <= MOST_BYTES and file.read_bytes().split() == blank
 
-    found = [name for name in plans_in(spelling) if not is_blank(root / name)]
+    # A plan and a link to it are one plan.
+    found = list(dict.fromkeys(files.target_of(name) or name for name in plans_in(files) if not is_blank(root / name)))
+    is_own_kept, own = files.is_file(own), files.target_of(own) or own
     # A fix_plan.md that has been in use wins over other plans, even if all of its items have been pruned.
-    if (root / own).exists() and (root / LOCK_FILE).exists() and (own in found or Lock.load(root).pruned):
+    if is_own_kept and files.is_file(LOCK_FILE) and (own in found or Lock.load(root, files).pruned):
         return own
     if found[1:]:
         problem = (
@@ -44,9 +50,9 @@ def find_plan(spelling: CaseInsensitivePaths, settings_file: str) -> str:
     return next(iter(found), own)
 
 
-def find_specs(spelling: CaseInsensitivePaths, plan: str) -> str:
+def find_specs(files: ProjectFiles, plan: str) -> str:
     """Return the plan's own folder of specs, else a `specs` folder beside it, else the one at the root."""
     if own := format_of(plan).feature_folder(plan):
         return own
-    beside = spelling.of(posixpath.join(posixpath.dirname(plan), "specs"))
-    return beside if (spelling.root / beside).is_dir() else spelling.of("specs")
+    beside = files.spelling_of(posixpath.join(posixpath.dirname(plan), "specs"))
+    return beside if files.is_folder(beside) else files.spelling_of("specs")

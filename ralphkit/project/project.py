@@ -1,7 +1,7 @@
 """Reads all of a project's steering files (settings, specs, plan, lock, signs and prompts) into one snapshot."""
 
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path, PurePosixPath
 
@@ -9,6 +9,7 @@ from ralphkit.keys import learn_keys
 from ralphkit.project.drift.links import Links
 from ralphkit.project.drift.lock import LOCK_FILE, Lock
 from ralphkit.project.drift.moves import follow_moves
+from ralphkit.project.drift.renames import committed_renames, with_renames
 from ralphkit.project.markdown import without_conflict
 from ralphkit.project.plan.formats import format_of, parse_plan
 from ralphkit.project.plan.item import Item
@@ -17,10 +18,12 @@ from ralphkit.project.prompt_files import BUILD_PROMPT, CLASSIC_PROMPTS, PLAN_PR
 from ralphkit.project.settings.keys import Settings
 from ralphkit.project.settings.loading import SETTINGS_FILE, load_settings
 from ralphkit.project.settings.overrides import Overrides
-from ralphkit.project.signs import Sign, find_sign_files, is_sign, load_signs
+from ralphkit.project.signs import Sign, find_sign_files, is_sign, load_signs, private_signs
 from ralphkit.project.specs.specs import Specs
 from ralphkit.system.git.repository import CheckoutStatus, Repository
-from ralphkit.system.user_files import MOST_BYTES, CaseInsensitivePaths, read_exact
+from ralphkit.system.git.unwatched import Unwatched
+from ralphkit.system.project_files import ProjectFiles
+from ralphkit.system.user_files import MOST_BYTES
 
 _NO_FLAGS = Overrides()
 RALPHKITS_FILES = {name.lower() for name in (SETTINGS_FILE, LOCK_FILE, PLAN_PROMPT, BUILD_PROMPT, *CLASSIC_PROMPTS)}
@@ -35,13 +38,20 @@ class Project:
     signs: tuple[Sign, ...]
     plan_prompt: PromptFile
     build_prompt: PromptFile
-    # The paths of the steering files that git ignores, and so does not bring to a workspace.
-    ignored_steering_files: tuple[str, ...]
+    # The steering files that are never committed, and so are copied to a workspace: those that git ignores, the
+    # user's untracked signs, and a plan that is a link out of the project.
+    private_files: tuple[str, ...]
+    # The files that specs, prompts and the settings are links to, and the links that lead to the plan or the specs.
+    linked_files: frozenset[str]
+    # The steering files that git has been told not to look at.
+    unwatched_files: Mapping[str, Unwatched] = field(compare=False)
     has_lock: bool
     # Whether there is no plan file, or just the one that `init` wrote.
     is_unplanned: bool
     # The new refs of moved sections, by old ref. `plan` and `lock` use the new refs, but their files do not yet.
     moves: Mapping[str, str]
+    # Likewise, the new paths of the files that a person has renamed.
+    renames: Mapping[str, str]
     # The files that steer `ralphkit loop`, such as its plans and progress file. Other commands have none.
     loop_files: tuple[str, ...] = ()
 
@@ -50,30 +60,36 @@ class Project:
         cls, repository: Repository, overrides: Overrides = _NO_FLAGS, status: CheckoutStatus | None = None
     ) -> "Project":
         root, status = repository.root, status or repository.status()
-        spelling = CaseInsensitivePaths(root)
-        settings = overrides.applied_to(load_settings(root, overrides.default_plan, spelling))
+        files = ProjectFiles(root)
+        settings = overrides.applied_to(load_settings(root, overrides.default_plan, files))
         learn_copied_keys(root, settings)
-        sign_files = find_sign_files(repository, status)
-        specs, lock = Specs.load(root, settings.specs, settings.plan, spelling), Lock.load(root)
+        sign_files = find_sign_files(repository, status, files)
+        specs, lock = Specs.load(root, settings.specs, settings.plan, files), Lock.load(root, files)
         steering_files = [*sign_files, *specs.paths, settings.plan, *overrides.loop_files]
         untracked = [name for name in repository.possibly_untracked(steering_files, status) if (root / name).exists()]
+        private = {*repository.ignored_among(untracked), *private_signs(repository, status)}
+        private |= set() if files.target_of(settings.plan) else {settings.plan}
         if overrides.loop_files:
             plan, moves = Plan(settings.plan, "", format_of(settings.plan)), dict[str, str]()
         else:
-            plan, lock, moves = follow_moves(specs, _load_plan(root, settings.plan), lock)
-        has_lock, is_blank = (root / LOCK_FILE).exists(), plan.text.split() == plan.format.blank().split()
+            plan, lock, moves = follow_moves(specs, _load_plan(files, settings.plan), lock)
+        renames = committed_renames(repository, lock, status.head)
+        has_lock, is_blank = files.is_file(LOCK_FILE), plan.text.split() == plan.format.blank().split()
         project = cls(
             settings=settings,
             specs=specs,
             plan=plan,
-            lock=lock,
-            signs=load_signs(root, sign_files),
-            plan_prompt=PromptFile.load(spelling, PLAN_PROMPT),
-            build_prompt=PromptFile.load(spelling, BUILD_PROMPT, CLASSIC_PROMPTS),
-            ignored_steering_files=tuple(repository.ignored_among(untracked)),
+            lock=with_renames(lock, renames),
+            signs=load_signs(files, sign_files),
+            plan_prompt=PromptFile.load(files, PLAN_PROMPT),
+            build_prompt=PromptFile.load(files, BUILD_PROMPT, CLASSIC_PROMPTS),
+            private_files=tuple(sorted(private)),
+            linked_files=_linked_files(files, settings, specs),
+            unwatched_files=files.unwatched,
             has_lock=has_lock,
-            is_unplanned=is_blank and not (has_lock and (root / settings.plan).exists()),
+            is_unplanned=is_blank and not (has_lock and files.is_file(settings.plan)),
             moves=moves,
+            renames=renames,
             loop_files=overrides.loop_files,
         )
         if not overrides.loop_files:  # A fault in a template should show now, and not when its session is due.
@@ -86,7 +102,7 @@ class Project:
         return Links(self.specs, self.plan, self.lock)
 
     def with_plan(self, plan: Plan, lock: Lock) -> "Project":
-        return replace(self, plan=plan, lock=lock, has_lock=True, is_unplanned=False, moves={})
+        return replace(self, plan=plan, lock=lock, has_lock=True, is_unplanned=False, moves={}, renames={})
 
     def plan_instructions(self) -> str:
         return self.plan_prompt.render(**self._template_variables())
@@ -102,7 +118,7 @@ class Project:
     def is_steering(self, path: str) -> bool:
         """Say whether a path is a steering file (settings, spec, plan, lock, sign or prompt) and not code."""
         is_named = path.lower() in RALPHKITS_FILES or path in (self.settings.plan, *self.loop_files)
-        return is_named or self.is_spec(path) or is_sign(path)
+        return is_named or path in self.linked_files or self.is_spec(path) or is_sign(path)
 
     def code_among(self, paths: Iterable[str]) -> list[str]:
         """Return the paths that are not steering files."""
@@ -123,6 +139,13 @@ def learn_copied_keys(root: Path, settings: Settings) -> None:
             learn_keys(file.read_text("utf-8-sig", "replace"))
 
 
-def _load_plan(root: Path, name: str) -> Plan:
-    text = read_exact(root, name) if (root / name).exists() else format_of(name).blank()
-    return parse_plan(name, without_conflict(name, text))
+def _linked_files(files: ProjectFiles, settings: Settings, specs: Specs) -> frozenset[str]:
+    named = (name for name in files.names_in(".") if name.lower() in RALPHKITS_FILES)
+    targets = (files.target_of(name) for name in (*named, *(spec.path for spec in specs.files)) if files.is_link(name))
+    to_plan = (name for name in files.names_in(".") if files.is_link(name) and files.target_of(name) == settings.plan)
+    return frozenset(filter(None, (*targets, *to_plan, *specs.links))) - {settings.plan}
+
+
+def _load_plan(files: ProjectFiles, name: str) -> Plan:
+    is_there = files.is_file(name) or (files.root / name).exists()
+    return parse_plan(name, without_conflict(name, files.read_exact(name) if is_there else format_of(name).blank()))

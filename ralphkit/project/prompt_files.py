@@ -9,7 +9,7 @@ from jinja2 import TemplateSyntaxError
 
 from ralphkit.errors import InputError
 from ralphkit.system.packaged import compile_template, packaged
-from ralphkit.system.user_files import CaseInsensitivePaths, read_text
+from ralphkit.system.project_files import ProjectFiles
 
 PLAN_PROMPT = "PROMPT_plan.md"
 BUILD_PROMPT = "PROMPT_build.md"
@@ -29,10 +29,10 @@ class PromptFile:
     source: str
 
     @classmethod
-    def load(cls, spelling: CaseInsensitivePaths, name: str, others: Sequence[str] = ()) -> "PromptFile":
+    def load(cls, files: ProjectFiles, name: str, others: Sequence[str] = ()) -> "PromptFile":
         """Read the first of `name` and `others` that the project has, or else ralphkit's own version of `name`."""
-        found = spelling.first_file([name, *others])
-        return cls(found, read_text(spelling.root, found)) if found else cls(name, packaged(name))
+        found = files.first_file([name, *others])
+        return cls(found, files.read_text(found)) if found else cls(name, packaged(name))
 
     @property
     def is_template(self) -> bool:

@@ -7,7 +7,8 @@ from pathlib import Path, PurePosixPath
 
 from ralphkit.languages import LITTER
 from ralphkit.system.git.repository import CheckoutStatus, Repository
-from ralphkit.system.user_files import read_text
+from ralphkit.system.project_files import ProjectFiles
+from ralphkit.system.state.notes import load_note, save_note
 
 SIGN_NAMES = ("AGENT.md", "AGENTS.md", "CLAUDE.md")
 _LOWER_CASE_NAMES = tuple(name.lower() for name in (*SIGN_NAMES, "@AGENT.md"))
@@ -50,20 +51,44 @@ def is_sign(path: str) -> bool:
     return file.name in SIGN_NAMES or (file.name.lower() in _LOWER_CASE_NAMES and not is_among_pages)
 
 
-def find_sign_files(repository: Repository, status: CheckoutStatus) -> list[str]:
+def find_sign_files(repository: Repository, status: CheckoutStatus, files: ProjectFiles) -> list[str]:
     """Return the paths of the project's signs from the root down, including uncommitted and ignored ones."""
     markdown = [path for path in repository.blobs(status.head) if path[-1] in "dD"]
     paths = set(filter(is_sign, (*markdown, *status.uncommitted, *status.ignored)))
-    files = (path for path in paths if (repository.root / path).is_file())
-    return sorted(files, key=lambda path: (path.count("/"), path))
+    return sorted(filter(files.is_file, paths), key=lambda path: (path.count("/"), path))
 
 
-def load_signs(root: Path, files: Iterable[str]) -> tuple[Sign, ...]:
+def private_signs(repository: Repository, status: CheckoutStatus) -> list[str]:
+    """Return the untracked signs that the user has written, which are read but never committed."""
+    untracked = list(filter(is_sign, status.untracked))
+    return sorted(set(untracked) - set(_own_signs(repository))) if untracked else []
+
+
+def note_own_signs(repository: Repository, paths: Iterable[str]) -> None:
+    """Remember that ralphkit has made these signs, so that a run commits them."""
+    if paths := list(paths):
+        save_note(_own_signs_file(repository), sorted({*_own_signs(repository), *paths}))
+
+
+def forget_own_signs(repository: Repository) -> None:
+    """Forget the signs that ralphkit has made, once they are committed. One that is untracked again is the user's."""
+    _own_signs_file(repository).unlink(missing_ok=True)
+
+
+def _own_signs(repository: Repository) -> list[str]:
+    return load_note(_own_signs_file(repository), list[str]) or []
+
+
+def _own_signs_file(repository: Repository) -> Path:
+    return repository.git_dir / "ralphkit-new-signs.json"
+
+
+def load_signs(files: ProjectFiles, paths: Iterable[str]) -> tuple[Sign, ...]:
     """Read these signs, leaving out any that is empty or has the same words as one that already covers its folder."""
     signs = []
     by_words: dict[str, list[Sign]] = {}
-    for path in files:
-        sign = Sign(path, _IMPORT_OF_A_SIGN.sub("", read_text(root, path)).rstrip())
+    for path in paths:
+        sign = Sign(path, _IMPORT_OF_A_SIGN.sub("", files.read_text(path)).rstrip())
         twins = by_words.setdefault(" ".join(sign.text.split()), [])
         if sign.text and not any(twin.covers(path) for twin in twins):
             twins.append(sign)

@@ -1,6 +1,7 @@
 """Writes and reads the `Ralph-` trailers that say which item and sections a commit was made for."""
 
-from collections.abc import Iterator
+import re
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
 from ralphkit.project.plan.item import Item
@@ -8,9 +9,11 @@ from ralphkit.project.plan.plan import Plan
 from ralphkit.system.git.repository import Repository
 from ralphkit.text import one_line
 
+# This starts the subject of every commit that holds no item's work.
+HOUSEKEEPING_PREFIX = "ralphkit: "
 SUBJECT_WIDTH = 200
 _KEYS = ("Item", "Spec", "Rewrites", "Revert")
-_FORM = "%n".join(["%H", "%s", *(f"%(trailers:key=Ralph-{key},valueonly,separator=%x1f)" for key in _KEYS)])
+_FORM = "%n".join(["%H", "%at", "%s", *(f"%(trailers:key=Ralph-{key},valueonly,separator=%x1f)" for key in _KEYS)])
 
 
 @dataclass(frozen=True)
@@ -23,6 +26,8 @@ class Landing:
     specs: list[str]
     rewrites: list[str]
     is_reverted: bool
+    # This is the time of its making, which a rebase or an amendment leaves as it was.
+    authored: str
 
 
 def commit_message(plan: Plan, item: Item) -> str:
@@ -33,9 +38,21 @@ def commit_message(plan: Plan, item: Item) -> str:
 
 def landings(repository: Repository, *commits: str) -> Iterator[Landing]:
     """Yield the landings in the history of `commits`, or of HEAD, the latest first."""
-    reverted = set()
+    reverted: set[str] = set()
     for entry in repository.log("--grep=^Ralph-", *commits, "--", form=_FORM):
-        commit, subject, item, *lists, reverts = entry.split("\n")
-        reverted.add(reverts)
+        commit, authored, subject, item, *lists, reverts = entry.split("\n")
+        reverted.update(reverts.split("\x1f"))
         specs, rewrites = (list(filter(None, each.split("\x1f"))) for each in lists)
-        yield from [Landing(commit, subject, item, specs, rewrites, item in reverted)] if item else ()
+        yield from [Landing(commit, subject, item, specs, rewrites, item in reverted, authored)] if item else ()
+
+
+def revert_trailers(commits: Iterable[str], ids: Iterable[str]) -> str:
+    """Return the body of a commit that reopens these items, and after which their landings no longer count."""
+    reverted = "".join(f"This reverts commit {commit}.\n" for commit in commits)
+    return reverted + "\n" + "".join(f"Ralph-Revert: {id}\n" for id in ids)
+
+
+def reverted_landings(repository: Repository, head: str) -> set[str]:
+    """Return the commits that `revert_trailers` has named in the history of `head`."""
+    messages = "".join(repository.log("--grep=^Ralph-Revert: ", head, "--", form="%B"))
+    return set(re.findall(r"This reverts commit (\w+)", messages))

@@ -5,18 +5,20 @@ from contextlib import contextmanager
 
 from ralphkit.agents.recording import Recorder
 from ralphkit.agents.registry import Agents
-from ralphkit.errors import Exit, LimitReached, RalphkitError
+from ralphkit.errors import Exit, LimitReached, NeedsPerson, RalphkitError
 from ralphkit.events import Emit, Notice, RunFinished
 from ralphkit.project.project import Project
 from ralphkit.project.settings.overrides import Overrides
 from ralphkit.run.announcement import announce
+from ralphkit.run.branch import current_branch
 from ralphkit.run.hooks import Hooks
 from ralphkit.run.recovery import lock_and_recover
 from ralphkit.run.reporting import Reporting
 from ralphkit.run.run import Run
-from ralphkit.run.steering import Steering, Validate, current_branch
+from ralphkit.run.steering import Steering, Validate
 from ralphkit.sandbox.choice import sandbox_for
 from ralphkit.session.budget import STOPPED, Budget
+from ralphkit.system.git.command import GitError
 from ralphkit.system.git.repository import Repository
 from ralphkit.system.process.clock import noticing_stops
 from ralphkit.system.process.halt import Halt
@@ -85,6 +87,7 @@ def _finishing(run: Run, emit: Reporting) -> Iterator[None]:
     def finish(code: Exit, message: str) -> None:
         budget, counts = run.budget, run.steering.project.plan.counts
         used = budget.iterations, budget.tokens, budget.cost.usd, round(budget.seconds, 3)
+        run.release_workspaces()
         emit.finish(RunFinished(code.value, message, counts, *used))
 
     try:
@@ -93,6 +96,10 @@ def _finishing(run: Run, emit: Reporting) -> Iterator[None]:
         finish(Exit.INTERRUPTED, "Interrupted.")
         raise
     except Exception as error:
+        if isinstance(error, GitError) and error.lacks_an_object:
+            remedy = "A `git gc` after a reset or a rebase can do that. Run this again."
+            finish(Exit.NEEDS_PERSON, message := f"Git no longer has something that the run needs: {error}\n{remedy}")
+            raise NeedsPerson(message) from None
         finish(error.exit_code if isinstance(error, RalphkitError) else Exit.ERROR, str(error))
         raise
     finish(Exit.DONE, run.closing_words)

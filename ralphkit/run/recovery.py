@@ -6,7 +6,7 @@ from contextlib import contextmanager, suppress
 from ralphkit.errors import RalphkitError
 from ralphkit.journal.reader import Journal
 from ralphkit.project.project import Project
-from ralphkit.run.progress import keep_change
+from ralphkit.run.kept_work import KeptWork
 from ralphkit.sandbox.container import end_containers_in
 from ralphkit.system.git.checkout_move import finish_or_undo_interrupted_move, move_note_file
 from ralphkit.system.git.repository import Change, Repository
@@ -33,11 +33,12 @@ def _recover(repository: Repository, state: StateFolder) -> str:
     # Git is never killed: it is left to finish what it has begun.
     folders = (repository.root, *(workspace.home for workspace in workspaces))
     finish_or_undo_interrupted_move(repository, git_runs_in(folders, _SECONDS_TO_WAIT_FOR_GIT))
-    building, kept = _items_in_session(state), list[str]()
+    journal = Journal().catch_up(state)
+    building, kept = _items_in_session(journal), list[str]()
     for workspace in workspaces:
-        with suppress(RalphkitError, OSError):  # A workspace can be in any state.
-            if id := building.get(workspace.job):
-                kept += filter(None, [_keep_the_sessions_work(workspace, id)])
+        with suppress(RalphkitError, OSError, ValueError):  # A workspace can be in any state.
+            if (id := building.get(workspace.job)) and journal.started:
+                kept += filter(None, [_keep_the_sessions_work(workspace, id, journal.started["branch"])])
         workspace.wipe()
     strays = f", and ended {plural(ended, 'process', 'processes')} of it" if ended else ""
     work = (
@@ -54,16 +55,15 @@ def end_processes_and_containers(workspace: Workspace) -> int:
     return ended
 
 
-def _items_in_session(state: StateFolder) -> dict[int, str | None]:
+def _items_in_session(journal: Journal) -> dict[int, str | None]:
     """Return the item that each job's agent was building on this machine when the last run ended."""
-    journal = Journal().catch_up(state)
     if journal.started and journal.started.get("cluster"):
         return {}
     sessions = {1 if number is None else number: job.session for number, job in journal.jobs.items() if not job.command}
     return {number: session.item for number, session in sessions.items() if session and session.mode == "build"}
 
 
-def _keep_the_sessions_work(workspace: Workspace, id: str) -> str | None:
+def _keep_the_sessions_work(workspace: Workspace, id: str, branch: str) -> str | None:
     """Store what a killed run's session had written under a ref, and return the ref.
 
     No attempt starts from it automatically, since the agent may have gone on writing after the runner died.
@@ -73,6 +73,5 @@ def _keep_the_sessions_work(workspace: Workspace, id: str) -> str | None:
     if not (item := project.plan.by_id.get(id)):
         return None
     save_fit_files(workspace, project.settings.limits)
-    return keep_change(
-        repository, item, without_forbidden(repository, project, Change(workspace.base(), workspace.tree))
-    )
+    change = without_forbidden(repository, project, Change(workspace.base(), workspace.tree))
+    return KeptWork(repository, branch, project.plan.path).keep(item, change)

@@ -6,13 +6,23 @@ from ralphkit.project.signs import is_sign
 from ralphkit.system.git.repository import Change, Repository
 
 
-# The cache helps because a batch is stacked once to be verified, and again to land.
-@lru_cache(maxsize=256)
 def replay(repository: Repository, change: Change, onto: str) -> Change | None:
     """Return the change on top of the commit `onto`, or None if it conflicts there.
 
     Agents add their lines to the same signs, so it is no conflict if both sides have only added lines to a sign.
     """
+    if change.base == onto:
+        return change
+    replayed = _replay(repository, change, onto)
+    if replayed and not repository.has_object(replayed.tree):  # `git gc` has pruned it since it was cached.
+        _replay.cache_clear()
+        return _replay(repository, change, onto)
+    return replayed
+
+
+# The cache helps because a batch is stacked once to be verified, and again to land.
+@lru_cache(maxsize=256)
+def _replay(repository: Repository, change: Change, onto: str) -> Change | None:
     if replayed := repository.replay(change, onto):
         return replayed
 

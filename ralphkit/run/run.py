@@ -5,14 +5,16 @@ from dataclasses import dataclass, field
 from ralphkit.agents.recording import Recorder
 from ralphkit.agents.registry import Agents
 from ralphkit.events import Emit, Waiting
+from ralphkit.run.kept_work import KeptWork
 from ralphkit.run.steering import Steering
 from ralphkit.session.budget import Budget
+from ralphkit.system.git.holding import release_objects
 from ralphkit.system.git.repository import Repository
 from ralphkit.system.process.halt import POLL_SECONDS, Halt
 from ralphkit.system.state.control import Control, Request
 from ralphkit.system.state.folder import StateFolder
 from ralphkit.verify.gates.baseline import Baseline
-from ralphkit.workspace.workspace import Workspace
+from ralphkit.workspace.workspace import Workspace, cache_folder
 
 
 @dataclass
@@ -38,6 +40,15 @@ class Run:
         if job not in self._workspaces:
             self._workspaces[job] = Workspace(self.repository, job, self.halt)
         return self._workspaces[job]
+
+    @property
+    def kept_work(self) -> KeptWork:
+        return KeptWork(self.repository, self.steering.branch, self.steering.project.plan.path)
+
+    def release_workspaces(self) -> None:
+        """Let git prune what only the workspaces have needed."""
+        if self._workspaces:
+            release_objects(self.repository, cache_folder(self.repository.root).name)
 
     @property
     def is_paused(self) -> bool:

@@ -1,36 +1,38 @@
 """Manages the user's checkout during a run, where people edit the steering files and the runner moves the branch."""
 
-import time
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import replace
-from os.path import lexists
 from threading import RLock
-from typing import TypeVar
+from typing import NamedTuple, TypeVar
 
 from msgspec.structs import asdict
 
-from ralphkit.errors import InputError, NeedsPerson, RalphkitError
-from ralphkit.events import Emit, Notice, Waiting
+from ralphkit.errors import InputError, NeedsPerson
+from ralphkit.events import Emit, Notice, Remark, Waiting
 from ralphkit.keys import keys_in
+from ralphkit.project.drift.findings import refuse_lost_lock
 from ralphkit.project.drift.lock import LOCK_FILE, Lock, item_digest
+from ralphkit.project.drift.records import lock_after_revert
 from ralphkit.project.plan.checks import require_items
 from ralphkit.project.plan.item import Item, State
 from ralphkit.project.plan.plan import Plan
 from ralphkit.project.project import Project
 from ralphkit.project.settings.overrides import Overrides
 from ralphkit.project.settings.values import Duration
+from ralphkit.project.signs import forget_own_signs
 from ralphkit.project.specs.table import with_code_paths
+from ralphkit.project.trailers import HOUSEKEEPING_PREFIX, revert_trailers
+from ralphkit.run.branch import Branch, CheckoutChanged
+from ralphkit.run.ticks import Ticks
 from ralphkit.sandbox.choice import sandbox_for
 from ralphkit.session.budget import Budget
-from ralphkit.system.git.checkout_move import Move, recording_move
-from ralphkit.system.git.command import GitError
+from ralphkit.system.git.footprint import Footprint
 from ralphkit.system.git.repository import Change, CheckoutStatus, Repository
+from ralphkit.system.git.unwatched import edited_among, watching
 from ralphkit.system.process.halt import Halt
 from ralphkit.text import duration, listing, plural
 
-# This starts the subject of every commit that holds no item's work.
-HOUSEKEEPING_PREFIX = "ralphkit: "
 _POLL_SECONDS = 0.5
 _MOST_RACES = 4
 
@@ -38,47 +40,20 @@ T = TypeVar("T")
 Validate = Callable[[Project], None]
 
 
-class UncommittedWorkInTheWay(NeedsPerson):
-    """Says that a commit would overwrite what the user has not committed."""
-
-
-class CheckoutChanged(RalphkitError):
-    """Says that the user saved a steering file or committed while the runner was making a commit."""
-
-    def __init__(self) -> None:
-        super().__init__(
-            "The checkout keeps changing under the runner, or .git/index.lock is stale. "
-            "Let `git status` settle, then run this again."
-        )
-
-
-def current_branch(repository: Repository) -> str:
-    """Return the name of the checkout's branch, or raise if commits cannot land on it now."""
-    if operation := repository.operation_under_way():
-        raise RalphkitError(f"A git {operation} is under way. Finish it, or run `git {operation} --abort`.")
-    head, branch = repository.position()
-    if not head:
-        raise RalphkitError("This repository has no commit yet, and agents see only committed code. Make one.")
-    if not branch:
-        raise RalphkitError("HEAD is detached, so commits have nowhere to land. Run `git switch -c NAME`.")
-    return branch
-
-
-def _overlap(one: str, other: str) -> bool:
-    """Say whether two paths are the same, or one is a file where the other needs a folder."""
-    return f"{one}/".startswith(f"{other}/") or f"{other}/".startswith(f"{one}/")
-
-
 def _changes_that_no_commit_shows(old: Project, new: Project) -> Iterator[str]:
-    """Yield notices of edits to the signs that git ignores, and of changes to the limits."""
-    if ignored := [
-        sign.path for sign in new.signs if sign.path in new.ignored_steering_files and sign not in old.signs
-    ]:
-        yield f"Read your edits to {listing(ignored)}. They hold from the next session."
+    """Yield notices of edits to the private signs, and of changes to the limits."""
+    if private := [sign.path for sign in new.signs if sign.path in new.private_files and sign not in old.signs]:
+        yield f"Read your edits to {listing(private)}. They hold from the next session."
     before, now = (asdict(project.settings.limits) for project in (old, new))
     shown = {name: duration(it) if isinstance(it, Duration) else it or "none" for name, it in now.items()}
     if limits := [f"{name}: {shown[name]}" for name in now if now[name] != before[name]]:
         yield f"The limits now have {listing(limits)}."
+
+
+class _Tick(NamedTuple):
+    digest: str
+    # These are the files of the item's code.
+    paths: Sequence[str]
 
 
 class Steering:
@@ -96,16 +71,17 @@ class Steering:
     ) -> None:
         self._status = status
         self.project, self.head, self.branch = project, self._status.head, self._status.branch
-        self._repository = repository
+        self._repository, self._branch = repository, Branch(repository, self.branch)
         # The plan's path is fixed here, so that another plan file that turns up during the run does not stop it.
         self._overrides = replace(overrides, default_plan=project.plan.path)
         self._budget, self._halt = budget, halt
         self._emit = emit
-        # This has the digest of each item that this run has ticked, by id, so that a lost tick can be put back.
-        self._ticked: dict[str, str] = {}
+        # This has each item that this run has ticked, by id, so that a lost tick can be put back.
+        self._ticked: dict[str, _Tick] = {}
+        self._has_checked_ticks = False
         self._one_job_at_a_time = RLock()
-        # Inside `in_one_move`, this holds the new texts of the steering files that git ignores. Outside, it is None.
-        self._ignored_texts: dict[str, str] | None = None
+        # Inside `in_one_move`, this holds the new texts of the steering files that are private. Outside, it is None.
+        self._private_texts: dict[str, str] | None = None
 
     def transact(self, step: Callable[[], T]) -> T:
         """Run `step`, which syncs and then commits, and run it again if the user changed the checkout in between."""
@@ -125,23 +101,89 @@ class Steering:
 
     def _sync(self, validate: Validate) -> Project:
         self._load_when_valid(validate)
-        self._require_on(self._status.branch)
-        if edited := list(filter(self.project.is_steering, self._status.uncommitted)):
-            self._refuse_keys(edited)
-            # An empty move is recorded, so that git's lock files are cleared if the run is killed here.
-            with recording_move(self._repository, Move("", "")):
-                self._repository.commit_files(edited, f"{HOUSEKEEPING_PREFIX}take in edits to {listing(edited, 3)}")
-            self._status = self._repository.status()
-            self._emit(Notice(f"Committed your edits to {listing(edited)}. They hold from the next session."))
+        edited, has_moved = self._edits_to_take_in(), self._status.head != self.head
+        # Only a person can part a tick from its code, so there is nothing to check while the runner works alone.
+        if are_ticks_in_doubt := edited or has_moved or not self._has_checked_ticks:
+            self._has_checked_ticks = False
+            if problem := Ticks(self._repository, self.project, self._status).parted_from_their_code():
+                self._require_unchanged()
+                raise NeedsPerson(problem)
+        if has_moved:
+            self._forget_ticks_with_changed_code()
+        if edited:
+            self._take_in(edited)
         self.head = self._status.head
-        if moves := self.project.moves:
-            self.commit_plan(self.project.plan, f"follow {plural(len(moves), 'moved section')}")
-            self._emit(Notice(f"Followed {listing([f'{old} to {new}' for old, new in moves.items()], 2)}."))
+        if are_ticks_in_doubt:
+            self._reopen(Ticks(self._repository, self.project, self._status).without_code())
+            self._has_checked_ticks = True
+        self._follow_moves()
         if lost := self._lost_ticks():
             ids = listing([item.id for item in lost])
             self.commit_plan(self.project.plan.format.tick(self.project.plan, lost), f"tick {ids} again")
             self._emit(Notice(f"An older copy of the plan was saved over the tick of {ids}. Put the tick back."))
         return self.project
+
+    def _edits_to_take_in(self) -> list[str]:
+        """Return the steering files to commit. The plan and the lock are among them even if git does not watch them."""
+        project = self.project
+        unwatched = edited_among(self._repository.git, project.unwatched_files, [project.plan.path, LOCK_FILE])
+        return list(filter(self._is_taken_in, sorted({*self._status.uncommitted, *unwatched})))
+
+    def _is_taken_in(self, path: str) -> bool:
+        return self.project.is_steering(path) and path not in self.project.private_files
+
+    def _take_in(self, edited: Sequence[str]) -> None:
+        self._refuse_keys(edited)
+        self._require_unchanged()
+        unwatched = {path: file for path, file in self.project.unwatched_files.items() if path in edited}
+        with watching(self._repository.git, unwatched):
+            self._branch.commit_files(edited, f"{HOUSEKEEPING_PREFIX}take in edits to {listing(edited, 3)}")
+        forget_own_signs(self._repository)
+        self._status = self._repository.status()
+        self._emit(Notice(f"Committed your edits to {listing(edited)}. They hold from the next session."))
+
+    def _require_unchanged(self) -> None:
+        """Raise CheckoutChanged if the files may have been read in the middle of one of the user's git commands."""
+        if (self._repository.git_dir / "index.lock").exists():
+            self._halt.sleep(_POLL_SECONDS)
+            raise CheckoutChanged
+        if self._repository.status() != self._status:
+            raise CheckoutChanged
+
+    def _reopen(self, lost: Mapping[Item, Sequence[Footprint]]) -> None:
+        """Open the items whose code has gone, and take their files out of the lock."""
+        if not lost:
+            return
+        project, ids = self.project, [item.id for item in lost]
+        for id, footprints in zip(ids, lost.values(), strict=True):
+            item = project.plan.by_id[id]
+            undone = [edit.reversed() for edit in footprints[0].edits.values()]
+            project = project.with_plan(
+                project.plan.format.reopen(project.plan, item), lock_after_revert(project, item, undone)
+            )
+        commits = [each.commit for footprints in lost.values() for each in footprints]
+        message = f"{HOUSEKEEPING_PREFIX}reopen {listing(ids)}, whose code is gone\n\n{revert_trailers(commits, ids)}"
+        with self.in_one_move():
+            before = self.head
+            self.publish(before, project.plan, project.lock, message)
+            if self.head == before:  # The plan is private, but the message is needed for a tick by hand to hold.
+                self.head = self._repository.commit(Change.at(before), message)
+        for id in ids:
+            self._ticked.pop(id, None)
+            text = "Its code was reverted or reset away, so it is open again. To do without the code, tick it yourself."
+            self._emit(Remark("reopened", id, text))
+
+    def _follow_moves(self) -> None:
+        sections, files = self.project.moves, {} if self.project.loop_files else self.project.renames
+        if moves := {**sections, **files}:
+            what = plural(len(sections), "moved section") if sections else plural(len(files), "renamed file")
+            self.commit_plan(self.project.plan, f"follow {what}")
+            self._emit(Notice(f"Followed {listing([f'{old} to {new}' for old, new in moves.items()], 2)}."))
+
+    def _forget_ticks_with_changed_code(self) -> None:
+        """Stop guarding the ticks whose code the user's commits have touched. If they open those, they mean it."""
+        changed = set(self._repository.changed_files(self.head, self._status.head)) if self._ticked else set()
+        self._ticked = {id: tick for id, tick in self._ticked.items() if tick.paths and changed.isdisjoint(tick.paths)}
 
     def commit_plan(
         self,
@@ -173,18 +215,22 @@ class Steering:
         lock = lock.updated_for(before.plan).updated_for(plan, written)
         table = with_code_paths(readme, before.lock, lock) if before.specs.can_commit_readme else readme.text
         own = {plan.path: plan.text, LOCK_FILE: lock.to_json()} | ({readme.path: table} if table != readme.text else {})
+        code = before.code_among(self._repository.changed_files(self.head, tree)) if ticked else []
         self.commit(tree, message, {**own, **(files or {})})
-        self._ticked |= {item.id: item_digest(item) for item in ticked}
+        self._ticked |= {item.id: _Tick(item_digest(item), code) for item in ticked}
         specs = replace(before.specs, readme=replace(readme, text=table))
         self.project = replace(before.with_plan(plan, lock), specs=specs)
 
     def commit(self, tree: str, message: str, files: Mapping[str, str]) -> None:
-        """Commit `tree` with the steering files in `files`. One that git ignores is only written to the checkout."""
+        """Commit `tree` with the steering files in `files`. One that is private is only written to the checkout."""
         repository = self._repository
-        ignored = repository.ignored_among(repository.possibly_untracked(files, self._status))
+        private = {
+            *repository.ignored_among(repository.possibly_untracked(files, self._status)),
+            *self.project.private_files,
+        }
         with self.in_one_move() as to_write:
-            to_write |= {name: files[name] for name in ignored}
-            whole = repository.tree_with(tree, {name: files[name] for name in files if name not in ignored})
+            to_write |= {name: files[name] for name in files if name in private}
+            whole = repository.tree_with(tree, {name: files[name] for name in files if name not in private})
             if repository.changed_files(self.head, tree) or repository.changed_files(self.head, whole):
                 self.head = repository.commit(Change(self.head, whole), message)
 
@@ -192,61 +238,42 @@ class Steering:
     def in_one_move(self) -> Iterator[dict[str, str]]:
         """Move the branch once, to the last of the commits that the block makes, or not at all after an error.
 
-        The dict that is yielded takes the new texts of files that git ignores, which are written with the move.
+        The dict that is yielded takes the new texts of private files, which are written with the move.
         """
-        if self._ignored_texts is not None:
-            yield self._ignored_texts
+        if self._private_texts is not None:
+            yield self._private_texts
             return
-        project, head, ticked, self._ignored_texts = self.project, self.head, dict(self._ticked), {}
+        project, head, ticked, self._private_texts = self.project, self.head, dict(self._ticked), {}
         try:
-            yield self._ignored_texts
-            self._move(head, self.head, self._ignored_texts)
+            yield self._private_texts
+            self._branch.move(head, self.head, self._private_texts, self._status, self._is_taken_in)
         except BaseException:
             self.project, self.head, self._ticked = project, head, ticked
             raise
         finally:
-            self._ignored_texts = None
-
-    def _move(self, old: str, new: str, ignored: dict[str, str]) -> None:
-        """Fast-forward the checkout from `old` to `new`, and write the files in `ignored`."""
-        repository = self._repository
-        edits = repository.edits(Change(old, new), renames=False)
-        in_the_way = [edit.path for edit in edits if not edit.old_blob and lexists(repository.root / edit.path)]
-        head, branch = repository.position()
-        self._require_on(branch)
-        if head != old:
-            raise CheckoutChanged
-        try:
-            with recording_move(repository, Move(old, new, (*self._status.uncommitted, *in_the_way), ignored)):
-                repository.fast_forward(new)
-        except GitError as error:
-            # An editor's own git call may hold the index's lock for a moment.
-            if "index.lock" in str(error) and "File exists" in str(error):
-                time.sleep(_POLL_SECONDS)
-                raise CheckoutChanged from None
-            status = repository.status()
-            private = sorted({*status.uncommitted, *(path.rstrip("/") for path in status.ignored)})
-            in_the_way = [path for path in private if any(_overlap(path, edit.path) for edit in edits)]
-            if status.head != old or any(map(self.project.is_steering, in_the_way)):
-                raise CheckoutChanged from None
-            if in_the_way:
-                raise UncommittedWorkInTheWay(f"it would overwrite your uncommitted {listing(in_the_way)}") from None
-            raise
+            self._private_texts = None
 
     def _load_when_valid(self, validate: Validate) -> None:
         """Load the project. While a steering file has a fault, say so and wait for the user to mend it."""
         complaint = None
         while True:
+            self._status = status = self._repository.status()
+            self._branch.require_ready(status.branch, self.project.code_among(status.unmerged))
             try:
-                self._status = self._repository.status()
-                project = Project.load(self._repository, self._overrides, self._status)
+                project = Project.load(self._repository, self._overrides, status)
                 sandbox_for(project.settings, self._repository.root)
                 if self.project.has_lock and not project.has_lock:
-                    raise InputError(LOCK_FILE, None, f"this file has gone. Run `git restore {LOCK_FILE}`.")
+                    self._refuse_lost_lock(project)
                 if self.project.plan.items:
                     require_items(project.plan)
                 validate(project)
+            except FileNotFoundError:  # Git takes a file away before it writes the new one.
+                raise CheckoutChanged from None
             except InputError as error:
+                # After a reset or a rebase nobody is in the middle of an edit, so waiting would take all night.
+                if status.unmerged or (error.file not in status.uncommitted and self._was_rewritten()):
+                    self._require_unchanged()
+                    raise NeedsPerson(f"Git has changed the checkout under the run.\n{error}") from None
                 if str(error) != complaint:
                     complaint = str(error)
                     self._emit(Waiting(f"{complaint}\nThe run goes on when you have mended that.", None))
@@ -259,18 +286,30 @@ class Steering:
                 self.project, self._budget.limits = project, project.settings.limits
                 return
 
+    def _refuse_lost_lock(self, project: Project) -> None:
+        """Raise InputError if the lock has only been deleted, or NeedsPerson if a commit or a reset has taken it."""
+        if LOCK_FILE in self._repository.blobs(self._status.head):
+            raise InputError(LOCK_FILE, None, f"this file has gone. Run `git restore {LOCK_FILE} --staged --worktree`.")
+        if not (self.project.lock.sections or self._was_rewritten()):
+            return
+        self._require_unchanged()
+        remedy = "Run this again, and today's specs become the baseline for drift."
+        try:
+            refuse_lost_lock(self._repository, project)
+        except InputError as error:
+            remedy = str(error)
+        raise NeedsPerson(f"`{self.branch}` has moved to a commit without {LOCK_FILE}.\n{remedy}")
+
+    def _was_rewritten(self) -> bool:
+        """Say whether the commit that the run last saw has been taken off the branch."""
+        return not self._repository.is_ancestor(self.head, self._status.head)
+
     def _refuse_keys(self, paths: Sequence[str]) -> None:
         for path in paths:
             if (self._repository.root / path).is_file() and keys_in((self._repository.root / path).read_bytes()):
                 raise InputError(path, None, "this file holds a secret key, and would be committed. Take the key out.")
 
-    def _require_on(self, branch: str) -> None:
-        if operation := self._repository.operation_under_way():
-            raise NeedsPerson(f"A git {operation} began in the checkout. Finish it, then run this again.")
-        if branch != self.branch:
-            raise NeedsPerson(f"The checkout left the branch `{self.branch}`. Switch back, then run this again.")
-
     def _lost_ticks(self) -> list[Item]:
         """Return the items that this run has ticked and that are open again, as when an older plan was saved."""
-        items = self.project.plan.items
-        return [item for item in items if item.state == State.OPEN and self._ticked.get(item.id) == item_digest(item)]
+        opened = (item for item in self.project.plan.items if item.state == State.OPEN and item.id in self._ticked)
+        return [item for item in opened if self._ticked[item.id].digest == item_digest(item)]

@@ -122,7 +122,7 @@ class Container(Sandbox):
 def end_containers_in(folder: Path) -> None:
     """End the containers that a killed run left running for the workspace whose home is `folder`."""
     for note in folder.glob(f"*/{_CONTAINER_FILE}"):
-        with suppress(OSError, Unavailable):
+        with suppress(OSError, ValueError, Unavailable):
             _end(note, is_running=True)
 
 

@@ -146,7 +146,7 @@ class Sessions:
         finally:
             tidying.run()
             if not is_building:
-                tidying.remove_changed_ignored_files(but=task.project.ignored_steering_files)
+                tidying.remove_changed_ignored_files(but=task.project.private_files)
 
     def _run_with_hand_overs(self, task: _Task, shell: Shell, catch_up: Callable[[], str]) -> Result:
         """Run the task's session, and a fresh one whenever a session hands over because its context is nearly full."""

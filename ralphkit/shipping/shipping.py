@@ -6,8 +6,8 @@ from dataclasses import dataclass
 
 from ralphkit.errors import RalphkitError
 from ralphkit.events import Notice, Remark, Shipped
+from ralphkit.run.branch import current_branch
 from ralphkit.run.run import Run
-from ralphkit.run.steering import current_branch
 from ralphkit.shipping.pull_request import pull_request_text, with_generated_section
 from ralphkit.system.git.command import GitError
 from ralphkit.system.git.remote import Remote, RemoteError

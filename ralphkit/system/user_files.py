@@ -1,8 +1,7 @@
 """Reads the user's text files, and the templates that ship with ralphkit."""
 
-import os
 import re
-from collections.abc import Callable, Collection, Iterable
+from collections.abc import Callable, Collection
 from pathlib import Path
 
 from ralphkit.errors import InputError
@@ -19,10 +18,18 @@ def read_exact(root: Path, name: str, most: int = MOST_BYTES) -> str:
 
     Raise InputError if the file is not UTF-8, or has more than `most` bytes.
     """
-    if (size := (file := root / name).stat().st_size) > most:
+    refuse_large(name, (root / name).stat().st_size, most)
+    return decoded(name, (root / name).read_bytes())
+
+
+def refuse_large(name: str, size: int, most: int) -> None:
+    if size > most:
         problem = f"this file has {size / MEGABYTE:,.1f} MB, and the limit is {most // MEGABYTE} MB."
         raise InputError(name, None, f"{problem} Split it, or take out what is no longer needed.")
-    data = file.read_bytes()
+
+
+def decoded(name: str, data: bytes) -> str:
+    """Return a file's bytes as text, or raise InputError if they are not UTF-8."""
     try:
         text = data.decode()
     except UnicodeDecodeError as error:
@@ -30,28 +37,6 @@ def read_exact(root: Path, name: str, most: int = MOST_BYTES) -> str:
     if "\0" in text:  # UTF-16 with no byte order mark can be valid UTF-8.
         raise InputError(name, text.count("\n", 0, text.index("\0")) + 1, _NOT_UTF_8)
     return text
-
-
-class CaseInsensitivePaths:
-    """Finds a project's files in whatever letter case it has them, listing each folder only once."""
-
-    def __init__(self, root: Path) -> None:
-        self.root = root
-        self._listings: dict[Path, list[str]] = {}
-
-    def of(self, name: str) -> str:
-        """Return a path in the letter case that it has on disk. Any part that does not exist stays as given."""
-        path = self.root
-        for part in Path(name).parts:
-            if path not in self._listings:
-                self._listings[path] = sorted(os.listdir(path)) if path.is_dir() else []  # noqa: PTH208
-            present = self._listings[path]
-            path /= part if part in present else next((each for each in present if each.lower() == part.lower()), part)
-        return path.relative_to(self.root).as_posix()
-
-    def first_file(self, names: Iterable[str]) -> str | None:
-        """Return the first of these files that exists, in the letter case that it has on disk."""
-        return next((found for found in map(self.of, names) if (self.root / found).is_file()), None)
 
 
 def read_text(root: Path, name: str) -> str:

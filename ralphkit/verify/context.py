@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
-from functools import partial
+from functools import cached_property, partial
 
 from ralphkit.events import Remark
 from ralphkit.project.plan.item import Item
@@ -12,6 +12,7 @@ from ralphkit.session.sessions import EndedSession, Sessions
 from ralphkit.system.git.repository import Change, Repository
 from ralphkit.verify.gates.gate_run import GateRun
 from ralphkit.verify.gates.ratchet import Ratchet
+from ralphkit.verify.old_forms import OldForms
 from ralphkit.verify.protection import without_forbidden
 from ralphkit.workspace.commands import Commands
 from ralphkit.workspace.workspace import Workspace
@@ -71,10 +72,13 @@ class Context:
         """List the tests that the items' `rewrites` fields allow the change to alter."""
         return [grant for item in self.items for grant in self.project.plan.inherited(item, "rewrites")]
 
+    @cached_property
+    def old_forms(self) -> OldForms:
+        """Return the old forms of the files that judge the change. Use it only after the last `take_in`."""
+        return OldForms(self.repository, self.project.lock, self.change, self.grants)
+
     def take_in(self, tree: str) -> None:
         """Make `tree` the change, with protected files put back, and make the workspace hold exactly that."""
         permitted_part = self.permitted_part or partial(without_forbidden, self.repository, self.project)
         self.change = permitted_part(Change(self.change.base, tree))
-        self.workspace.check_out(
-            self.change, self.project.ignored_steering_files, self.change.tree == self.workspace.tree
-        )
+        self.workspace.check_out(self.change, self.project.private_files, self.change.tree == self.workspace.tree)

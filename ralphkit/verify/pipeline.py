@@ -4,6 +4,7 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 
 from ralphkit.events import Remark
+from ralphkit.project.drift.lock import HeldFile
 from ralphkit.project.settings.keys import Gate
 from ralphkit.system.git.repository import Change
 from ralphkit.verify.context import Context
@@ -21,6 +22,8 @@ class Verdict:
     remarks: tuple[Remark, ...] = ()
     # These are the items' `check` commands that have passed.
     checks: tuple[str, ...] = ()
+    # These files are to be held in these forms once the change has landed. None releases one.
+    held: Mapping[str, HeldFile | None] = field(default_factory=dict)
 
 
 def verify(context: Context, rounds: Iterable[Round]) -> Verdict:
@@ -28,7 +31,14 @@ def verify(context: Context, rounds: Iterable[Round]) -> Verdict:
     for steps in rounds:
         if failures := _run_round(context, steps):
             return Verdict(context.change, Failure.of_all(failures))
-    return Verdict(context.change, None, context.gate_runs, tuple(context.remarks), tuple(context.checks))
+    return Verdict(
+        context.change,
+        None,
+        context.gate_runs,
+        tuple(context.remarks),
+        tuple(context.checks),
+        context.old_forms.updates(),
+    )
 
 
 def _run_round(context: Context, steps: Round) -> list[Failure]:

@@ -22,6 +22,8 @@ def forbidden_among(project: Project, paths: Iterable[str]) -> list[str]:
     def is_forbidden(path: str) -> bool:
         if path.lower() in RALPHKITS_FILES or path in hook_files or matches(protect, [path]):
             return True
+        if path in project.linked_files:
+            return not is_sign(path)
         return not is_sign(path) and (project.is_in_specs_folder(path) or bool(allow and not matches(allow, [path])))
 
     return list(filter(is_forbidden, paths))

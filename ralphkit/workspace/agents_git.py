@@ -7,6 +7,8 @@ from ralphkit.system.files import remove
 from ralphkit.system.git.command import Git
 from ralphkit.system.git.repository import OWN_TAGS, Repository
 
+_BLANK = "blank.git"
+
 
 def renew_agents_git(source: Repository, folder: Path, home: Path, head: str) -> Path:
     """Recreate the agent's git folder at the commit `head`, and return the folder.
@@ -23,14 +25,22 @@ def renew_agents_git(source: Repository, folder: Path, home: Path, head: str) ->
     return folder
 
 
+def forget_blank_clone(home: Path) -> None:
+    """Have the pattern of the agent's git folder made anew, so that it is whole and has the user's current tags."""
+    remove(home / _BLANK)
+
+
 def _blank_clone(source: Repository, home: Path) -> Path:
     """Return a git folder, made on first use, that borrows the user's objects and has no remote to push to."""
-    folder, draft = home / "blank.git", home / "draft"
+    folder, draft = home / _BLANK, home / "draft"
     if folder.exists():
         return folder
     remove(draft)
     object_format = f"--object-format={source.object_format}"
-    Git(home).run("init", "--quiet", "--template=", "--initial-branch=work", object_format, str(draft))
+    # Its refs are written as files, whichever format the user's git would choose.
+    Git(home).with_env(GIT_DEFAULT_REF_FORMAT="files").run(
+        "init", "--quiet", "--template=", "--initial-branch=work", object_format, str(draft)
+    )
     for key, value in source.identity.items():
         Git(draft).run("config", key, value)
     (draft / ".git/info").mkdir(exist_ok=True)

@@ -12,6 +12,7 @@ from ralphkit.sandbox.toolchains import needs_of
 from ralphkit.system.files import write_atomically
 from ralphkit.text import clip, one_line
 from ralphkit.workspace.failure import Failure, FailureKind
+from ralphkit.workspace.git_hooks import GitHook
 from ralphkit.workspace.shell import shell_in
 from ralphkit.workspace.workspace import Workspace
 
@@ -35,28 +36,42 @@ class Commands:
         """Run the command of an item's `check` field."""
         return self.run("check", one_line(command, 60), command, FailureKind.TEST)
 
-    def commit_msg(self, message: str) -> Failure | None:
+    def commit_msg(self, message: str, is_workspaces_own: bool = False) -> Failure | None:
         """Run the user's `commit-msg` hook on a message, if they have that hook."""
-        if self.has_hook("commit-msg"):
+        if is_workspaces_own or self.has_hook("commit-msg"):
             write_atomically(self.workspace.file(_MESSAGE_FILE), message)
-        return self.hook("commit-msg", [_MESSAGE_FILE])
+        return self.hook("commit-msg", [_MESSAGE_FILE], is_workspaces_own)
 
     def has_hook(self, name: str) -> bool:
-        script = self.workspace.repository.hooks_folder / name
-        return script.is_file() and os.access(script, os.X_OK)
+        return GitHook(self.workspace.repository, name).is_installed
 
-    def hook(self, name: str, args: Sequence[str] = ()) -> Failure | None:
-        """Run a git hook if the user has it. The user's own copy is run, which no agent can have edited."""
-        if not self.has_hook(name):
-            return None
-        script = self.workspace.repository.hooks_folder / name
+    def hook(self, name: str, args: Sequence[str] = (), is_workspaces_own: bool = False) -> Failure | None:
+        """Run a git hook if the user has it. The user's own copy is run, which this change cannot have edited.
+
+        With `is_workspaces_own`, a hook that the project tracks is run as the workspace has it.
+        """
+        hook, root = GitHook(self.workspace.repository, name), self.workspace.repository.root
         # Skip the drift hook. The runner judges drift itself, since the lock is updated only as a change lands.
-        shell = self.shell().with_env({"SKIP": f"ralphkit-drift,{os.environ.get('SKIP', '')}"})
-        # Husky's hooks are in `_`, and call the scripts beside that folder.
-        folder = script.parent.parent if script.parent.name == "_" else script.parent
-        root, target_folder = self.workspace.repository.root, script.resolve().parent
-        shell = shell.reading([folder, *needs_of([script], root), *[target_folder] * (root in target_folder.parents)])
-        return self.run("hook", name, shlex.join([str(script), *args]), FailureKind.LINT, shell)
+        skipped = {"SKIP": f"ralphkit-drift,{os.environ.get('SKIP', '')}"}
+        own = self.workspace.file(hook.tracked_script) if is_workspaces_own and hook.tracked_script else None
+        if own and own.is_file() and (hook.is_huskys or os.access(own, os.X_OK)):
+            # Older versions of Husky keep their untracked helpers there, and each script reads them.
+            self.workspace.bring(
+                [f"{hook.tracked_folder}/_"] * (hook.folder / "_").is_dir() if hook.tracked_folder else []
+            )
+            command = [*["sh", "-e"] * hook.is_huskys, f"./{hook.tracked_script}"]
+        elif hook.is_installed:
+            command = [str(hook.script)]
+        else:
+            return None
+        target_folder = hook.script.resolve().parent
+        needs = [
+            hook.folder,
+            *needs_of([self.workspace.path / command[-1]], root),
+            *[target_folder] * (root in target_folder.parents),
+        ]
+        shell = self.shell().with_env(skipped).reading([path for path in needs if path.exists()])
+        return self.run("hook", name, shlex.join([*command, *args]), FailureKind.LINT, shell)
 
     def shell(self, network: bool = False, for_setup: bool = False) -> Shell:
         return shell_in(self.workspace, self.settings, network=network, for_setup=for_setup)

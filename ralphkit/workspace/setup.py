@@ -1,6 +1,7 @@
 """Gives a workspace what git does not provide: the files listed under `copy`, and whatever `setup` makes."""
 
 from functools import partial
+from os.path import lexists
 
 import msgspec
 
@@ -17,7 +18,6 @@ from ralphkit.workspace.commands import Commands
 from ralphkit.workspace.failure import Failure, FailureKind
 from ralphkit.workspace.tidy import Tidying
 
-_STAMP = "set-up.json"
 _MANIFESTS = (*ALL_LANGUAGES.manifests, *ALL_LANGUAGES.lock_files)
 
 
@@ -42,13 +42,17 @@ def prepare_workspace(commands: Commands, project: Project, start: Change) -> No
         workspace.home / "programs",
         "" if sandbox.shares_programs else str(commands.settings.sandbox.image),
     )
-    if note.exists() and note.read_text() != programs:
+    if note.exists() and not (note.is_file() and note.read_bytes() == programs.encode()):
         workspace.wipe()
-    workspace.check_out(Change.at(start.base), project.ignored_steering_files)
+    workspace.check_out(Change.at(start.base), project.private_files)
     if not note.exists():
         write_atomically(note, programs)
     setup = Setup(commands)
     if failure := setup.run_if_needed():
+        if workspace.is_from_earlier_run:
+            workspace.wipe()
+            prepare_workspace(commands, project, start)
+            return
         raise NeedsPerson(
             f"In a fresh workspace {failure.reason}:\n\n{clip(failure.detail, 3000)}\n\n{_remedy(failure, sandbox)}"
         )
@@ -72,7 +76,6 @@ class Setup:
 
     def __init__(self, commands: Commands) -> None:
         self._commands, self._workspace, self._settings = commands, commands.workspace, commands.settings
-        self._stamp_file = self._workspace.home / _STAMP
         has_any = bool(self._settings.setup or self._settings.copy)
         # A fingerprint of everything that the commands depend on.
         self.inputs = self._fingerprint() if has_any else ""
@@ -86,19 +89,19 @@ class Setup:
         if self.is_current:
             return None
         commands, workspace, before = self._commands, self._workspace, self.inputs
-        self._stamp_file.unlink(missing_ok=True)
+        workspace.forget_setup()
         workspace.bring(self._settings.files_to_copy(workspace.repository.root))
         run = partial(commands.run, "setup", kind=FailureKind.INFRASTRUCTURE, shell=commands.shell(for_setup=True))
         with workspace.setting_aside(except_names=ALL_LANGUAGES.lock_files):
             failure = next(filter(None, (run(one_line(each, 60), each) for each in self._settings.setup)), None)
         self.inputs = self._fingerprint()
         if not failure:
-            save_note(self._stamp_file, _Stamp([before, self.inputs], workspace.ignored()))
+            save_note(workspace.setup_stamp, _Stamp([before, self.inputs], workspace.ignored()))
         return failure
 
     def _is_stamped(self) -> bool:
-        stamp = load_note(self._stamp_file, _Stamp) or _Stamp([], [])
-        return self.inputs in stamp.inputs and all((self._workspace.path / name).exists() for name in stamp.made)
+        stamp = load_note(self._workspace.setup_stamp, _Stamp) or _Stamp([], [])
+        return self.inputs in stamp.inputs and all(lexists(self._workspace.path / name) for name in stamp.made)
 
     def _fingerprint(self) -> str:
         root = self._workspace.repository.root

@@ -2,16 +2,16 @@
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from fnmatch import fnmatch
 from os import fsencode
 from os.path import lexists, normpath
 from pathlib import Path, PurePosixPath
 
 from ralphkit.keys import REDACTED, keys_in, redact
-from ralphkit.languages import ALL_LANGUAGES, LITTER
+from ralphkit.languages import ALL_LANGUAGES, is_litter
 from ralphkit.project.settings.keys import Limits
 from ralphkit.system.files import clock_of, has_changed_since, leads_out
 from ralphkit.text import MEGABYTE, listing
+from ralphkit.workspace.submodules import empty_submodule, files_of_work, work_in_submodules
 from ralphkit.workspace.workspace import Workspace
 
 _ADDED_DEPENDENCIES = "added dependencies that .gitignore does not list, which were removed: "
@@ -32,7 +32,9 @@ class Tidying:
     def run(self) -> None:
         """Remove what must not be committed, record the refusals, and take a snapshot of the rest."""
         self._workspace.path.mkdir(exist_ok=True)
-        self.refusals += [*self._remove_new_ignored_files(), *save_fit_files(self._workspace, self._limits)]
+        self._workspace.mend_index()
+        self.refusals += self._remove_new_ignored_files()
+        self.refusals += self._save_all_but_submodules()
 
     @contextmanager
     def sparing(self) -> Iterator[None]:
@@ -63,10 +65,26 @@ class Tidying:
         workspace.discard(removed)
         self.ignored_and_removed += removed
 
+    def _save_all_but_submodules(self) -> Iterator[str]:
+        """Take the snapshot, with any submodule that the session has worked in put back. Yield the refusals."""
+        workspace = self._workspace
+        if not (work := work_in_submodules(workspace, self._started)):
+            yield from save_fit_files(workspace, self._limits)
+            return
+        files = files_of_work(workspace, work, int(self._limits.change_mb * MEGABYTE))
+        for path in work:
+            empty_submodule(workspace, path)
+        workspace.forget_setup()
+        yield from save_fit_files(workspace, self._limits)
+        workspace.work_with_submodules = workspace.repository.with_entries(workspace.tree, files)
+        yield (
+            f"worked inside the submodule {listing(list(work))}, where no commit of this project can hold that, so it "
+            "was taken out. Block the item if the submodule has to change"
+        )
+
     def _is_a_cache(self, path: str) -> bool:
-        is_litter = any(fnmatch(part, pattern) for part in PurePosixPath(path).parts for pattern in LITTER)
         holds_only_litter = path.endswith("/") and not self._workspace.has_more_than_litter(path)
-        return is_litter or holds_only_litter or (self._workspace.path / path / "CACHEDIR.TAG").exists()
+        return is_litter(path) or holds_only_litter or (self._workspace.path / path / "CACHEDIR.TAG").exists()
 
 
 def save_fit_files(workspace: Workspace, limits: Limits) -> list[str]:

@@ -20,11 +20,13 @@ from platformdirs import user_cache_path
 from ralphkit.languages import LITTER
 from ralphkit.languages.language import CommandPlace
 from ralphkit.system.files import remove, remove_many, without_links_out
-from ralphkit.system.git.command import Git, nul_joined
+from ralphkit.system.git.command import Git, GitError, nul_joined
+from ralphkit.system.git.holding import Holder, release_objects
 from ralphkit.system.git.repository import Change, Repository
+from ralphkit.system.git.trees import submodules_in
 from ralphkit.system.process.halt import Halt, in_a_thread
 from ralphkit.system.process.strays import MARK
-from ralphkit.workspace.agents_git import renew_agents_git
+from ralphkit.workspace.agents_git import forget_blank_clone, renew_agents_git
 from ralphkit.workspace.environment import command_environment
 
 _MOST_FILES_OF_A_SMALL_FOLDER = 50
@@ -58,16 +60,20 @@ class Workspace:
         self.junit_report = self.home / "reports" / "junit.xml"
         # Holds the folders that stand in for the user's home folder and /tmp in a sandbox.
         self.scratch = self.home / "scratch"
+        # Records that `setup` has run.
+        self.setup_stamp = self.home / "set-up.json"
         self.pid_file = self.home / "command.pid"
         # The tree or commit of the last check-out or snapshot. It is empty if that was interrupted.
         self.tree = ""
+        # If the last session worked inside a submodule, this tree has that work too, as plain files.
+        self.work_with_submodules: str | None = None
+        # Until it is wiped, such a workspace may have anything wrong with it.
+        self.is_from_earlier_run, self._has_checked_out = self.home.exists(), False
+        self._holder = Holder(repository, self.home.name)
         self._index = self.home / "index"
         self._excludes = self.home / "excludes"
         self._set_aside = self.home / "set-aside"
-        git = repository.with_index(self._index).with_config({"core.excludesFile": str(self._excludes)})
-        self._git = Git(self.path, git.config, git.env).with_env(
-            GIT_DIR=str(repository.git_dir), GIT_WORK_TREE=str(self.path)
-        )
+        self._git = self.git_for(self.path, self._index)
 
     @classmethod
     def all_of(cls, repository: Repository) -> list["Workspace"]:
@@ -77,6 +83,15 @@ class Workspace:
             if named := re.fullmatch(r"\w+(?:-job(\d+)|-(worker|mirror)\d+)?", home.name):
                 found.append(cls(repository, 0 if named[2] else int(named[1] or 1), home=home))
         return found
+
+    def git_for(self, folder: Path, index: Path) -> Git:
+        """Return a `Git` that compares a folder of the workspace with an index, through the user's repository."""
+        # The user's own values of the last two describe the file system of their checkout.
+        settings = {"core.excludesFile": str(self._excludes), "core.fileMode": "true", "core.symlinks": "true"}
+        git = self.repository.with_index(index).with_config(settings)
+        return Git(folder, git.config, git.env).with_env(
+            GIT_DIR=str(self.repository.git_dir), GIT_WORK_TREE=str(folder)
+        )
 
     def environment(self, for_setup: bool = False) -> dict[str, str]:
         variables = command_environment(CommandPlace(self.repository.root, self.path, for_setup))
@@ -108,26 +123,52 @@ class Workspace:
 
         Pass `files_already_match` if nothing has run since the snapshot or check-out that gave the change's tree.
         """
-        for folder in (self.path, self.junit_report.parent):
+        try:
+            self._check_out(change, extras, files_already_match)
+        except (GitError, OSError, ValueError):  # Whatever is wrong with a workspace, it can be made again.
+            self.wipe()
+            self._check_out(change, extras, files_already_match=False)
+
+    def _check_out(self, change: Change, extras: Sequence[str], files_already_match: bool) -> None:
+        for folder in (self.path, self.junit_report.parent, self.scratch):
             folder.mkdir(parents=True, exist_ok=True)
-        self._index.with_suffix(".lock").unlink(missing_ok=True)  # left by a git that was killed
+        if not self._has_checked_out:
+            self._index.with_suffix(".lock").unlink(missing_ok=True)  # left by a git that was killed
+            for leftover in (self.pid_file, self.junit_report):
+                remove(leftover)
+            forget_blank_clone(self.home)
+            if not self._is_index_whole():
+                remove(self._index)
+        self._has_checked_out = True
         self._write_excludes(extras)
+        self.restore(change, files_already_match)
         for name in extras:
             with suppress(FileNotFoundError):  # The user has deleted it since the list was made.
                 self._copy_in(name)
-        self.restore(change, files_already_match)
 
-    def restore(self, change: Change, files_already_match: bool = False) -> None:
-        """Reset the files to `change`, keeping the ignored ones, and recreate the agent's git folder."""
-        self.tree = ""
+    def restore(self, change: Change, files_already_match: bool = False, sparing: Sequence[str] = ()) -> None:
+        """Reset the files to `change`, and recreate the agent's git folder. Ignored files and `sparing` stay."""
+        self.tree, self.work_with_submodules = "", None
+        self._holder.hold(change.tree, change.base)
         if not files_already_match:
             self._git.run("read-tree", "--reset", "-u", change.tree)
         self.tree = change.tree
-        self._git.run("clean", "-ffdq")
+        self._git.run("clean", "-ffdq", *(f"--exclude={os.fsdecode(_exact_pattern(path))[:-1]}" for path in sparing))
         (self.home / "base").write_text(change.base)
         folder = renew_agents_git(self.repository, self.path / ".git", self.home, change.base)
         shutil.copy2(self._index, folder / "index")
         shutil.copy2(self._excludes, folder / "info/exclude")
+
+    def mend_index(self) -> None:
+        """Write the runner's index anew if it has been damaged since the last check-out, and leave the files alone."""
+        if self.tree and not self._is_index_whole():
+            remove(self._index)
+            self._git.run("read-tree", self.tree)
+            self._git.run("update-index", "-q", "--refresh", "--ignore-submodules", ok=(0, 1))
+
+    def all_work(self) -> str:
+        """Return a tree with all that has been done since the last check-out, inside submodules too."""
+        return self.work_with_submodules or self.snapshot()
 
     def snapshot(self, unsaved: Unsaved | None = None) -> str:
         """Store the files as a git tree and return its id. Only the files count, not any commits the agent made."""
@@ -138,6 +179,7 @@ class Workspace:
             self._git.run("update-index", "--add", "--remove", "--replace", "-z", "--stdin", stdin=nul_joined(paths))
         if not self.tree:
             self.tree = self._git.text("write-tree")
+            self._holder.hold(self.tree)
         return self.tree
 
     def snapshot_of_known_files(self) -> str:
@@ -204,6 +246,14 @@ class Workspace:
             remove(self.path / name / ".git")
         return self.unsaved() if nested else Unsaved(new, modified)
 
+    def beyond_the_tree(self) -> list[str]:
+        """Return the modified, untracked and ignored paths. A folder with no tracked file is one entry."""
+        return self._git.paths("ls-files", "--modified", "--others", "--directory")
+
+    def submodules(self) -> dict[str, str]:
+        """Return the commit that the last check-out or snapshot has for each submodule, by path."""
+        return submodules_in(self._git) if (self.path / ".gitmodules").exists() else {}
+
     def new_folders(self) -> list[str]:
         return [entry for entry in self._untracked("--directory") if entry.endswith("/")]
 
@@ -214,7 +264,8 @@ class Workspace:
 
     def saved(self, path: str) -> bytes:
         """Return a file's content as of the last check-out or snapshot, or no bytes if it was not part of that."""
-        return self._git.run("cat-file", "blob", f":0:{path}", ok=(0, 128))
+        # For a file in LFS, the blob is only a pointer.
+        return self._git.run("cat-file", "--filters", f":0:{path}", ok=(0, 128))
 
     def discard(self, paths: Sequence[str]) -> None:
         """Reset these paths to the last check-out or snapshot, removing any that were not part of it."""
@@ -223,12 +274,28 @@ class Workspace:
         if paths:
             self._git.run("checkout-index", "--quiet", "-z", "--stdin", stdin=nul_joined(paths), ok=(0, 1))
 
+    def forget_setup(self) -> None:
+        """Have `setup` run again before the next command that needs it."""
+        remove(self.setup_stamp)
+
+    def release(self) -> None:
+        """Let git prune the objects that only this workspace has needed."""
+        release_objects(self.repository, self.home.name)
+        self._holder = Holder(self.repository, self.home.name)
+
     def wipe(self) -> None:
         """Delete the whole workspace. It is renamed first, so that a kill cannot leave half of it in use."""
         waste = self.home.with_suffix(".waste")
         remove(waste)
-        if self.home.exists():
+        if os.path.lexists(self.home):
             remove_many(self.home.rename(waste))
+        self.is_from_earlier_run = False
+
+    def _is_index_whole(self) -> bool:
+        """Say whether the index matches the checksum at its end. Git reads it without looking at that."""
+        data = self._index.read_bytes() if self._index.is_file() else b""
+        size = hashlib.new(algorithm := self.repository.object_format).digest_size
+        return hashlib.new(algorithm, data[:-size]).digest() == data[-size:]
 
     def _untracked(self, *flags: str) -> list[str]:
         return self._git.paths("ls-files", "--others", "--exclude-standard", *flags)

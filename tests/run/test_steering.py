@@ -12,7 +12,7 @@ def as_user(repo, script, then=WRITES_A_FILE):
 
 
 def test_uncommitted_work_is_untouched_and_in_no_commit(repo):
-    repo.commit({"edited": "old", "staged": "old", "stashed": "old"})
+    repo.commit({"edited": "old", "staged": "old", "stashed": "old", "AGENT.md": ""})
     repo.write({"stashed": "private"})
     repo.git("stash")
     repo.write({"edited": "private", "staged": "private", "untracked": "private", "AGENT.md": "A sign."})
@@ -40,6 +40,7 @@ def test_a_collision_names_the_file_and_lands_later_without_a_session(repo, trac
 
 
 def test_edits_to_steering_files_get_their_own_commit_and_reach_the_next_item(repo):
+    repo.commit({"AGENT.md": ""})
     as_user(repo, "echo '- [ ] R2: Two' >> fix_plan.md; echo 'A new sign.' > AGENT.md")
     repo.run("build")
     assert repo.landed() == ["R1", "R2"]

@@ -63,6 +63,7 @@ def test_a_key_in_a_name_or_as_the_target_of_a_link_is_not_committed(repo, scrip
 
 
 def test_a_key_that_the_user_pastes_into_a_sign_is_not_committed(repo):
+    repo.commit({"AGENT.md": ""})
     repo.write({"AGENT.md": f"Use {KEY}"})
     assert "AGENT.md: this file holds a secret key" in repo.run("build", code=1, env={"ANTHROPIC_API_KEY": KEY}).err
     assert KEY not in repo.git("log", "-p")

@@ -14,7 +14,7 @@ from ralphkit.project.project import Project
 from ralphkit.project.prompt_files import BUILD_PROMPT, CLASSIC_PROMPTS, PLAN_PROMPT
 from ralphkit.system.files import write_atomically
 from ralphkit.system.git.repository import Change, Repository
-from ralphkit.system.user_files import CaseInsensitivePaths, read_text
+from ralphkit.system.project_files import ProjectFiles
 from ralphkit.verify.protection import forbidden_among
 from ralphkit.workspace.workspace import Workspace
 
@@ -33,15 +33,15 @@ class LoopFiles:
 
     @classmethod
     def find(cls, repository: Repository, given: Path | None, text: str | None) -> "LoopFiles":
-        root, spelling, file = repository.root, CaseInsensitivePaths(repository.root), None
+        root, files, file = repository.root, ProjectFiles(repository.root), None
         if given:
             path = given.resolve()
             file = path.relative_to(root).as_posix() if path.is_relative_to(root) else str(path)
-        elif text is None and not (file := spelling.first_file(CLASSIC_PROMPTS)):
+        elif text is None and not (file := files.first_file(CLASSIC_PROMPTS)):
             raise RalphkitError("There is no PROMPT.md. Write one, name another file, or pass --task TEXT.")
-        plans = plans_in(spelling)
+        plans = plans_in(files)
         beside = (join(dirname(name), _PROGRESS) for name in (file or "", *plans) if not name.startswith("/"))
-        progress = spelling.first_file([*beside, _PROGRESS]) or _PROGRESS
+        progress = files.first_file([*beside, _PROGRESS]) or _PROGRESS
         return cls(repository, file, text or "", progress, tuple(dict.fromkeys([*plans, *USUAL_PLANS])))
 
     @property
@@ -52,7 +52,7 @@ class LoopFiles:
 
     def prompt(self, project: Project) -> str:
         """Read the prompt anew, for each iteration. Only the two files that `init` writes can be templates."""
-        text = read_text(self.repository.root, self.file) if self.file else self.text
+        text = ProjectFiles(self.repository.root).read_text(self.file) if self.file else self.text
         if not text.strip():
             raise InputError(self.file or "--task", None, "this is empty. Say what the agent should do.")
         if self.file == BUILD_PROMPT:

@@ -14,12 +14,14 @@ from ralphkit.project.plan.item import Item
 from ralphkit.project.project import Project
 from ralphkit.project.settings.overrides import Overrides
 from ralphkit.prompts.promise import ends_with_loop_promise, loop_promise
+from ralphkit.run.branch import UncommittedWorkInTheWay
 from ralphkit.run.job import Job
+from ralphkit.run.kept_work import KeptWork
 from ralphkit.run.lifecycle import open_run
-from ralphkit.run.progress import Progress, forget_progress, keep_change, kept_change_on, load_progress, save_progress
+from ralphkit.run.progress import Progress
 from ralphkit.run.replay import replay
 from ralphkit.run.run import Run
-from ralphkit.run.steering import UncommittedWorkInTheWay, Validate
+from ralphkit.run.steering import Validate
 from ralphkit.session.sessions import EndedSession
 from ralphkit.shipping.shipping import tag_if_wanted
 from ralphkit.system.git.repository import Change, Repository
@@ -57,6 +59,7 @@ class _Loop:
         self._repository, self._job = run.repository, Job(run)
         # `loop` has no items. This stand-in lets it keep uncommitted work in the same way as `build`.
         self._item = Item(one_line(files.file or files.text, 100), _ID)
+        self._kept = KeptWork(run.repository, run.steering.branch, plan="")
         self._feedback: list[str] = []
         self._idle = 0
 
@@ -85,6 +88,11 @@ class _Loop:
         try:
             with self._files.bringing_back_ignored(project, job.workspace) as changed:
                 ended = self._session(project, number)
+            if with_submodules := job.workspace.work_with_submodules:
+                self._tell(
+                    f"What it did there is kept as {self._kept.keep(self._item, Change(base, with_submodules))}."
+                )
+            unverified = self._keep(permitted_part(Change(base, ended.tree)))
             context = Context(
                 job.commands(project),
                 project,
@@ -104,8 +112,9 @@ class _Loop:
             self._report(number, objection, self._keep(context.change))
         else:
             self._commit(project, context.change, context.commit_message)
-            if red := self._red_gates(project):
-                self._report(number, red, None)
+        self._kept.discard(unverified)
+        if not objection and (red := self._red_gates(project)):
+            self._report(number, red, None)
         return ends_with_loop_promise(project.settings, ended.result.message) and not self._feedback
 
     def _report(self, number: int, failure: Failure, ref: str | None) -> None:
@@ -113,8 +122,8 @@ class _Loop:
         self._job.emit(AttemptFailed(_ID, number, failure.stage, failure.kind, failure.reason, failure.detail, ref))
 
     def _kept_work(self, base: str) -> Change:
-        progress = load_progress(self._repository, self._item)
-        kept = kept_change_on(self._repository, progress, base)
+        progress = self._kept.progress_of(self._item)
+        kept = self._kept.change_on(progress, base)
         if progress.ref and not kept:
             self._set_aside(progress.ref)
         return kept or Change.at(base)
@@ -157,9 +166,9 @@ class _Loop:
                 ) from None
             raise
         if not has_moved:
-            self._set_aside(keep_change(self._repository, self._item, change))
+            self._set_aside(self._kept.keep(self._item, change))
             return
-        forget_progress(self._repository, self._item)
+        self._kept.forget(_ID)
         if files:
             run.emit(ItemLanded(_ID, message.partition("\n")[0], run.steering.head, files, project.plan.counts))
         if scripts := [path for gate in project.settings.gates for path in scripts_of(gate.run) if path in files]:
@@ -183,13 +192,13 @@ class _Loop:
         return f"{one_line(next(filter(None, lines), f'Iteration {number}'), 72)}\n\nRalph-Iteration: {number}\n"
 
     def _set_aside(self, ref: str | None) -> None:
-        forget_progress(self._repository, self._item)
+        self._kept.forget(_ID)
         self._tell(f"Work that was not committed conflicts with newer commits, and is set aside as {ref}.")
 
     def _keep(self, change: Change) -> str | None:
         """Keep a change for the next iteration to start from, in this run or a later one, and return its ref."""
-        ref = keep_change(self._repository, self._item, change)
-        save_progress(self._repository, self._item, Progress(self._item.wording, ref=ref))
+        ref = self._kept.keep(self._item, change)
+        self._kept.save(self._item, Progress(self._item.wording, ref=ref))
         return ref
 
     def _tell(self, text: str, detail: str = "") -> None:

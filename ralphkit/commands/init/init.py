@@ -19,11 +19,11 @@ from ralphkit.project.plan.formats import format_of
 from ralphkit.project.prompt_files import BUILD_PROMPT, CLASSIC_PROMPTS, PLAN_PROMPT
 from ralphkit.project.settings.keys import Settings
 from ralphkit.project.settings.loading import SETTINGS_FILE, load_settings
-from ralphkit.project.signs import SIGN_NAMES, Sign, is_sign
+from ralphkit.project.signs import SIGN_NAMES, Sign, is_sign, note_own_signs
 from ralphkit.project.specs.specs import Specs
 from ralphkit.system.git.repository import Repository
 from ralphkit.system.packaged import packaged, render_packaged
-from ralphkit.system.user_files import CaseInsensitivePaths
+from ralphkit.system.project_files import ProjectFiles
 
 # A folder with nothing but these has no code yet.
 _NON_CODE_FILES = (
@@ -76,6 +76,8 @@ def initialise(folder: Path, stack: str | None) -> Initialised:
     created = [path for path, written in files.items() if written == Written.CREATED]
     if is_new and (to_commit := sorted(set(created) - set(repository.ignored_among(created)))):
         repository.commit_files(to_commit, f"Start a {stacks[0].title()} project for ralphkit")
+    else:
+        note_own_signs(repository, filter(is_sign, created))
 
     notes = toolchain.notes if SETTINGS_FILE in created else []
     if files.get(".gitignore") == Written.KEPT:
@@ -133,18 +135,18 @@ def _survey(repository: Repository) -> Survey:
 
 def _steering_files(survey: Survey, settings: Settings, toolchain: Toolchain, is_undecided: bool) -> dict[str, str]:
     """Return the text of each steering file by path, under the name that the project has for it, if it has one."""
-    spelling = CaseInsensitivePaths(survey.root)
+    present = ProjectFiles(survey.root)
     sign = next((name for name in survey.files if is_sign(name) and not Sign(name, "").depth), SIGN_NAMES[0])
     folders = sorted({name.partition("/")[0] for name in survey.files if "/" in name})
     variables = {"agent": _available_agent(), "plan": settings.plan if settings.plan != OWN_PLAN else None}
-    readme = spelling.of(f"{settings.specs}/README.md")
+    readme = present.spelling_of(f"{settings.specs}/README.md")
     files = {
         readme: packaged("specs/README.md"),
         sign: render_packaged("AGENT.md", toolchain=toolchain, folders=folders, specs=settings.specs),
-        spelling.of(PLAN_PROMPT): packaged(PLAN_PROMPT),
-        spelling.first_file([BUILD_PROMPT, *CLASSIC_PROMPTS]) or BUILD_PROMPT: packaged(BUILD_PROMPT),
+        present.spelling_of(PLAN_PROMPT): packaged(PLAN_PROMPT),
+        present.first_file([BUILD_PROMPT, *CLASSIC_PROMPTS]) or BUILD_PROMPT: packaged(BUILD_PROMPT),
         settings.plan: format_of(settings.plan).blank(),
-        spelling.of(SETTINGS_FILE): render_packaged(
+        present.spelling_of(SETTINGS_FILE): render_packaged(
             "ralphkit.yaml.jinja", **variables, toolchain=toolchain, quoted=_yaml_scalar
         ),
     }

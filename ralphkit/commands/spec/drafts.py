@@ -13,6 +13,7 @@ from ralphkit.prompts.parts import Prompt
 from ralphkit.run.job import Job
 from ralphkit.run.run import Run
 from ralphkit.system.git.repository import Change, Repository
+from ralphkit.system.project_files import ProjectFiles
 from ralphkit.text import listing, one_line
 
 
@@ -34,7 +35,7 @@ def require_tracked_specs(repository: Repository, project: Project) -> None:
 def write_specs(run: Run, project: Project, start: Change, prompt: Prompt, turn: int = 1) -> SpecDraft:
     """Run one session from `start`, and return its change without the files that are not specs."""
     job = Job(run)
-    job.workspace.check_out(start, project.ignored_steering_files)
+    job.workspace.check_out(start, project.private_files)
     ended = job.sessions.run(project, prompt, "spec", attempt=turn)
     if ending := ended.result.mishap:
         raise RalphkitError(f"The session {one_line(ending, 300)}, so nothing of it is kept. Run this again.")
@@ -43,7 +44,7 @@ def write_specs(run: Run, project: Project, start: Change, prompt: Prompt, turn:
     if others := [path for path in files if not project.is_spec(path) or (root / path).is_symlink()]:
         run.emit(Notice(f"Only specs are kept, and not: {listing(others)}."))
     try:
-        Specs.load(root, project.specs.folder, project.plan.path)
+        Specs.load(root, project.specs.folder, project.plan.path, ProjectFiles(root, is_checkout=False))
     except InputError as error:
         raise RalphkitError(f"The agent wrote a spec that cannot be read. Run this again.\n{error}") from None
     return SpecDraft(run.repository.without(change, others), ended.result.message.strip())

@@ -21,10 +21,10 @@ from ralphkit.project.drift.records import lock_after_specs_from_code
 from ralphkit.project.settings.overrides import Overrides
 from ralphkit.project.specs.specs import Spec
 from ralphkit.project.specs.table import CODE
+from ralphkit.project.trailers import HOUSEKEEPING_PREFIX
 from ralphkit.prompts.promise import PROMISE, ends_with_promise
 from ralphkit.run.lifecycle import open_run
 from ralphkit.run.run import Run
-from ralphkit.run.steering import HOUSEKEEPING_PREFIX
 from ralphkit.system.git.repository import Change, Repository
 from ralphkit.text import listing, one_line, plural
 

@@ -23,9 +23,9 @@ from ralphkit.planning.replanning import record_specs_as_planned
 from ralphkit.project.project import Project
 from ralphkit.project.settings.overrides import Overrides
 from ralphkit.project.specs.checks import SpecFault, check_specs
+from ralphkit.project.trailers import HOUSEKEEPING_PREFIX
 from ralphkit.run.lifecycle import open_run
 from ralphkit.run.run import Run
-from ralphkit.run.steering import HOUSEKEEPING_PREFIX
 from ralphkit.system.git.repository import Change, Repository
 from ralphkit.system.state.folder import StateFolder
 from ralphkit.system.state.notes import load_note, save_note

@@ -4,19 +4,23 @@ import re
 import tomllib
 
 from ralphkit.languages.language import Language
+from ralphkit.languages.manifest_tables import as_toml, with_old_keys
 from ralphkit.languages.python.environment import isolate_python
 from ralphkit.languages.python.preset import PRESET
 from ralphkit.languages.python.requirements import in_requirements_file, in_toml
 
-
-def _pytest_table_differs(old: str, new: str) -> bool:
-    before, after = (tomllib.loads(text).get("tool", {}).get("pytest") for text in (old, new))
-    return bool(before != after)
+_PYTEST_SECTION = re.compile(r"(?ms)^\[tool:pytest\].*?(?=^\[|\Z)")
 
 
-def _pytest_section_differs(old: str, new: str) -> bool:
-    before, after = (re.findall(r"(?ms)^\[tool:pytest\].*?(?=^\[|\Z)", text) for text in (old, new))
-    return before != after
+def _with_old_pytest_table(old: str, new: str) -> str:
+    before, after = map(tomllib.loads, (old, new))
+    merged = with_old_keys(before, after, "tool.pytest")
+    return new if merged == after else as_toml(merged)
+
+
+def _with_old_pytest_section(old: str, new: str) -> str:
+    before, after = map(_PYTEST_SECTION.findall, (old, new))
+    return new if before == after else "\n".join([_PYTEST_SECTION.sub("", new), *before])
 
 
 LANGUAGE = Language(
@@ -39,7 +43,7 @@ LANGUAGE = Language(
         "conftest.py",
         "sitecustomize.py",
     ),
-    runner_settings={"pyproject.toml": _pytest_table_differs, "setup.cfg": _pytest_section_differs},
+    runner_settings={"pyproject.toml": _with_old_pytest_table, "setup.cfg": _with_old_pytest_section},
     interpreters=(r"python[\d.]*",),
     launchers=("uv", "poetry"),
     test_runners=("pytest", "unittest"),

@@ -1,11 +1,12 @@
 """Finds where the specs, the plan and the code have drifted apart. This needs no model and no git history."""
 
 from collections.abc import Iterator, Mapping
+from contextlib import suppress
 from dataclasses import dataclass
 from enum import StrEnum
 
 from ralphkit.errors import InputError
-from ralphkit.project.drift.lock import LOCK_FILE
+from ralphkit.project.drift.lock import LOCK_FILE, Lock
 from ralphkit.project.project import Project
 from ralphkit.system.git.repository import Repository
 
@@ -40,14 +41,10 @@ class Finding:
 def findings(project: Project, blobs: Mapping[str, str]) -> Iterator[Finding]:
     """Yield all drift, then the sections that are touched or pending. `blobs` maps each file to its blob id."""
     yield from _drift(project, blobs)
-    links = project.links
-    # Sections share files, and a landing records a new blob only in its own sections, so any section's blob counts.
-    known = {pair for record in project.lock.sections.values() for pair in record.paths.items()}
+    links, touched = project.links, project.lock.touched_paths(blobs)
     for ref in project.specs.sections:
-        if touched := tuple(
-            path for path in links.record(ref).paths if path in blobs and (path, blobs[path]) not in known
-        ):
-            yield Finding(FindingKind.TOUCHED, ref, touched)
+        if ref in touched:
+            yield Finding(FindingKind.TOUCHED, ref, touched[ref])
         if links.is_pending(ref):
             yield Finding(FindingKind.PENDING, ref)
 
@@ -74,6 +71,9 @@ def refuse_lost_lock(repository: Repository, project: Project) -> None:
     if project.has_lock or not repository.head():
         return
     if commits := repository.log("-1", "--diff-filter=AM", "HEAD", "--", LOCK_FILE, form="%h"):
+        with suppress(InputError):  # Nothing goes with a lock that has no section, as when its commit is reverted.
+            if not Lock.parse(repository.read_blob(f"{commits[0]}:{LOCK_FILE}")).sections:
+                return
         remedy = f"Bring it back with `git restore --source {commits[0]} {LOCK_FILE}`. {_how_to_start_over(project)}"
         raise InputError(LOCK_FILE, None, f"this file is missing, and with it what was planned. {remedy}")
     if project.plan.counts.done and repository.git_path("shallow").exists():

@@ -13,7 +13,8 @@ from ralphkit.errors import InputError
 from ralphkit.project.parse_cache import ParseCache
 from ralphkit.project.plan.item import Item
 from ralphkit.project.plan.plan import Plan
-from ralphkit.system.user_files import plain, read_exact, refuse_conflict
+from ralphkit.system.project_files import ProjectFiles
+from ralphkit.system.user_files import plain, refuse_conflict
 from ralphkit.text import MEGABYTE
 
 LOCK_FILE = "ralphkit.lock"
@@ -45,10 +46,25 @@ class SectionRecord(msgspec.Struct, frozen=True, omit_defaults=True):
     # These two map each file that was built for it to the blob id that the loop last left or saw there.
     files: dict[str, str] = msgspec.field(default_factory=dict)
     tests: dict[str, str] = msgspec.field(default_factory=dict)
+    # Those of its files that a person has changed since it was last audited or accepted, whatever their blob ids say.
+    touched: tuple[str, ...] = ()
 
     @property
     def paths(self) -> dict[str, str]:
         return self.files | self.tests
+
+
+class HeldFile(msgspec.Struct, frozen=True, omit_defaults=True):
+    """Holds the old form of a file that judges changes and that an item has altered. Later items must pass it too."""
+
+    blob: str
+    mode: str
+    # The blob id that the loop last left there, or none if it deleted the file. Any other is a person's work.
+    left: str = ""
+    # Whether a git hook uses the file.
+    is_for_hook: bool = False
+    # If the file is held for the sake of tests that do not pass yet, their ids by the title of their gate.
+    failing: dict[str, tuple[str, ...]] = msgspec.field(default_factory=dict)
 
 
 class Lock(msgspec.Struct, frozen=True):
@@ -60,15 +76,20 @@ class Lock(msgspec.Struct, frozen=True):
     # The titles of the done items that have been pruned from the plan, by id.
     pruned: dict[str, str] = msgspec.field(default_factory=dict)
     sections: dict[str, SectionRecord] = msgspec.field(default_factory=dict)
+    held: dict[str, HeldFile] = msgspec.field(default_factory=dict)
 
     @classmethod
-    def load(cls, root: Path) -> "Lock":
-        if not (root / LOCK_FILE).exists():
-            return cls()
-        return _parsed.get(LOCK_FILE, read_exact(root, LOCK_FILE, _MOST_BYTES), _parse)
+    def load(cls, root: Path, files: ProjectFiles | None = None) -> "Lock":
+        files = files or ProjectFiles(root)
+        return cls.parse(files.read_exact(LOCK_FILE, _MOST_BYTES)) if files.is_file(LOCK_FILE) else cls()
+
+    @classmethod
+    def parse(cls, text: str) -> "Lock":
+        return _parsed.get(LOCK_FILE, text, _parse)
 
     def to_json(self) -> str:
-        text = json.dumps(msgspec.to_builtins(self), sort_keys=True, ensure_ascii=False)
+        data = {key: value for key, value in msgspec.to_builtins(self).items() if value or key != "held"}
+        text = json.dumps(data, sort_keys=True, ensure_ascii=False)
         # msgspec does the indenting, for which `json` would take ten times as long.
         text = msgspec.json.format(text.encode(errors="surrogatepass")).decode(errors="surrogatepass")
         text = text.encode(errors="backslashreplace").decode() + "\n"  # A file's name need not be UTF-8.
@@ -92,6 +113,21 @@ class Lock(msgspec.Struct, frozen=True):
         """Return the lock with these sections' records replaced. A record of None removes its section."""
         merged = {**self.sections, **records}
         return replace(self, sections={ref: record for ref, record in merged.items() if record is not None})
+
+    def with_held(self, files: Mapping[str, HeldFile | None]) -> "Lock":
+        """Return the lock with these files held in these forms. None releases a file."""
+        return replace(self, held={path: file for path, file in {**self.held, **files}.items() if file})
+
+    def touched_paths(self, blobs: Mapping[str, str]) -> dict[str, tuple[str, ...]]:
+        """Return the files that have been changed outside the loop, by section. `blobs` has the files' blob ids."""
+        # Sections share files, and a landing records a new blob only in its own sections, so any section's blob counts.
+        known = {pair for record in self.sections.values() for pair in record.paths.items()}
+
+        def touched_in(record: SectionRecord) -> tuple[str, ...]:
+            present = (path for path in record.paths if path in blobs)
+            return tuple(path for path in present if path in record.touched or (path, blobs[path]) not in known)
+
+        return {ref: paths for ref, record in self.sections.items() if (paths := touched_in(record))}
 
     def next_label(self) -> str:
         return f"R{self.labels.get('R', 0) + 1}"

@@ -1,6 +1,7 @@
 """Works out the new lock after planning, landing, auditing and the other steps that it records."""
 
 from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace as replace_fields
 from functools import cache
 
 from msgspec.structs import replace
@@ -22,6 +23,7 @@ def lock_after_planning(
 
     `shown` holds the specs as the planner saw them, and `blobs` the files that it compared them with.
     """
+    project = _with_touched_marks(project, blobs)
     texts = {spec.path: spec.text for spec in shown.files}
     blob_of = cache(lambda path: repository.write_blob(path, texts[path]))
 
@@ -31,8 +33,8 @@ def lock_after_planning(
         record = project.links.record(ref)
         if record.planned != section.fingerprint:
             record = replace(record, planned=section.fingerprint, blob=blob_of(section.file), faulted=False)
-        files, tests = ({path: blobs[path] for path in each if path in blobs} for each in (record.files, record.tests))
-        return replace(record, under=section.under, strayed=False, files=files, tests=tests)
+        paths = {path: blobs[path] for path in record.paths if path in blobs}
+        return _with_paths(project, replace(record, under=section.under, strayed=False), paths)
 
     refs = list(refs)
     return lock_with_current_items(project, project.lock.with_records({ref: updated(ref) for ref in refs}), refs)
@@ -44,11 +46,23 @@ def lock_with_current_items(project: Project, lock: Lock, refs: Iterable[str]) -
     return lock.with_records({ref: replace(lock.sections[ref], items=tuple(ids[ref])) for ref in ids})
 
 
-def lock_after_audit(project: Project, refs: Sequence[str], found: Sequence[Item]) -> Lock:
-    """Return the lock with the sections in `refs` recorded as audited.
+def lock_after_looking_at(project: Project, refs: Iterable[str], blobs: Mapping[str, str]) -> Lock:
+    """Return the lock with these sections no longer touched, as an audit or a person saw their files in `blobs`."""
+    lock = _with_touched_marks(project, blobs).lock
+
+    def seen(record: SectionRecord) -> SectionRecord:
+        paths = {path: blobs.get(path, blob) for path, blob in record.paths.items()}
+        return _with_paths(project, replace(record, touched=()), paths) if record.touched else record
+
+    return lock.with_records({ref: seen(lock.sections[ref]) for ref in refs if ref in lock.sections})
+
+
+def lock_after_audit(project: Project, refs: Sequence[str], found: Sequence[Item], blobs: Mapping[str, str]) -> Lock:
+    """Return the lock with the sections in `refs` recorded as audited against the files in `blobs`.
 
     `found` holds the audit's new items. The sections of the open ones, which will be built, stay due for another audit.
     """
+    project = replace_fields(project, lock=lock_after_looking_at(project, refs, blobs))
     links, found = project.links, [item for item in found if item.state == State.OPEN]
     # An item that cites nothing could be about any of the audited sections.
     faulted = {ref for item in found for ref in links.sections_of(item) or refs} & project.lock.sections.keys()
@@ -73,6 +87,7 @@ def lock_after_landing(project: Project, item: Item, shown: Sequence[Section], e
     new_ref = {ref: ref for ref in project.links.removed} | new_ref
     as_built = {new_ref[section.ref]: section.fingerprint for section in shown if section.ref in new_ref}
     edits = [edit for edit in edits if not project.is_steering(edit.path)]
+    project = _with_touched_marks(project, {edit.old_path: edit.old_blob for edit in edits if edit.old_blob})
     records = {}
     for ref in {*(ref for ref, it in project.lock.sections.items() if it.files or it.tests), *as_built}:
         record = project.links.record(ref)
@@ -80,7 +95,7 @@ def lock_after_landing(project: Project, item: Item, shown: Sequence[Section], e
         if ref in as_built:
             items, strayed = tuple(sorted({*record.items, item.id})), record.strayed or as_built[ref] != record.planned
             record = replace(record, built=as_built[ref], audited="", strayed=strayed, items=items)
-        records[ref] = _with_paths(project, record, paths)
+        records[ref] = _with_paths(project, _with_marks_renamed(record, edits), paths)
     return project.lock.with_records(records)
 
 
@@ -107,10 +122,28 @@ def lock_after_revert(project: Project, item: Item, edits: Sequence[Edit]) -> Lo
     def updated(ref: str, record: SectionRecord) -> SectionRecord:
         items = project.links.items_of(ref)
         if item in items and all(each.state != State.DONE for each in items if each != item):
-            return replace(record, built="", audited="", faulted=False, strayed=False, files={}, tests={})
+            return replace(record, built="", audited="", faulted=False, strayed=False, files={}, tests={}, touched=())
         return _with_paths(project, record, _after_edits(record.paths, edits, adds_files=False, updates_blobs=True))
 
-    return project.lock.with_records({ref: updated(ref, record) for ref, record in project.lock.sections.items()})
+    lock, left = project.lock, {edit.path: edit.blob or "" for edit in edits if edit.path in project.lock.held}
+    held = {
+        path: None if blob == lock.held[path].blob else replace(lock.held[path], left=blob)
+        for path, blob in left.items()
+    }
+    return lock.with_records({ref: updated(ref, record) for ref, record in lock.sections.items()}).with_held(held)
+
+
+def _with_touched_marks(project: Project, blobs: Mapping[str, str]) -> Project:
+    """Write down which files are touched, before a new blob id hides that."""
+    sections = project.lock.sections
+    marks = {ref: {*sections[ref].touched, *paths} for ref, paths in project.lock.touched_paths(blobs).items()}
+    records = {ref: replace(sections[ref], touched=tuple(sorted(paths))) for ref, paths in marks.items()}
+    return replace_fields(project, lock=project.lock.with_records(records)) if records else project
+
+
+def _with_marks_renamed(record: SectionRecord, edits: Sequence[Edit]) -> SectionRecord:
+    names = {edit.old_path: edit.path for edit in edits} if record.touched else {}
+    return replace(record, touched=tuple(sorted(names.get(path, path) for path in record.touched))) if names else record
 
 
 def _with_paths(project: Project, record: SectionRecord, paths: Mapping[str, str]) -> SectionRecord:
@@ -118,7 +151,11 @@ def _with_paths(project: Project, record: SectionRecord, paths: Mapping[str, str
     if paths == record.paths:
         return record
     tests = {path: blob for path, blob in paths.items() if matches(project.settings.tests, [path])}
-    return replace(record, tests=tests, files={path: paths[path] for path in paths.keys() - tests})
+    files, touched = (
+        {path: paths[path] for path in paths.keys() - tests},
+        tuple(filter(paths.__contains__, record.touched)),
+    )
+    return replace(record, tests=tests, files=files, touched=touched)
 
 
 def _after_edits(

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from ralphkit.project.parse_cache import ParseCache
 from ralphkit.project.plan.item import Item
 from ralphkit.project.plan.plan import Plan
-from ralphkit.system.user_files import CaseInsensitivePaths
+from ralphkit.system.project_files import ProjectFiles
 
 _parsed = ParseCache[Plan]()
 
@@ -66,7 +66,7 @@ class PlanFormat(ABC):
     def handles(self, path: str) -> bool:
         """Say whether a plan at this path is in this format."""
 
-    def candidates(self, spelling: CaseInsensitivePaths) -> Iterable[str]:
+    def candidates(self, files: ProjectFiles) -> Iterable[str]:
         """List the paths at which this project may have such a plan."""
         return self.usual_paths
 

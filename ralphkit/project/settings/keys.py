@@ -31,7 +31,8 @@ class Gate(_Keys, frozen=True):
     name: str = ""
     """What views call it"""
     paths: tuple[Pattern, ...] = ()
-    """An item runs the gate only if its change touches these. The first and last checks run every gate."""
+    """An item runs the gate only if its change touches these, or a file that judges for it, such as one of its
+    tests. The first and last checks run every gate."""
     junit: str | None = None
     """Where the command writes its JUnit report, if not to `$RALPHKIT_JUNIT`"""
     network: bool = False

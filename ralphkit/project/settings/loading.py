@@ -11,17 +11,17 @@ from ralphkit.events import EVENT_NAMES, STABLE_EVENTS
 from ralphkit.project.layout import find_plan, find_specs
 from ralphkit.project.settings.keys import Settings
 from ralphkit.project.typed_yaml import line_of, load_typed
-from ralphkit.system.user_files import CaseInsensitivePaths, read_text
+from ralphkit.system.project_files import ProjectFiles
 
 SETTINGS_FILE = "ralphkit.yaml"
 
 
-def load_settings(root: Path, default_plan: str = "", spelling: CaseInsensitivePaths | None = None) -> Settings:
+def load_settings(root: Path, default_plan: str = "", files: ProjectFiles | None = None) -> Settings:
     """Read the settings and fill in `plan` and `specs`. `default_plan` spares the search if they name no plan."""
-    spelling = spelling or CaseInsensitivePaths(root)
-    if not (root / spelling.of(SETTINGS_FILE)).exists() and (root / "ralphkit.yml").exists():
+    files = files or ProjectFiles(root)
+    if not files.first_file([SETTINGS_FILE]) and (root / "ralphkit.yml").exists():
         raise InputError("ralphkit.yml", None, f"ralphkit does not read this name. Rename it to {SETTINGS_FILE}.")
-    settings = _parse(_text(spelling))
+    settings = _parse(_text(files))
     for pattern in settings.copy:
         if Path(pattern).is_absolute() or ".." in Path(pattern).parts or not Path(pattern).parts:
             raise settings_error(root, "copy", f"`{pattern}` is not inside the project. Give a path from its root.")
@@ -29,18 +29,15 @@ def load_settings(root: Path, default_plan: str = "", spelling: CaseInsensitiveP
         remedy = suggest(name, EVENT_NAMES, f"The stable ones are {', '.join(STABLE_EVENTS)}.")
         raise settings_error(root, f"hooks.{name}", f"there is no event `{name}`. {remedy}")
     plan = (
-        _from_root(spelling, "plan", settings.plan)
-        if settings.plan
-        else default_plan or find_plan(spelling, SETTINGS_FILE)
+        _from_root(files, "plan", settings.plan) if settings.plan else default_plan or find_plan(files, SETTINGS_FILE)
     )
-    return replace(
-        settings, plan=plan, specs=_from_root(spelling, "specs", settings.specs or find_specs(spelling, plan))
-    )
+    specs = settings.specs or find_specs(files, plan)
+    return replace(settings, plan=plan, specs=_from_root(files, "specs", specs))
 
 
 def settings_error(root: Path, key: str, problem: str) -> InputError:
     """Return an error that points at the line of `key` in ralphkit.yaml."""
-    return InputError(SETTINGS_FILE, line_of(_text(CaseInsensitivePaths(root)), key), problem)
+    return InputError(SETTINGS_FILE, line_of(_text(ProjectFiles(root)), key), problem)
 
 
 @lru_cache(maxsize=1)
@@ -48,18 +45,18 @@ def _parse(text: str) -> Settings:
     return load_typed(SETTINGS_FILE, text, Settings, _expand_shorthands)
 
 
-def _text(spelling: CaseInsensitivePaths) -> str:
-    root, name = spelling.root, spelling.of(SETTINGS_FILE)
-    return read_text(root, name) if (root / name).exists() else ""
+def _text(files: ProjectFiles) -> str:
+    name = files.first_file([SETTINGS_FILE])
+    return files.read_text(name) if name else ""
 
 
-def _from_root(spelling: CaseInsensitivePaths, key: str, name: str) -> str:
+def _from_root(files: ProjectFiles, key: str, name: str) -> str:
     """Return a setting's path from the root, as the project spells it. Raise InputError if it leads outside."""
-    root = spelling.root
+    root = files.root
     path = (root / name).resolve()
     if root.resolve() not in path.parents:
         raise settings_error(root, key, f"`{key}: {name}` is not inside the project. Give a path below its root.")
-    return spelling.of(path.relative_to(root.resolve()).as_posix())
+    return files.spelling_of(path.relative_to(root.resolve()).as_posix())
 
 
 def _expand_shorthands(data: dict[str, Any]) -> dict[str, Any]:

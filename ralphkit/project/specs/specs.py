@@ -16,7 +16,8 @@ from ralphkit.project.markdown import Document, plain_text, span, without_confli
 from ralphkit.project.plan.formats import format_of
 from ralphkit.project.signs import is_sign
 from ralphkit.project.specs.fingerprint import fingerprint, heading_of
-from ralphkit.system.user_files import CaseInsensitivePaths, plain, read_exact
+from ralphkit.system.project_files import ProjectFiles
+from ralphkit.system.user_files import plain
 
 # A file's name can hold a `#` too, as in c#.md.
 _FILE_AND_ANCHOR = re.compile(r"^(.*\.md(?=#|$)|[^#]*)#?(.*)", re.IGNORECASE)
@@ -61,23 +62,29 @@ class Specs:
     files: tuple[Spec, ...]
     # The folder's README, which holds the lookup table and is not a spec itself.
     readme: Spec = Spec("", "")
-    # False if the README is a symbolic link, which a commit would turn into a file.
+    # False if the README is a symbolic link, which a commit would turn into a file, or may have private edits.
     can_commit_readme: bool = True
     # The paths of the Markdown files in the folder that are not specs.
     others: frozenset[str] = frozenset()
     # Whether the folder holds one feature's specs, while other features, built earlier or later, have their own.
     is_of_one_feature: bool = False
+    # The symbolic links at the root that lead to the folder. A ref may name a spec through them.
+    links: tuple[str, ...] = ()
 
     @classmethod
-    def load(cls, root: Path, folder: str, plan: str = "", spelling: CaseInsensitivePaths | None = None) -> "Specs":
-        readme, names = (spelling or CaseInsensitivePaths(root)).of(f"{folder}/README.md"), markdown_files(root, folder)
+    def load(cls, root: Path, folder: str, plan: str = "", files: ProjectFiles | None = None) -> "Specs":
+        files = files or ProjectFiles(root)
+        readme, names = files.spelling_of(f"{folder}/README.md"), files.markdown_under(folder)
         wanted = (name for name in names if name not in (readme, plan) and not _is_sign_or_task_list(name, plan))
         return _without_blank_specs(
             cls(
                 folder=folder,
-                files=tuple(Spec(name, read_exact(root, name)) for name in wanted),
-                readme=Spec(readme, read_exact(root, readme) if (root / readme).is_file() else ""),
-                can_commit_readme=not (root / readme).is_symlink(),
+                files=tuple(Spec(name, files.read_exact(name)) for name in wanted),
+                readme=Spec(readme, files.read_exact(readme) if files.is_file(readme) else ""),
+                can_commit_readme=not (
+                    files.is_link(readme) or (readme in files.unwatched and (root / readme).exists())
+                ),
+                links=tuple(name for name in files.names_in(".") if _is_link_to(files, name, folder)),
                 others=frozenset(names),
                 is_of_one_feature=folder == format_of(plan).feature_folder(plan),
             )
@@ -135,11 +142,11 @@ class Specs:
 
     def spellings(self, ref: str) -> list[str]:
         """Return the refs that a typed one may mean, from the root or from the specs folder, even if none exists."""
-        paths, slug = _parse_ref(self.folder, ref)
+        paths, slug = _parse_ref(self.folder, self.links, ref)
         return [f"{path}#{slug}" if slug else path for path in paths]
 
     def _locate(self, ref: str) -> tuple[Spec | None, str]:
-        paths, slug = _parse_ref(self.folder, ref)
+        paths, slug = _parse_ref(self.folder, self.links, ref)
         found = [*map(self._by_path.get, paths), *(self._by_lower_case.get(path.lower()) for path in paths)]
         return next(filter(None, found), None), slug
 
@@ -156,10 +163,8 @@ def file_of(ref: str) -> str:
     return str(_FILE_AND_ANCHOR.findall(ref)[0][0])
 
 
-def markdown_files(root: Path, folder: str) -> list[str]:
-    # Editors keep their lock and swap files beside a spec, under a name with a dot first.
-    found = (path for path in (root / folder).rglob("*.[mM][dD]") if not path.name.startswith("."))
-    return sorted(str(path).removeprefix(f"{root}/") for path in found if path.is_file())
+def _is_link_to(files: ProjectFiles, name: str, folder: str) -> bool:
+    return files.is_link(name) and files.target_of(name) == folder
 
 
 def slugify(title: str) -> str:
@@ -180,10 +185,11 @@ def _without_blank_specs(found: Specs) -> Specs:
 
 
 @lru_cache(maxsize=16384)
-def _parse_ref(folder: str, ref: str) -> tuple[list[str], str]:
-    """Return the two paths that a ref may mean, from the root and from `folder`, and its slug."""
+def _parse_ref(folder: str, links: tuple[str, ...], ref: str) -> tuple[list[str], str]:
+    """Return the paths that a ref may mean, from the root, from `folder` or through a link to it, and its slug."""
     file, anchor = _FILE_AND_ANCHOR.findall(_composed(unquote(ref)))[0]
-    return [posixpath.normpath(path) for path in (file, f"{folder}/{file}")], slugify(anchor)
+    linked = (folder + file.removeprefix(link) for link in links if file.startswith(f"{link}/"))
+    return [posixpath.normpath(path) for path in (file, f"{folder}/{file}", *linked)], slugify(anchor)
 
 
 def _composed(text: str) -> str:

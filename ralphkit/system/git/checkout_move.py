@@ -11,15 +11,23 @@ from pathlib import Path
 
 import msgspec
 
-from ralphkit.system.files import write_atomically
+from ralphkit.system.files import remove, write_atomically
 from ralphkit.system.git.command import GitError, nul_joined
 from ralphkit.system.git.repository import Repository
 from ralphkit.system.state.folder import StateFolder
 from ralphkit.system.state.notes import load_note, save_note
 
 # Git says one of these when it declines before it has written anything.
-_REFUSALS = ("would be overwritten", "would be removed", "would lose", "Not possible to fast-forward", "File exists")
-_LOCKED_BY_GIT = ("index", "HEAD", "ORIG_HEAD", "AUTO_MERGE", "packed-refs", "objects/maintenance")
+_REFUSALS = (
+    "would be overwritten",
+    "would be removed",
+    "would lose",
+    "Not possible to fast-forward",
+    "File exists",
+    "unmerged files",
+)
+_LOCKED_FOR_ANY_REF = ("packed-refs", "reftable/tables.list")
+_LOCKED_IN_A_MOVE = ("index", "HEAD", "ORIG_HEAD", "AUTO_MERGE", "objects/maintenance")
 
 
 class Move(msgspec.Struct):
@@ -29,7 +37,7 @@ class Move(msgspec.Struct):
     new: str
     # The user's uncommitted files, which git will have left alone.
     spared: tuple[str, ...] = ()
-    # The new texts of steering files that git ignores.
+    # The new texts of steering files that are never committed.
     ignored: dict[str, str] = msgspec.field(default_factory=dict)
     format: int = 1
 
@@ -43,7 +51,7 @@ def recording_move(repository: Repository, move: Move) -> Iterator[None]:
     except GitError as error:
         if not any(words in str(error) for words in _REFUSALS):
             _finish_or_undo(repository, move)
-        move_note_file(repository).unlink()
+        move_note_file(repository).unlink(missing_ok=True)
         raise
     except KeyboardInterrupt:  # Git has had time to finish.
         if repository.head() == move.new:
@@ -59,11 +67,14 @@ def move_note_file(repository: Repository) -> Path:
 def finish_or_undo_interrupted_move(repository: Repository, git_is_running: bool) -> None:
     """Recover from a move that a killed run left unfinished. Remove git's stale lock files, unless git is running."""
     file = move_note_file(repository)
-    if move := load_note(file, Move):
-        for name in () if git_is_running else (*_LOCKED_BY_GIT, f"refs/heads/{repository.position().branch}"):
-            Path(f"{repository.git_path(name)}.lock").unlink(missing_ok=True)
+    move = load_note(file, Move)
+    in_a_move = (*_LOCKED_IN_A_MOVE, f"refs/heads/{repository.position().branch}") if move else ()
+    for name in () if git_is_running else (*_LOCKED_FOR_ANY_REF, *in_a_move):
+        with suppress(FileNotFoundError, NotADirectoryError):
+            Path(f"{repository.git_path(name)}.lock").unlink()
+    if move and repository.has_object(move.new):
         _finish_or_undo(repository, move)
-    file.unlink(missing_ok=True)
+    remove(file)
 
 
 def _finish_or_undo(repository: Repository, move: Move) -> None:
@@ -75,12 +86,12 @@ def _finish_or_undo(repository: Repository, move: Move) -> None:
 
 def _complete(repository: Repository, move: Move) -> None:
     _write_ignored(repository, move)
-    move_note_file(repository).unlink()
+    move_note_file(repository).unlink(missing_ok=True)
 
 
 def _write_ignored(repository: Repository, move: Move) -> None:
     for name, text in move.ignored.items():
-        write_atomically(repository.root / name, text)
+        write_atomically((repository.root / name).resolve(), text)
 
 
 def _roll_back(repository: Repository, move: Move) -> None:

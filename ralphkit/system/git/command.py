@@ -1,6 +1,7 @@
 """Runs local git commands. A push runs the user's hooks, so remote.py runs it like any other command instead."""
 
 import os
+import re
 import shutil
 import subprocess
 from collections.abc import Iterable, Mapping
@@ -29,6 +30,9 @@ _HARMLESS_VARIABLES = (
     "GIT_SSH",
     "GIT_SSL_",
 )
+_MISSING_OBJECT = re.compile(
+    r"bad (tree )?object|invalid object|unable to read (tree|sha1)|not a valid( '\w+')? object", re.I
+)
 
 
 def environment_without_git_overrides() -> dict[str, str]:
@@ -52,7 +56,9 @@ def _program() -> str:
 
 
 class GitError(RalphkitError):
-    pass
+    @property
+    def lacks_an_object(self) -> bool:
+        return bool(_MISSING_OBJECT.search(str(self)))
 
 
 @dataclass(frozen=True)

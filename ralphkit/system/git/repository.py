@@ -24,6 +24,25 @@ _OPERATIONS = {
     "CHERRY_PICK_HEAD": "cherry-pick",
     "REVERT_HEAD": "revert",
 }
+# These override the user's git settings, which must change no result.
+_SETTINGS = {
+    # Hooks run as gates in the workspace, never in the user's checkout.
+    "core.hooksPath": os.devnull,
+    "core.safecrlf": "false",
+    # In milliseconds. The user's `git gc` locks each ref for a moment.
+    "core.filesRefLockTimeout": "1000",
+    "reftable.lockTimeout": "1000",
+    "grep.patternType": "basic",
+    "i18n.commitEncoding": "UTF-8",
+    "i18n.logOutputEncoding": "UTF-8",
+    "log.follow": "false",
+    "trailer.separators": ":",
+}
+# These features tie an index to the user's checkout, or make git overlook a change.
+_OFF_FOR_OWN_INDEX = (
+    *("core.fsmonitor", "core.ignoreStat", "core.sparseCheckout", "core.splitIndex", "core.untrackedCache"),
+    *("index.skipHash", "index.sparse", "submodule.recurse"),
+)
 _FIELDS_BEFORE_THE_PATH = {"1": 8, "u": 10}
 
 
@@ -58,13 +77,15 @@ class CheckoutStatus:
     uncommitted: list[str]
     # The paths that git ignores. A folder that is ignored as a whole is listed without its contents.
     ignored: list[str]
+    # These two are among the uncommitted files.
+    untracked: list[str]
+    unmerged: list[str]
 
 
 class Repository:
     def __init__(self, root: Path) -> None:
         self.root = root
-        # Hooks run as gates in the workspace, never in the user's checkout.
-        self.git = Git(root, {"core.hooksPath": os.devnull, "core.safecrlf": "false"})
+        self.git = Git(root, _SETTINGS)
         self._trees = Trees(self.git)
 
     @classmethod
@@ -123,7 +144,21 @@ class Repository:
 
     def operation_under_way(self) -> str | None:
         """Return the name of an unfinished merge, rebase, cherry-pick or revert, or None if there is none."""
-        return next((name for marker, name in _OPERATIONS.items() if (self.git_dir / marker).exists()), None)
+        # In the reftable format, some of the markers are refs with no file of their own.
+        has_reftable = (self.git_dir / "reftable").is_dir()
+        for marker, name in _OPERATIONS.items():
+            if (self.git_dir / marker).exists() or (has_reftable and marker.isupper() and self.has_object(marker)):
+                return name
+        return None
+
+    def has_object(self, name: str) -> bool:
+        return bool(
+            self.git.text("rev-parse", "--quiet", "--verify", "--end-of-options", f"{name}^{{}}", ok=(0, 1, 128))
+        )
+
+    def is_ancestor(self, commit: str, of: str) -> bool:
+        """Say whether `commit` is in the history of `of`. One that git no longer has is not."""
+        return self.git.text("merge-base", commit, of, ok=(0, 1, 128)) == commit
 
     def status(self) -> CheckoutStatus:
         flags = ("--branch", "--no-ahead-behind", "--untracked-files=all", "--ignored=matching", "--no-renames")
@@ -132,7 +167,8 @@ class Repository:
             found[entry[0]].append(entry.split(" ", _FIELDS_BEFORE_THE_PATH.get(entry[0], 1))[-1])
         about = dict(entry.split(" ", 1) for entry in found["#"])
         head, branch = about["branch.oid"].removeprefix("(initial)"), about["branch.head"].removeprefix("(detached)")
-        return CheckoutStatus(head, branch, sorted({*found["1"], *found["u"], *found["?"]}), found["!"])
+        uncommitted = sorted({*found["1"], *found["u"], *found["?"]})
+        return CheckoutStatus(head, branch, uncommitted, found["!"], found["?"], found["u"])
 
     def files(self, *pathspecs: str) -> list[str]:
         """Return the tracked files, and the untracked ones that git does not ignore."""
@@ -152,6 +188,16 @@ class Repository:
     def log(self, *args: str, form: str = "%h %s") -> list[str]:
         """Return an entry in the format `form` for each commit that `git log` lists, except merges."""
         return self.git.paths("log", "--no-show-signature", "--no-merges", f"--format={form}", *args)
+
+    def commits_touching(self, paths: Sequence[str], *revisions: str) -> list[tuple[str, str]]:
+        """Return each commit that changed these paths, with its parent, the latest first. A merge is one commit."""
+        wanted = os.fsencode("".join(f"{line}\n" for line in (*revisions, "--", *paths)))
+        git = self.git.with_env(GIT_LITERAL_PATHSPECS="1")
+        lines = git.text("log", "--no-show-signature", "--first-parent", "--format=%H %P", "--stdin", stdin=wanted)
+        return [(ids[0], ids[1]) for ids in map(str.split, lines.splitlines()) if ids[1:]]
+
+    def message_of(self, commit: str) -> str:
+        return self.git.text("log", "-1", "--no-show-signature", "--format=%B", commit, "--")
 
     def changed_files(self, old: str, new: str) -> list[str]:
         return [edit.path for edit in self._trees.edits(old, new, renames=False)]
@@ -177,10 +223,11 @@ class Repository:
         """Return the id of a tree like `tree`, but with the texts in `files` at their paths."""
         return self._trees.with_blobs(tree, {path: self.write_blob(path, content) for path, content in files.items()})
 
-    def work_tree(self) -> Change:
-        """Return the checkout's current files, committed or not, as a change on top of HEAD."""
+    def work_tree(self, paths: Sequence[str] | None = None) -> Change:
+        """Return the uncommitted changes to these files, or to all, as a change on top of HEAD."""
+        files = (path for path in (self.status().uncommitted if paths is None else paths) if not path.endswith("/"))
         with self.scratch_index(head := self.head()) as git:
-            git.run("add", "--all")
+            git.run("update-index", "--add", "--remove", "--replace", "-z", "--stdin", stdin=nul_joined(files))
             return Change(head, git.text("write-tree"))
 
     def write_blob(self, path: str, content: str) -> str:
@@ -213,6 +260,18 @@ class Repository:
     def edits(self, change: Change, renames: bool = True) -> list[Edit]:
         return self._trees.edits(change.base, change.tree, renames)
 
+    def edits_of(self, commits: Sequence[str]) -> dict[str, list[Edit]]:
+        """Return what each of these commits does, by its full id. A rename is a deletion and an addition."""
+        return self._trees.edits_of(commits)
+
+    def with_entries(self, tree: str, entries: Mapping[str, tuple[str, str] | None]) -> str:
+        """Return the id of a tree like `tree`, but with each path at this mode and blob, or for None without it."""
+        gone = "0", "0" * len(tree)
+        lines = (f"{' '.join(entry or gone)}\t{path}" for path, entry in entries.items())
+        with self.scratch_index(tree) as git:
+            git.run("update-index", "--replace", "-z", "--index-info", stdin=nul_joined(lines))
+            return git.text("write-tree")
+
     def without(self, change: Change, paths: Sequence[str]) -> Change:
         """Return the change with its edits to `paths` undone."""
         if not paths:
@@ -244,14 +303,17 @@ class Repository:
                 return None
             return Change(onto, git.text("write-tree"))
 
-    def commit(self, change: Change, message: str) -> str:
-        """Make a commit of the change and return its id. No branch is moved."""
-        args = ("commit-tree", *self._signing, "-p", change.base, f"{change.tree}^{{tree}}")
-        return self._committer.text(*args, stdin=message.encode())
+    def commit(self, change: Change, message: str, is_for_branch: bool = True) -> str:
+        """Make a commit of the change and return its id. No branch is moved.
+
+        Only a commit for the user's branch is signed, since signing can fail or wait for a person.
+        """
+        args = ("commit-tree", *(self._signing if is_for_branch else ()), "-p", change.base, f"{change.tree}^{{tree}}")
+        return self._committer.text(*args, stdin=message.encode(errors="replace"))
 
     def keep(self, ref: str, change: Change, message: str) -> None:
         """Make a commit of the change and point `ref` at it, for `kept` to read back."""
-        self.git.run("update-ref", ref, self.commit(change, message))
+        self.git.run("update-ref", ref, self.commit(change, message, is_for_branch=False))
 
     def refs(self, prefix: str) -> list[str]:
         return self.git.text("for-each-ref", "--format=%(refname)", prefix).split()
@@ -265,22 +327,24 @@ class Repository:
 
     def kept(self, ref: str | None) -> Change | None:
         """Return the change that `keep` saved under `ref`, or None if there is no such ref."""
-        if not ref or not self.git.text("rev-parse", "--quiet", "--verify", f"{ref}^{{commit}}", ok=(0, 1)):
+        if not (ref and self.has_object(f"{ref}^")):
             return None
         return Change(*self.git.text("rev-parse", f"{ref}^", f"{ref}^{{tree}}").split())
 
     def commit_files(self, paths: Sequence[str], message: str) -> None:
         """Commit these files as they are in the checkout, leaving whatever else is staged."""
-        git = self._committer.with_env(GIT_LITERAL_PATHSPECS="1")
+        git = self._committer.with_env(GIT_LITERAL_PATHSPECS="1").with_config({"commit.cleanup": "whitespace"})
         git.run("update-index", "--add", "--remove", "-z", "--stdin", stdin=nul_joined(paths))
         staged = git.paths("diff", "--cached", "--name-only", "--no-renames", "--", *paths)
         if staged:
             git.run("commit", "--quiet", "--only", "--message", message, "--", *staged)
 
-    def fast_forward(self, commit: str) -> None:
+    def fast_forward(self, branch: str, commit: str) -> None:
         """Fast-forward the checkout. Git refuses, and changes nothing, if that would overwrite uncommitted work."""
         flags = ("--ff-only", "--no-autostash", "--no-overwrite-ignore", "--no-verify-signatures")
-        self._committer.run("merge", "--quiet", *flags, commit)
+        # Options such as --squash, or a strategy such as `ours`, would keep the branch from moving.
+        git = self._committer.with_config({f"branch.{branch}.mergeOptions": "", "pull.twohead": "recursive"})
+        git.run("merge", "--quiet", *flags, commit)
 
     @cached_property
     def has_identity(self) -> bool:
@@ -313,5 +377,4 @@ class Repository:
 
     def with_index(self, index: Path) -> Git:
         """Return a `Git` that uses this index file, without the features that tie an index to the user's checkout."""
-        features = ("core.fsmonitor", "core.sparseCheckout", "core.splitIndex", "submodule.recurse")
-        return self.git.with_config(dict.fromkeys(features, "false")).with_env(GIT_INDEX_FILE=str(index))
+        return self.git.with_config(dict.fromkeys(_OFF_FOR_OWN_INDEX, "false")).with_env(GIT_INDEX_FILE=str(index))

@@ -102,7 +102,7 @@ def _marked(pid_file: str) -> list[psutil.Process]:
     if not pid_file:
         return []
     everyone = list(psutil.process_iter(["environ", "create_time"]))
-    leader = Path(pid_file).read_text() if Path(pid_file).exists() else ""
+    leader = Path(pid_file).read_text(errors="replace") if Path(pid_file).is_file() else ""
     sessions = {
         _session(each)
         for each in everyone

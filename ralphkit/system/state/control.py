@@ -55,6 +55,7 @@ class Control:
 
         def listen() -> None:
             nonlocal heard
+            self._state.restore_if_removed()
             if (request := self.request()) != heard:
                 hear(heard := request)
 

@@ -4,14 +4,14 @@ A landed change brings its own results, so the gates rarely have to run just for
 """
 
 from collections.abc import Iterable, Mapping
-from functools import partial
 from threading import Lock
 
 from ralphkit.events import PhaseStarted
-from ralphkit.project.patterns import matches
 from ralphkit.project.project import Project
 from ralphkit.project.settings.keys import Gate
+from ralphkit.system.git.command import GitError
 from ralphkit.system.git.repository import Change
+from ralphkit.verify.gates.gate_choice import concerns
 from ralphkit.verify.gates.gate_commands import runs_tests
 from ralphkit.verify.gates.gate_run import GateRun, run_with_one_retry
 from ralphkit.workspace.commands import Commands
@@ -38,8 +38,7 @@ class Baseline:
         """Run these gates on `commit`, and record and return their results."""
         code, known = Change.at(commit), {gate: run for gate, (_, run) in self._known_at(commit).items()}
         prepare_workspace(commands, project, code)
-        reset = partial(commands.workspace.restore, code)
-        runs = {gate: run_with_one_retry(commands, gate, known.get(gate), _failure, reset) for gate in gates}
+        runs = {gate: run_with_one_retry(commands, gate, known.get(gate), _failure, code) for gate in gates}
         self.record(commit, runs)
         return list(runs.values())
 
@@ -56,9 +55,12 @@ class Baseline:
             ran_on, run = known[gate]
             if run.cases is None and not run.fault:
                 return False
-            changed = commands.workspace.repository.changed_files(ran_on, commit)
-            paths = project.code_among(changed)
-            return matches(gate.paths, paths) if gate.paths else bool(paths)
+            repository = commands.workspace.repository
+            try:
+                has_new_code = bool(project.code_among(repository.changed_files(ran_on, commit)))
+            except GitError:  # The commit that it ran on has been reset away and pruned.
+                return True
+            return has_new_code and concerns(repository, project.settings, gate, Change(ran_on, commit), run)
 
         self.record(commit, {})
         if any(map(is_stale, gates)):

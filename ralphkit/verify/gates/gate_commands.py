@@ -75,12 +75,22 @@ def files_named_by(gate: Gate) -> set[str]:
     return named
 
 
-def changes_how_gates_run(manifest: str, old: str, new: str) -> bool:
-    """Say whether an edit to a manifest reaches the test runner's settings. One that does not parse might."""
+def is_manifest_with_settings(path: str) -> bool:
+    """Say whether a file has a test runner's settings among other things, such as dependencies."""
+    return posixpath.basename(path) in ALL_LANGUAGES.runner_settings
+
+
+def with_old_settings(manifest: str, old: str, new: str) -> str:
+    """Return a manifest's new text with the test runner's old settings, or its old text if either does not parse."""
     try:
         return ALL_LANGUAGES.runner_settings[posixpath.basename(manifest)](old, new)
-    except (ValueError, AttributeError):
-        return True
+    except (ValueError, AttributeError, TypeError):
+        return old
+
+
+def changes_how_gates_run(manifest: str, old: str, new: str) -> bool:
+    """Say whether an edit to a manifest reaches the test runner's settings. One that does not parse might."""
+    return with_old_settings(manifest, old, new) != new
 
 
 def _only_lints(call: _Call) -> bool:

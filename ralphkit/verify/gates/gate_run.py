@@ -8,11 +8,13 @@ from pathlib import Path
 from ralphkit.events import Remark
 from ralphkit.project.settings.keys import Gate
 from ralphkit.system.files import without_links_out
+from ralphkit.system.git.repository import Change
 from ralphkit.text import clip, listing
 from ralphkit.verify.gates.gate_commands import runs_tests
 from ralphkit.verify.gates.junit import BadReport, Case, CaseOutcome, read_report
 from ralphkit.workspace.commands import Commands
 from ralphkit.workspace.failure import Failure, FailureKind
+from ralphkit.workspace.starting_files import StartingFiles
 from ralphkit.workspace.workspace import Workspace
 
 _MOST_MESSAGES = 3
@@ -73,22 +75,21 @@ def run_with_one_retry(
     gate: Gate,
     before: GateRun | None,
     objection: Callable[[GateRun], Failure | None],
-    reset: Callable[[], None],
+    change: Change,
 ) -> GateRun:
-    """Run a gate. If `objection` finds a failure in its tests, run them again on the same tree before that counts.
+    """Run a gate. If `objection` finds a failure in its tests, run them again on the same files before that counts.
 
-    `before` is the gate's last result, and `reset` restores the workspace between the two runs.
+    `before` is the gate's last result, and `change` is what the workspace holds.
     """
     reported_before = bool(before and before.cases)
+    if not runs_tests(gate):
+        return run_gate(commands, gate, reported_before)
+    starting_files = StartingFiles(commands, change)
     first = run_gate(commands, gate, reported_before)
     failure = objection(first)
-    if (
-        not failure
-        or not runs_tests(gate)
-        or (failure.kind in (FailureKind.TIMEOUT, FailureKind.COMPILE) and not first.cases)
-    ):
+    if not failure or (failure.kind in (FailureKind.TIMEOUT, FailureKind.COMPILE) and not first.cases):
         return first
-    reset()
+    starting_files.restore()
     combined, flaky = _combine_runs(first, run_gate(commands, gate, reported_before), before)
     if flaky:
         commands.emit(Remark("flaky", None, f"Flaky, since two runs of one tree differ: {listing(flaky)}"))

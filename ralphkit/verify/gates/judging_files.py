@@ -17,8 +17,10 @@ from ralphkit.verify.gates.gate_commands import (
     changes_how_gates_run,
     files_named_by,
     folder_of,
+    is_manifest_with_settings,
     judging_patterns,
     runs_tests,
+    scripts_of,
 )
 from ralphkit.verify.gates.junit import Case
 
@@ -40,6 +42,7 @@ class JudgingFiles:
     ) -> None:
         self._repository, self._settings, self._base = repository, settings, base
         self._named, self._folder = files_named_by(gate), folder_of(gate)
+        self._scripts = scripts_of(gate.run)
         self._patterns = judging_patterns(settings) if runs_tests(gate) else []
         self._rewrites = rewrites
         self.uses_a_grant = any(edit.old_blob and is_granted(edit.path, rewrites) for edit in edits)
@@ -52,6 +55,12 @@ class JudgingFiles:
     def redefines_the_gate(self) -> bool:
         """Say whether the change alters a file that the gate's command names, other than a test."""
         return any(path in self._named and not matches(self._settings.tests, [path]) for path in self.altered)
+
+    def is_script(self, path: str) -> bool:
+        """Say whether a file decides what the gate runs, as its script and its runner's settings do."""
+        is_runners = is_manifest_with_settings(path) or matches(ALL_LANGUAGES.runner_files, [path])
+        is_used = path in self._named or (is_runners and bool(self._patterns))
+        return path in self._scripts or (is_used and not matches(self._settings.tests, [path]))
 
     def is_exempt(self, case: Case) -> bool:
         """Say whether `rewrites` lets the change alter this test.
@@ -93,9 +102,7 @@ class JudgingFiles:
         return []
 
     def _judges(self, edit: Edit) -> bool:
-        if posixpath.basename(edit.path) in ALL_LANGUAGES.runner_settings and not matches(
-            self._settings.tests, [edit.path]
-        ):
+        if is_manifest_with_settings(edit.path) and not matches(self._settings.tests, [edit.path]):
             old, new = (self._repository.read_blob(blob) if blob else "" for blob in (edit.old_blob, edit.blob))
             return bool(self._patterns or edit.path in self._named) and changes_how_gates_run(edit.path, old, new)
         return not is_sign(edit.path) and (edit.path in self._named or matches(self._patterns, [edit.path]))

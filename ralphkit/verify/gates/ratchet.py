@@ -38,7 +38,8 @@ class Ratchet:
             return Failure("ratchet", f"the gate `{title}` now skips {_names(skipped)}", kind=FailureKind.TEST)
         passes = _count(after.cases, CaseOutcome.PASSED).total()
         # If test files have changed, a lost test may just have been renamed. The run of the old tests will show that.
-        if lost and (passes < _count(self._held, CaseOutcome.PASSED).total() or not self.files.altered):
+        is_explained = self.files.altered or self._has_only_new_ids(lost, held_now)
+        if lost and (passes < _count(self._held, CaseOutcome.PASSED).total() or not is_explained):
             return Failure("old_tests", f"the gate `{title}` no longer runs {_names(lost)}", kind=FailureKind.TEST)
         if dropped := self._dropped_files(after):
             return Failure("old_tests", f"the gate `{title}` no longer tries {_names(dropped)}", kind=FailureKind.TEST)
@@ -53,8 +54,10 @@ class Ratchet:
         # A test that failed, and passes only in its new form, has been weakened.
         worse = _count(held_now, *_FAILING) - _count(after.cases or (), *_FAILING)
         worse -= _count(self._held, CaseOutcome.SKIPPED)  # A strict `xfail` fails once its bug is mended.
-        worse |= _count(self._held, CaseOutcome.PASSED) - _count(held_now, CaseOutcome.PASSED)
-        worse |= _count(self._held, *_RAN) - _count(held_now, *_RAN)
+        lost = _count(self._held, *_RAN) - _count(held_now, *_RAN)
+        renamed = lost if self._has_only_new_ids(lost, held_now) else Counter()
+        worse |= _count(self._held, CaseOutcome.PASSED) - _count(held_now, CaseOutcome.PASSED) - renamed
+        worse |= lost - renamed
         if failing := [case for case in old.failing if case.id in worse]:
             return old.blame(failing)
         return Failure("gate", f"the gate `{old.gate.title}` does not run {_names(worse)}") if worse else None
@@ -66,6 +69,17 @@ class Ratchet:
     def vanished(self, after: GateRun) -> list[str]:
         """Return the ids of the tests that ran before and no longer do."""
         return sorted(_count(self._before, *_RAN) - _count(after.cases or (), *_RAN))
+
+    def _has_only_new_ids(self, lost: Counter[str], now: list[Case]) -> bool:
+        """Say whether the same test files yield a passing test for each lost one, as when an id holds a line number.
+
+        Tests in added files do not count, and one that failed must be made up for in its own file.
+        """
+        appeared = _count(now, CaseOutcome.PASSED) - _count(self._before, *CaseOutcome)
+        added = set(self.files.added)
+        new = [case for case in now if case.id in appeared and added.isdisjoint(self.files.files_of(case) or added)]
+        failed = Counter(case.place for case in self._held if case.id in lost and case.is_failing)
+        return len(new) >= lost.total() and failed <= Counter(case.place for case in new)
 
     def _new_failures(self, after: GateRun) -> list[Case]:
         """Return the tests that newly fail, except those that appear because their file can now be collected."""

@@ -20,6 +20,8 @@ BUILD = _rounds(
     "repairs",
     ("pre_commit", "something_changed", "commit_msg", "gates", "item_checks"),
     "old_tests",
+    "held_files",
+    "old_hooks",
 )
 
 # These judge a change that has passed BUILD. They cost money, so they run only once, and never on a cluster's worker.

@@ -1,13 +1,12 @@
 """Runs the gates that a change concerns, and holds their tests to what they did before it."""
 
 from collections.abc import Iterator, Sequence
-from functools import partial
 
 from ralphkit.events import Remark
-from ralphkit.project.patterns import matches
 from ralphkit.system.git.trees import Edit
 from ralphkit.text import listing
 from ralphkit.verify.context import Context
+from ralphkit.verify.gates.gate_choice import concerns
 from ralphkit.verify.gates.gate_run import run_with_one_retry
 from ralphkit.verify.gates.judging_files import JudgingFiles, is_granted
 from ralphkit.verify.gates.ratchet import Ratchet
@@ -16,15 +15,16 @@ from ralphkit.workspace.failure import Failure
 
 
 def _run(context: Context) -> Iterator[Failure]:
-    settings, change, paths = context.project.settings, context.change, context.paths
+    settings, change = context.project.settings, context.change
     edits = context.repository.edits(change, renames=False)
-    reset, failures = partial(context.workspace.restore, change), list[Failure]()
-    for gate in (gate for gate in settings.gates if not gate.paths or matches(gate.paths, paths)):
-        before = context.baseline.get(gate)
+    failures: list[Failure] = []
+    for gate in settings.gates:
+        if not concerns(context.repository, settings, gate, change, before := context.baseline.get(gate)):
+            continue
         files = JudgingFiles(context.repository, settings, gate, change.base, edits, context.grants)
         ratchet = context.ratchets[gate] = Ratchet(before, files)
         run = context.gate_runs[gate] = run_with_one_retry(
-            context.commands, gate, before, ratchet.against_change, reset
+            context.commands, gate, before, ratchet.against_change, change
         )
         failures += filter(None, [ratchet.against_change(run)])
     context.remarks += _remarks(context, edits)

@@ -1,17 +1,18 @@
 """Runs the tests as they were on the changed code, so that weakening a test gains an agent nothing."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import partial
 
 from ralphkit.events import Notice
 from ralphkit.project.patterns import matches
+from ralphkit.project.plan.item import State
 from ralphkit.project.settings.keys import Gate
 from ralphkit.system.git.repository import Change
 from ralphkit.text import listing
 from ralphkit.verify.context import Context
+from ralphkit.verify.failing_tests import hold_failing_tests, rewritten_while_failing
 from ralphkit.verify.gates.gate_commands import judging_patterns, scripts_of
 from ralphkit.verify.gates.gate_run import run_with_one_retry
-from ralphkit.verify.gates.judging_files import is_granted
 from ralphkit.verify.step import Stage, Step
 from ralphkit.workspace.failure import Failure, FailureKind
 
@@ -28,6 +29,10 @@ def _run(context: Context) -> Iterator[Failure]:
         yield from _gate_with_old_files(context, gate)
     for check in context.checks:
         yield from _check_with_old_script(context, check)
+    waiting = (item for item in context.project.plan.items if item.state != State.DONE and item not in context.items)
+    later_checks = {check for item in waiting for check in item.values("check")} if context.old_forms.altered else set()
+    for path in _scripts_among(context, context.old_forms.altered, later_checks):
+        context.old_forms.hold(path)
 
 
 def _gate_with_old_files(context: Context, gate: Gate) -> Iterator[Failure]:
@@ -37,27 +42,34 @@ def _gate_with_old_files(context: Context, gate: Gate) -> Iterator[Failure]:
     # A gate that could not run before may have needed the added files, so they stay if it now reports tests.
     if suspects := [*files.altered, *([] if is_repair and after.cases else others)]:
         old = _put_back(context, suspects, [] if is_repair else new_tests)
-        objection, reset = partial(ratchet.against_old_tests, after=after), partial(context.workspace.restore, old)
-        if failure := objection(run_with_one_retry(context.commands, gate, before, objection, reset)):
+        objection = partial(ratchet.against_old_tests, after=after)
+        run = run_with_one_retry(context.commands, gate, before, objection, old)
+        if failure := objection(run) or rewritten_while_failing(context, gate, run):
             yield _failure_without(suspects, failure)
+        elif after.cases:
+            hold_failing_tests(context, gate, run)
+        elif not is_repair:
+            for path in filter(files.is_script, files.altered):
+                context.old_forms.hold(path)
 
 
 def _check_with_old_script(context: Context, check: str) -> Iterator[Failure]:
-    edits, patterns = (
-        context.repository.edits(context.change, renames=False),
-        judging_patterns(context.project.settings),
-    )
-    altered = {edit.path for edit in edits if edit.old_blob and not is_granted(edit.path, context.grants)}
-    if suspects := [path for path in sorted(altered & scripts_of(check)) if matches(patterns, [path])]:
+    if suspects := _scripts_among(context, context.old_forms.altered, [check]):
         _put_back(context, suspects, [])
         if failure := context.commands.check(check):
             yield _failure_without(suspects, failure)
 
 
+def _scripts_among(context: Context, paths: Iterable[str], checks: Iterable[str]) -> list[str]:
+    """Return the paths that these checks run as their own scripts. Any other that they run is the code under test."""
+    scripts = {script for check in checks for script in scripts_of(check)}
+    return [path for path in paths if path in scripts and matches(judging_patterns(context.project.settings), [path])]
+
+
 def _put_back(context: Context, suspects: list[str], others: list[str]) -> Change:
     """Make the workspace hold the change with these files as they were before it."""
     context.commands.emit(Notice(f"Checking again without the change to {listing(suspects, 3)}."))
-    old = context.repository.without(context.change, [*suspects, *others])
+    old = context.old_forms.before_the_change([*suspects, *others])
     context.workspace.restore(old)
     return old
 

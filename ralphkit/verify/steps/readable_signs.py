@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from ralphkit.errors import InputError
 from ralphkit.project.signs import is_sign, load_signs
+from ralphkit.system.project_files import ProjectFiles
 from ralphkit.text import listing
 from ralphkit.verify.context import Context
 from ralphkit.verify.step import Step
@@ -18,7 +19,7 @@ def _run(context: Context) -> Iterator[Failure]:
         yield STAGE.failure(f"the session made a sign a link to no file: {listing(dangling)}")
         return
     try:
-        load_signs(root, [path for path in signs if (root / path).is_file()])
+        load_signs(ProjectFiles(root, is_checkout=False), [path for path in signs if (root / path).is_file()])
     except InputError as error:
         yield STAGE.failure("the session made a sign unreadable", str(error))
 

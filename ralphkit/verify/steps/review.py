@@ -23,7 +23,7 @@ def _run(context: Context) -> Iterator[Failure]:
     request, signs = render_packaged("briefs/review.md", promise=PROMISE), signs_over(project.signs, context.paths)
     diff = context.repository.diff(context.change)
     prompt = Brief(project, item, is_built_in=True).prompt_for_review(request, signs, diff)
-    context.workspace.check_out(context.change, project.ignored_steering_files)
+    context.workspace.check_out(context.change, project.private_files)
     ended = context.sessions.run(project, prompt, "review", item.id, context.attempt)
     findings = printable(ended.result.message).strip()
     passed = ended.ended_normally and ends_with_promise(findings)

@@ -4,7 +4,7 @@ import posixpath
 from collections.abc import Iterable
 
 from ralphkit.project.plan.formats.markdown import MarkdownFormat
-from ralphkit.system.user_files import CaseInsensitivePaths
+from ralphkit.system.project_files import ProjectFiles
 
 _FOLDERS_OF_FEATURES = ("specs", ".kiro/specs", "openspec/changes")
 _FILE_NAME = "tasks.md"
@@ -17,10 +17,9 @@ class FeatureTasksFormat(MarkdownFormat):
         feature, name = posixpath.split(path.lower())
         return name == _FILE_NAME and posixpath.dirname(feature) in _FOLDERS_OF_FEATURES
 
-    def candidates(self, spelling: CaseInsensitivePaths) -> Iterable[str]:
-        root = spelling.root
-        features = (each for parent in _FOLDERS_OF_FEATURES for each in sorted((root / spelling.of(parent)).glob("*/")))
-        return ((feature.relative_to(root) / _FILE_NAME).as_posix() for feature in features)
+    def candidates(self, files: ProjectFiles) -> Iterable[str]:
+        parents = map(files.spelling_of, _FOLDERS_OF_FEATURES)
+        return (f"{parent}/{feature}/{_FILE_NAME}" for parent in parents for feature in files.names_in(parent))
 
     def feature_folder(self, path: str) -> str:
         return posixpath.dirname(path)

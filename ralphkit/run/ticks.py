@@ -1,0 +1,247 @@
+"""Checks against git that each tick of the runner's still has its code.
+
+A tick is the runner's if git knows a landing for its item: on the branch, on another, or in the reflog. Any other box
+was ticked by a person, and is taken on trust.
+"""
+
+from collections import defaultdict
+from contextlib import suppress
+from dataclasses import dataclass
+from datetime import datetime
+from functools import cached_property
+from itertools import takewhile
+
+from ralphkit.errors import InputError
+from ralphkit.project.drift.lock import LOCK_FILE, Lock
+from ralphkit.project.plan.item import Item, State
+from ralphkit.project.project import Project
+from ralphkit.project.trailers import HOUSEKEEPING_PREFIX, SUBJECT_WIDTH, Landing, landings, reverted_landings
+from ralphkit.system.git.footprint import Footprint
+from ralphkit.system.git.repository import Change, CheckoutStatus, Repository
+from ralphkit.system.git.trees import OBJECT_ID
+from ralphkit.system.state.folder import StateFolder
+from ralphkit.text import listing, one_line
+
+_MOST_FROM_THE_JOURNAL = 1_000
+
+
+@dataclass(frozen=True)
+class _Landed:
+    landing: Landing
+    code: Footprint
+    is_on_branch: bool
+
+
+class Ticks:
+    """Compares the done items of the plan in the checkout with the code on the branch."""
+
+    def __init__(self, repository: Repository, project: Project, status: CheckoutStatus) -> None:
+        self._repository, self._project, self._status, self._head = repository, project, status, status.head
+        self._done = [item for item in project.plan.items if item.state == State.DONE]
+        self._ticked_at: dict[str, set[str] | None] = {}
+
+    def parted_from_their_code(self) -> str | None:
+        """Say why the plan and the lock must not be committed as they are, and the remedy. Return None if they may."""
+        plan, ids, paths = self._project.plan.path, list[str](), set[str]()
+        for item in self._done:
+            if (code := self._uncommitted_code_of(item)) or self._is_left_over(item):
+                ids.append(item.id)
+                paths.update(code)
+        paths = paths or self._uncommitted_code_in_the_lock() or self._code_of_uncommitted_squash()
+        if not (ids or paths):
+            return None
+        claim = f"{plan} has a tick for {listing(ids)}" if ids else f"{plan} or {LOCK_FILE} tells of new work"
+        present = [path for path in sorted(paths) if path in self._status.uncommitted]
+        if present:
+            return (
+                f"{claim}, but its code is not committed: {listing(present)}. `git reset` and `git merge --squash` "
+                "leave a checkout like that. Commit it all together, or put it all away with `git stash -u`, then run "
+                "this again."
+            )
+        return (
+            f"{claim}, but its code is not on the branch. Bring the code back and commit it all together, or put the "
+            "rest away too with `git stash -u`, then run this again."
+        )
+
+    def without_code(self) -> dict[Item, list[Footprint]]:
+        """Return the done items whose code has been reverted or reset away, each with what had landed for it."""
+        lost = (item for item in self._done if self._has_lost_its_code(item))
+        return {item: [each.code for each in self._landed[item.id]] for item in lost}
+
+    def _has_lost_its_code(self, item: Item) -> bool:
+        if not self._is_all_gone(item):
+            return False
+        for landed in self._landed[item.id]:
+            if self._is_superseded(landed):
+                return False
+            if not (remover := landed.code.commit_that_removed_it(self._head)):
+                if self._was_ticked_without_code(item, landed):
+                    return True
+            elif not self._is_a_revert(remover, landed):
+                return False
+            # If the box was opened with the revert, this tick is a later one.
+            elif self._is_ticked_at(remover, item) and not self._was_ticked_since(remover, item):
+                return True
+        return False
+
+    def _is_all_gone(self, item: Item) -> bool:
+        own = self._landed.get(item.id, [])
+        return bool(own) and all(each.code.is_gone_from(self._head) for each in own)
+
+    def _is_superseded(self, landed: _Landed) -> bool:
+        """Say whether a later item's own work has removed the code. It has not if that came with an amendment."""
+        versions = defaultdict(list)
+        for other in self._others(landed):
+            versions[other.landing.item, other.landing.authored].append(other.code)
+        return any(all(map(landed.code.is_overwritten_by, each)) for each in versions.values())
+
+    def _is_a_revert(self, commit: str, landed: _Landed) -> bool:
+        message = self._repository.message_of(commit)
+        if any(f"This reverts commit {each.code.commit}" in message for each in self._landed[landed.landing.item]):
+            return True
+        return not self._lives_on(landed, Change(f"{commit}^", commit))
+
+    def _was_ticked_without_code(self, item: Item, landed: _Landed) -> bool:
+        """Say whether this landing's tick has come to the branch alone, as through a rebase that dropped its commit."""
+        if self._ticks_at(self._head) is None:  # The plan is never committed, so its ticks stay whatever git does.
+            return not self._lives_on(landed, Change(f"{landed.code.commit}^", self._head))
+        commits = self._repository.commits_touching([self._project.plan.path], self._head)
+        if not (ticked := list(takewhile(lambda pair: self._is_ticked_at(pair[0], item), commits))):
+            return False
+        commit, parent = ticked[-1]
+        message = self._repository.message_of(commit)
+        if self._is_ticked_at(parent, item) or "\nRalph-Appeal: " in message:
+            return False
+        is_by_hand = message.startswith(HOUSEKEEPING_PREFIX) and not self._is_in_the_lock(landed)
+        is_the_runners = not is_by_hand and ("Ralph-Item: " in message or self._has_runners_traces(landed))
+        return is_the_runners and not self._lives_on(landed, Change(parent, commit))
+
+    def _was_ticked_since(self, commit: str, item: Item) -> bool:
+        later = self._repository.commits_touching([self._project.plan.path], self._head, f"^{commit}")
+        return not all(self._is_ticked_at(each, item) for each, _ in later)
+
+    def _uncommitted_code_of(self, item: Item) -> list[str]:
+        """Return the files in which the checkout has code of the item that the branch lacks."""
+        is_new = not self._is_ticked_at(self._head, item)
+        own = self._landed.get(item.id, [])
+        if not is_new and any(each.is_on_branch for each in own):
+            return []
+        for code in (each.code for each in own if not each.is_on_branch):
+            if not (edited := [path for path in code.edits if path in self._uncommitted]):
+                continue
+            if is_new and self._is_all_gone(item):
+                return edited
+            lacking = set(code.missing_from(self._head)).intersection(edited)
+            if lacking and (found := lacking.difference(code.missing_from(self._repository.work_tree(edited).tree))):
+                return sorted(found)
+        return []
+
+    def _is_left_over(self, item: Item) -> bool:
+        """Say whether an uncommitted tick is all that a reset has left of a landing."""
+        if self._is_ticked_at(self._head, item) or not self._is_all_gone(item):
+            return False
+        away = (each for each in self._landed[item.id] if not each.is_on_branch)
+        return any(self._has_runners_traces(each) and not self._is_carried_on(each) for each in away)
+
+    def _is_carried_on(self, landed: _Landed) -> bool:
+        return self._is_superseded(landed) or bool(landed.code.commit_that_removed_it(self._head))
+
+    def _uncommitted_code_in_the_lock(self) -> set[str]:
+        """Return the files that an uncommitted lock has as newly built, and the branch does not have like that."""
+        if LOCK_FILE not in self._uncommitted or not self._project.has_lock:
+            return set()
+        blobs, committed = self._repository.blobs(self._head), Lock()
+        with suppress(InputError):
+            committed = Lock.parse(self._repository.read_blob(blobs[LOCK_FILE])) if LOCK_FILE in blobs else committed
+        paths = set()
+        for ref, record in Lock.load(self._repository.root).sections.items():
+            old = committed.sections.get(ref)
+            if not old or old.built != record.built:
+                paths |= {path for path, blob in record.paths.items() if blobs.get(path) != blob}
+        known = {path for record in committed.sections.values() for path in record.paths}
+        return (paths - known) & self._uncommitted
+
+    def _code_of_uncommitted_squash(self) -> set[str]:
+        is_squashing = (self._repository.git_dir / "SQUASH_MSG").exists()
+        if not (is_squashing and any(not self._is_ticked_at(self._head, item) for item in self._done)):
+            return set()
+        return set(self._project.code_among(self._uncommitted.difference(self._status.untracked)))
+
+    def _has_runners_traces(self, landed: _Landed) -> bool:
+        """Say whether a tick is this landing's, and not one that a person has set since it was thrown away.
+
+        It is if the lock has the landing's files too, or if nobody has saved the plan since the runner wrote it.
+        """
+        if self._is_in_the_lock(landed):
+            return True
+        plan = self._repository.root / self._project.plan.path
+        times = (self._journal.get(each.code.commit, 0) for each in self._all if not each.is_on_branch)
+        return landed.code.commit in self._journal and plan.exists() and plan.stat().st_mtime <= max(times, default=0)
+
+    def _is_in_the_lock(self, landed: _Landed) -> bool:
+        records = [record for record in self._project.lock.sections.values() if landed.landing.item in record.items]
+        edits = [edit for edit in landed.code.edits.values() if edit.blob]
+        return any(record.paths.get(edit.path) == edit.blob for record in records for edit in edits)
+
+    def _lives_on(self, landed: _Landed, change: Change) -> bool:
+        return landed.code.lives_on_in(change, [other.code for other in self._others(landed)])
+
+    def _others(self, landed: _Landed) -> list[_Landed]:
+        return [each for each in self._all if each.landing.item != landed.landing.item]
+
+    def _is_ticked_at(self, commit: str, item: Item) -> bool:
+        ticks = self._ticks_at(commit)
+        return item.id in ticks if ticks is not None else self._project.plan.path in self._project.private_files
+
+    def _ticks_at(self, commit: str) -> set[str] | None:
+        """Return the ids of the done items in a commit's plan, or None if it has no plan that can be read."""
+        plan = self._project.plan
+        if commit not in self._ticked_at:
+            self._ticked_at[commit] = None
+            if plan.path not in self._project.private_files and (blob := self._repository.blobs(commit).get(plan.path)):
+                with suppress(InputError):
+                    items = plan.format.parse(plan.path, self._repository.read_blob(blob)).items
+                    self._ticked_at[commit] = {item.id for item in items if item.state == State.DONE}
+        return self._ticked_at[commit]
+
+    @cached_property
+    def _uncommitted(self) -> set[str]:
+        return set(self._status.uncommitted)
+
+    @cached_property
+    def _landed(self) -> dict[str, list[_Landed]]:
+        """Group the landings of the done items by id. The title must match, as another plan may have used the id."""
+        titles, by_id = {item.id: one_line(item.title, SUBJECT_WIDTH) for item in self._done}, defaultdict(list)
+        for each in self._all:
+            if titles.get(each.landing.item) == each.landing.subject:
+                by_id[each.landing.item].append(each)
+        return dict(by_id)
+
+    @cached_property
+    def _all(self) -> list[_Landed]:
+        """List the landings that have code and still count: those on the branch first, and the latest first."""
+        if not self._done:
+            return []
+        repository, counted = self._repository, {*(item.id for item in self._done), *self._project.lock.pruned}
+        on_branch = [each for each in landings(repository, self._head) if not each.is_reverted]
+        # The journal knows of landings that a repository without a reflog has forgotten.
+        tips = ["--branches", "--remotes", "--reflog", *list(self._journal)[-_MOST_FROM_THE_JOURNAL:]]
+        away = [
+            each for each in landings(repository, "--ignore-missing", *tips, f"^{self._head}") if each.item in counted
+        ]
+        reverted = reverted_landings(repository, self._head) if away else set()
+        found = [(each, True) for each in on_branch] + [(each, False) for each in away if each.commit not in reverted]
+        edits = repository.edits_of([each.commit for each, _ in found])
+
+        def code_of(commit: str) -> Footprint:
+            return Footprint(repository, commit, (it for it in edits[commit] if not self._project.is_steering(it.path)))
+
+        landed = (_Landed(each, code_of(each.commit), is_on_branch) for each, is_on_branch in found)
+        return [each for each in landed if each.code.edits]
+
+    @cached_property
+    def _journal(self) -> dict[str, float]:
+        """Map each commit that this checkout's runs have landed to the time at which they had done so."""
+        events = StateFolder(self._repository.root).events("item_landed")
+        times = {event["commit"]: datetime.fromisoformat(event["time"]).timestamp() for event in events}
+        return {commit: time for commit, time in times.items() if OBJECT_ID.fullmatch(commit)}

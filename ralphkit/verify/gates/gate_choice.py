@@ -1,0 +1,31 @@
+"""Decides whether a change can alter what a gate says, and so whether the gate has to run."""
+
+from pathlib import PurePosixPath
+
+from ralphkit.project.patterns import matches
+from ralphkit.project.settings.keys import Gate, Settings
+from ralphkit.system.git.repository import Change, Repository
+from ralphkit.verify.gates.gate_commands import files_named_by, folder_of, runs_tests
+from ralphkit.verify.gates.gate_run import GateRun
+from ralphkit.verify.gates.judging_files import JudgingFiles
+
+
+def concerns(repository: Repository, settings: Settings, gate: Gate, change: Change, before: GateRun | None) -> bool:
+    """Say whether a change touches the gate's `paths`, or any file that judges for it. `before` is its last result."""
+    edits = repository.edits(change, renames=False)
+    if not gate.paths or matches(gate.paths, [edit.path for edit in edits]):
+        return True
+    files = JudgingFiles(repository, settings, gate, change.base, edits, ())
+    if not (judging := [*files.altered, *files.added]):
+        return False
+    places = {case.place: case for case in before.cases or ()} if before else {}
+    own = {*files_named_by(gate), *(file for case in places.values() for file in files.files_of(case))}
+    others = [each for each in settings.gates if each != gate and runs_tests(each)]
+
+    def is_anothers(path: str) -> bool:
+        """Say whether the file lies in another gate's `paths`, and nothing shows that this gate uses it too."""
+        is_above = PurePosixPath(folder_of(gate)).is_relative_to(PurePosixPath(path).parent)
+        is_own = is_above or any(PurePosixPath(path).is_relative_to(each) for each in own)
+        return not is_own and any(matches(each.paths, [path]) for each in others)
+
+    return not all(map(is_anothers, judging))

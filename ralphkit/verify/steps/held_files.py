@@ -1,0 +1,92 @@
+"""Runs the tests and scripts that earlier items have altered, in the forms that they are held in."""
+
+from collections.abc import Iterator
+from functools import partial
+
+from ralphkit.events import Notice, Remark
+from ralphkit.project.settings.keys import Gate
+from ralphkit.system.git.repository import Change
+from ralphkit.text import listing
+from ralphkit.verify.context import Context
+from ralphkit.verify.gates.gate_commands import scripts_of
+from ralphkit.verify.gates.gate_run import GateRun, run_with_one_retry
+from ralphkit.verify.gates.junit import Case, CaseOutcome
+from ralphkit.verify.step import Step
+from ralphkit.verify.steps.old_tests import STAGE
+from ralphkit.workspace.failure import Failure, FailureKind
+
+
+def _run(context: Context) -> Iterator[Failure]:
+    forms = context.old_forms
+    if lacking := sorted(context.project.lock.held.keys() & forms.held.keys() - forms.earlier.keys()):
+        context.remarks.append(
+            Remark("held", None, f"This clone lacks the old form of {listing(lacking)}, so it was not run")
+        )
+    for gate, after in context.gate_runs.items():
+        yield from _held_tests(context, gate, after) if after.cases else _held_scripts(context, gate)
+    for check in context.checks:
+        if paths := [path for path, file in forms.earlier.items() if path in scripts_of(check) and not file.failing]:
+            _put_back(context, paths)
+            if failure := context.commands.check(check):
+                yield failure_as_held(paths, failure)
+
+
+def _held_scripts(context: Context, gate: Gate) -> Iterator[Failure]:
+    """Run a gate that has no report with its old scripts. Nothing else would show that the new ones test less."""
+    if paths := list(filter(context.ratchets[gate].files.is_script, context.old_forms.earlier)):
+        run = run_with_one_retry(context.commands, gate, None, lambda run: run.failure, _put_back(context, paths))
+        if run.failure:
+            yield failure_as_held(paths, run.failure)
+
+
+def _held_tests(context: Context, gate: Gate, after: GateRun) -> Iterator[Failure]:
+    """Once a held test no longer fails in its new form, require it to pass in its old form too, and release it."""
+    forms = context.old_forms
+    held = {path: set(file.failing[gate.title]) for path, file in forms.earlier.items() if gate.title in file.failing}
+    ids = {id for each in held.values() for id in each}
+    if not (due := ids - {case.id for case in after.failing}):
+        return
+    objection = partial(_still_failing, context, after, due)
+    old = run_with_one_retry(
+        context.commands, gate, context.baseline.get(gate), objection, _put_back(context, list(held))
+    )
+    if failure := objection(old):
+        yield failure_as_held(list(held), failure)
+        return
+    for path, own in held.items():
+        forms.set_failing(path, gate.title, {case.id for case in _cases_of(context, old, own) if case.is_failing})
+
+
+def _still_failing(context: Context, after: GateRun, ids: set[str], old: GateRun) -> Failure | None:
+    if old.cases is None:
+        return old.failure
+    failing_anyway = {case.id for case in after.failing}
+    weakened = [case for case in _cases_of(context, old, ids) if case.is_failing and case.id not in failing_anyway]
+    if weakened:
+        return old.blame(weakened)
+    absent = sorted(id for id in ids if not _cases_of(context, old, {id}))
+    return Failure("gate", f"the gate `{old.gate.title}` does not run {listing(absent)}") if absent else None
+
+
+def _cases_of(context: Context, run: GateRun, ids: set[str]) -> list[Case]:
+    """Return the tests with these ids. The id of a file that could not be collected stands for all tests in it."""
+    files_of = context.ratchets[run.gate].files.files_of
+    gone = ids - {case.id for case in run.cases or ()}
+    files = {file for id in gone for file in files_of(Case(id, CaseOutcome.UNCOLLECTED, id))}
+    return [
+        case for case in run.cases or () if case.id in ids or (files and files.intersection(files_of(case) or files))
+    ]
+
+
+def _put_back(context: Context, paths: list[str]) -> Change:
+    context.commands.emit(Notice(f"Checking again with the old form of {listing(paths, 3)}."))
+    context.workspace.restore(old := context.old_forms.as_held(paths))
+    return old
+
+
+def failure_as_held(paths: list[str], failure: Failure) -> Failure:
+    reason = f"with {listing(paths)} as it was before an item changed it, {failure.reason}"
+    return STAGE.failure(reason, failure.detail, failure.kind or FailureKind.TEST)
+
+
+STEP = Step(_run, STAGE)
