@@ -65,7 +65,7 @@ class UsedProject(Checkout):
         self.git("commit", "-m", "Start")
 
     def users_work(self, is_running):
-        """Return the bytes of the user's files, staged or not, and their stashes. Between runs, all uncommitted code."""
+        """Return the bytes of the user's files, staged or not, and their stashes. Between runs, all new code too."""
         dirty = [] if is_running else self.git("ls-files", "--modified", "--others", "--exclude-standard").split()
         names = [*(f"mine/{k}" for k in range(4)), *(name for name in dirty if name not in STEERING)]
         return {name: self._content(name) for name in (*names, "index", "stash")}

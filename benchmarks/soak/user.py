@@ -81,9 +81,17 @@ class User:
         """Squash another branch into this one, and now and then leave that uncommitted."""
         if self._output("diff", "--name-only", "HEAD"):
             return self._git("stash") and False
-        if not self._git("merge", "--squash", self._other_branch()):
+        other, base = self._other_branch(), self._earlier(self._chance.randint(1, 5))
+        if base and self._chance.random() < 0.7:  # The last commits were meant for a branch of their own.
+            self._git("branch", "--force", other)
+            self._git("reset", "--keep", base)
+        if not self._git("merge", "--squash", other):
             return self._insist("reset", "--merge") and False
-        return self._chance.random() < 0.3 or self._git("commit", "-m", "Squashed")
+        if self._chance.random() < 0.3:
+            return True
+        return self._git("commit", "-m", "Squashed") and (
+            self._chance.random() < 0.5 or self._git("branch", "-D", other)
+        )
 
     def stash(self):
         if self._chance.random() < 0.6:
@@ -100,7 +108,7 @@ class User:
         return self._git("clean", self._chance.choice(["-fd", "-xfd"]))
 
     def gc(self):
-        """Git's manual warns that --prune=now can corrupt what another process is writing, so the runner waits for it."""
+        """Git's manual warns that --prune=now can corrupt what another process is writing, so the runner waits."""
         if self._chance.random() < 0.5:
             return self._git("gc")
         with self._runner_stopped():

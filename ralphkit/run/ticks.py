@@ -89,11 +89,12 @@ class Ticks:
         return bool(own) and all(each.code.is_gone_from(self._head) for each in own)
 
     def _is_superseded(self, landed: _Landed) -> bool:
-        """Say whether a later item's own work has removed the code. It has not if that came with an amendment."""
-        versions = defaultdict(list)
+        """Say whether later items have themselves removed most of the code. An amendment is a person's work."""
+        code, versions = landed.code, defaultdict(list)
         for other in self._others(landed):
-            versions[other.landing.item, other.landing.authored].append(other.code)
-        return any(all(map(landed.code.is_overwritten_by, each)) for each in versions.values())
+            versions[other.landing.item, other.landing.authored].append(code.overwritten_by(other.code))
+        paths = {path for each in versions.values() for path in set.intersection(*each)}
+        return bool(paths) and 2 * code.size(paths) >= code.size(code.edits)
 
     def _is_a_revert(self, commit: str, landed: _Landed) -> bool:
         message = self._repository.message_of(commit)

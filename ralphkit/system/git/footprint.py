@@ -35,10 +35,14 @@ class Footprint:
         blobs = self._repository.blobs(tree)
         return all(blobs.get(path) == edit.old_blob for path, edit in self.edits.items())
 
-    def is_overwritten_by(self, later: "Footprint") -> bool:
-        """Say whether another commit has taken this one's edit out of any file."""
+    def overwritten_by(self, later: "Footprint") -> set[str]:
+        """Return the files from which another commit has taken this one's edit out."""
         shared = (later.edits[path] for path in self.edits.keys() & later.edits.keys())
-        return any(self._lacks(edit.path, edit.blob) and not self._lacks(edit.path, edit.old_blob) for edit in shared)
+        return {it.path for it in shared if self._lacks(it.path, it.blob) and not self._lacks(it.path, it.old_blob)}
+
+    def size(self, paths: Iterable[str]) -> int:
+        """Return how many lines the commit has added to these files, or removed from them."""
+        return sum((self._added(self.edits[path]) + self._removed(self.edits[path])).total() for path in paths)
 
     def commit_that_removed_it(self, head: str) -> str | None:
         """Return the commit since which the branch has lacked the code, or None if the branch never had it."""
