@@ -5,8 +5,8 @@ from pathlib import PurePosixPath
 
 from ralphkit.errors import Drifted, NeedsPerson, NoItems
 from ralphkit.events import Waiting
+from ralphkit.run.reloading import Validate
 from ralphkit.run.run import Run
-from ralphkit.run.steering import Validate
 from ralphkit.system.watcher import watching
 
 _POLL_SECONDS = 0.2

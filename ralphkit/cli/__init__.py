@@ -2,6 +2,7 @@
 
 import atexit
 import gc
+import os
 import signal
 import sys
 import time
@@ -9,6 +10,7 @@ from contextlib import suppress
 from importlib import import_module
 from io import TextIOWrapper
 from math import inf
+from threading import Timer
 from typing import Any, NoReturn, cast
 
 import click
@@ -51,12 +53,20 @@ class _Interrupt:
     A closing terminal often signals twice, and people press Ctrl-C twice.
     """
 
-    _raised_at = -inf
+    _raised_at, _number = -inf, int(signal.SIGINT)
 
-    def __call__(self, *_: object) -> None:
+    def __call__(self, number: int, _: object) -> None:
         if time.monotonic() - self._raised_at > _SECONDS_TO_CLEAR_UP:
-            self._raised_at = time.monotonic()
+            self._raised_at, self._number = time.monotonic(), number
             raise KeyboardInterrupt
+
+    def raise_again_if_lost(self, lost: "sys.UnraisableHookArgs") -> None:
+        """Signal again if the interrupt has come inside a finaliser, where Python would print it and go on."""
+        if lost.exc_type is not KeyboardInterrupt:
+            sys.__unraisablehook__(lost)
+            return
+        self._raised_at = -inf
+        Timer(0.01, os.kill, (os.getpid(), self._number)).start()
 
 
 class _Commands(click.Group):
@@ -69,6 +79,7 @@ class _Commands(click.Group):
     def invoke(self, ctx: click.Context) -> Any:
         # SIGTERM and SIGHUP act like Ctrl-C: keep the work so far and end the children. `nohup` is obeyed.
         interrupt = _Interrupt()
+        sys.unraisablehook = interrupt.raise_again_if_lost
         for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
             if signal.getsignal(number) != signal.SIG_IGN:
                 signal.signal(number, interrupt)

@@ -56,6 +56,14 @@ class Branch:
         if unmerged:
             raise NeedsPerson(f"Git has left conflicts in {listing(unmerged)}. Resolve them, then run this again.")
 
+    def require_unchanged(self, status: CheckoutStatus) -> None:
+        """Raise CheckoutChanged if `status` is out of date, or may be from the middle of one of the user's commands."""
+        if (self._repository.git_dir / "index.lock").exists():
+            time.sleep(_SECONDS_FOR_USERS_GIT)
+            raise CheckoutChanged
+        if self._repository.status() != status:
+            raise CheckoutChanged
+
     def commit_files(self, paths: Sequence[str], message: str) -> None:
         """Commit these files as they are in the checkout."""
         # An empty move is recorded, so that git's lock files are cleared if the run is killed here.
@@ -76,6 +84,10 @@ class Branch:
         self.require_ready(branch)
         if head != old:
             raise CheckoutChanged
+        # Git would bring back a file that the user has deleted, without a word.
+        written = (edit.path for edit in edits if edit.old_blob and edit.blob and not is_taken_in(edit.path))
+        if deleted := [path for path in written if path in status.uncommitted and not lexists(repository.root / path)]:
+            raise UncommittedWorkInTheWay(f"it would undo your uncommitted deletion of {listing(deleted)}")
         try:
             move = Move(old, new, (*status.uncommitted, *in_the_way), private)
             with _giving_way_to_users_git(), recording_move(repository, move):

@@ -10,12 +10,13 @@ from ralphkit.events import Emit, Notice, RunFinished
 from ralphkit.project.project import Project
 from ralphkit.project.settings.overrides import Overrides
 from ralphkit.run.announcement import announce
-from ralphkit.run.branch import current_branch
+from ralphkit.run.branch import CheckoutChanged, current_branch
 from ralphkit.run.hooks import Hooks
 from ralphkit.run.recovery import lock_and_recover
+from ralphkit.run.reloading import Validate
 from ralphkit.run.reporting import Reporting
 from ralphkit.run.run import Run
-from ralphkit.run.steering import Steering, Validate
+from ralphkit.run.steering import Steering
 from ralphkit.sandbox.choice import sandbox_for
 from ralphkit.session.budget import STOPPED, Budget
 from ralphkit.system.git.command import GitError
@@ -56,8 +57,8 @@ def open_run(
         project = Project.load(repository, overrides, status)
         validate(project)
         sandbox_for(project.settings, repository.root)
-        if commits or not status.head:
-            current_branch(repository)
+        if (commits or not status.head) and current_branch(repository) != status.branch:
+            raise CheckoutChanged
         hooks = Hooks(repository.root, lambda: steering.project.settings)
         emit, control, halt = Reporting(state, listener, hooks), Control(state), Halt()
         budget, agents = Budget(project.settings.limits, control.is_stopping), Agents(repository.root)

@@ -6,48 +6,31 @@ from dataclasses import replace
 from threading import RLock
 from typing import NamedTuple, TypeVar
 
-from msgspec.structs import asdict
-
 from ralphkit.errors import InputError, NeedsPerson
-from ralphkit.events import Emit, Notice, Remark, Waiting
+from ralphkit.events import Emit, Notice, Remark
 from ralphkit.keys import keys_in
-from ralphkit.project.drift.findings import refuse_lost_lock
 from ralphkit.project.drift.lock import LOCK_FILE, Lock, item_digest
 from ralphkit.project.drift.records import lock_after_revert
-from ralphkit.project.plan.checks import require_items
 from ralphkit.project.plan.item import Item, State
 from ralphkit.project.plan.plan import Plan
 from ralphkit.project.project import Project
 from ralphkit.project.settings.overrides import Overrides
-from ralphkit.project.settings.values import Duration
 from ralphkit.project.signs import forget_own_signs
 from ralphkit.project.specs.table import with_code_paths
 from ralphkit.project.trailers import HOUSEKEEPING_PREFIX, revert_trailers
 from ralphkit.run.branch import Branch, CheckoutChanged
+from ralphkit.run.reloading import Reloader, Validate
 from ralphkit.run.ticks import Ticks
-from ralphkit.sandbox.choice import sandbox_for
 from ralphkit.session.budget import Budget
 from ralphkit.system.git.footprint import Footprint
 from ralphkit.system.git.repository import Change, CheckoutStatus, Repository
 from ralphkit.system.git.unwatched import edited_among, watching
 from ralphkit.system.process.halt import Halt
-from ralphkit.text import duration, listing, plural
+from ralphkit.text import listing, plural
 
-_POLL_SECONDS = 0.5
 _MOST_RACES = 4
 
 T = TypeVar("T")
-Validate = Callable[[Project], None]
-
-
-def _changes_that_no_commit_shows(old: Project, new: Project) -> Iterator[str]:
-    """Yield notices of edits to the private signs, and of changes to the limits."""
-    if private := [sign.path for sign in new.signs if sign.path in new.private_files and sign not in old.signs]:
-        yield f"Read your edits to {listing(private)}. They hold from the next session."
-    before, now = (asdict(project.settings.limits) for project in (old, new))
-    shown = {name: duration(it) if isinstance(it, Duration) else it or "none" for name, it in now.items()}
-    if limits := [f"{name}: {shown[name]}" for name in now if now[name] != before[name]]:
-        yield f"The limits now have {listing(limits)}."
 
 
 class _Tick(NamedTuple):
@@ -73,8 +56,8 @@ class Steering:
         self.project, self.head, self.branch = project, self._status.head, self._status.branch
         self._repository, self._branch = repository, Branch(repository, self.branch)
         # The plan's path is fixed here, so that another plan file that turns up during the run does not stop it.
-        self._overrides = replace(overrides, default_plan=project.plan.path)
-        self._budget, self._halt = budget, halt
+        overrides = replace(overrides, default_plan=project.plan.path)
+        self._reloader = Reloader(repository, self._branch, overrides, budget, halt, emit)
         self._emit = emit
         # This has each item that this run has ticked, by id, so that a lost tick can be put back.
         self._ticked: dict[str, _Tick] = {}
@@ -100,13 +83,13 @@ class Steering:
         return self.snapshot(validate)[0]
 
     def _sync(self, validate: Validate) -> Project:
-        self._load_when_valid(validate)
+        self.project, self._status = self._reloader.reload(self.project, self.head, validate)
         edited, has_moved = self._edits_to_take_in(), self._status.head != self.head
         # Only a person can part a tick from its code, so there is nothing to check while the runner works alone.
         if are_ticks_in_doubt := edited or has_moved or not self._has_checked_ticks:
             self._has_checked_ticks = False
             if problem := Ticks(self._repository, self.project, self._status).parted_from_their_code():
-                self._require_unchanged()
+                self._branch.require_unchanged(self._status)
                 raise NeedsPerson(problem)
         if has_moved:
             self._forget_ticks_with_changed_code()
@@ -134,21 +117,13 @@ class Steering:
 
     def _take_in(self, edited: Sequence[str]) -> None:
         self._refuse_keys(edited)
-        self._require_unchanged()
+        self._branch.require_unchanged(self._status)
         unwatched = {path: file for path, file in self.project.unwatched_files.items() if path in edited}
         with watching(self._repository.git, unwatched):
             self._branch.commit_files(edited, f"{HOUSEKEEPING_PREFIX}take in edits to {listing(edited, 3)}")
         forget_own_signs(self._repository)
         self._status = self._repository.status()
         self._emit(Notice(f"Committed your edits to {listing(edited)}. They hold from the next session."))
-
-    def _require_unchanged(self) -> None:
-        """Raise CheckoutChanged if the files may have been read in the middle of one of the user's git commands."""
-        if (self._repository.git_dir / "index.lock").exists():
-            self._halt.sleep(_POLL_SECONDS)
-            raise CheckoutChanged
-        if self._repository.status() != self._status:
-            raise CheckoutChanged
 
     def _reopen(self, lost: Mapping[Item, Sequence[Footprint]]) -> None:
         """Open the items whose code has gone, and take their files out of the lock."""
@@ -252,57 +227,6 @@ class Steering:
             raise
         finally:
             self._private_texts = None
-
-    def _load_when_valid(self, validate: Validate) -> None:
-        """Load the project. While a steering file has a fault, say so and wait for the user to mend it."""
-        complaint = None
-        while True:
-            self._status = status = self._repository.status()
-            self._branch.require_ready(status.branch, self.project.code_among(status.unmerged))
-            try:
-                project = Project.load(self._repository, self._overrides, status)
-                sandbox_for(project.settings, self._repository.root)
-                if self.project.has_lock and not project.has_lock:
-                    self._refuse_lost_lock(project)
-                if self.project.plan.items:
-                    require_items(project.plan)
-                validate(project)
-            except FileNotFoundError:  # Git takes a file away before it writes the new one.
-                raise CheckoutChanged from None
-            except InputError as error:
-                # After a reset or a rebase nobody is in the middle of an edit, so waiting would take all night.
-                if status.unmerged or (error.file not in status.uncommitted and self._was_rewritten()):
-                    self._require_unchanged()
-                    raise NeedsPerson(f"Git has changed the checkout under the run.\n{error}") from None
-                if str(error) != complaint:
-                    complaint = str(error)
-                    self._emit(Waiting(f"{complaint}\nThe run goes on when you have mended that.", None))
-                self._budget.check()
-                self._budget.check_stop()
-                self._halt.sleep(_POLL_SECONDS)
-            else:
-                for change in _changes_that_no_commit_shows(self.project, project):
-                    self._emit(Notice(change))
-                self.project, self._budget.limits = project, project.settings.limits
-                return
-
-    def _refuse_lost_lock(self, project: Project) -> None:
-        """Raise InputError if the lock has only been deleted, or NeedsPerson if a commit or a reset has taken it."""
-        if LOCK_FILE in self._repository.blobs(self._status.head):
-            raise InputError(LOCK_FILE, None, f"this file has gone. Run `git restore {LOCK_FILE} --staged --worktree`.")
-        if not (self.project.lock.sections or self._was_rewritten()):
-            return
-        self._require_unchanged()
-        remedy = "Run this again, and today's specs become the baseline for drift."
-        try:
-            refuse_lost_lock(self._repository, project)
-        except InputError as error:
-            remedy = str(error)
-        raise NeedsPerson(f"`{self.branch}` has moved to a commit without {LOCK_FILE}.\n{remedy}")
-
-    def _was_rewritten(self) -> bool:
-        """Say whether the commit that the run last saw has been taken off the branch."""
-        return not self._repository.is_ancestor(self.head, self._status.head)
 
     def _refuse_keys(self, paths: Sequence[str]) -> None:
         for path in paths:

@@ -9,7 +9,6 @@ from contextlib import suppress
 from dataclasses import dataclass
 from datetime import datetime
 from functools import cached_property
-from itertools import takewhile
 
 from ralphkit.errors import InputError
 from ralphkit.project.drift.lock import LOCK_FILE, Lock
@@ -79,8 +78,7 @@ class Ticks:
                     return True
             elif not self._is_a_revert(remover, landed):
                 return False
-            # If the box was opened with the revert, this tick is a later one.
-            elif self._is_ticked_at(remover, item) and not self._was_ticked_since(remover, item):
+            elif self._has_stayed_ticked(item, remover) or self._came_back_with_the_lock(item, landed):
                 return True
         return False
 
@@ -106,20 +104,30 @@ class Ticks:
         """Say whether this landing's tick has come to the branch alone, as through a rebase that dropped its commit."""
         if self._ticks_at(self._head) is None:  # The plan is never committed, so its ticks stay whatever git does.
             return not self._lives_on(landed, Change(f"{landed.code.commit}^", self._head))
-        commits = self._repository.commits_touching([self._project.plan.path], self._head)
-        if not (ticked := list(takewhile(lambda pair: self._is_ticked_at(pair[0], item), commits))):
+        if not (ticking := self._commit_that_ticked(item)):
             return False
-        commit, parent = ticked[-1]
-        message = self._repository.message_of(commit)
-        if self._is_ticked_at(parent, item) or "\nRalph-Appeal: " in message:
+        message = self._repository.message_of(ticking.tree)
+        if "\nRalph-Appeal: " in message:
             return False
         is_by_hand = message.startswith(HOUSEKEEPING_PREFIX) and not self._is_in_the_lock(landed)
         is_the_runners = not is_by_hand and ("Ralph-Item: " in message or self._has_runners_traces(landed))
-        return is_the_runners and not self._lives_on(landed, Change(parent, commit))
+        return is_the_runners and not self._lives_on(landed, ticking)
 
-    def _was_ticked_since(self, commit: str, item: Item) -> bool:
-        later = self._repository.commits_touching([self._project.plan.path], self._head, f"^{commit}")
-        return not all(self._is_ticked_at(each, item) for each, _ in later)
+    def _has_stayed_ticked(self, item: Item, since: str) -> bool:
+        later = self._repository.commits_touching([self._project.plan.path], self._head, f"^{since}")
+        return all(self._is_ticked_at(commit, item) for commit in (since, *(commit for commit, _ in later)))
+
+    def _came_back_with_the_lock(self, item: Item, landed: _Landed) -> bool:
+        """Say whether a tick that has been set again since a revert is the old one. A person leaves the lock alone."""
+        ticking = self._commit_that_ticked(item) if self._is_in_the_lock(landed) else None
+        return bool(ticking and LOCK_FILE in self._repository.changed_files(ticking.base, ticking.tree))
+
+    def _commit_that_ticked(self, item: Item) -> Change | None:
+        """Return the commit since which the item has been done, as a change on top of its parent."""
+        for commit, parent in self._repository.commits_touching([self._project.plan.path], self._head):
+            if not self._is_ticked_at(parent, item):
+                return Change(parent, commit) if self._is_ticked_at(commit, item) else None
+        return None
 
     def _uncommitted_code_of(self, item: Item) -> list[str]:
         """Return the files in which the checkout has code of the item that the branch lacks."""

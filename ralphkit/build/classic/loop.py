@@ -19,9 +19,9 @@ from ralphkit.run.job import Job
 from ralphkit.run.kept_work import KeptWork
 from ralphkit.run.lifecycle import open_run
 from ralphkit.run.progress import Progress
+from ralphkit.run.reloading import Validate
 from ralphkit.run.replay import replay
 from ralphkit.run.run import Run
-from ralphkit.run.steering import Validate
 from ralphkit.session.sessions import EndedSession
 from ralphkit.shipping.shipping import tag_if_wanted
 from ralphkit.system.git.repository import Change, Repository

@@ -55,14 +55,14 @@ class Footprint:
 
         What `others` have done is not counted as the change's own, since a squash merge or a rebase brings that along.
         """
-        moved, is_restored = Lines(), self.is_undone_in(change.tree)
+        moved = Lines()
         for edit in self._repository.edits(change, renames=False):
             theirs = [other.edits[edit.path] for other in others if edit.path in other.edits]
             if any((it.old_blob, it.blob) == (edit.old_blob, edit.blob) for it in theirs):
                 continue
             if edit.path not in self.edits:
                 moved += self._added(edit) - sum(map(self._added, theirs), Lines())
-            elif not is_restored and self._is_reworked(edit, theirs):
+            elif self._is_reworked(edit, theirs) and not self._is_restored(edit, change.base):
                 return True
         added = sum(map(self._added, self.edits.values()), Lines())
         return 2 * (added & moved).total() > added.total() or self._is_renamed_in(change)
@@ -70,6 +70,14 @@ class Footprint:
     def _is_renamed_in(self, change: Change) -> bool:
         renames = (edit for edit in self._repository.edits(change) if edit.old_path != edit.path)
         return any(edit.old_path in self.edits for edit in renames)
+
+    def _is_restored(self, edit: Edit, base: str) -> bool:
+        """Say whether an edit takes a file back to what it was before this commit, or at any time up to `base`."""
+        if edit.blob == self.edits[edit.path].old_blob:
+            return True
+        return bool(
+            edit.blob and self._repository.log("-1", f"--find-object={edit.blob}", base, "--", f":(literal){edit.path}")
+        )
 
     def _is_reworked(self, edit: Edit, theirs: Sequence[Edit]) -> bool:
         """Say whether an edit does anything to a file but take this commit's edit out, and redo or undo `theirs`."""
