@@ -95,6 +95,7 @@ class Steering:
             self._forget_ticks_with_changed_code()
         if edited:
             self._take_in(edited)
+            self.project, self._status = self._reloader.reload(self.project, self._status.head, validate)
         self.head = self._status.head
         if are_ticks_in_doubt:
             self._reopen(Ticks(self._repository, self.project, self._status).without_code())
@@ -122,7 +123,6 @@ class Steering:
         with watching(self._repository.git, unwatched):
             self._branch.commit_files(edited, f"{HOUSEKEEPING_PREFIX}take in edits to {listing(edited, 3)}")
         forget_own_signs(self._repository)
-        self._status = self._repository.status()
         self._emit(Notice(f"Committed your edits to {listing(edited)}. They hold from the next session."))
 
     def _reopen(self, lost: Mapping[Item, Sequence[Footprint]]) -> None:
