@@ -102,11 +102,11 @@ def attempt(order: Order, commands: Commands, sessions: Sessions, keep: Keep = l
         outcome = Outcome(
             Verdict(change),
             discovered=tuple(discoveries(project.plan, session.plan, item)),
-            said=session.last_words,
+            said=session.message,
             ticked_itself=session.plan.counts.done > project.plan.counts.done,
         )
         if question:
-            return replace(outcome, question=(session.message or question) if question == NO_REASON else question)
+            return replace(outcome, question=(outcome.said or question) if question == NO_REASON else question)
         return replace(outcome, verdict=_with_note_on_ignored_files(verify(context, BUILD), session))
 
 

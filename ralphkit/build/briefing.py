@@ -10,9 +10,10 @@ from ralphkit.prompts.item_brief import Brief
 from ralphkit.prompts.parts import Prompt
 from ralphkit.run.kept_work import KeptWork
 from ralphkit.run.progress import Progress
+from ralphkit.session.sessions import MOST_LAST_WORDS
 from ralphkit.system.git.repository import Change, Repository
 from ralphkit.system.packaged import render_packaged
-from ralphkit.text import fenced
+from ralphkit.text import clip, fenced
 from ralphkit.verify.steps import stage_named
 
 _RELATED_COMMITS = 5
@@ -46,7 +47,8 @@ def brief_for(
 def evidence_prompt(repository: Repository, project: Project, item: Item, progress: Progress, request: str) -> Prompt:
     """Return the prompt of a session that judges an item's failure: `request`, the failure and the kept change."""
     failure, kept = progress.failure, repository.kept(progress.ref)
-    detail, said = (fenced(text) if text else "" for text in (failure.detail if failure else "", progress.said))
+    texts = failure.detail if failure else "", clip(progress.said, MOST_LAST_WORDS)
+    detail, said = (fenced(text) if text else "" for text in texts)
     evidence = render_packaged(
         "briefs/evidence.md", failure=failure, detail=detail, said=said if said != detail else ""
     )

@@ -124,7 +124,8 @@ def _block_for_last_failure(work: ItemWork) -> None:
     assert progress.failure
     failure = progress.failure
     # A session that changes nothing has often asked a question, which is kept whole.
-    ending = failure.detail if failure.stage == something_changed.STAGE.name else one_line(last_line(failure.detail))
+    has_asked = failure.stage == something_changed.STAGE.name and "?" in failure.detail
+    ending = progress.said if has_asked else one_line(last_line(failure.detail))
     reason = f"after {plural(progress.attempts, 'attempt')}, {failure.reason}"
     work.block(f"{reason}: {ending}" if ending else reason, progress.ref)
 

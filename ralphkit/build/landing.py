@@ -5,9 +5,11 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 
+from msgspec.structs import replace as with_changes
+
 from ralphkit.build.candidate import Candidate, Landed, LandingResult, Rejected, ids_of
 from ralphkit.build.stacking import Layer, Stack, stack_up
-from ralphkit.events import Event, ItemAdded, ItemLanded, Notice, Remark, Verifying
+from ralphkit.events import Event, ItemAdded, ItemLanded, Notice, Remark, Verifying, now
 from ralphkit.planning.intake import admit_discoveries
 from ralphkit.project.drift.lock import HeldFile
 from ralphkit.project.drift.records import lock_after_landing
@@ -124,7 +126,7 @@ class _Landing:
                 events += self._commit_item(layer, below, verdict.held if layer is layers[-1] else {})
         self._job.run.baseline.record(self._steering.head, verdict.runs)
         for event in events:
-            self._job.emit(event)
+            self._job.emit(with_changes(event, time=now()))  # They were made before the branch had moved.
 
     def _commit_item(self, layer: Layer, below: str, held: Mapping[str, HeldFile | None]) -> Iterator[Event]:
         """Commit an item's code, tick and lock entry together, and yield the events that tell of it."""

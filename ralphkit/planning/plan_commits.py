@@ -8,7 +8,8 @@ from ralphkit.project.drift.lock import Lock
 from ralphkit.project.plan.item import Item, State
 from ralphkit.project.plan.plan import Plan
 from ralphkit.run.steering import Steering
-from ralphkit.text import listing, unwrapped
+from ralphkit.system.user_files import MOST_BYTES
+from ralphkit.text import listing, one_line, unwrapped
 
 
 def block(steering: Steering, emit: Emit, item: Item, reason: str, ref: str | None) -> None:
@@ -17,7 +18,9 @@ def block(steering: Steering, emit: Emit, item: Item, reason: str, ref: str | No
     def commit() -> None:
         plan = steering.sync().plan
         if current := still_open(plan, item):
-            plan = plan.format.block(plan, current, reason)
+            # A plan over its limit on size could not be read again. The journal has all of the reason in any case.
+            has_room = len(f"{plan.text}{reason}".encode(errors="replace")) < MOST_BYTES // 2
+            plan = plan.format.block(plan, current, reason if has_room else one_line(reason))
             steering.commit_plan(plan, f"block {item.id}")
             emit(ItemBlocked(item.id, item.title, unwrapped(reason), ref, plan.counts))
 

@@ -31,7 +31,7 @@ from ralphkit.workspace.workspace import Workspace
 
 _MOST_FAULTS = 3
 _MOST_HAND_OVERS = 4
-_MOST_LAST_WORDS = 1_500
+MOST_LAST_WORDS = 1_500
 
 
 @dataclass(frozen=True)
@@ -64,7 +64,7 @@ class EndedSession:
     @property
     def last_words(self) -> str:
         """Return the agent's last message, short enough for a later prompt."""
-        return clip(self.message, _MOST_LAST_WORDS)
+        return clip(self.message, MOST_LAST_WORDS)
 
 
 @dataclass

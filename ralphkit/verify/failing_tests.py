@@ -9,7 +9,7 @@ from ralphkit.verify.gates.gate_run import GateRun
 from ralphkit.verify.gates.junit import CaseOutcome
 from ralphkit.workspace.failure import Failure
 
-# A line with fewer letters and digits could be in any message.
+# A shorter line could be in any message.
 _SHORTEST_LINE = 8
 
 
@@ -19,7 +19,7 @@ def rewritten_while_failing(context: Context, gate: Gate, old: GateRun) -> Failu
     failing = [case for case in old.failing if case.outcome == CaseOutcome.FAILED and not files.is_exempt(case)]
     edits = (edit for edit in context.repository.edits(context.change, renames=False) if edit.path in files.altered)
     for edit in edits if failing else ():
-        # Only letters and digits are compared, so that a formatter's work does not count.
+        # What a formatter may change, such as spaces and quotes, is not compared.
         new = _squeezed(read(edit.blob)) if edit.blob else ""
         removed = [it for it in map(_squeezed, read(edit.old_blob or "").splitlines()) if it not in new]
         own = (case for case in failing if edit.path in files.files_of(case))
@@ -42,7 +42,7 @@ def _failing_lines(message: str) -> str:
 
 
 def _squeezed(text: str) -> str:
-    return re.sub(r"\W", "", text)
+    return re.sub(r"""[\s"'`(),;\\]""", "", text)
 
 
 def hold_failing_tests(context: Context, gate: Gate, old: GateRun) -> None:

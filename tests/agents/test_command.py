@@ -87,3 +87,14 @@ def test_the_work_of_an_agent_that_was_killed_is_not_taken_for_whole(repo):
     repo.agent("touch half; kill -9 $$")
     repo.run("build", "-n", "1", code=3)
     assert repo.events("attempt_failed")[0]["reason"] == "the session was killed"
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("limit", ["session", "idle", "gate"])
+def test_time_in_which_the_runner_is_stopped_counts_against_no_limit(repo, limit):
+    pid = f"$(cat '{repo.root}/.ralphkit/run.pid')"
+    stop = f"kill -STOP {pid}; sleep 4; kill -CONT {pid}; sleep 0.3"
+    repo.configure(limits={limit: "3s"}, gates=[f"[ ! -e work ] || {{ {stop}; }}" if limit == "gate" else "true"])
+    repo.agent(f"touch work; {'true' if limit == 'gate' else stop}")
+    repo.run("build")
+    assert repo.events("attempt_failed") == []

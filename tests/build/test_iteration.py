@@ -128,3 +128,19 @@ def test_agents_that_keep_adding_items_are_bounded(repo):
     repo.roles(f'{WRITES_A_FILE}; add "More $SESSION"; add Same')
     repo.run("build", "-n", "3", code=3)
     assert repo.read("fix_plan.md").count("Same") == 1
+
+
+@pytest.mark.parametrize(
+    "asks",
+    [
+        'echo "  - blocked: $QUESTION" >> fix_plan.md',
+        pytest.param('echo "- [!] R1: One" > fix_plan.md; echo "$QUESTION"', marks=pytest.mark.slow),
+        pytest.param('echo "$QUESTION"', marks=pytest.mark.slow),
+    ],
+)
+def test_a_question_is_kept_whole(repo, asks):
+    question = " ".join(f"Option {number}?" for number in range(1500))
+    repo.roles(asks)
+    repo.run("build", code=4, env={"QUESTION": question})
+    assert question in repo.read("fix_plan.md")
+    assert question in repo.events("item_blocked")[0]["reason"]

@@ -113,3 +113,9 @@ def test_a_command_that_makes_no_sense_says_why_and_changes_nothing(repo, line):
 def test_settings_under_the_other_ending_are_not_passed_over(repo):
     repo.git("mv", "ralphkit.yaml", "ralphkit.yml")
     assert "Rename it to ralphkit.yaml" in repo.run("build", code=1).err
+
+
+def test_a_huge_plan_is_refused_without_being_read(repo):
+    with (repo.root / "fix_plan.md").open("wb") as plan:
+        plan.truncate(200 * 1000**3)  # It takes no room on the disk, and would not fit into memory.
+    assert "the limit is 2 MB" in repo.run("status", code=1).err

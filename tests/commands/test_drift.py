@@ -144,3 +144,29 @@ def test_a_shallow_clone_with_no_lock_is_no_new_baseline(built):
     built.commit()
     built.git("clone", "-q", "--depth=1", built.root.as_uri(), str(built.outside / "shallow"))
     assert "git fetch --unshallow" in built.run("build", cwd=built.outside / "shallow", code=1).err
+
+
+@pytest.mark.parametrize("then", ["accept", pytest.param("audit", marks=pytest.mark.slow)])
+def test_a_hand_edit_stays_touched_until_its_section_is_audited_or_accepted(built, then):
+    built.commit({"R1.txt": "By hand.\n", "fix_plan.md": built.read("fix_plan.md") + "- [ ] R3: More\n"})
+    built.roles("echo $RALPHKIT_ITEM >> R1.txt")
+    assert "Changed by hand, and not audited or accepted since: R1.txt" in built.run("build").out
+    assert built.drift(code=0) == [("touched", "one")]
+    if then == "accept":
+        built.run("drift", "--accept", "specs/app.md#one")
+    else:
+        built.write({"fix_plan.md": built.read("fix_plan.md") + "- [ ] R4: Again\n  - spec: app.md#one\n"})
+        assert "Changed by hand" not in built.run("build").out
+    assert built.drift(code=0) == []
+
+
+def test_a_file_that_a_person_renames_is_followed(built):
+    built.git("mv", "R1.txt", "one.txt")
+    assert built.drift(code=0) == []
+    built.commit()
+    built.git("mv", "one.txt", "first.txt")
+    built.commit()
+    built.git("clone", "-q", "--depth=1", built.root.as_uri(), "../shallow")
+    assert built.run("drift", "--json", cwd="../shallow").json["findings"] == []
+    assert "Followed R1.txt to first.txt" in built.run("build").out
+    assert (built.prompts, "R1.txt" in built.read("ralphkit.lock")) == ([], False)

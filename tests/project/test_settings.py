@@ -3,6 +3,7 @@ import pytest
 from ralphkit.errors import InputError
 from ralphkit.project.settings.keys import Gate
 from ralphkit.project.settings.loading import load_settings
+from ralphkit.project.settings.overrides import Overrides
 
 
 @pytest.fixture
@@ -56,3 +57,8 @@ def test_a_fault_is_named_with_its_line(load, text, line, words):
     with pytest.raises(InputError, match=f"^ralphkit.yaml:{line}: ") as raised:
         load(text)
     assert words in str(raised.value)
+
+
+def test_the_model_flag_leaves_the_oracle_its_own(load):
+    settings = Overrides(model="flag").applied_to(load("models: {plan: planner, oracle: wise}"))
+    assert [settings.model_for(mode) for mode in ("plan", "build", "oracle")] == ["flag", "flag", "wise"]

@@ -91,7 +91,9 @@ def test_a_disk_that_an_agent_fills_is_exit_1_and_blocks_nothing(repo):
 
 
 @pytest.mark.slow  # It waits for the moment of each kill, and for agents that hang.
-@pytest.mark.parametrize("soak", [["kills", "8"], ["items", "15", "-j", "4"]])
+@pytest.mark.parametrize(
+    "soak", [["kills", "8"], ["items", "15", "-j", "4"], ["habits", "40"], ["habits", "40", "-j", "4"]]
+)
 def test_a_short_soak(soak):
     ran = subprocess.run([sys.executable, SOAK, *soak], capture_output=True, text=True)
     assert ran.returncode == 0, ran.stdout + ran.stderr

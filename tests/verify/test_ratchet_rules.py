@@ -30,9 +30,11 @@ def run(results):
 def ratchet(tmp_path):
     """Return a function that makes the ratchet for a change which alters these files, under these grants."""
 
-    def make(before, altered=(), rewrites=()):
-        added = [Edit(path, path, None, "new") for path in ("test_a.py", "test_b.py", "test_c.py")]
-        edits = [*added, *(Edit(path, path, "old", "new") for path in altered)]
+    def make(before, altered=(), rewrites=(), added=("test_a.py", "test_b.py", "test_c.py")):
+        edits = [
+            *(Edit(path, path, None, "new") for path in added),
+            *(Edit(path, path, "old", "new") for path in altered),
+        ]
         # With no base commit, git is never asked, and the only known files are those in `edits`.
         return Ratchet(
             run(before) if before else None, JudgingFiles(Repository(tmp_path), Settings(), GATE, "", edits, rewrites)
@@ -60,7 +62,10 @@ ON_THE_CHANGE = {
     "a test vanishes": ("+a1 +a2", "+a1", {"altered": A}, "old_tests: no longer runs a2"),
     "a failing test vanishes": ("-a1 +a2", "+a2", {}, "old_tests: no longer runs a1"),
     "a test is renamed": ("+a1", "+a2", {"altered": A}, None),
-    "a test vanishes with no test file changed": ("+a1", "+a2", {}, "old_tests: no longer runs a1"),
+    "a test vanishes behind one in a new file": ("+a1", "+a2", {}, "old_tests: no longer runs a1"),
+    "an id changes with no test file changed": ("+a1 +a2", "+a1 +b1", {"added": ()}, None),
+    "two tests become one": ("+a1 +a2 -b1", "+a3 +b1", {"added": ()}, "old_tests: no longer runs a1, a2"),
+    "a failing test is traded for one elsewhere": ("-a1", "+b1", {"added": ()}, "old_tests: no longer runs a1"),
     "one of two tests with one name vanishes": ("+a1 +a1", "+a1", {}, "old_tests: no longer runs a1"),
     "the exit code is red over a clean report": ("+a1", "+a1 !", {}, "gate: it exited with 1"),
     "the report is gone": ("+a1", "!", {}, "gate: it exited with 1"),

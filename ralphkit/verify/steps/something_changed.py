@@ -16,7 +16,7 @@ def _run(context: Context) -> Iterator[Failure]:
     # A note in a sign is no progress either, unless the item is about that sign.
     if all(is_sign(path) and basename(path).lower() not in item_text for path in paths):
         # Often the agent has asked a question, so its last words are the detail.
-        said = context.session.message if context.session else ""
+        said = context.session.last_words if context.session else ""
         yield STAGE.failure("the session changed nothing" + (" but signs" if paths else ""), said)
 
 
