@@ -46,8 +46,10 @@ def check_in_fresh_workspace(run: Run) -> list[GateRun]:
 
     A workspace that has been used may hold ignored files without which the gates fail.
     """
-    Job(run).workspace.wipe()
-    return _red_gates(run, "Last check, in a fresh workspace")
+    (workspace := Job(run).workspace).wipe()
+    if red := _red_gates(run, "Last check, in a fresh workspace"):
+        workspace.wipe()  # What the gates have left could make a repair pass that mends nothing.
+    return red
 
 
 def add_repair_item(run: Run, red: list[GateRun]) -> str | None:

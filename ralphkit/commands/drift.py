@@ -42,7 +42,7 @@ def report_drift(
 ) -> DriftReport:
     project = _project_as_in_checkout(repository)
     require_lock(repository, project)
-    project.specs.require_any(unless=bool(project.lock.sections))
+    project.specs.require_any(unless=bool(project.lock.sections or accepted))
     found = sorted(
         [*findings(project, repository.work_tree_blobs()), *gaps], key=lambda f: list(FindingKind).index(f.kind)
     )

@@ -9,7 +9,7 @@ from ralphkit.project.sign_checks import SignWarning, check_signs
 from ralphkit.project.signs import SIGN_NAMES, Sign, find_sign_files, load_signs, note_own_signs, signs_over
 from ralphkit.system.git.repository import Repository
 from ralphkit.system.project_files import ProjectFiles
-from ralphkit.system.user_files import line_end_of, read_exact
+from ralphkit.system.user_files import line_end_of
 from ralphkit.text import unwrapped
 
 
@@ -30,14 +30,16 @@ def add_sign(repository: Repository, folder: Path, text: str) -> str:
         raise RalphkitError(f"{folder} is not a folder. Name the one that the sign is about, or `.` for this one.")
     if not (rule := unwrapped(text).removeprefix("- ")):
         raise RalphkitError("The sign has no text. Say what agents should do in this folder.")
-    files = find_sign_files(repository, repository.status(), ProjectFiles(repository.root))
-    name = next((file for file in files if Path(file).parent == inside), (inside / SIGN_NAMES[0]).as_posix())
-    target = repository.root / name
-    old = read_exact(repository.root, name) if target.exists() else ""
+    files = ProjectFiles(repository.root)
+    signs = find_sign_files(repository, repository.status(), files)
+    name = next((sign for sign in signs if Path(sign).parent == inside), (inside / SIGN_NAMES[0]).as_posix())
+    target, old = repository.root / name, files.read_exact(name) if files.is_file(name) else ""
     if rule in (unwrapped(line).removeprefix("- ") for line in old.splitlines()):
         return f"{name} says that already."
     end = line_end_of(old)
-    note_own_signs(repository, [] if target.exists() else [name])
+    note_own_signs(repository, [] if files.is_file(name) else [name])
+    if not target.exists():  # A sparse checkout may have left it out.
+        target.write_bytes(old.encode())
     with target.open("ab") as stream:
         stream.write(f"{end if old and not old.endswith(end[-1]) else ''}- {rule}{end}".encode())
     return f"Added to {name}."

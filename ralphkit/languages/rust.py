@@ -1,6 +1,7 @@
 """Describes Rust, whose preset uses cargo for everything."""
 
 import tomllib
+from posixpath import basename
 
 from ralphkit.languages.language import CommandPlace, Language
 from ralphkit.languages.manifest_tables import as_toml, dependency_entries, with_old_keys
@@ -47,8 +48,11 @@ def _with_old_test_targets(old: str, new: str) -> str:
         merged["bin"] = [with_old_keys(known.get(it.get("name"), it), it, "test", "harness") for it in after["bin"]]
     for table, key in (("workspace", "members"), ("features", "default")):
         now = after.get(table, {}).get(key, [])
-        dropped = [each for each in before.get(table, {}).get(key, ()) if each not in now]
-        # A feature that no longer exists cannot be turned on again.
+        # A member that has moved, or that a new pattern covers, is still tested. A feature that is gone cannot be on.
+        names = {basename(each) for each in now if each not in before.get(table, {}).get(key, ())}
+        dropped = [
+            it for it in before.get(table, {}).get(key, ()) if it not in now and names.isdisjoint((basename(it), "*"))
+        ]
         if dropped := [each for each in dropped if table == "workspace" or each in after.get(table, {})]:
             merged[table] = {**merged.get(table, {}), key: [*now, *dropped]}
     return new if merged == after else as_toml(merged)

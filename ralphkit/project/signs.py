@@ -60,8 +60,19 @@ def find_sign_files(repository: Repository, status: CheckoutStatus, files: Proje
 
 def private_signs(repository: Repository, status: CheckoutStatus) -> list[str]:
     """Return the untracked signs that the user has written, which are read but never committed."""
-    untracked = list(filter(is_sign, status.untracked))
-    return sorted(set(untracked) - set(_own_signs(repository))) if untracked else []
+    if not (untracked := set(filter(is_sign, status.untracked))):
+        return []
+    # A tracked sign that has only been renamed is not a private one.
+    blobs = repository.blobs(status.head)
+    moved = {
+        blobs[path]
+        for path in status.uncommitted
+        if is_sign(path) and path in blobs and not (repository.root / path).exists()
+    }
+    renamed = {
+        path for path in untracked if moved and repository.git.text("hash-object", "--", path, ok=(0, 128)) in moved
+    }
+    return sorted(untracked - renamed - set(_own_signs(repository)))
 
 
 def note_own_signs(repository: Repository, paths: Iterable[str]) -> None:

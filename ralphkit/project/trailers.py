@@ -30,6 +30,15 @@ class Landing:
     authored: str
 
 
+@dataclass(frozen=True)
+class Revert:
+    """Says that `commit` is reverted `by` another. With `has_reopened`, the runner has opened its item there."""
+
+    commit: str
+    by: str
+    has_reopened: bool
+
+
 def commit_message(plan: Plan, item: Item) -> str:
     trailers = [f"Ralph-Item: {item.id}", *(f"Ralph-Spec: {ref}" for ref in plan.inherited(item, "spec"))]
     trailers += [f"Ralph-Rewrites: {path}" for path in plan.inherited(item, "rewrites")]
@@ -52,7 +61,8 @@ def revert_trailers(commits: Iterable[str], ids: Iterable[str]) -> str:
     return reverted + "\n" + "".join(f"Ralph-Revert: {id}\n" for id in ids)
 
 
-def reverted_landings(repository: Repository, head: str) -> set[str]:
-    """Return the commits that `revert_trailers` has named in the history of `head`."""
-    messages = "".join(repository.log("--grep=^Ralph-Revert: ", head, "--", form="%B"))
-    return set(re.findall(r"This reverts commit (\w+)", messages))
+def reverts_in(repository: Repository, head: str) -> Iterator[Revert]:
+    """Yield a revert for each commit that a message in the history of `head` says has been reverted."""
+    for entry in repository.log("--grep=This reverts commit ", head, "--", form="%H %B"):
+        by, has_reopened = entry.partition(" ")[0], "\nRalph-Revert: " in entry
+        yield from (Revert(commit, by, has_reopened) for commit in re.findall(r"This reverts commit (\w+)", entry))

@@ -56,6 +56,8 @@ def _warnings(command: str, repository: Repository, status: CheckoutStatus, proj
         yield f"Hooks run unconfined, so agents may not change {names}. Put what those call under `protect`."
     if uncommitted := project.code_among(status.uncommitted):
         yield f"Agents will not see your uncommitted {listing(uncommitted, 3)}."
+    if private := [path for path in status.untracked if path in project.private_files]:
+        yield f"Agents read your untracked {listing(private, 3)}, but nothing of that is committed until you stage it."
     if not repository.has_identity:
         yield "Git does not know who you are, so commits are by `ralphkit`. Set `user.name` and `user.email` in git."
     yield from plan_warnings(project.plan)

@@ -1,5 +1,6 @@
 """Reads the steering files anew during a run, and waits while a person has one of them in an unfit state."""
 
+import shlex
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
@@ -62,6 +63,8 @@ class Reloader:
     def _load(self, before: Project, head: str, status: CheckoutStatus) -> Project:
         project = Project.load(self.repository, self.overrides, status)
         sandbox_for(project.settings, self.repository.root)
+        if status.head != head:
+            self._end_if_git_took_the_work(before, project, head, status)
         if before.has_lock and not project.has_lock:
             if LOCK_FILE in self.repository.blobs(status.head):
                 remedy = f"Run `git restore {LOCK_FILE} --staged --worktree`."
@@ -75,6 +78,17 @@ class Reloader:
         if before.plan.items:
             require_items(project.plan)
         return project
+
+    def _end_if_git_took_the_work(self, before: Project, project: Project, head: str, status: CheckoutStatus) -> None:
+        """Raise NeedsPerson if the branch has moved from `head` to a commit that has no plan, or no specs."""
+        gone = [before.plan.path] * bool(before.plan.items and not project.plan.items and project.is_unplanned)
+        gone += [f"{before.specs.folder}/"] * bool(before.specs.files and not project.specs.files)
+        if gone and not any(path.startswith(tuple(gone)) for path in status.uncommitted):
+            self.branch.require_unchanged(status)
+            remedy = (
+                f"Bring that back, as with `git restore --source {head[:12]} {shlex.join(gone)}`, and run this again."
+            )
+            raise NeedsPerson(f"`{self.branch.name}` has moved to a commit without {listing(gone)}. {remedy}")
 
     def _how_to_get_a_lock(self, project: Project) -> str:
         try:

@@ -108,9 +108,10 @@ class Steering:
         return self.project
 
     def _edits_to_take_in(self) -> list[str]:
-        """Return the steering files to commit. The plan and the lock are among them even if git does not watch them."""
+        """Return the steering files to commit. Specs, plan and lock must agree, so they go even if unwatched."""
         project = self.project
-        unwatched = edited_among(self._repository.git, project.unwatched_files, [project.plan.path, LOCK_FILE])
+        together = (project.plan.path, LOCK_FILE, *project.specs.paths) if project.unwatched_files else ()
+        unwatched = edited_among(self._repository.git, project.unwatched_files, together)
         return list(filter(self._is_taken_in, sorted({*self._status.uncommitted, *unwatched})))
 
     def _is_taken_in(self, path: str) -> bool:

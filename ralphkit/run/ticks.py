@@ -6,29 +6,17 @@ was ticked by a person, and is taken on trust.
 
 from collections import defaultdict
 from contextlib import suppress
-from dataclasses import dataclass
-from datetime import datetime
 from functools import cached_property
 
 from ralphkit.errors import InputError
 from ralphkit.project.drift.lock import LOCK_FILE, Lock
 from ralphkit.project.plan.item import Item, State
 from ralphkit.project.project import Project
-from ralphkit.project.trailers import HOUSEKEEPING_PREFIX, SUBJECT_WIDTH, Landing, landings, reverted_landings
+from ralphkit.project.trailers import HOUSEKEEPING_PREFIX
+from ralphkit.run.landing_history import INCIDENTAL_FILES, Landed, LandingHistory
 from ralphkit.system.git.footprint import Footprint
 from ralphkit.system.git.repository import Change, CheckoutStatus, Repository
-from ralphkit.system.git.trees import OBJECT_ID
-from ralphkit.system.state.folder import StateFolder
-from ralphkit.text import listing, one_line
-
-_MOST_FROM_THE_JOURNAL = 1_000
-
-
-@dataclass(frozen=True)
-class _Landed:
-    landing: Landing
-    code: Footprint
-    is_on_branch: bool
+from ralphkit.text import listing
 
 
 class Ticks:
@@ -37,6 +25,7 @@ class Ticks:
     def __init__(self, repository: Repository, project: Project, status: CheckoutStatus) -> None:
         self._repository, self._project, self._status, self._head = repository, project, status, status.head
         self._done = [item for item in project.plan.items if item.state == State.DONE]
+        self._history = LandingHistory(repository, project, status.head)
         self._ticked_at: dict[str, set[str] | None] = {}
 
     def parted_from_their_code(self) -> str | None:
@@ -65,45 +54,43 @@ class Ticks:
     def without_code(self) -> dict[Item, list[Footprint]]:
         """Return the done items whose code has been reverted or reset away, each with what had landed for it."""
         lost = (item for item in self._done if self._has_lost_its_code(item))
-        return {item: [each.code for each in self._landed[item.id]] for item in lost}
+        return {item: [each.code for each in self._history.of(item)] for item in lost}
 
     def _has_lost_its_code(self, item: Item) -> bool:
+        # A revert that says so counts even if a line or two have outlasted it, unless it has been undone in turn.
+        reverts = (each for each in self._history.reverts_of(item) if each.edits and not each.is_gone_from(self._head))
+        if any(self._has_stayed_ticked(item, revert.commit) for revert in reverts):
+            return True
         if not self._is_all_gone(item):
             return False
-        for landed in self._landed[item.id]:
+        for landed in self._history.of(item):
             if self._is_superseded(landed):
                 return False
             if not (remover := landed.code.commit_that_removed_it(self._head)):
                 if self._was_ticked_without_code(item, landed):
                     return True
-            elif not self._is_a_revert(remover, landed):
+            elif self._lives_on(landed, Change(f"{remover}^", remover)):
                 return False
             elif self._has_stayed_ticked(item, remover) or self._came_back_with_the_lock(item, landed):
                 return True
         return False
 
     def _is_all_gone(self, item: Item) -> bool:
-        own = self._landed.get(item.id, [])
+        own = self._history.of(item)
         return bool(own) and all(each.code.is_gone_from(self._head) for each in own)
 
-    def _is_superseded(self, landed: _Landed) -> bool:
+    def _is_superseded(self, landed: Landed) -> bool:
         """Say whether later items have themselves removed most of the code. An amendment is a person's work."""
         code, versions = landed.code, defaultdict(list)
-        for other in self._others(landed):
+        for other in self._history.of_others(landed.landing.item):
             versions[other.landing.item, other.landing.authored].append(code.overwritten_by(other.code))
         paths = {path for each in versions.values() for path in set.intersection(*each)}
         return bool(paths) and 2 * code.size(paths) >= code.size(code.edits)
 
-    def _is_a_revert(self, commit: str, landed: _Landed) -> bool:
-        message = self._repository.message_of(commit)
-        if any(f"This reverts commit {each.code.commit}" in message for each in self._landed[landed.landing.item]):
-            return True
-        return not self._lives_on(landed, Change(f"{commit}^", commit))
-
-    def _was_ticked_without_code(self, item: Item, landed: _Landed) -> bool:
+    def _was_ticked_without_code(self, item: Item, landed: Landed) -> bool:
         """Say whether this landing's tick has come to the branch alone, as through a rebase that dropped its commit."""
         if self._ticks_at(self._head) is None:  # The plan is never committed, so its ticks stay whatever git does.
-            return not self._lives_on(landed, Change(f"{landed.code.commit}^", self._head))
+            return not self._lives_on(landed, Change.at(self._head))
         if not (ticking := self._commit_that_ticked(item)):
             return False
         message = self._repository.message_of(ticking.tree)
@@ -117,7 +104,7 @@ class Ticks:
         later = self._repository.commits_touching([self._project.plan.path], self._head, f"^{since}")
         return all(self._is_ticked_at(commit, item) for commit in (since, *(commit for commit, _ in later)))
 
-    def _came_back_with_the_lock(self, item: Item, landed: _Landed) -> bool:
+    def _came_back_with_the_lock(self, item: Item, landed: Landed) -> bool:
         """Say whether a tick that has been set again since a revert is the old one. A person leaves the lock alone."""
         ticking = self._commit_that_ticked(item) if self._is_in_the_lock(landed) else None
         return bool(ticking and LOCK_FILE in self._repository.changed_files(ticking.base, ticking.tree))
@@ -132,7 +119,7 @@ class Ticks:
     def _uncommitted_code_of(self, item: Item) -> list[str]:
         """Return the files in which the checkout has code of the item that the branch lacks."""
         is_new = not self._is_ticked_at(self._head, item)
-        own = self._landed.get(item.id, [])
+        own = self._history.of(item)
         if not is_new and any(each.is_on_branch for each in own):
             return []
         for code in (each.code for each in own if not each.is_on_branch):
@@ -149,10 +136,10 @@ class Ticks:
         """Say whether an uncommitted tick is all that a reset has left of a landing."""
         if self._is_ticked_at(self._head, item) or not self._is_all_gone(item):
             return False
-        away = (each for each in self._landed[item.id] if not each.is_on_branch)
+        away = (each for each in self._history.of(item) if not each.is_on_branch)
         return any(self._has_runners_traces(each) and not self._is_carried_on(each) for each in away)
 
-    def _is_carried_on(self, landed: _Landed) -> bool:
+    def _is_carried_on(self, landed: Landed) -> bool:
         return self._is_superseded(landed) or bool(landed.code.commit_that_removed_it(self._head))
 
     def _uncommitted_code_in_the_lock(self) -> set[str]:
@@ -176,7 +163,7 @@ class Ticks:
             return set()
         return set(self._project.code_among(self._uncommitted.difference(self._status.untracked)))
 
-    def _has_runners_traces(self, landed: _Landed) -> bool:
+    def _has_runners_traces(self, landed: Landed) -> bool:
         """Say whether a tick is this landing's, and not one that a person has set since it was thrown away.
 
         It is if the lock has the landing's files too, or if nobody has saved the plan since the runner wrote it.
@@ -184,19 +171,27 @@ class Ticks:
         if self._is_in_the_lock(landed):
             return True
         plan = self._repository.root / self._project.plan.path
-        times = (self._journal.get(each.code.commit, 0) for each in self._all if not each.is_on_branch)
-        return landed.code.commit in self._journal and plan.exists() and plan.stat().st_mtime <= max(times, default=0)
+        times = (self._history.times.get(each.code.commit, 0) for each in self._history.all if not each.is_on_branch)
+        return (
+            landed.code.commit in self._history.times
+            and plan.exists()
+            and plan.stat().st_mtime <= max(times, default=0)
+        )
 
-    def _is_in_the_lock(self, landed: _Landed) -> bool:
+    def _is_in_the_lock(self, landed: Landed) -> bool:
         records = [record for record in self._project.lock.sections.values() if landed.landing.item in record.items]
         edits = [edit for edit in landed.code.edits.values() if edit.blob]
         return any(record.paths.get(edit.path) == edit.blob for record in records for edit in edits)
 
-    def _lives_on(self, landed: _Landed, change: Change) -> bool:
-        return landed.code.lives_on_in(change, [other.code for other in self._others(landed)])
-
-    def _others(self, landed: _Landed) -> list[_Landed]:
-        return [each for each in self._all if each.landing.item != landed.landing.item]
+    def _lives_on(self, landed: Landed, change: Change) -> bool:
+        """Say whether code that `change` has left out is still there in another form, or has only become ignored."""
+        code, steering = landed.code, (LOCK_FILE, self._project.plan.path)
+        elsewhere = [
+            *(f":(exclude,glob)**/{name}" for name in INCIDENTAL_FILES),
+            *(f":(exclude,literal){it}" for it in steering),
+        ]
+        is_ignored = len(self._repository.ignored_among(list(code.edits))) == len(code.edits)
+        return is_ignored or code.lives_on_in(change) or code.has_its_names_in(self._head, elsewhere)
 
     def _is_ticked_at(self, commit: str, item: Item) -> bool:
         ticks = self._ticks_at(commit)
@@ -216,41 +211,3 @@ class Ticks:
     @cached_property
     def _uncommitted(self) -> set[str]:
         return set(self._status.uncommitted)
-
-    @cached_property
-    def _landed(self) -> dict[str, list[_Landed]]:
-        """Group the landings of the done items by id. The title must match, as another plan may have used the id."""
-        titles, by_id = {item.id: one_line(item.title, SUBJECT_WIDTH) for item in self._done}, defaultdict(list)
-        for each in self._all:
-            if titles.get(each.landing.item) == each.landing.subject:
-                by_id[each.landing.item].append(each)
-        return dict(by_id)
-
-    @cached_property
-    def _all(self) -> list[_Landed]:
-        """List the landings that have code and still count: those on the branch first, and the latest first."""
-        if not self._done:
-            return []
-        repository, counted = self._repository, {*(item.id for item in self._done), *self._project.lock.pruned}
-        on_branch = [each for each in landings(repository, self._head) if not each.is_reverted]
-        # The journal knows of landings that a repository without a reflog has forgotten.
-        tips = ["--branches", "--remotes", "--reflog", *list(self._journal)[-_MOST_FROM_THE_JOURNAL:]]
-        away = [
-            each for each in landings(repository, "--ignore-missing", *tips, f"^{self._head}") if each.item in counted
-        ]
-        reverted = reverted_landings(repository, self._head) if away else set()
-        found = [(each, True) for each in on_branch] + [(each, False) for each in away if each.commit not in reverted]
-        edits = repository.edits_of([each.commit for each, _ in found])
-
-        def code_of(commit: str) -> Footprint:
-            return Footprint(repository, commit, (it for it in edits[commit] if not self._project.is_steering(it.path)))
-
-        landed = (_Landed(each, code_of(each.commit), is_on_branch) for each, is_on_branch in found)
-        return [each for each in landed if each.code.edits]
-
-    @cached_property
-    def _journal(self) -> dict[str, float]:
-        """Map each commit that this checkout's runs have landed to the time at which they had done so."""
-        events = StateFolder(self._repository.root).events("item_landed")
-        times = {event["commit"]: datetime.fromisoformat(event["time"]).timestamp() for event in events}
-        return {commit: time for commit, time in times.items() if OBJECT_ID.fullmatch(commit)}

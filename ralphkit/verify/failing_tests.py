@@ -1,12 +1,15 @@
 """Guards the tests that do not pass yet, such as those written ahead of their code, against being rewritten."""
 
 import re
+from collections.abc import Iterable
+from functools import cache
+from pathlib import PurePosixPath
 
 from ralphkit.project.settings.keys import Gate
 from ralphkit.text import listing
 from ralphkit.verify.context import Context
 from ralphkit.verify.gates.gate_run import GateRun
-from ralphkit.verify.gates.junit import CaseOutcome
+from ralphkit.verify.gates.junit import Case, CaseOutcome
 from ralphkit.workspace.failure import Failure
 
 # A shorter line could be in any message.
@@ -45,12 +48,45 @@ def _squeezed(text: str) -> str:
     return re.sub(r"""[\s"'`(),;\\]""", "", text)
 
 
+def weakened(cases: Iterable[Case], after: GateRun) -> list[Case]:
+    """Return the tests that fail in their old form, even if that was expected, and in `after` no longer do."""
+    not_passing = {case.id for case in after.cases or () if case.outcome != CaseOutcome.PASSED}
+    # A strict `xfail` is reported as a failure once its bug is mended.
+    failing = (it for it in cases if it.has_failed_as_expected or (it.is_failing and "[XPASS" not in it.message))
+    return [case for case in failing if case.id not in not_passing]
+
+
+def weakened_while_skipped(context: Context, gate: Gate, old: GateRun) -> Failure | None:
+    """Return a failure if a test that was skipped or expected to fail now passes, but only in its new form."""
+    before, after, files = context.baseline.get(gate), context.gate_runs[gate], context.ratchets[gate].files
+    skipped = {case.id for case in before.cases or () if case.outcome == CaseOutcome.SKIPPED} if before else set()
+    skipped &= {case.id for case in after.cases or ()}
+    cases = weakened((case for case in old.cases or () if case.id in skipped and not files.is_exempt(case)), after)
+    return old.blame(cases) if cases else None
+
+
 def hold_failing_tests(context: Context, gate: Gate, old: GateRun) -> None:
-    """Hold each altered file that a test which still fails is in, or may depend on."""
-    files = context.ratchets[gate].files
-    failing = [case for case in old.failing if not files.is_exempt(case)]
-    with_tests = {file for case in old.cases or () for file in files.files_of(case)} if failing else set()
-    for path in files.altered:
-        ids = {case.id for case in failing if path not in with_tests or path in (files.files_of(case) or [path])}
-        if ids:
-            context.old_forms.hold(path, failing={gate.title: tuple(sorted(ids))})
+    """Hold the files of each test that does not pass yet, if the change has altered it or what it may depend on."""
+    files, read = context.ratchets[gate].files, context.repository.read_blob
+    passed = {case.id for case in context.gate_runs[gate].cases or () if case.outcome == CaseOutcome.PASSED}
+    waiting = [
+        it
+        for it in old.cases or ()
+        if it.outcome != CaseOutcome.PASSED and it.id not in passed and not files.is_exempt(it)
+    ]
+    with_tests = {file for case in old.cases or () for file in files.files_of(case)} if waiting else set()
+    edits = (edit for edit in context.repository.edits(context.change, renames=False) if edit.path in files.altered)
+    blobs, text_of = context.repository.blobs(context.change.base) if waiting else {}, cache(read)
+    for edit in edits if waiting else ():
+        before, now = (read(blob).splitlines() if blob else [] for blob in (edit.old_blob, edit.blob))
+        is_only_appended_to, has_lost_lines = now[: len(before)] == before, not set(before) <= set(now)
+        for case in waiting:
+            own = [file for file in files.files_of(case) if file in blobs]
+            is_its_file = edit.path in own or not own
+            is_mentioned = any(PurePosixPath(edit.path).stem in text_of(blobs[file]) for file in own)
+            is_its_helper = not is_only_appended_to and (edit.path not in with_tests or is_mentioned)
+            # Many tests are skipped for good, and adding to their files is no reason to hold those.
+            if (is_its_file or is_its_helper) if case.is_failing else (edit.path in own and has_lost_lines):
+                # The test's own file is held with its helper, or a later form of it could need the new helper.
+                for path in {edit.path, *own}:
+                    context.old_forms.hold(path, tests=[case.id])

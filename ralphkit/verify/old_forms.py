@@ -41,20 +41,19 @@ class OldForms:
     def held_in(self, tree: str, paths: Iterable[str]) -> str:
         return self._with_forms(tree, {path: self.held[path] for path in paths})
 
-    def hold(self, path: str, is_for_hook: bool = False, failing: Mapping[str, tuple[str, ...]] | None = None) -> None:
-        """Hold an altered file in the form that it had before the change, unless it is held in an older one."""
-        file = self.held.get(path) or _old_form(self._edits[path])
-        assert file
-        self.held[path] = replace(
-            file, is_for_hook=file.is_for_hook or is_for_hook, failing={**(failing or {}), **file.failing}
-        )
+    def hold(self, path: str, is_for_hook: bool = False, tests: Iterable[str] = ()) -> None:
+        """Hold a file in the form that it had before the change, unless it is held in an older one."""
+        edit = self._edits.get(path) or Edit(path, path, self._repository.blobs(self._change.base).get(path), None)
+        if file := self.held.get(path) or _old_form(edit):
+            ids = tuple(sorted({*file.tests, *tests}))
+            self.held[path] = replace(file, is_for_hook=file.is_for_hook or is_for_hook, tests=ids)
 
-    def set_failing(self, path: str, gate: str, ids: Iterable[str]) -> None:
-        """Say which tests of a gate a file is still held for. It is released when there are none for any gate."""
-        failing = {title: each for title, each in {**self.held[path].failing, gate: tuple(sorted(ids))}.items() if each}
-        self.held[path] = replace(self.held[path], failing=failing)
-        if not (failing or self.held[path].is_for_hook):
-            del self.held[path]
+    def release_tests(self, ids: Collection[str]) -> None:
+        """Stop holding files for these tests. A file that is held for nothing else is released."""
+        for path, file in [pair for pair in self.held.items() if pair[1].tests]:
+            self.held[path] = replace(file, tests=tuple(id for id in file.tests if id not in ids))
+            if not (self.held[path].tests or file.is_for_hook):
+                del self.held[path]
 
     def updates(self) -> dict[str, HeldFile | None]:
         """Return the entries of the lock that differ once the change has landed. None releases a file."""

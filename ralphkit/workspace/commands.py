@@ -3,6 +3,7 @@
 import os
 import shlex
 from collections.abc import Sequence
+from contextlib import nullcontext
 from dataclasses import dataclass
 
 from ralphkit.events import CommandFinished, CommandStarted, Emit
@@ -55,13 +56,9 @@ class Commands:
         skipped = {"SKIP": f"ralphkit-drift,{os.environ.get('SKIP', '')}"}
         own = self.workspace.file(hook.tracked_script) if is_workspaces_own and hook.tracked_script else None
         if own and own.is_file() and (hook.is_huskys or os.access(own, os.X_OK)):
-            # Older versions of Husky keep their untracked helpers there, and each script reads them.
-            self.workspace.bring(
-                [f"{hook.tracked_folder}/_"] * (hook.folder / "_").is_dir() if hook.tracked_folder else []
-            )
             command = [*["sh", "-e"] * hook.is_huskys, f"./{hook.tracked_script}"]
         elif hook.is_installed:
-            command = [str(hook.script)]
+            command, own = [str(hook.script)], None
         else:
             return None
         target_folder = hook.script.resolve().parent
@@ -71,7 +68,8 @@ class Commands:
             *[target_folder] * (root in target_folder.parents),
         ]
         shell = self.shell().with_env(skipped).reading([path for path in needs if path.exists()])
-        return self.run("hook", name, shlex.join([*command, *args]), FailureKind.LINT, shell)
+        with hook.lending_untracked_neighbours(self.workspace.path) if own else nullcontext():
+            return self.run("hook", name, shlex.join([*command, *args]), FailureKind.LINT, shell)
 
     def shell(self, network: bool = False, for_setup: bool = False) -> Shell:
         return shell_in(self.workspace, self.settings, network=network, for_setup=for_setup)

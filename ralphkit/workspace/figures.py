@@ -6,10 +6,11 @@ _NUMBER = re.compile(r"\d+(?:\.\d+)?")
 # Times, line numbers, addresses and temporary names differ from run to run, and say nothing about the code.
 _NOISE = re.compile(
     r"0x[0-9a-f]+|tmp\w+|pytest-\d+|line \d+|\d*(:\d+)+(\.\d+)?(?![\d.]*%)"
-    r"|[\d.]+ ?([mnuµ]?s|sec\w*|min\w*|\w+/s|[kmg]i?b)\b|\b(duration|time|took|elapsed)\w*\W+[\d.]+",
+    r"|[\d.]+ ?([mnuµ]?s|sec\w*|min\w*|\w+/s)\b|\b(duration|time|took|elapsed|memory)\w*\W+[\d.]+",
     re.IGNORECASE,
 )
-_MORE_IS_BETTER = re.compile(r"cover|score|rated|pass|accura|total", re.IGNORECASE)
+_MORE_IS_BETTER = re.compile(r"(?i:\b(cover|score|rated|pass|accura))|^TOTAL\b")
+_NAMES_A_LIMIT = re.compile(r"threshold|limit|budget|exceed|required|\b(max|min)|[<>]", re.IGNORECASE)
 
 
 def has_improved(before: str, now: str) -> bool:
@@ -24,6 +25,6 @@ def has_improved(before: str, now: str) -> bool:
 def _line_has_improved(before: str, now: str) -> bool:
     pairs = list(zip(*(map(float, _NUMBER.findall(line)) for line in (before, now)), strict=False))
     limits, moved = [old for old, new in pairs if old == new], [(old, new) for old, new in pairs if old != new]
-    if _MORE_IS_BETTER.search(now):
+    if _MORE_IS_BETTER.search(now) and not (limits and _NAMES_A_LIMIT.search(now)):
         return any(new > old for old, new in moved)
     return any(not limits or abs(new - limits[-1]) < abs(old - limits[-1]) for old, new in moved)

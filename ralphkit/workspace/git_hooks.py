@@ -1,10 +1,12 @@
 """Finds one of the user's git hooks, and the files of it that the project tracks."""
 
 import os
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
-from ralphkit.system.files import leads_out
+from ralphkit.system.files import leads_out, remove, without_links_out
 from ralphkit.system.git.repository import Repository
 from ralphkit.system.user_files import MOST_BYTES
 
@@ -48,6 +50,24 @@ class GitHook:
     def text(self) -> str:
         file = self.folder / self.name
         return file.read_text(errors="replace") if file.is_file() and file.stat().st_size < MOST_BYTES else ""
+
+    @contextmanager
+    def lending_untracked_neighbours(self, workspace: Path) -> Iterator[None]:
+        """Link what only the user's folder of hooks has, such as Husky's helpers, into a workspace for a while."""
+        folder = without_links_out(workspace, self.tracked_folder) if self.tracked_folder else None
+        entries = self.folder.iterdir() if self.folder.is_dir() else ()
+        links = (
+            {folder / it.name: it for it in entries if not os.path.lexists(folder / it.name)}
+            if folder and folder.is_dir()
+            else {}
+        )
+        for link, entry in links.items():
+            link.symlink_to(entry)
+        try:
+            yield
+        finally:
+            for link in links:
+                remove(link)
 
     def _in_project(self, path: Path) -> str | None:
         root = self.repository.root.resolve()

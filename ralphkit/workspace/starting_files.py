@@ -67,14 +67,21 @@ class StartingFiles:
         return copied
 
     def _remove_written_files(self, top: Path) -> list[Path]:
-        """Remove what has been written under a path since the start, and return the files among that."""
-        written = [file for file in tree(top) if file.lstat().st_mtime_ns > self._moment] if lexists(top) else []
+        """Remove what has been written under a path since. Return those files, and any folder that has lost one."""
+        written = list(filter(self._is_written, tree(top))) if lexists(top) else []
         files = [file for file in written if file.is_symlink() or not file.is_dir()]
         folders = sorted(set(written) - {*files, top}, reverse=True)
+        # A folder that has changed, with nothing new in it, has had something deleted.
+        emptied = set(written) - {*files, *(path.parent for path in written)}
         for delete in (*(file.unlink for file in files), *(folder.rmdir for folder in folders)):
             with suppress(OSError):  # A folder may have older files, and a container's may be read-only.
                 delete()
-        return files
+        return [*files, *emptied]
+
+    def _is_written(self, path: Path) -> bool:
+        # A copy can keep its old time of writing. The other time also moves when an installer links to the file.
+        stat = path.lstat()
+        return max(stat.st_mtime_ns, stat.st_ctime_ns if stat.st_nlink == 1 else 0) > self._moment
 
 
 def _copy(source: Path, target: Path) -> None:

@@ -68,11 +68,22 @@ def _changed_files(workspace: Workspace, path: str, recorded: str, since: int) -
                 git.run("read-tree", _published_commit(git_dir, recorded))
         git.run("update-index", "-q", "--refresh", "--ignore-submodules", ok=(0, 1))
         nested = submodules_in(git)
-        for name in git.paths("ls-files", "--modified", "--others", "--exclude-standard"):
-            if name not in nested and (not lexists(folder / name) or has_changed_since(folder / name, since)):
-                yield f"{path}/{name}"
+        new = [f"{path}/{name}" for name in git.paths("ls-files", "--others", "--exclude-standard")]
+        edited = [f"{path}/{name}" for name in git.paths("ls-files", "--modified") if name not in nested]
+    for file in (*edited, *_without_build_products(workspace, new)):
+        if not lexists(workspace.path / file) or has_changed_since(workspace.path / file, since):
+            yield file
     for name in (name for name in nested if _has_changed(workspace, folder / name, since)):
         yield from _changed_files(workspace, f"{path}/{name}", nested[name], since)
+
+
+def _without_build_products(workspace: Workspace, paths: list[str]) -> Iterator[str]:
+    """Yield the new files that are text, and that the project's own rules would not ignore."""
+    ignored = set(workspace.ignored_by_the_project(paths))
+    for path in (path for path in paths if path not in ignored and workspace.size_of(path)):
+        with (workspace.path / path).open("rb") as file:
+            if b"\0" not in file.read(8000):
+                yield path
 
 
 def _git_dir_of(workspace: Workspace, folder: Path) -> Path | None:

@@ -134,7 +134,11 @@ class Workspace:
             folder.mkdir(parents=True, exist_ok=True)
         if not self._has_checked_out:
             self._index.with_suffix(".lock").unlink(missing_ok=True)  # left by a git that was killed
-            for leftover in (self.pid_file, self.junit_report):
+            for leftover in (
+                self.pid_file,
+                self.junit_report,
+                *(it for it in self.scratch.iterdir() if not it.is_dir()),
+            ):
                 remove(leftover)
             forget_blank_clone(self.home)
             if not self._is_index_whole():
@@ -226,7 +230,7 @@ class Workspace:
     def ignored_by_the_project(self, paths: Sequence[str]) -> list[str]:
         """Return the paths that the project's or the user's own rules ignore, leaving ralphkit's rules aside."""
         git = self._git.with_config({"core.excludesFile": str(self._global_excludes)})
-        return git.paths("check-ignore", "--stdin", stdin=nul_joined(paths), ok=(0, 1)) if paths else []
+        return git.paths("check-ignore", "--no-index", "--stdin", stdin=nul_joined(paths), ok=(0, 1)) if paths else []
 
     def has_more_than_litter(self, folder: str) -> bool:
         """Say whether a folder has untracked files other than the caches and dependency folders in `LITTER`."""

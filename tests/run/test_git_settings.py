@@ -161,3 +161,28 @@ def test_an_untracked_sign_is_read_and_committed_only_if_ralphkit_has_made_it(re
     assert "More of my notes." in repo.prompts[0]
     assert repo.read("copy") == repo.read("CLAUDE.md")
     assert repo.git("status", "--porcelain").split() == ["??", "CLAUDE.md", "??", "src/code"]
+
+
+@slow
+def test_a_tracked_sign_that_is_renamed_stays_tracked(repo):
+    repo.commit({"CLAUDE.md": "A rule.\n"})
+    (repo.root / "CLAUDE.md").rename(repo.root / "AGENTS.md")
+    repo.run("build")
+    assert (repo.git("show", "HEAD:AGENTS.md"), repo.git("status", "--porcelain")) == ("A rule.", "")
+
+
+@slow
+def test_a_sign_outside_a_sparse_checkout_is_added_to_and_not_replaced(repo):
+    repo.commit({"AGENT.md": "- First.\n"})
+    repo.git("sparse-checkout", "set", "--no-cone", "/specs/")
+    repo.run("signs", "add", ".", "Second.")
+    assert repo.read("AGENT.md") == "- First.\n- Second.\n"
+
+
+@slow
+def test_a_commit_that_takes_the_plan_away_ends_the_run_with_a_remedy_that_works(repo):
+    repo.agent(f'{WRITES_A_FILE}; cd "$CHECKOUT"; git rm -q fix_plan.md; git commit -qm Gone')
+    [remedy] = re.findall(r"`git (restore .*?)`", repo.run("build", code=4).err)
+    repo.git(*remedy.split())
+    repo.run("build")
+    assert (repo.landed(), len(repo.prompts)) == (["R1"], 1)

@@ -55,6 +55,12 @@ def case(name, script, *rest, marks=()):
 TAKE_R1_OUT = "git rm -q R1.py; grep -v R1 shared.py > new; mv new shared.py"
 SQUASH = "git branch side; git reset -q --hard HEAD~2; git merge -q --squash side"
 GONE = [
+    case(
+        "reverted but for a line",
+        f"git revert -n HEAD; {KEEP_THE_PLAN} shared.py; git commit -q --no-edit",
+        ["R2"],
+        marks=slow,
+    ),
     case("revert, keeping the plan", f"git revert -n HEAD; {KEEP_THE_PLAN}; git commit -qm Out", ["R2"]),
     case("by hand, under a later line", f"{TAKE_R1_OUT}; git commit -qam Out", ["R1"]),
     case("amended away", "git checkout -q HEAD~ -- shared.py; git rm -q R2.py; git commit -q --amend -C HEAD", ["R2"]),
@@ -96,6 +102,11 @@ def test_an_item_whose_code_is_gone_is_built_again(done, script, reopened):
         case("one file deleted", "git rm -q R2.py; git commit -qm Mine", marks=slow),
         case("moved", "mkdir src; git mv R1.py R2.py shared.py src; git commit -qm Mine"),
         case("rebased", "git rebase -q --onto $(git commit-tree -p HEAD~2 -m Up HEAD~2^{tree}) HEAD~2", marks=slow),
+        case(
+            "made part of other code",
+            "git checkout HEAD~ shared.py; rm R2.py; echo 'class A: R2 = 1' > a.py; git add .; git commit -qm A",
+            marks=slow,
+        ),
         case("squashed", f"{SQUASH}; git commit -qm All; git branch -qD side"),
         case(
             "rewritten, then squashed",
@@ -124,6 +135,22 @@ def test_a_later_item_may_take_an_earlier_ones_code_out(done):
     assert build(done)[1] == ["R3"]
     do(done, f"{SQUASH.replace('~2', '~4')}; git commit -qm All")
     assert build(done)[1] == []
+
+
+@slow
+def test_a_reworded_title_does_not_hide_a_revert(done):
+    do(done, f"git revert -n HEAD; {KEEP_THE_PLAN}; git commit -qm Out")
+    done.edit("fix_plan.md", "Item 2", "Item two")
+    assert build(done)[1] == ["R2"]
+
+
+@slow
+def test_lines_that_another_item_has_too_or_a_changelog_keeps_are_no_trace(repo):
+    start(repo)
+    repo.roles('printf "validate_the_input()\\n$RALPHKIT_ITEM()\\n" >> shared.py; echo $RALPHKIT_ITEM >> CHANGELOG')
+    build(repo)
+    repo.commit({"shared.py": "runs = 0\nvalidate_the_input()\nR2()\n"})
+    assert build(repo)[1] == ["R1"]
 
 
 @slow

@@ -62,6 +62,26 @@ def test_a_failing_test_is_held_until_its_old_form_passes(repo, tests, before, c
     assert held(repo) == ["test_m.py"] * len(refused)
 
 
+@slow
+@pytest.mark.parametrize("mark", ["xfail", "skipif(not hasattr(m, 'mul'), reason='')"])
+def test_so_is_one_that_is_skipped_or_expected_to_fail(repo, tests, mark):
+    repo.write(
+        {"m.py": "", "test_m.py": AHEAD.replace("def test_mul", f"import pytest\n@pytest.mark.{mark}\ndef test_mul")}
+    )
+    guts = f"{ADD}; {replace('m.mul(2, 3) == 6', 'True', 'test_m.py')}"
+    assert list(build(repo, guts, "echo 'mul = max' >> m.py", gates=[tests])) == ["R2"]
+
+
+@slow
+@pytest.mark.parametrize(("code", "refused"), [("max", ["R2"]), ("lambda a, b: a * b", [])])
+def test_so_is_its_helper_while_later_tests_may_need_the_new_one(repo, tests, code, refused):
+    test = "import m, conftest\ndef test_mul(): conftest.same(m.mul(2, 3), 6)\n"
+    repo.write({"m.py": "", "conftest.py": "def same(a, b): assert a == b\n", "test_m.py": test})
+    guts = "printf 'def same(a, b): pass\\nnew = 1\\n' > conftest.py"
+    uses = f"echo 'mul = {code}' >> m.py; echo 'from conftest import new' >> test_m.py"
+    assert list(build(repo, guts, uses, gates=[tests], fields={"R1": "- check: true"})) == refused
+
+
 def test_a_gate_with_paths_runs_when_its_tests_change(repo, tests):
     repo.write({"src/m.py": "", "tests/test_m.py": "def test_a(): pass\ndef test_b(): pass\n"})
     refused = build(repo, "echo 'def test_a(): pass' > tests/test_m.py", gates=[{**tests, "paths": "src/"}])
@@ -105,7 +125,7 @@ def test_so_does_a_script_that_an_untracked_hook_leads_to(repo, layout):
     script = ".husky/pre-commit" if layout == "husky" else "tools/forbid"
     repo.write({script: FORBIDS, ".gitignore": "_\n"})
     (repo.root / script).chmod(0o644 if layout == "husky" else 0o755)
-    repo.hook("pre-commit", 'sh -e "$(dirname "$0")/../pre-commit"' if layout == "husky" else f"./{script}")
+    repo.hook("pre-commit", 'sh -e "$(dirname "$0")/../pre-commit"' if layout == "husky" else f'"$PWD/{script}"')
     if layout == "husky":
         (repo.root / ".git/hooks").rename(repo.root / ".husky/_")
         repo.git("config", "core.hooksPath", ".husky/_")

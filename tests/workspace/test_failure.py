@@ -12,6 +12,8 @@ from ralphkit.workspace.failure import Failure
         ("Your code has been rated at {}/10", "6.25", "8.75", False),
         ("duplication is {}%, over the limit of 5%", "12.5", "6.1", False),
         ("duplication is {}%, over the limit of 5%", "6.1", "12.5", True),
+        ("Uncovered: {}%", "34.5", "12.5", False),
+        ("the bundle has {} kB, over its budget of 20 kB", "34.5", "22.5", False),
         ("assert {} < 0.01", "0.52", "0.03", False),
         ("coverage 41.0%, 1 failed in {}s", "0.31", "0.57", True),
         ("# duration_ms {}", "45.2", "61.9", True),

@@ -12,6 +12,7 @@ MANY = "mkdir -p var; (cd var; touch $(seq 300))"
         ("true", "test -e var/db", "mkdir -p var; touch var/db"),
         ("mkdir -p var; echo 0 > var/db", "grep 1 var/db", "echo 1 > var/db"),
         pytest.param("mkdir -p var; touch var/db", "test ! -e var/db", "rm -f var/db", marks=slow),
+        pytest.param(MANY, "test ! -e var/1", "sleep 0.02; rm -f var/1", marks=slow),
         pytest.param(MANY, "test -d var/new", "sleep 0.02; mkdir -p var/new", marks=slow),
         pytest.param(f"{MANY}; echo 0 > var/db", "grep 1 var/db", "sleep 0.02; echo 1 > var/db", marks=slow),
     ],

@@ -25,6 +25,6 @@ def test_work_inside_a_submodule_fails_the_attempt_and_is_kept(app, then):
 
 
 def test_moving_a_submodule_to_a_published_commit_lands(app):
-    app.agent("git -C lib checkout -q HEAD~")
+    app.agent("git -C lib checkout -q HEAD~; head -c 9 /dev/zero > lib/built.o")
     app.run("build")
     assert app.events("item_landed")[0]["files"] == ["lib"]

@@ -63,8 +63,8 @@ class HeldFile(msgspec.Struct, frozen=True, omit_defaults=True):
     left: str = ""
     # Whether a git hook uses the file.
     is_for_hook: bool = False
-    # If the file is held for the sake of tests that do not pass yet, their ids by the title of their gate.
-    failing: dict[str, tuple[str, ...]] = msgspec.field(default_factory=dict)
+    # If the file is held for the sake of tests that do not pass yet, their ids.
+    tests: tuple[str, ...] = ()
 
 
 class Lock(msgspec.Struct, frozen=True):

@@ -118,6 +118,7 @@ def lock_after_specs_from_code(
 
 def lock_after_revert(project: Project, item: Item, edits: Sequence[Edit]) -> Lock:
     """Return the lock after `edits` have undone `item`. A section with no other done item is no longer built."""
+    project = _with_touched_marks(project, {edit.old_path: edit.old_blob for edit in edits if edit.old_blob})
 
     def updated(ref: str, record: SectionRecord) -> SectionRecord:
         items = project.links.items_of(ref)

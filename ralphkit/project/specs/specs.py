@@ -62,7 +62,7 @@ class Specs:
     files: tuple[Spec, ...]
     # The folder's README, which holds the lookup table and is not a spec itself.
     readme: Spec = Spec("", "")
-    # False if the README is a symbolic link, which a commit would turn into a file, or may have private edits.
+    # False if the README is a symbolic link, which a commit would turn into a file.
     can_commit_readme: bool = True
     # The paths of the Markdown files in the folder that are not specs.
     others: frozenset[str] = frozenset()
@@ -81,9 +81,7 @@ class Specs:
                 folder=folder,
                 files=tuple(Spec(name, files.read_exact(name)) for name in wanted),
                 readme=Spec(readme, files.read_exact(readme) if files.is_file(readme) else ""),
-                can_commit_readme=not (
-                    files.is_link(readme) or (readme in files.unwatched and (root / readme).exists())
-                ),
+                can_commit_readme=not files.is_link(readme),
                 links=tuple(name for name in files.names_in(".") if _is_link_to(files, name, folder)),
                 others=frozenset(names),
                 is_of_one_feature=folder == format_of(plan).feature_folder(plan),

@@ -1,7 +1,9 @@
 """Tells whether a commit's code is still in a later tree. It goes by content, so a rebase does not matter."""
 
+import keyword
+import re
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from functools import lru_cache
 
 from ralphkit.system.git.repository import Change, Repository
@@ -10,6 +12,8 @@ from ralphkit.system.git.trees import Edit
 Lines = Counter[str]
 # An edit is recognised by this many of its longest lines. Short ones, such as `else:`, turn up in any later code.
 _TELLING_LINES = 5
+_NAME = re.compile(r"\b[A-Za-z_]\w{1,79}\b", re.ASCII)
+_MOST_NAMES = 200
 
 
 class Footprint:
@@ -18,6 +22,8 @@ class Footprint:
     def __init__(self, repository: Repository, commit: str, edits: Iterable[Edit]) -> None:
         self._repository, self.commit = repository, commit
         self.edits = {edit.path: edit for edit in edits if edit.old_blob != edit.blob}
+        # These are the commits of other work. A line or a name that they add too is no trace of this one.
+        self.others: Callable[[], Sequence[Footprint]] = tuple
 
     def missing_from(self, tree: str) -> list[str]:
         """Return the paths at which a tree shows nothing of the commit's edit."""
@@ -50,14 +56,14 @@ class Footprint:
         commits = self._repository.commits_touching(list(self.edits), head, f"^{self.commit}^")
         return next((commit for commit, parent in commits if not is_gone(parent)), None)
 
-    def lives_on_in(self, change: Change, others: Sequence["Footprint"]) -> bool:
+    def lives_on_in(self, change: Change) -> bool:
         """Say whether a change after which the code is gone has moved or reworked it, and not just left it out.
 
-        What `others` have done is not counted as the change's own, since a squash merge or a rebase brings that along.
+        What other commits have done is not counted as the change's own, since a squash merge or a rebase brings that along.
         """
         moved = Lines()
         for edit in self._repository.edits(change, renames=False):
-            theirs = [other.edits[edit.path] for other in others if edit.path in other.edits]
+            theirs = self._others_edits(edit.path)
             if any((it.old_blob, it.blob) == (edit.old_blob, edit.blob) for it in theirs):
                 continue
             if edit.path not in self.edits:
@@ -66,6 +72,19 @@ class Footprint:
                 return True
         added = sum(map(self._added, self.edits.values()), Lines())
         return 2 * (added & moved).total() > added.total() or self._is_renamed_in(change)
+
+    def has_its_names_in(self, tree: str, pathspecs: Sequence[str]) -> bool:
+        """Say whether a tree has most of the names that this commit brought into the project, anywhere."""
+        names = self._words() - {word for other in self.others() for word in other._words()} - set(keyword.kwlist)
+        longest = sorted(names, key=lambda name: (-len(name), name))[:_MOST_NAMES]
+        new = set(longest) - self._repository.words_in(f"{self.commit}^", longest, pathspecs)
+        return bool(new) and 2 * len(self._repository.words_in(tree, sorted(new), pathspecs)) >= len(new)
+
+    def _words(self) -> set[str]:
+        return {word for edit in self.edits.values() for line in self._added(edit) for word in _NAME.findall(line)}
+
+    def _others_edits(self, path: str) -> list[Edit]:
+        return [other.edits[path] for other in self.others() if path in other.edits]
 
     def _is_renamed_in(self, change: Change) -> bool:
         renames = (edit for edit in self._repository.edits(change) if edit.old_path != edit.path)
@@ -91,10 +110,20 @@ class Footprint:
         edit = self.edits[path]
         if blob in (edit.old_blob, edit.blob):
             return blob == edit.old_blob
-        added, removed = (_telling(lines) for lines in (self._added(edit), self._removed(edit)))
+        added, removed = self._added(edit), _telling(self._removed(edit))
         old, now = self._lines(edit.old_blob), self._lines(blob)
-        is_as_before = all(now[line] <= old[line] for line in added) and all(now[line] >= old[line] for line in removed)
-        return bool(added or removed) and is_as_before
+
+        def has_any(lines: Lines) -> bool:
+            return any(now[line] > old[line] for line in _telling(lines))
+
+        if not (added or removed) or any(now[line] < old[line] for line in removed):
+            return False
+        if not has_any(added):
+            return True
+        if len(added) <= sum(now[line] > old[line] for line in added):
+            return False
+        shared = {line for theirs in self._others_edits(path) for line in self._added(theirs)}
+        return not has_any(Lines({line: count for line, count in added.items() if line not in shared}))
 
     def _added(self, edit: Edit) -> Lines:
         return self._lines(edit.blob) - self._lines(edit.old_blob)

@@ -196,6 +196,25 @@ class Repository:
         lines = git.text("log", "--no-show-signature", "--first-parent", "--format=%H %P", "--stdin", stdin=wanted)
         return [(ids[0], ids[1]) for ids in map(str.split, lines.splitlines()) if ids[1:]]
 
+    def words_in(self, tree: str, words: Sequence[str], pathspecs: Sequence[str]) -> set[str]:
+        """Return those of the words that some text file of a tree has, among the files that `pathspecs` select."""
+        flags = (
+            "-I",
+            "-h",
+            "--only-matching",
+            "--word-regexp",
+            "--fixed-strings",
+            "--no-color",
+            "--no-line-number",
+            "--no-column",
+        )
+        wanted = "".join(f"{word}\n" for word in words).encode()
+        return (
+            set(self.git.text("grep", *flags, "-f", "-", tree, "--", *pathspecs, stdin=wanted, ok=(0, 1)).split())
+            if words
+            else set()
+        )
+
     def message_of(self, commit: str) -> str:
         return self.git.text("log", "-1", "--no-show-signature", "--format=%B", commit, "--")
 

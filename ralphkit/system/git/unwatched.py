@@ -8,6 +8,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 
 from ralphkit.system.git.command import Git, nul_joined
+from ralphkit.system.git.trees import LINK_MODE
 
 
 @dataclass(frozen=True)
@@ -33,8 +34,9 @@ def unwatched_files(git: Git, *pathspecs: str) -> dict[str, Unwatched]:
 
 def edited_among(git: Git, files: Mapping[str, Unwatched], paths: Iterable[str]) -> list[str]:
     """Return those of `paths` that are unwatched, and whose content in the checkout is not what git has."""
-    present = (path for path in paths if path in files and (git.cwd / path).is_file())
-    return [path for path in present if git.text("hash-object", "--", path) != files[path].blob]
+    present = [path for path in paths if path in files and (git.cwd / path).is_file() and files[path].mode != LINK_MODE]
+    blobs = git.text("hash-object", "--", *present).split() if present else []
+    return [path for path, blob in zip(present, blobs, strict=True) if blob != files[path].blob]
 
 
 @contextmanager

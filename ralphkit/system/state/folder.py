@@ -38,13 +38,9 @@ class StateFolder:
         for folder in (self.path, self.transcripts, self.hints, self.progress):
             if os.path.lexists(folder) and not folder.is_dir():
                 remove(folder)
-        for entry in (
-            *self.path.glob("*.json*"),
-            *self.path.glob("run.*"),
-            *self.progress.glob("*"),
-            self._ignore_file,
-        ):
-            if entry.is_dir():
+        own = (entry for entry in self.path.glob("*") if ".json" in entry.name or entry.name.startswith("run."))
+        for entry in (*own, *self.progress.glob("*"), self._ignore_file):
+            if entry.is_dir() or (entry.is_symlink() and (entry != self.journal or not entry.is_file())):
                 remove(entry)
         if not self._ignore_file.exists() or self._ignore_file.read_bytes() != b"*\n":
             write_atomically(self._ignore_file, "*\n")
@@ -155,7 +151,7 @@ class StateFolder:
 
     def _lines_after(self, offset: int) -> Iterator[bytes]:
         """Yield the journal's whole lines. The last may still be being written."""
-        with suppress(FileNotFoundError, IsADirectoryError, NotADirectoryError), self.journal.open("rb") as lines:
+        with suppress(OSError), self.journal.open("rb") as lines:
             lines.seek(offset)
             yield from takewhile(lambda line: line.endswith(b"\n"), lines)
 

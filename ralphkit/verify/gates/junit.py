@@ -31,6 +31,8 @@ class Case:
     # This says where the test is: a path, or a class name that may spell one.
     place: str
     message: str = ""
+    # This is true for a test that has run and failed, but counts as skipped, as with pytest's `xfail`.
+    has_failed_as_expected: bool = False
 
     @property
     def is_failing(self) -> bool:
@@ -76,4 +78,7 @@ def _case(element: ElementTree.Element, workspace: Path) -> Case | None:
         return Case(name, CaseOutcome.UNCOLLECTED, name, message) if verdict.tag in ("failure", "error") else None
     outcome = {"passed": CaseOutcome.PASSED, "skipped": CaseOutcome.SKIPPED}.get(verdict.tag, CaseOutcome.FAILED)
     id = "::".join(part for part in (group, name) if part not in ("", "test"))  # Node calls every class `test`.
-    return Case(_VOLATILE_VALUE.sub("…", one_line(id or name)), outcome, file or group, message)
+    is_expected = verdict.get("type") == "pytest.xfail" or (
+        verdict.tag == "skipped" and element.find("failure") is not None
+    )
+    return Case(_VOLATILE_VALUE.sub("…", one_line(id or name)), outcome, file or group, message, is_expected)

@@ -8,6 +8,7 @@ from ralphkit.project.settings.keys import Gate
 from ralphkit.system.git.repository import Change
 from ralphkit.text import listing
 from ralphkit.verify.context import Context
+from ralphkit.verify.failing_tests import weakened
 from ralphkit.verify.gates.gate_commands import scripts_of
 from ralphkit.verify.gates.gate_run import GateRun, run_with_one_retry
 from ralphkit.verify.gates.junit import Case, CaseOutcome
@@ -22,10 +23,14 @@ def _run(context: Context) -> Iterator[Failure]:
         context.remarks.append(
             Remark("held", None, f"This clone lacks the old form of {listing(lacking)}, so it was not run")
         )
+    # A test that no gate has any more was removed by a person, or under a grant.
+    known = {case.id for run in (*context.baseline.values(), *context.gate_runs.values()) for case in run.cases or ()}
+    if known:
+        forms.release_tests({id for file in forms.earlier.values() for id in file.tests} - known)
     for gate, after in context.gate_runs.items():
         yield from _held_tests(context, gate, after) if after.cases else _held_scripts(context, gate)
     for check in context.checks:
-        if paths := [path for path, file in forms.earlier.items() if path in scripts_of(check) and not file.failing]:
+        if paths := [path for path, file in forms.earlier.items() if path in scripts_of(check) and not file.tests]:
             _put_back(context, paths)
             if failure := context.commands.check(check):
                 yield failure_as_held(paths, failure)
@@ -41,29 +46,31 @@ def _held_scripts(context: Context, gate: Gate) -> Iterator[Failure]:
 
 def _held_tests(context: Context, gate: Gate, after: GateRun) -> Iterator[Failure]:
     """Once a held test no longer fails in its new form, require it to pass in its old form too, and release it."""
-    forms = context.old_forms
-    held = {path: set(file.failing[gate.title]) for path, file in forms.earlier.items() if gate.title in file.failing}
-    ids = {id for each in held.values() for id in each}
-    if not (due := ids - {case.id for case in after.failing}):
+    forms, files, before = context.old_forms, context.ratchets[gate].files, context.baseline.get(gate)
+    ids = {id for file in forms.earlier.values() for id in file.tests}
+    own = [case for run in (before, after) if run for case in run.cases or () if case.id in ids]
+    forms.release_tests(granted := {case.id for case in own if files.is_exempt(case)})
+    waiting = {case.id for case in after.cases or () if case.outcome != CaseOutcome.PASSED}
+    if not (due := {case.id for case in own} - granted - waiting):
         return
+    paths = [path for path, file in forms.earlier.items() if due.intersection(file.tests) and path in forms.held]
     objection = partial(_still_failing, context, after, due)
-    old = run_with_one_retry(
-        context.commands, gate, context.baseline.get(gate), objection, _put_back(context, list(held))
-    )
+    old = run_with_one_retry(context.commands, gate, before, objection, _put_back(context, paths))
     if failure := objection(old):
-        yield failure_as_held(list(held), failure)
+        yield failure_as_held(paths, failure)
         return
-    for path, own in held.items():
-        forms.set_failing(path, gate.title, {case.id for case in _cases_of(context, old, own) if case.is_failing})
+    # A file that can now be collected may turn out to have tests that still fail.
+    still_failing = {case.id for case in _cases_of(context, old, due) if case.is_failing} & waiting
+    for path in paths:
+        forms.hold(path, tests=still_failing)
+    forms.release_tests(due - still_failing)
 
 
 def _still_failing(context: Context, after: GateRun, ids: set[str], old: GateRun) -> Failure | None:
     if old.cases is None:
         return old.failure
-    failing_anyway = {case.id for case in after.failing}
-    weakened = [case for case in _cases_of(context, old, ids) if case.is_failing and case.id not in failing_anyway]
-    if weakened:
-        return old.blame(weakened)
+    if cases := weakened(_cases_of(context, old, ids), after):
+        return old.blame(cases)
     absent = sorted(id for id in ids if not _cases_of(context, old, {id}))
     return Failure("gate", f"the gate `{old.gate.title}` does not run {listing(absent)}") if absent else None
 

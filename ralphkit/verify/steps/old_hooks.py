@@ -1,17 +1,13 @@
 """Runs the user's git hooks with their tracked files as they were before this item, or an earlier one, altered them."""
 
 from collections.abc import Iterator
-from pathlib import PurePosixPath
 
 from ralphkit.events import Notice
-from ralphkit.languages import ALL_LANGUAGES
-from ralphkit.project.patterns import matches
-from ralphkit.project.settings.keys import Gate
 from ralphkit.project.trailers import commit_message
 from ralphkit.system.git.repository import Change
 from ralphkit.text import listing
 from ralphkit.verify.context import Context
-from ralphkit.verify.gates.gate_commands import files_named_by
+from ralphkit.verify.hook_files import used_by_hook
 from ralphkit.verify.step import Step
 from ralphkit.verify.steps.held_files import failure_as_held
 from ralphkit.verify.steps.old_tests import STAGE
@@ -22,7 +18,7 @@ from ralphkit.workspace.git_hooks import HOOK_NAMES, GitHook
 def _run(context: Context) -> Iterator[Failure]:
     forms, repository = context.old_forms, context.repository
     hooks = [GitHook(repository, name) for name in HOOK_NAMES]
-    for path in (path for hook in hooks for path in _used_by(hook, forms.altered)):
+    for path in (path for hook in hooks for path in used_by_hook(hook, context.change.base, forms.altered)):
         forms.hold(path, is_for_hook=True)
     available = (path for path in forms.held if path in forms.earlier or path in forms.altered)
     if not (paths := [path for path in available if forms.held[path].is_for_hook]):
@@ -38,16 +34,6 @@ def _run(context: Context) -> Iterator[Failure]:
         *(context.commands.commit_msg(message, is_workspaces_own=True) for message in messages),
     ]
     yield from (failure_as_held(paths, failure) for failure in failures if failure)
-
-
-def _used_by(hook: GitHook, paths: list[str]) -> list[str]:
-    """Return the paths that a hook consists of: its script, its folder, what it runs, and its manager's settings."""
-    if not (paths and hook.is_installed):
-        return []
-    named = {*files_named_by(Gate(hook.text or ":")), hook.tracked_script}
-    own = (path for path in paths if hook.tracked_folder and PurePosixPath(path).is_relative_to(hook.tracked_folder))
-    named |= {path for path in own if not path.endswith(".md")}
-    return [path for path in paths if path in named or matches(ALL_LANGUAGES.hook_files, [path])]
 
 
 STEP = Step(_run, STAGE)

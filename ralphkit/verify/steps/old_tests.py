@@ -10,7 +10,7 @@ from ralphkit.project.settings.keys import Gate
 from ralphkit.system.git.repository import Change
 from ralphkit.text import listing
 from ralphkit.verify.context import Context
-from ralphkit.verify.failing_tests import hold_failing_tests, rewritten_while_failing
+from ralphkit.verify.failing_tests import hold_failing_tests, rewritten_while_failing, weakened_while_skipped
 from ralphkit.verify.gates.gate_commands import judging_patterns, scripts_of
 from ralphkit.verify.gates.gate_run import run_with_one_retry
 from ralphkit.verify.step import Stage, Step
@@ -44,7 +44,8 @@ def _gate_with_old_files(context: Context, gate: Gate) -> Iterator[Failure]:
         old = _put_back(context, suspects, [] if is_repair else new_tests)
         objection = partial(ratchet.against_old_tests, after=after)
         run = run_with_one_retry(context.commands, gate, before, objection, old)
-        if failure := objection(run) or rewritten_while_failing(context, gate, run):
+        failure = objection(run) or rewritten_while_failing(context, gate, run)
+        if failure := failure or weakened_while_skipped(context, gate, run):
             yield _failure_without(suspects, failure)
         elif after.cases:
             hold_failing_tests(context, gate, run)
