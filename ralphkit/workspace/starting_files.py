@@ -48,6 +48,17 @@ class StartingFiles:
             workspace.forget_setup()
             Setup(self._commands).run_if_needed()
 
+    def remove_new_ones(self) -> None:
+        """Remove the ignored paths that have appeared since, except for caches."""
+        root = self._workspace.path
+        new = (
+            path for path in self._workspace.ignored() if path.rstrip("/") not in self._paths and not is_litter(path)
+        )
+        old_folders = tuple(f"{path}/" for path in self._paths)
+        self._workspace.discard(
+            [it for it in new if not it.startswith(old_folders) and not (root / it / "CACHEDIR.TAG").exists()]
+        )
+
     def _copy_small_ones(self) -> set[str]:
         copied, files_left, bytes_left = set(), _MOST_FILES, _MOST_BYTES
         for path in (path for path in sorted(self._paths) if not is_litter(path)):

@@ -37,3 +37,12 @@ def test_the_sandboxs_own_tmp_is_put_back_too(repo, sandbox):
     repo.configure(sandbox=sandbox, gates=[gate])
     repo.commit({"fix_plan.md": "- [x] R1: One\n"})
     assert "In a fresh workspace" in repo.run("build", "--item", "R1", code=4).err
+
+
+@slow
+def test_a_repair_does_not_pass_on_what_earlier_runs_of_the_gate_have_left(repo):
+    gate = "test ! -e R1.txt -o -e var/db; code=$?; mkdir -p var; touch var/db; exit $code"
+    repo.configure(gates=[{"name": "tests", "run": gate}])
+    repo.commit({".gitignore": "var/\n"})
+    repo.run("build", code=4)
+    assert repo.states() == {"R2": "blocked", "R1": "done"}

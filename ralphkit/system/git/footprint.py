@@ -59,7 +59,7 @@ class Footprint:
     def lives_on_in(self, change: Change) -> bool:
         """Say whether a change after which the code is gone has moved or reworked it, and not just left it out.
 
-        What other commits have done is not counted as the change's own, since a squash merge or a rebase brings that along.
+        What other commits have done is not the change's own, since a squash merge or a rebase brings that along.
         """
         moved = Lines()
         for edit in self._repository.edits(change, renames=False):

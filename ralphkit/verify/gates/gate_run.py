@@ -91,6 +91,8 @@ def run_with_one_retry(
         return first
     starting_files.restore()
     combined, flaky = _combine_runs(first, run_gate(commands, gate, reported_before), before)
+    if before and objection(combined):  # The next attempt must not pass on what this one has left.
+        starting_files.remove_new_ones()
     if flaky:
         commands.emit(Remark("flaky", None, f"Flaky, since two runs of one tree differ: {listing(flaky)}"))
     return combined
