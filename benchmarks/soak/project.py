@@ -32,6 +32,7 @@ class Project(Checkout):
                 ),
                 "gate.sh": (HERE / "gate.sh").read_text(),
                 ".gitignore": "ignored-*\n",
+                "AGENT.md": "A sign\n",
                 **dict.fromkeys(("src/start", "items/.keep", "mine/edited", "mine/staged", "mine/stashed"), ""),
                 **{f"src/{k}": "ok\n" for k in range(10)},
                 **{f"tests/{k}.sh": f'text=; read text < src/{k}; [ "$text" = ok ]\n' for k in range(10)},
