@@ -154,6 +154,15 @@ def test_lines_that_another_item_has_too_or_a_changelog_keeps_are_no_trace(repo)
 
 
 @slow
+def test_a_rename_that_is_taken_back_is_no_later_edit(repo):
+    start(repo, "- [ ] R1: Rename it\n")
+    repo.roles("mv shared.py common.py")
+    build(repo)
+    do(repo, "git mv common.py shared.py; git commit -qm Back")
+    assert build(repo)[1] == ["R1"]
+
+
+@slow
 def test_a_reopened_item_can_be_ticked_by_hand(done):
     do(done, f"git revert -n HEAD; {KEEP_THE_PLAN}; git commit -qm Out")
     done.run("build", "--item", "R1", env={"AGENT": "unused"})

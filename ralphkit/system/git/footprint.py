@@ -75,6 +75,9 @@ class Footprint:
 
     def has_its_names_in(self, tree: str, pathspecs: Sequence[str]) -> bool:
         """Say whether a tree has most of the names that this commit brought into the project, anywhere."""
+        # If it mostly replaced lines and those are back, it has been undone, whatever else uses its names by now.
+        if 3 * sum(self._removed(edit).total() for edit in self.edits.values()) >= self.size(self.edits):
+            return False
         names = self._words() - {word for other in self.others() for word in other._words()} - set(keyword.kwlist)
         longest = sorted(names, key=lambda name: (-len(name), name))[:_MOST_NAMES]
         new = set(longest) - self._repository.words_in(f"{self.commit}^", longest, pathspecs)
@@ -88,7 +91,7 @@ class Footprint:
 
     def _is_renamed_in(self, change: Change) -> bool:
         renames = (edit for edit in self._repository.edits(change) if edit.old_path != edit.path)
-        return any(edit.old_path in self.edits for edit in renames)
+        return any(edit.old_path in self.edits and edit.path not in self.edits for edit in renames)
 
     def _is_restored(self, edit: Edit, base: str) -> bool:
         """Say whether an edit takes a file back to what it was before this commit, or at any time up to `base`."""
