@@ -83,8 +83,13 @@ class Ticks:
         """Say whether later items have themselves removed most of the code. An amendment is a person's work."""
         code, versions = landed.code, defaultdict(list)
         for other in self._history.of_others(landed.landing.item):
-            versions[other.landing.item, other.landing.authored].append(code.overwritten_by(other.code))
-        paths = {path for each in versions.values() for path in set.intersection(*each)}
+            versions[other.landing.item, other.landing.authored].append(other.code)
+        paths = set[str]()
+        for each in versions.values():
+            overwritten = set.intersection(*map(code.overwritten_by, each))
+            # An earlier item may have written the very lines that this one took out.
+            if overwritten and not any(self._repository.is_ancestor(it.commit, code.commit) for it in each):
+                paths |= overwritten
         return bool(paths) and 2 * code.size(paths) >= code.size(code.edits)
 
     def _was_ticked_without_code(self, item: Item, landed: Landed) -> bool:

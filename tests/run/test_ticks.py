@@ -163,6 +163,15 @@ def test_a_rename_that_is_taken_back_is_no_later_edit(repo):
 
 
 @slow
+def test_an_item_that_replaced_an_earlier_ones_line_can_be_reverted(repo):
+    start(repo)
+    repo.roles('echo "by = $RALPHKIT_ITEM" > code.py')
+    build(repo)
+    repo.commit({"code.py": "by = R1\n"})
+    assert build(repo)[1] == ["R2"]
+
+
+@slow
 def test_a_reopened_item_can_be_ticked_by_hand(done):
     do(done, f"git revert -n HEAD; {KEEP_THE_PLAN}; git commit -qm Out")
     done.run("build", "--item", "R1", env={"AGENT": "unused"})
