@@ -61,9 +61,14 @@ class Ticks:
         reverts = (each for each in self._history.reverts_of(item) if each.edits and not each.is_gone_from(self._head))
         if any(self._has_stayed_ticked(item, revert.commit) for revert in reverts):
             return True
+        own = self._history.of(item)
         if not self._is_all_gone(item):
-            return False
-        for landed in self._history.of(item):
+            # What is left of an earlier try at the item must not hide that its latest has been taken off the branch.
+            latest = max(own, key=lambda each: int(each.landing.authored), default=None)
+            if not (latest and latest.code.is_gone_from(self._head) and latest.code.commit_that_removed_it(self._head)):
+                return False
+            own = [latest]
+        for landed in own:
             if self._is_superseded(landed):
                 return False
             if not (remover := landed.code.commit_that_removed_it(self._head)):

@@ -172,6 +172,15 @@ def test_an_item_that_replaced_an_earlier_ones_line_can_be_reverted(repo):
 
 
 @slow
+def test_a_file_that_is_left_of_an_earlier_try_does_not_hide_a_revert(done):
+    do(done, "git reset -q HEAD~; git checkout -q .; git add .; git commit -qm Leftover")
+    done.roles("echo 'again = 1' >> shared.py")
+    build(done)
+    do(done, "git checkout -q HEAD~ -- shared.py; git commit -qm Out")
+    assert build(done)[1] == ["R2"]
+
+
+@slow
 def test_a_reopened_item_can_be_ticked_by_hand(done):
     do(done, f"git revert -n HEAD; {KEEP_THE_PLAN}; git commit -qm Out")
     done.run("build", "--item", "R1", env={"AGENT": "unused"})
