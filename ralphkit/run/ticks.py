@@ -16,6 +16,7 @@ from ralphkit.project.trailers import HOUSEKEEPING_PREFIX
 from ralphkit.run.landing_history import INCIDENTAL_FILES, Landed, LandingHistory
 from ralphkit.system.git.footprint import Footprint
 from ralphkit.system.git.repository import Change, CheckoutStatus, Repository
+from ralphkit.system.git.searches import commits_touching, message_of
 from ralphkit.text import listing
 
 
@@ -103,7 +104,7 @@ class Ticks:
             return not self._lives_on(landed, Change.at(self._head))
         if not (ticking := self._commit_that_ticked(item)):
             return False
-        message = self._repository.message_of(ticking.tree)
+        message = message_of(self._repository, ticking.tree)
         if "\nRalph-Appeal: " in message:
             return False
         is_by_hand = message.startswith(HOUSEKEEPING_PREFIX) and not self._is_in_the_lock(landed)
@@ -111,7 +112,7 @@ class Ticks:
         return is_the_runners and not self._lives_on(landed, ticking)
 
     def _has_stayed_ticked(self, item: Item, since: str) -> bool:
-        later = self._repository.commits_touching([self._project.plan.path], self._head, f"^{since}")
+        later = commits_touching(self._repository, [self._project.plan.path], self._head, f"^{since}")
         return all(self._is_ticked_at(commit, item) for commit in (since, *(commit for commit, _ in later)))
 
     def _came_back_with_the_lock(self, item: Item, landed: Landed) -> bool:
@@ -121,7 +122,7 @@ class Ticks:
 
     def _commit_that_ticked(self, item: Item) -> Change | None:
         """Return the commit since which the item has been done, as a change on top of its parent."""
-        for commit, parent in self._repository.commits_touching([self._project.plan.path], self._head):
+        for commit, parent in commits_touching(self._repository, [self._project.plan.path], self._head):
             if not self._is_ticked_at(parent, item):
                 return Change(parent, commit) if self._is_ticked_at(commit, item) else None
         return None

@@ -28,6 +28,7 @@ from ralphkit.system.process.halt import Halt, in_a_thread
 from ralphkit.system.process.strays import MARK
 from ralphkit.workspace.agents_git import forget_blank_clone, renew_agents_git
 from ralphkit.workspace.environment import command_environment
+from ralphkit.workspace.excludes import Excludes, exact_pattern
 
 _MOST_FILES_OF_A_SMALL_FOLDER = 50
 _LEAST_FREE_BYTES = 100_000
@@ -71,8 +72,7 @@ class Workspace:
         self.is_from_earlier_run, self._has_checked_out = self.home.exists(), False
         self._holder = Holder(repository, self.home.name)
         self._index = self.home / "index"
-        self._excludes = self.home / "excludes"
-        self._set_aside = self.home / "set-aside"
+        self._excludes = Excludes(repository, self.home)
         self._git = self.git_for(self.path, self._index)
 
     @classmethod
@@ -87,7 +87,7 @@ class Workspace:
     def git_for(self, folder: Path, index: Path) -> Git:
         """Return a `Git` that compares a folder of the workspace with an index, through the user's repository."""
         # The user's own values of the last two describe the file system of their checkout.
-        settings = {"core.excludesFile": str(self._excludes), "core.fileMode": "true", "core.symlinks": "true"}
+        settings = {"core.excludesFile": str(self._excludes.file), "core.fileMode": "true", "core.symlinks": "true"}
         git = self.repository.with_index(index).with_config(settings)
         return Git(folder, git.config, git.env).with_env(
             GIT_DIR=str(self.repository.git_dir), GIT_WORK_TREE=str(folder)
@@ -144,7 +144,7 @@ class Workspace:
             if not self._is_index_whole():
                 remove(self._index)
         self._has_checked_out = True
-        self._write_excludes(extras)
+        self._excludes.write(extras)
         self.restore(change, files_already_match)
         for name in extras:
             with suppress(FileNotFoundError):  # The user has deleted it since the list was made.
@@ -157,11 +157,11 @@ class Workspace:
         if not files_already_match:
             self._git.run("read-tree", "--reset", "-u", change.tree)
         self.tree = change.tree
-        self._git.run("clean", "-ffdq", *(f"--exclude={os.fsdecode(_exact_pattern(path))[:-1]}" for path in sparing))
+        self._git.run("clean", "-ffdq", *(f"--exclude={exact_pattern(path)}" for path in sparing))
         (self.home / "base").write_text(change.base)
         folder = renew_agents_git(self.repository, self.path / ".git", self.home, change.base)
         shutil.copy2(self._index, folder / "index")
-        shutil.copy2(self._excludes, folder / "info/exclude")
+        shutil.copy2(self._excludes.file, folder / "info/exclude")
 
     def mend_index(self) -> None:
         """Write the runner's index anew if it has been damaged since the last check-out, and leave the files alone."""
@@ -206,7 +206,7 @@ class Workspace:
 
     def bring(self, names: Sequence[str]) -> None:
         """Copy these paths from the user's checkout and ignore them, so that they stay and never join a change."""
-        self._ignore(names)
+        self._excludes.add(names)
         for name in names:
             self._copy_in(name)
 
@@ -221,7 +221,7 @@ class Workspace:
             # A big folder holds dependencies. An agent may later add project files to a small one.
             is_big = len(within) > _MOST_FILES_OF_A_SMALL_FOLDER and earlier.isdisjoint(within)
             paths = [entry] if is_big else [file for file in within if file not in earlier]
-            self._ignore([path for path in paths if Path(path).name not in except_names])
+            self._excludes.add([path for path in paths if Path(path).name not in except_names])
 
     def ignored(self) -> list[str]:
         """Return the ignored paths. A folder that is ignored as a whole is one entry, with a trailing slash."""
@@ -229,7 +229,7 @@ class Workspace:
 
     def ignored_by_the_project(self, paths: Sequence[str]) -> list[str]:
         """Return the paths that the project's or the user's own rules ignore, leaving ralphkit's rules aside."""
-        git = self._git.with_config({"core.excludesFile": str(self._global_excludes)})
+        git = self._git.with_config({"core.excludesFile": str(self._excludes.users_own)})
         return git.paths("check-ignore", "--no-index", "--stdin", stdin=nul_joined(paths), ok=(0, 1)) if paths else []
 
     def has_more_than_litter(self, folder: str) -> bool:
@@ -304,11 +304,6 @@ class Workspace:
     def _untracked(self, *flags: str) -> list[str]:
         return self._git.paths("ls-files", "--others", "--exclude-standard", *flags)
 
-    def _ignore(self, paths: Sequence[str]) -> None:
-        for file in (self._set_aside, self._excludes):
-            with file.open("ab") as stream:
-                stream.writelines(map(_exact_pattern, paths))
-
     def _copy_in(self, name: str) -> None:
         source, target = self.repository.root / name, self.file(name)
         remove(target)
@@ -317,16 +312,6 @@ class Workspace:
             shutil.copytree(source, target, symlinks=True)
         else:
             shutil.copy2(source, target)
-
-    def _write_excludes(self, extras: Sequence[str]) -> None:
-        files = [file.read_bytes() for file in (self._global_excludes, self._set_aside) if file.is_file()]
-        patterns = [*files, *map(str.encode, LITTER), *map(_exact_pattern, extras)]
-        self._excludes.write_bytes(b"\n".join(patterns) + b"\n")
-
-    @cached_property
-    def _global_excludes(self) -> Path:
-        default = Path(os.environ.get("XDG_CONFIG_HOME") or Path.home() / ".config") / "git/ignore"
-        return Path(self.repository.git.setting("--path", "core.excludesFile") or default)
 
 
 def _not_replaced_by(new: Sequence[str], modified: Sequence[str]) -> list[str]:
@@ -338,7 +323,3 @@ def _not_replaced_by(new: Sequence[str], modified: Sequence[str]) -> list[str]:
     return [
         path for path in modified if path not in folders and files.isdisjoint(map(str, PurePosixPath(path).parents))
     ]
-
-
-def _exact_pattern(path: str) -> bytes:
-    return os.fsencode("/" + re.sub(r"([\\*?\[ ])", r"\\\1", path) + "\n")

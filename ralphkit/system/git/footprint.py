@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterable, Sequence
 from functools import lru_cache
 
 from ralphkit.system.git.repository import Change, Repository
+from ralphkit.system.git.searches import commits_touching, words_in
 from ralphkit.system.git.trees import Edit
 
 Lines = Counter[str]
@@ -53,7 +54,7 @@ class Footprint:
     def commit_that_removed_it(self, head: str) -> str | None:
         """Return the commit since which the branch has lacked the code, or None if the branch never had it."""
         is_gone = self.is_undone_in if self.is_undone_in(head) else self.is_gone_from
-        commits = self._repository.commits_touching(list(self.edits), head, f"^{self.commit}^")
+        commits = commits_touching(self._repository, list(self.edits), head, f"^{self.commit}^")
         return next((commit for commit, parent in commits if not is_gone(parent)), None)
 
     def lives_on_in(self, change: Change) -> bool:
@@ -80,8 +81,8 @@ class Footprint:
             return False
         names = self._words() - {word for other in self.others() for word in other._words()} - set(keyword.kwlist)
         longest = sorted(names, key=lambda name: (-len(name), name))[:_MOST_NAMES]
-        new = set(longest) - self._repository.words_in(f"{self.commit}^", longest, pathspecs)
-        return bool(new) and 2 * len(self._repository.words_in(tree, sorted(new), pathspecs)) >= len(new)
+        new = set(longest) - words_in(self._repository, f"{self.commit}^", longest, pathspecs)
+        return bool(new) and 2 * len(words_in(self._repository, tree, sorted(new), pathspecs)) >= len(new)
 
     def _words(self) -> set[str]:
         return {word for edit in self.edits.values() for line in self._added(edit) for word in _NAME.findall(line)}

@@ -189,35 +189,6 @@ class Repository:
         """Return an entry in the format `form` for each commit that `git log` lists, except merges."""
         return self.git.paths("log", "--no-show-signature", "--no-merges", f"--format={form}", *args)
 
-    def commits_touching(self, paths: Sequence[str], *revisions: str) -> list[tuple[str, str]]:
-        """Return each commit that changed these paths, with its parent, the latest first. A merge is one commit."""
-        wanted = os.fsencode("".join(f"{line}\n" for line in (*revisions, "--", *paths)))
-        git = self.git.with_env(GIT_LITERAL_PATHSPECS="1")
-        lines = git.text("log", "--no-show-signature", "--first-parent", "--format=%H %P", "--stdin", stdin=wanted)
-        return [(ids[0], ids[1]) for ids in map(str.split, lines.splitlines()) if ids[1:]]
-
-    def words_in(self, tree: str, words: Sequence[str], pathspecs: Sequence[str]) -> set[str]:
-        """Return those of the words that some text file of a tree has, among the files that `pathspecs` select."""
-        flags = (
-            "-I",
-            "-h",
-            "--only-matching",
-            "--word-regexp",
-            "--fixed-strings",
-            "--no-color",
-            "--no-line-number",
-            "--no-column",
-        )
-        wanted = "".join(f"{word}\n" for word in words).encode()
-        return (
-            set(self.git.text("grep", *flags, "-f", "-", tree, "--", *pathspecs, stdin=wanted, ok=(0, 1)).split())
-            if words
-            else set()
-        )
-
-    def message_of(self, commit: str) -> str:
-        return self.git.text("log", "-1", "--no-show-signature", "--format=%B", commit, "--")
-
     def changed_files(self, old: str, new: str) -> list[str]:
         return [edit.path for edit in self._trees.edits(old, new, renames=False)]
 
