@@ -9,7 +9,7 @@ from ralphkit.languages import ALL_LANGUAGES
 
 _ALWAYS = (
     *("PATH", "PWD", "USER", "LOGNAME", "LANG", "LC_*", "TZ", "TERM", "CI"),
-    *("RALPHKIT_JOB", "RALPHKIT_JUNIT", "RALPHKIT_PIDFILE"),
+    *("RALPHKIT_JOB", "RALPHKIT_JUNIT", "RALPHKIT_PIDFILE", "RALPHKIT_REPORTERS"),
     *ALL_LANGUAGES.passed_variables,
     *ALL_LANGUAGES.toolchain_variables,
 )

@@ -9,6 +9,8 @@ from ralphkit.system.user_files import read_text
 # The wheel carries the templates inside the package, and a checkout has them beside it.
 _PACKAGE = Path(__file__).parent.parent
 TEMPLATES = _PACKAGE / "templates" if (_PACKAGE / "templates").is_dir() else _PACKAGE.parent / "templates"
+# These plug into test runners that can write no report of their own.
+REPORTERS = TEMPLATES / "reporters"
 
 if TYPE_CHECKING:
     from jinja2 import Template

@@ -5,12 +5,14 @@ import shlex
 from collections.abc import Sequence
 from contextlib import nullcontext
 from dataclasses import dataclass
+from typing import Protocol
 
 from ralphkit.events import CommandFinished, CommandStarted, Emit
 from ralphkit.project.settings.keys import Settings
 from ralphkit.sandbox.shell import Shell
 from ralphkit.sandbox.toolchains import needs_of
 from ralphkit.system.files import write_atomically
+from ralphkit.system.process.runner import Listener
 from ralphkit.text import clip, one_line
 from ralphkit.workspace.failure import Failure, FailureKind
 from ralphkit.workspace.git_hooks import GitHook
@@ -20,6 +22,12 @@ from ralphkit.workspace.workspace import Workspace
 # How many characters of a command's output go into its event.
 _OUTPUT_KEPT_ON_PASS, _OUTPUT_KEPT_ON_FAILURE = 2_000, 16_000
 _MESSAGE_FILE = ".git/COMMIT_EDITMSG"
+
+
+class OutputReader(Listener, Protocol):
+    """Receives all of a command's output, however long, and says what of it a person should see."""
+
+    def readable(self) -> str: ...
 
 
 @dataclass(frozen=True)
@@ -74,7 +82,15 @@ class Commands:
     def shell(self, network: bool = False, for_setup: bool = False) -> Shell:
         return shell_in(self.workspace, self.settings, network=network, for_setup=for_setup)
 
-    def run(self, stage: str, name: str, command: str, kind: FailureKind, shell: Shell | None = None) -> Failure | None:
+    def run(
+        self,
+        stage: str,
+        name: str,
+        command: str,
+        kind: FailureKind,
+        shell: Shell | None = None,
+        reader: OutputReader | None = None,
+    ) -> Failure | None:
         """Run a command, emit its events, and return its failure or None.
 
         A failure has the given `kind` unless the way that the command ended, or its output, suggests another.
@@ -82,8 +98,10 @@ class Commands:
         self.emit(CommandStarted(stage, name))
         # As in a CI script, any line that fails must fail the command, and not only the last.
         script = f"set -e; {command}" if "\n" in command.strip() else command
-        finished = (shell or self.shell()).run(script, timeout=self.settings.limits.gate)
-        output = finished.output.replace(f"{self.workspace.path}/", "").rstrip()
+        # Read apart, the two streams would lose their order.
+        script = f"exec 2>&1; {script}" if reader else script
+        finished = (shell or self.shell()).run(script, timeout=self.settings.limits.gate, listener=reader)
+        output = (reader.readable() if reader else finished.output).replace(f"{self.workspace.path}/", "").rstrip()
         kept = clip(output, _OUTPUT_KEPT_ON_PASS if finished.passed else _OUTPUT_KEPT_ON_FAILURE)
         self.emit(CommandFinished(stage, name, finished.passed, round(finished.seconds, 3), kept))
         if finished.passed:

@@ -5,6 +5,7 @@ from ralphkit.sandbox.choice import listed_variables, paths_in, programs_for, sa
 from ralphkit.sandbox.policy import Policy, Sandbox
 from ralphkit.sandbox.shell import Shell
 from ralphkit.sandbox.variables import certificates, confined
+from ralphkit.system.packaged import REPORTERS
 from ralphkit.system.shell_syntax import first_words
 from ralphkit.workspace.workspace import Workspace
 
@@ -23,10 +24,12 @@ def shell_in(
     env, read = workspace.environment(for_setup), []
     if sandbox.confines:
         env = confined(env, network)
-        read = [*workspace.borrowed_objects, *(certificates() if network else ()), *paths_in(wanted.read, root)]
+        read = [REPORTERS, *workspace.borrowed_objects, *(certificates() if network else ())]
+        read += paths_in(wanted.read, root)
         scripts = [*settings.setup, *settings.fix, *(gate.run for gate in settings.gates)]
         read += programs_for(sandbox, root, (word for script in scripts for word in first_words(script)[:1]))
     reports = workspace.junit_report.parent
     env |= listed_variables(wanted.env)
-    policy = Policy(workspace.path, workspace.scratch, env, network, (*read,), {reports: reports}, hide=(root,))
+    writable, hidden = {reports: reports, workspace.top: workspace.top}, (workspace.repository.top,)
+    policy = Policy(workspace.path, workspace.scratch, env, network, (*read,), writable, hide=hidden)
     return Shell(sandbox, policy, workspace.halt)

@@ -24,11 +24,13 @@ from ralphkit.system.git.command import Git, GitError, nul_joined
 from ralphkit.system.git.holding import Holder, release_objects
 from ralphkit.system.git.repository import Change, Repository
 from ralphkit.system.git.trees import submodules_in
+from ralphkit.system.packaged import REPORTERS
 from ralphkit.system.process.halt import Halt, in_a_thread
 from ralphkit.system.process.strays import MARK
 from ralphkit.workspace.agents_git import forget_blank_clone, renew_agents_git
 from ralphkit.workspace.environment import command_environment
 from ralphkit.workspace.excludes import Excludes, exact_pattern
+from ralphkit.workspace.services.running import RunningServices
 
 _MOST_FILES_OF_A_SMALL_FOLDER = 50
 _LEAST_FREE_BYTES = 100_000
@@ -57,7 +59,10 @@ class Workspace:
         self.repository, self.job, self.halt = repository, job, halt or Halt()
         root = repository.root
         self.home = home or cache_folder(root, "" if job == 1 else f"-job{job}")
-        self.path = self.home / "job" / root.name
+        # The copy of the repository, and the project's folder in it.
+        self.top = self.home / "job" / repository.top.name
+        self.path = self.top / root.relative_to(repository.top)
+        self.services = RunningServices()
         self.junit_report = self.home / "reports" / "junit.xml"
         # Holds the folders that stand in for the user's home folder and /tmp in a sandbox.
         self.scratch = self.home / "scratch"
@@ -98,6 +103,7 @@ class Workspace:
         return {
             **variables,
             "RALPHKIT_JUNIT": str(self.junit_report),
+            "RALPHKIT_REPORTERS": str(REPORTERS),
             "RALPHKIT_JOB": str(self.job),
             MARK: str(self.pid_file),
         }
@@ -283,12 +289,14 @@ class Workspace:
         remove(self.setup_stamp)
 
     def release(self) -> None:
-        """Let git prune the objects that only this workspace has needed."""
+        """Stop its services, and let git prune the objects that only this workspace has needed."""
+        self.services.stop()
         release_objects(self.repository, self.home.name)
         self._holder = Holder(self.repository, self.home.name)
 
     def wipe(self) -> None:
         """Delete the whole workspace. It is renamed first, so that a kill cannot leave half of it in use."""
+        self.services.stop()
         waste = self.home.with_suffix(".waste")
         remove(waste)
         if os.path.lexists(self.home):

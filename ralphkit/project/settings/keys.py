@@ -34,13 +34,31 @@ class Gate(_Keys, frozen=True):
     """An item runs the gate only if its change touches these, or a file that judges for it, such as one of its
     tests. The first and last checks run every gate."""
     junit: str | None = None
-    """Where the command writes its JUnit report, if not to `$RALPHKIT_JUNIT`"""
+    """Where the command writes JUnit reports, if not to `$RALPHKIT_JUNIT`: a file, a folder or a glob"""
     network: bool = False
     """Whether it has the network in a sandbox"""
+    output: Literal["go", "cargo", "tap"] | None = None
+    """The format in which the command prints each test's result: that of `go test -json`, of `cargo test`, or TAP"""
+    only: NonEmptyText | None = None
+    """The command for some test files, whose paths replace `{files}`"""
 
     @property
     def title(self) -> str:
         return self.name or one_line(self.run, 60)
+
+
+class Service(_Keys, frozen=True):
+    run: NonEmptyText
+    """The command, which keeps running, or the shorthand `postgres` or `redis`"""
+    ready: NonEmptyText | None = None
+    """A command that passes once the service answers"""
+    env: dict[str, str] = msgspec.field(default_factory=dict)
+    """Variables for the service, the gates and the agent's commands"""
+
+
+class CommitSettings(_Keys, frozen=True):
+    subject: NonEmptyText | None = None
+    """A template for each commit's subject, such as `feat: {{ title }}`"""
 
 
 class Limits(_Keys, frozen=True):
@@ -166,6 +184,10 @@ class Settings(_Keys, frozen=True):
     """Repairs, such as a formatter, that run before the gates. Their changes are kept, and their exit codes ignored."""
     gates: tuple[Gate, ...] = ()
     """Commands that must pass. `build` needs at least one. A gate that is only text is its `run`."""
+    services: dict[str, Service] = msgspec.field(default_factory=dict)
+    """Servers that the gates and the agent's commands need, by name. A service that is only text is its `run`."""
+    commit: CommitSettings = CommitSettings()
+    """The form of commit messages"""
     protect: tuple[Pattern, ...] = ()
     """Patterns of files that agents may not change"""
     allow: tuple[Pattern, ...] = ()

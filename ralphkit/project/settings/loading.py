@@ -60,7 +60,7 @@ def _from_root(files: ProjectFiles, key: str, name: str) -> str:
 
 
 def _expand_shorthands(data: dict[str, Any]) -> dict[str, Any]:
-    """Spell out the shorthands: one entry for a list, a command for a gate, and a kind for a sandbox."""
+    """Spell out the shorthands: one entry for a list, a command for a gate or a service, and a kind for a sandbox."""
     _make_lists(data, "setup", "copy", "fix", "gates", "protect", "allow", "tests")
     if isinstance(data.get("hooks"), dict):
         _make_lists(data["hooks"], *data["hooks"])
@@ -71,6 +71,8 @@ def _expand_shorthands(data: dict[str, Any]) -> dict[str, Any]:
         data["gates"] = [{"run": gate} if isinstance(gate, str) else gate for gate in data["gates"]]
         for gate in data["gates"]:
             _make_lists(gate, "paths")
+    if isinstance(services := data.get("services"), dict):
+        data["services"] = {name: {"run": it} if isinstance(it, str) else it for name, it in services.items()}
     return data
 
 

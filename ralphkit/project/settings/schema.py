@@ -9,13 +9,13 @@ import msgspec
 from msgspec import inspect
 
 from ralphkit.events import EVENT_NAMES
-from ralphkit.project.settings.keys import Gate, SandboxSettings, Settings
+from ralphkit.project.settings.keys import Gate, SandboxSettings, Service, Settings
 from ralphkit.project.settings.values import Audit, Duration
 from ralphkit.text import duration
 
 Schema = dict[str, Any]
 # These structs may be written as a single value, which then sets this key.
-_SHORTHAND_KEYS = {Gate: "run", SandboxSettings: "kind"}
+_SHORTHAND_KEYS = {Gate: "run", Service: "run", SandboxSettings: "kind"}
 
 
 def settings_schema() -> Schema:

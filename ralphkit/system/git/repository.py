@@ -84,7 +84,8 @@ class CheckoutStatus:
 
 class Repository:
     def __init__(self, root: Path) -> None:
-        self.root = root
+        # The project's folder, and the top of the work tree that it is in.
+        self.root = self.top = root
         self.git = Git(root, _SETTINGS)
         self._trees = Trees(self.git)
 
