@@ -67,6 +67,11 @@ class Language:
 
     If they are the same in both, the function returns the new text as it is.
     """
+    inline_tests: Mapping[str, Callable[[str, str], str | None]] = field(default_factory=dict)
+    """Each ending of source files maps to a function that puts the tests from a file's old text into its new.
+
+    It returns the new text as it is if no old test differs, and None if the old text has no test.
+    """
     hook_files: tuple[str, ...] = ()
     """These files tell a manager of git hooks what to run."""
 

@@ -9,7 +9,7 @@ from ralphkit.project.settings.keys import Gate
 from ralphkit.text import listing
 from ralphkit.verify.context import Context
 from ralphkit.verify.gates.gate_run import GateRun
-from ralphkit.verify.gates.junit import Case, CaseOutcome
+from ralphkit.verify.reports.cases import Case, CaseOutcome
 from ralphkit.workspace.failure import Failure
 
 # A shorter line could be in any message.

@@ -10,8 +10,8 @@ from msgspec.structs import replace
 from ralphkit.project.drift.lock import HeldFile, Lock
 from ralphkit.system.git.repository import Change, Repository
 from ralphkit.system.git.trees import Edit
-from ralphkit.verify.gates.gate_commands import changes_how_gates_run, is_manifest_with_settings, with_old_settings
 from ralphkit.verify.gates.judging_files import is_granted
+from ralphkit.verify.gates.mixed_files import changes_how_gates_run, may_be_mixed, with_old_part
 
 
 class OldForms:
@@ -24,7 +24,7 @@ class OldForms:
         self.held = {path: file for path, file in in_force.items() if not is_granted(path, grants)}
         # These were held before this change, and can be put back. A shallow clone may lack an old form.
         self.earlier = {path: file for path, file in self.held.items() if repository.has_object(file.blob)}
-        # These are the files that the change edits or deletes without a grant, and manifests only for their settings.
+        # These are the files that the change edits or deletes without a grant, and mixed ones for what judges.
         edited = (edit for edit in self._edits.values() if edit.old_blob and not is_granted(edit.path, grants))
         self.altered = [it.path for it in edited if _matters(repository, it.path, it.old_blob, it.blob)]
 
@@ -67,13 +67,13 @@ class OldForms:
         }
 
     def _with_forms(self, tree: str, forms: Mapping[str, HeldFile | None]) -> str:
-        """Put these forms in. A manifest keeps all but its runner's settings, since the code needs its dependencies."""
+        """Put these forms in. A mixed file keeps what does not judge, such as its dependencies or its code."""
         repository, entries = self._repository, dict[str, tuple[str, str] | None]()
         for path, form in forms.items():
             entries[path] = (form.mode, form.blob) if form else None
-            if form and is_manifest_with_settings(path) and (blob := repository.blobs(tree).get(path)):
-                text = with_old_settings(path, repository.read_blob(form.blob), repository.read_blob(blob))
-                entries[path] = form.mode, repository.write_blob(path, text)
+            if form and may_be_mixed(path) and (blob := repository.blobs(tree).get(path)):
+                text = with_old_part(path, repository.read_blob(form.blob), repository.read_blob(blob))
+                entries[path] = form.mode, form.blob if text is None else repository.write_blob(path, text)
         return repository.with_entries(tree, entries)
 
 
@@ -86,8 +86,8 @@ def held_on(repository: Repository, lock: Lock, commit: str) -> dict[str, HeldFi
 
 
 def _matters(repository: Repository, path: str, old: str | None, new: str | None) -> bool:
-    """Say whether an edit can change a verdict. One to a manifest can only if it reaches a runner's settings."""
-    if not (is_manifest_with_settings(path) and old and new):
+    """Say whether an edit can change a verdict. One to a mixed file can only if it reaches the part that judges."""
+    if not (may_be_mixed(path) and old and new):
         return True
     return changes_how_gates_run(path, repository.read_blob(old), repository.read_blob(new))
 

@@ -1,7 +1,8 @@
 import pytest
 
 from ralphkit.project.settings.keys import Gate
-from ralphkit.verify.gates.gate_commands import changes_how_gates_run, files_named_by, runs_tests
+from ralphkit.verify.gates.gate_commands import files_named_by, runs_tests
+from ralphkit.verify.gates.mixed_files import changes_how_gates_run
 
 
 @pytest.mark.parametrize(

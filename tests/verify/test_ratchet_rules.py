@@ -7,8 +7,8 @@ from ralphkit.system.git.repository import Repository
 from ralphkit.system.git.trees import Edit
 from ralphkit.verify.gates.gate_run import GateRun
 from ralphkit.verify.gates.judging_files import JudgingFiles
-from ralphkit.verify.gates.junit import Case, CaseOutcome
 from ralphkit.verify.gates.ratchet import Ratchet, lost_gains
+from ralphkit.verify.reports.cases import Case, CaseOutcome
 from ralphkit.workspace.failure import Failure
 
 GATE = Gate("./check.sh", "tests")

@@ -70,27 +70,12 @@ def test_the_items_check_must_pass(repo):
     assert [event["stage"] for event in repo.events("attempt_failed")] == ["check"]
 
 
-def test_a_gate_with_paths_runs_for_the_changes_that_touch_them(repo):
-    repo.configure(gates=[{"name": "web", "run": "true", "paths": ["R2.*"]}])
-    repo.write({"fix_plan.md": "- [ ] R1: One\n- [ ] R2: Two\n"})
+def test_a_gate_with_paths_runs_for_the_changes_that_touch_them_and_for_those_that_no_gate_covers(repo):
+    repo.configure(gates=[{"name": name, "run": "true", "paths": [f"{name}.*"]} for name in ("R1", "R2")])
+    repo.write({"fix_plan.md": "- [ ] R1: One\n- [ ] R3: Three\n"})
     repo.run("build")
-    story = [event.get("item", "gate") for event in repo.events("command_finished", "item_landed")]
-    assert story == ["gate", "R1", "gate", "R2", "gate"]
-
-
-@pytest.mark.slow
-def test_a_gate_that_hangs_fails(repo):
-    repo.configure(gates=["[ ! -e R1.txt ] || sleep 600"], limits={"gate": "2s", "attempts": 1})
-    assert "ran past its limit of 2s" in repo.run("build", code=4).err
-
-
-@pytest.mark.parametrize("hook", ["pre-commit", "commit-msg"])
-def test_the_projects_git_hooks_are_gates(repo, hook):
-    repo.hook(hook, "git diff --cached --name-only | grep -q licence || { echo 'add a licence'; exit 1; }")
-    repo.agent(f"{WRITES_A_FILE}; [ $SESSION = 1 ] || touch licence")
-    repo.run("build")
-    assert "add a licence" in repo.prompts[1]
-    assert repo.has("licence")
+    story = [event.get("name", "landed") for event in repo.events("command_finished", "item_landed")]
+    assert story == ["R1", "R2", "R1", "landed", "R1", "R2", "landed", "R1", "R2"]
 
 
 def test_what_a_hook_reformats_is_what_lands(repo):

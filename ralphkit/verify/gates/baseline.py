@@ -60,7 +60,7 @@ class Baseline:
                 has_new_code = bool(project.code_among(repository.changed_files(ran_on, commit)))
             except GitError:  # The commit that it ran on has been reset away and pruned.
                 return True
-            return has_new_code and concerns(repository, project.settings, gate, Change(ran_on, commit), run)
+            return has_new_code and concerns(repository, project, gate, Change(ran_on, commit), run)
 
         self.record(commit, {})
         if any(map(is_stale, gates)):

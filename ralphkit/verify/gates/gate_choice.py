@@ -3,19 +3,24 @@
 from pathlib import PurePosixPath
 
 from ralphkit.project.patterns import matches
-from ralphkit.project.settings.keys import Gate, Settings
+from ralphkit.project.project import Project
+from ralphkit.project.settings.keys import Gate
 from ralphkit.system.git.repository import Change, Repository
 from ralphkit.verify.gates.gate_commands import files_named_by, folder_of, runs_tests
 from ralphkit.verify.gates.gate_run import GateRun
 from ralphkit.verify.gates.judging_files import JudgingFiles
 
 
-def concerns(repository: Repository, settings: Settings, gate: Gate, change: Change, before: GateRun | None) -> bool:
-    """Say whether a change touches the gate's `paths`, or any file that judges for it. `before` is its last result."""
-    edits = repository.edits(change, renames=False)
-    if not gate.paths or matches(gate.paths, [edit.path for edit in edits]):
+def concerns(repository: Repository, project: Project, gate: Gate, change: Change, before: GateRun | None) -> bool:
+    """Say whether a change touches the gate's `paths`, a file that judges for it, or one that no gate's `paths` has.
+
+    `before` is the gate's last result.
+    """
+    settings, edits = project.settings, repository.edits(change, renames=False)
+    paths = [edit.path for edit in edits]
+    if not gate.paths or matches(gate.paths, paths) or not all(_is_covered(project, path) for path in paths):
         return True
-    files = JudgingFiles(repository, settings, gate, change.base, edits, ())
+    files = JudgingFiles(repository, settings, gate, change.base, edits, (), before.cases or () if before else ())
     if not (judging := [*files.altered, *files.added]):
         return False
     places = {case.place: case for case in before.cases or ()} if before else {}
@@ -29,3 +34,9 @@ def concerns(repository: Repository, settings: Settings, gate: Gate, change: Cha
         return not is_own and any(matches(each.paths, [path]) for each in others)
 
     return not all(map(is_anothers, judging))
+
+
+def _is_covered(project: Project, path: str) -> bool:
+    """Say whether some gate answers for a file. Tests without `paths` answer for all, but a linter does not."""
+    gates = project.settings.gates
+    return project.is_steering(path) or any(matches(it.paths, [path]) if it.paths else runs_tests(it) for it in gates)

@@ -45,14 +45,20 @@ def judging_patterns(settings: Settings) -> list[str]:
 
 def runs_tests(gate: Gate) -> bool:
     """Say whether a gate may run or compile tests. It may, unless it is plainly a linter or a type checker."""
-    if gate.junit or _TEST_WORD.search(f"{gate.name} {gate.run}") or _TEST_COMPILER.search(gate.run):
+    if names_a_report(gate) or _TEST_WORD.search(f"{gate.name} {gate.run}") or _TEST_COMPILER.search(gate.run):
         return True
     return not (_LINTER_WORD.search(gate.name) or all(map(_only_lints, _calls(gate.run))))
 
 
+def names_a_report(gate: Gate) -> bool:
+    """Say whether a gate's settings or its command promise a result for each test."""
+    return bool(gate.junit or gate.output or re.search("RALPHKIT_(JUNIT|REPORTERS)", gate.run))
+
+
 def folder_of(gate: Gate) -> str:
     """Return the folder in which the gate's first command runs."""
-    return next((call.folder for call in _calls(gate.run)), "")
+    folder = next((call.folder for call in _calls(gate.run)), "")
+    return "" if folder == "." else folder
 
 
 def scripts_of(command: str) -> set[str]:
@@ -75,24 +81,6 @@ def files_named_by(gate: Gate) -> set[str]:
     return named
 
 
-def is_manifest_with_settings(path: str) -> bool:
-    """Say whether a file has a test runner's settings among other things, such as dependencies."""
-    return posixpath.basename(path) in ALL_LANGUAGES.runner_settings
-
-
-def with_old_settings(manifest: str, old: str, new: str) -> str:
-    """Return a manifest's new text with the test runner's old settings, or its old text if either does not parse."""
-    try:
-        return ALL_LANGUAGES.runner_settings[posixpath.basename(manifest)](old, new)
-    except (ValueError, AttributeError, TypeError):
-        return old
-
-
-def changes_how_gates_run(manifest: str, old: str, new: str) -> bool:
-    """Say whether an edit to a manifest reaches the test runner's settings. One that does not parse might."""
-    return with_old_settings(manifest, old, new) != new
-
-
 def _only_lints(call: _Call) -> bool:
     tasks = call.arguments if call.program == "make" else [" ".join(call.words)]
     return bool(tasks) and all(map(_LINTER_WORD.search, tasks))
@@ -101,5 +89,6 @@ def _only_lints(call: _Call) -> bool:
 def _calls(script: str) -> Iterator[_Call]:
     for command in commands_in(script):
         words = (part for word in command.words for part in (word.split("=", 1) if word.startswith("--") else [word]))
+        words = (word for word in words if not word.startswith("$RALPHKIT_REPORTERS"))
         if from_program_on := list(dropwhile(_LAUNCHER.fullmatch, words)):
             yield _Call(command.folder, from_program_on)

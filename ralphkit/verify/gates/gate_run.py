@@ -1,21 +1,23 @@
-"""Runs a gate, and reads its exit code together with its JUnit report."""
+"""Runs a gate, and reads its exit code together with its report of each test."""
 
+import posixpath
+import shlex
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
-from pathlib import Path
+
+from msgspec.structs import replace as with_changes
 
 from ralphkit.events import Remark
 from ralphkit.project.settings.keys import Gate
-from ralphkit.system.files import without_links_out
 from ralphkit.system.git.repository import Change
 from ralphkit.text import clip, listing
-from ralphkit.verify.gates.gate_commands import runs_tests
-from ralphkit.verify.gates.junit import BadReport, Case, CaseOutcome, read_report
+from ralphkit.verify.gates.gate_commands import folder_of, runs_tests
+from ralphkit.verify.reports.cases import BadReport, Case, CaseOutcome
+from ralphkit.verify.reports.reading import Report
 from ralphkit.workspace.commands import Commands
 from ralphkit.workspace.failure import Failure, FailureKind
 from ralphkit.workspace.starting_files import StartingFiles
-from ralphkit.workspace.workspace import Workspace
 
 _MOST_MESSAGES = 3
 
@@ -49,25 +51,31 @@ class GateRun:
 
 
 def run_gate(commands: Commands, gate: Gate, reported_before: bool = False) -> GateRun:
-    """Run a gate once. With `reported_before`, a missing JUnit report is a fault even if the gate names none."""
-    workspace = commands.workspace
-    _report_of(gate, workspace).unlink(missing_ok=True)
+    """Run a gate once. With `reported_before`, a missing report is a fault even if the gate names none."""
+    report = Report(gate, commands.workspace)
     kind = FailureKind.TEST if runs_tests(gate) else FailureKind.LINT
-    fault = commands.run("gate", gate.title, gate.run, kind, commands.shell(gate.network))
-    report = _report_of(gate, workspace)
-    expects_report = reported_before or gate.junit or "RALPHKIT_JUNIT" in gate.run or report.exists()
-    if not expects_report or (fault and fault.kind == FailureKind.TIMEOUT):
+    shell = commands.shell(gate.network).with_env(report.variables)
+    fault = commands.run("gate", gate.title, gate.run, kind, shell, report if gate.output else None)
+    if not (reported_before or report.is_expected) or (fault and fault.kind == FailureKind.TIMEOUT):
         return GateRun(gate, fault)
     try:
-        return GateRun(gate, fault, read_report(report, workspace.path))
+        return GateRun(gate, fault, report.cases())
     except BadReport as bad:
         fault = fault or Failure("gate", f"the gate `{gate.title}` passed", kind=FailureKind.TEST)
         return GateRun(gate, Failure(fault.stage, f"{fault.reason}, but {bad}", fault.detail, fault.kind))
 
 
-def _report_of(gate: Gate, workspace: Workspace) -> Path:
-    usual = workspace.junit_report
-    return workspace.file(gate.junit) if gate.junit else without_links_out(usual.parent, usual.name)
+def for_files(gate: Gate, files: Iterable[str]) -> Gate:
+    """Return a gate that runs just these test files, or the gate itself if it has no `only`.
+
+    The paths start at the project's root. The command gets them from the folder that it changes to.
+    """
+    if not gate.only:
+        return gate
+    folder = folder_of(with_changes(gate, run=gate.only)) or "."
+    paths = (posixpath.relpath(file, folder) for file in files)
+    words = shlex.join(f"./{path}" if path.startswith("-") else path for path in paths)
+    return with_changes(gate, name=gate.title, run=gate.only.replace("{files}", words), only=None)
 
 
 def run_with_one_retry(

@@ -7,28 +7,33 @@ from fnmatch import fnmatchcase
 from functools import cached_property
 from pathlib import PurePosixPath
 
-from ralphkit.languages import ALL_LANGUAGES
+from ralphkit.languages import ALL_LANGUAGES, is_source
 from ralphkit.project.patterns import matches
 from ralphkit.project.settings.keys import Gate, Settings
 from ralphkit.project.signs import is_sign
 from ralphkit.system.git.repository import Repository
 from ralphkit.system.git.trees import Edit
 from ralphkit.verify.gates.gate_commands import (
-    changes_how_gates_run,
     files_named_by,
     folder_of,
-    is_manifest_with_settings,
     judging_patterns,
     runs_tests,
     scripts_of,
 )
-from ralphkit.verify.gates.junit import Case
+from ralphkit.verify.gates.mixed_files import (
+    changes_how_gates_run,
+    is_manifest_with_settings,
+    may_have_inline_tests,
+    with_old_part,
+)
+from ralphkit.verify.reports.cases import Case
 
 
 class JudgingFiles:
     """Sorts a change's edits to one gate's test files, snapshots, scripts and settings into `altered` and `added`.
 
-    Files that `rewrites` covers are left out, since the item may change those.
+    Files that `rewrites` covers are left out, since the item may change those. `known` are the gate's tests before
+    the change: a file that has one of them is a test file, whatever its name.
     """
 
     def __init__(
@@ -39,7 +44,9 @@ class JudgingFiles:
         base: str,
         edits: list[Edit],
         rewrites: Collection[str],
+        known: Collection[Case] = (),
     ) -> None:
+        self._known = known
         self._repository, self._settings, self._base = repository, settings, base
         self._named, self._folder = files_named_by(gate), folder_of(gate)
         self._scripts = scripts_of(gate.run)
@@ -94,30 +101,57 @@ class JudgingFiles:
 
     def files_of(self, case: Case) -> list[str]:
         """List the files that a test may be in: usually one, none if unknown, and several if its name is ambiguous."""
-        parts = case.place.split(".")
-        for name in (case.place, *("/".join(parts[:stop]) for stop in range(len(parts), 0, -1))):
+        for name in _spellings(case.place):
             if files := self._by_ending.get(name):
                 exact = posixpath.normpath(posixpath.join(self._folder, name))
                 return [file for file in files if exact in (file, posixpath.splitext(file)[0])] or files
         return []
 
     def _judges(self, edit: Edit) -> bool:
-        if is_manifest_with_settings(edit.path) and not matches(self._settings.tests, [edit.path]):
-            old, new = (self._repository.read_blob(blob) if blob else "" for blob in (edit.old_blob, edit.blob))
-            return bool(self._patterns or edit.path in self._named) and changes_how_gates_run(edit.path, old, new)
-        return not is_sign(edit.path) and (edit.path in self._named or matches(self._patterns, [edit.path]))
+        path, is_a_test = edit.path, matches(self._settings.tests, [edit.path])
+        texts = (self._repository.read_blob(blob) if blob else "" for blob in (edit.old_blob, edit.blob))
+        if is_manifest_with_settings(path) and not is_a_test:
+            return bool(self._patterns or path in self._named) and changes_how_gates_run(path, *texts)
+        if path in self._named or matches(self._patterns, [path]):
+            return not is_sign(path)
+        if self._known and edit.old_blob and may_have_inline_tests(path):
+            old, new = texts
+            if (with_old_tests := with_old_part(path, old, new)) is not None:
+                return with_old_tests != new
+        return self._is_reported(path, self._places_of_test_files)
+
+    def _is_reported(self, path: str, places: Collection[str]) -> bool:
+        return path in places or (is_source(path) and posixpath.splitext(path)[0] in places)
+
+    @cached_property
+    def _places_of_test_files(self) -> set[str]:
+        return self._from_root(case.place for case in self._known if not case.is_in_source)
+
+    def _from_root(self, places: Iterable[str]) -> set[str]:
+        """Return the paths, with or without an ending, that these places may stand for."""
+        names = (name for place in set(places) if place for name in _spellings(place)[:3])
+        return {posixpath.normpath(posixpath.join(self._folder, name)) for name in names}
 
     @cached_property
     def _by_ending(self) -> dict[str, list[str]]:
         """Index the test files by every tail of their paths, since a runner in a subfolder leaves that folder out."""
         files = {*self._repository.blobs(self._base), *self._new}
         by_ending = defaultdict(list)
-        for path in (path for path in files if matches(self._settings.tests, [path]) or path in self._named):
+        reported = self._from_root(case.place for case in self._known)
+        for path in files:
+            if not (matches(self._settings.tests, [path]) or path in self._named or self._is_reported(path, reported)):
+                continue
             parts = path.split("/")
             for ending in ("/".join(parts[start:]) for start in range(len(parts))):
                 for name in {ending, posixpath.splitext(ending)[0]}:
                     by_ending[name].append(path)
         return by_ending
+
+
+def _spellings(place: str) -> list[str]:
+    """List what a test's place may mean, the likeliest first: a path, or a dotted name that ends in classes."""
+    parts = [] if "/" in place else place.split(".")
+    return [place, *("/".join(parts[:stop]) for stop in range(len(parts), 0, -1))]
 
 
 def is_granted(path: str, rewrites: Iterable[str]) -> bool:

@@ -7,7 +7,7 @@ from ralphkit.project.settings.keys import Gate
 from ralphkit.text import listing
 from ralphkit.verify.gates.gate_run import GateRun
 from ralphkit.verify.gates.judging_files import JudgingFiles
-from ralphkit.verify.gates.junit import Case, CaseOutcome
+from ralphkit.verify.reports.cases import Case, CaseOutcome
 from ralphkit.workspace.failure import Failure, FailureKind
 
 _RAN = (CaseOutcome.PASSED, CaseOutcome.FAILED)

@@ -19,9 +19,10 @@ def _run(context: Context) -> Iterator[Failure]:
     edits = context.repository.edits(change, renames=False)
     failures: list[Failure] = []
     for gate in settings.gates:
-        if not concerns(context.repository, settings, gate, change, before := context.baseline.get(gate)):
+        if not concerns(context.repository, context.project, gate, change, before := context.baseline.get(gate)):
             continue
-        files = JudgingFiles(context.repository, settings, gate, change.base, edits, context.grants)
+        known = before.cases or () if before else ()
+        files = JudgingFiles(context.repository, settings, gate, change.base, edits, context.grants, known)
         ratchet = context.ratchets[gate] = Ratchet(before, files)
         run = context.gate_runs[gate] = run_with_one_retry(
             context.commands, gate, before, ratchet.against_change, change

@@ -11,7 +11,7 @@ from ralphkit.verify.context import Context
 from ralphkit.verify.failing_tests import weakened
 from ralphkit.verify.gates.gate_commands import scripts_of
 from ralphkit.verify.gates.gate_run import GateRun, run_with_one_retry
-from ralphkit.verify.gates.junit import Case, CaseOutcome
+from ralphkit.verify.reports.cases import Case, CaseOutcome
 from ralphkit.verify.step import Step
 from ralphkit.verify.steps.old_tests import STAGE
 from ralphkit.workspace.failure import Failure, FailureKind

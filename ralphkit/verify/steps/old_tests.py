@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator
 from functools import partial
 
 from ralphkit.events import Notice
+from ralphkit.languages import ALL_LANGUAGES, is_source
 from ralphkit.project.patterns import matches
 from ralphkit.project.plan.item import State
 from ralphkit.project.settings.keys import Gate
@@ -41,9 +42,15 @@ def _gate_with_old_files(context: Context, gate: Gate) -> Iterator[Failure]:
     new_tests, others = files.to_take_out(after.cases or (), needs_helpers=is_repair or files.uses_a_grant)
     # A gate that could not run before may have needed the added files, so they stay if it now reports tests.
     if suspects := [*files.altered, *([] if is_repair and after.cases else others)]:
-        old = _put_back(context, suspects, [] if is_repair else new_tests)
         objection = partial(ratchet.against_old_tests, after=after)
-        run = run_with_one_retry(context.commands, gate, before, objection, old)
+        taken_out = [] if is_repair else new_tests
+        run = run_with_one_retry(context.commands, gate, before, objection, _put_back(context, suspects, taken_out))
+        # A build file or a module may list the new files, so that nothing compiles without them.
+        listed = [path for path in (*suspects, *taken_out) if path in files.added and _may_be_listed(path)]
+        if listed and after.cases and run.cases is None:
+            old = context.old_forms.before_the_change(it for it in (*suspects, *taken_out) if it not in listed)
+            context.workspace.restore(old)
+            run = run_with_one_retry(context.commands, gate, before, objection, old)
         failure = objection(run) or rewritten_while_failing(context, gate, run)
         if failure := failure or weakened_while_skipped(context, gate, run):
             yield _failure_without(suspects, failure)
@@ -52,6 +59,10 @@ def _gate_with_old_files(context: Context, gate: Gate) -> Iterator[Failure]:
         elif not is_repair:
             for path in filter(files.is_script, files.altered):
                 context.old_forms.hold(path)
+
+
+def _may_be_listed(path: str) -> bool:
+    return is_source(path) and not matches(ALL_LANGUAGES.runner_files, [path])
 
 
 def _check_with_old_script(context: Context, check: str) -> Iterator[Failure]:

@@ -1,0 +1,1 @@
+"""This package reads the result of each test from what a test runner writes, with a file for each format."""
