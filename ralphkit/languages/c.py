@@ -1,8 +1,72 @@
-"""Describes C and C++."""
+"""Describes C and C++, whose preset builds with CMake and tests with ctest."""
+
+import re
 
 from ralphkit.languages.language import Language
+from ralphkit.languages.preset import PRIVATE_FOLDER, Preset, SuggestedGate, Toolchain, with_flags
+from ralphkit.languages.survey import Survey
+
+_MANIFEST = "CMakeLists.txt"
+_BUILD = f"{PRIVATE_FOLDER}/cmake"
+_REPORT = '--output-junit "$RALPHKIT_JUNIT"'
+_TESTS_OPTION = re.compile(
+    r"(?im)^\s*option\s*\(\s*((?:\w+?_)?(?:(?:BUILD|ENABLE|WITH)_?)?(?:UNIT_?)?TEST(?:S|ING)?)\s"
+)
+_OTHER_KINDS = re.compile(
+    r"(?i)FUZZ|PERF|BENCH|CUDA|LONG|SLOW|EXTRA|INTEGRATION|NETWORK|SKIP|DISABLE|NO_|MODULE|INSTALL"
+)
+# A statement may hold quoted text, and brackets one level deep.
+_STATEMENT = r'(?im)^[ \t]*({})\s*\(\s*((?:"(?:\\.|[^"\\])*"|\([^()]*\)|[^()"])*)\)'
+_ADD_TEST = re.compile(_STATEMENT.format("add_test"))
+_PROPERTIES = re.compile(_STATEMENT.format(r"set_tests_properties|set_property(?=\s*\(\s*TEST\b)"))
+
+
+def _toolchain(survey: Survey) -> Toolchain:
+    # In a project of another language, CMake usually builds an extension, which that language's tests cover.
+    if survey.find("pyproject.toml", "setup.py", "Cargo.toml", "package.json") and not survey.runs("ctest"):
+        return Toolchain()
+    options = [name for name in _TESTS_OPTION.findall(survey.text(_MANIFEST)) if not _OTHER_KINDS.search(name)]
+    configure = " ".join([f"cmake -S . -B {_BUILD}", *(f"-D{name}=ON" for name in dict.fromkeys(options))])
+    build = f"cmake --build {_BUILD} --parallel 4"
+    tests = f"ctest --test-dir {_BUILD} --output-on-failure"
+    has_tests = survey.mentions(r"\b(enable_testing|add_test)\s*\(|include\s*\(\s*CTest", f"*{_MANIFEST}", "*.cmake")
+    return Toolchain(
+        # Configuring may download dependencies. The gate repeats it, so that a glob finds new files.
+        setup=[configure],
+        gates=[
+            SuggestedGate(f"{configure} && {build} && {tests} {_REPORT}")
+            if has_tests
+            else SuggestedGate(f"{configure} && {build}", "types")
+        ],
+        advice=[f"List each new file and test in {_MANIFEST}.", f"Build with `{build}`, and test with `{tests}`."],
+    )
+
+
+def _reporting(command: str, _: Survey) -> SuggestedGate | None:
+    run = with_flags(command, "ctest", _REPORT)
+    return SuggestedGate(run) if run else None
+
+
+def _with_old_tests(old: str, new: str) -> str:
+    """Return a CMakeLists.txt in which the tests that its old text had run the same commands, with the same rules."""
+
+    def name_of(statement: re.Match[str]) -> str:
+        return next((word for word in statement[2].split() if word not in ("NAME", "TEST")), "")
+
+    tests = {name_of(each): each[0] for each in _ADD_TEST.finditer(old)}
+    for pattern in (_ADD_TEST, _PROPERTIES):
+        known = [each[2].split() for each in pattern.finditer(old)]
+        for found in reversed(list(pattern.finditer(new))):
+            if found[2].split() not in known and not tests.keys().isdisjoint(found[2].split()[:2]):
+                was = [each[0] for each in pattern.finditer(old) if name_of(each) == name_of(found)]
+                new = new[: found.start()] + "".join(was[:1]) + new[found.end() :]
+    return new
+
 
 LANGUAGE = Language(
+    preset=Preset((_MANIFEST,), _toolchain, ("cmake",), reporting=_reporting),
     source_endings=(".c", ".cc", ".cpp", ".cxx", ".h", ".hpp"),
+    runner_files=("CTestCustom.cmake*",),
+    runner_settings={_MANIFEST: _with_old_tests},
     compile_errors=(r"\.(c|cc|cpp|h):\d+(:\d+)?: (fatal )?error",),
 )

@@ -1,12 +1,73 @@
 """Describes Java and the other languages that Maven and Gradle build."""
 
+import posixpath
+import re
+import shlex
+
 from ralphkit.languages.language import Language
+from ralphkit.languages.preset import Preset, SuggestedGate, Toolchain
+from ralphkit.languages.survey import Survey
+
+_GRADLE_FILES = ("build.gradle", "build.gradle.kts", "settings.gradle", "settings.gradle.kts")
+_MAVEN_REPORTS, _GRADLE_REPORTS = "**/target/surefire-reports/TEST-*.xml", "**/build/test-results/**/TEST-*.xml"
+_CLASSES_OF_FILES = r"basename -a {files} | sed 's/\..*//'"
+_ANY_MODULE = "-Dsurefire.failIfNoSpecifiedTests=false -DfailIfNoTests=false"
+
+
+def _toolchain(survey: Survey) -> Toolchain:
+    prefers_gradle = survey.runs(r"(\./)?gradlew?") and not survey.runs(r"(\./)?mvnw?")
+    return _maven(survey) if survey.find("pom.xml") and not prefers_gradle else _gradle(survey)
+
+
+def _maven(survey: Survey) -> Toolchain:
+    maven = ("./mvnw" if survey.find("mvnw") and survey.has(".mvn/wrapper") else "mvn") + " -B -q"
+    # Surefire downloads its runner only when it has a test to run, and the gates have no network.
+    classes = [
+        posixpath.basename(name).partition(".")[0] for name in survey.find("*src/test/*Test.*", "*src/test/*Tests.*")
+    ]
+    one_test = f" -Dtest={shlex.quote(classes[0])} {_ANY_MODULE}" if classes else ""
+    # Without this flag, a module that fails keeps the later ones from being tested.
+    run = f"{maven} --offline test -Dmaven.test.failure.ignore"
+    only = f"{run} {_ANY_MODULE} -Dtest=$({_CLASSES_OF_FILES} | paste -sd, -)"
+    return Toolchain(
+        setup=[f"{maven} test -Dmaven.test.failure.ignore{one_test}"],
+        gates=[
+            SuggestedGate(run, junit=_MAVEN_REPORTS, only=only)
+            if survey.find("*src/test/*")
+            else SuggestedGate(f"{maven} --offline test")
+        ],
+        advice=["Declare each dependency in pom.xml.", f"Run one test with `{maven} --offline test -Dtest=NAME`."],
+    )
+
+
+def _gradle(survey: Survey) -> Toolchain:
+    gradle = ("./gradlew" if survey.find("gradlew") else "gradle") + " --no-daemon --console=plain"
+    run = f"{gradle} --offline --continue test"
+    # With several projects, a filter fails in those that lack the class.
+    only = None if survey.find("*/build.gradle*") else f"{run} $({_CLASSES_OF_FILES} | sed 's/^/--tests /')"
+    return Toolchain(
+        # Gradle downloads what the tests need only by running them. They may fail, if they compile.
+        setup=[f"{gradle} --continue test || {gradle} testClasses"],
+        gates=[
+            SuggestedGate(run, junit=_GRADLE_REPORTS, only=only) if survey.find("*src/test/*") else SuggestedGate(run)
+        ],
+        advice=["Declare each dependency in the build script.", f"Run one test with `{run} --tests NAME`."],
+    )
+
+
+def _reporting(command: str, _: Survey) -> SuggestedGate | None:
+    found = re.search(r"(^|[ /])(mvn|gradle)w? ", command)
+    return found and SuggestedGate(command, junit=_MAVEN_REPORTS if found[2] == "mvn" else _GRADLE_REPORTS)
+
 
 LANGUAGE = Language(
+    preset=Preset(("pom.xml", *_GRADLE_FILES), _toolchain, ("mvn", "gradle"), reporting=_reporting),
     source_endings=(".java", ".groovy", ".kt", ".scala"),
-    manifests=("pom.xml", "build.gradle*"),
+    manifests=("pom.xml", "build.gradle*", "libs.versions.toml"),
     test_files=("*Test.*", "*Tests.*"),
     compile_errors=(r"\.java:\d+(:\d+)?: (fatal )?error",),
-    download_caches=(".m2",),
+    download_caches=(".m2", ".gradle"),
     toolchain_variables=("JAVA_HOME",),
+    toolchain_folders=(".sdkman/candidates",),
+    home_variables={"GRADLE_USER_HOME": ".gradle"},
 )

@@ -1,34 +1,43 @@
 """Defines a preset, which turns what a project already has into the commands that `init` writes for it."""
 
-import json
 import re
-import tomllib
 from collections.abc import Callable
-from dataclasses import dataclass, field
-from fnmatch import fnmatchcase
-from pathlib import Path
-from typing import Any
+from dataclasses import dataclass, field, replace
 
-from ralphkit.errors import InputError
-from ralphkit.system.user_files import read_text
+from ralphkit.languages.survey import Survey
+from ralphkit.system.shell_syntax import with_each_command
 
-# The files in which a project keeps its own build, lint and CI commands.
-AUTOMATION = ("Makefile", "justfile", "tox.ini", "noxfile.py", ".pre-commit-config.yaml", ".github/workflows/*")
+# What `setup` installs or builds here is in no change, and needs no line in the project's .gitignore.
+PRIVATE_FOLDER = ".ralphkit"
 
 
 @dataclass(frozen=True)
 class SuggestedGate:
+    """Holds a gate as `init` writes it. Its fields are those of the `gates` setting."""
+
     run: str
-    # The gate's name: `lint`, `types` or `tests`.
-    name: str
-    # Where the command writes its JUnit report, if not to $RALPHKIT_JUNIT.
+    # The name ends in `lint`, `types` or `tests`.
+    name: str = "tests"
     junit: str | None = None
+    output: str | None = None
+    only: str | None = None
+    paths: tuple[str, ...] = ()
+
+    @property
+    def runs_tests(self) -> bool:
+        return self.name.endswith("tests")
+
+    def after(self, start: str) -> "SuggestedGate":
+        """Return the gate with some text, such as `cd web && `, before each of its commands."""
+        return replace(self, run=start + self.run, only=self.only and start + self.only)
 
 
 @dataclass
 class Toolchain:
     """Holds the commands that `init` writes into ralphkit.yaml, and what it says about them."""
 
+    # These install an installer. They run before `setup`, at the project's root.
+    bootstrap: list[str] = field(default_factory=list)
     setup: list[str] = field(default_factory=list)
     fix: list[str] = field(default_factory=list)
     gates: list[SuggestedGate] = field(default_factory=list)
@@ -36,38 +45,16 @@ class Toolchain:
     advice: list[str] = field(default_factory=list)
     # What the user should know about these choices.
     notes: list[str] = field(default_factory=list)
+    # The folders of the packages that this toolchain answers for, besides its own.
+    members: list[str] = field(default_factory=list)
 
+    @property
+    def has_tests(self) -> bool:
+        return any(gate.runs_tests for gate in self.gates)
 
-@dataclass(frozen=True)
-class Survey:
-    """Answers questions about the files of the project that `init` is setting up."""
-
-    root: Path
-    files: list[str]
-
-    def find(self, *patterns: str) -> list[str]:
-        """Return the files that match any of these glob patterns, which start at the root. `*` also matches `/`."""
-        return [name for name in self.files if any(fnmatchcase(name, pattern) for pattern in patterns)]
-
-    def text(self, name: str) -> str:
-        return (self.root / name).read_text("utf-8-sig", "replace")
-
-    def mentions(self, expression: str, *patterns: str) -> bool:
-        """Say whether a regular expression matches, in any letter case, in a file that `patterns` finds."""
-        texts = map(self.text, self.find(*patterns))
-        return any(re.search(expression, text, re.MULTILINE | re.IGNORECASE) for text in texts)
-
-    def data(self, name: str, *keys: str) -> dict[str, Any]:
-        """Return a parsed JSON or TOML manifest, or its table under `keys`. It is empty if the project has none."""
-        if name not in self.files:
-            return {}
-        try:
-            parsed = (json.loads if name.endswith(".json") else tomllib.loads)(read_text(self.root, name))
-        except ValueError as error:
-            raise InputError(name, None, f"{error}. Correct that, then run `ralphkit init` again.") from None
-        for key in keys:
-            parsed = parsed.get(key) if isinstance(parsed, dict) else None
-        return parsed if isinstance(parsed, dict) else {}
+    def add(self, other: "Toolchain") -> None:
+        for name, own in vars(self).items():
+            own += [each for each in getattr(other, name) if each not in own]
 
 
 @dataclass(frozen=True)
@@ -81,3 +68,26 @@ class Preset:
     installers: tuple[str, ...] = ()
     # Recognises a project without a manifest. It is called only if no preset's `marks` are found.
     has_loose_code: Callable[[Survey], bool] = lambda _: False
+    # Turns one command that runs this language's tests into a gate that reports each test. Others give None.
+    reporting: Callable[[str, Survey], SuggestedGate | None] = lambda *_: None
+    # The folder, in a package, into which `setup` installs programs.
+    programs: str = ""
+
+
+def with_report(script: str, reporting: Callable[[str], SuggestedGate | None]) -> SuggestedGate | None:
+    """Return a gate that runs a script with each test runner in it made to report, or None if it has no runner."""
+    found = []
+
+    def change(command: str) -> str:
+        if gate := reporting(command):
+            found.append(gate)
+        return gate.run if gate else command
+
+    run = with_each_command(script, change)
+    return replace(found[0], run=run, only=None if found[1:] else found[0].only) if found else None
+
+
+def with_flags(command: str, runner: str, flags: str) -> str | None:
+    """Return a command with flags after the words that match `runner`, or None if there are no such words."""
+    found = re.search(rf"(?:^|[ /])(?:{runner})(?= |$)", command)
+    return found and f"{command[: found.end()]} {flags}{command[found.end() :]}"

@@ -3,7 +3,7 @@
 import posixpath
 import re
 import shlex
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import lru_cache
@@ -44,9 +44,20 @@ def first_words(script: str) -> tuple[str, ...]:
     return next((command.words for command in commands_in(script)), ())
 
 
-def is_one_command(script: str) -> bool:
-    """Say whether a script is a single command with nothing after it, so that more arguments can be appended."""
-    return [node.kind() for node in _parsed(script).children()] == ["command"]
+def with_each_command(script: str, change: Callable[[str], str]) -> str:
+    """Return a script in which `change` has rewritten the text of each command, other than those in `$(…)`."""
+    root = _parsed(script)
+    commands = root.find_all({"rule": {"kind": "command", "not": {"inside": {"kind": "command", "stopBy": "end"}}}})
+    for span in reversed([command.range() for command in commands]):
+        start, end = span.start.index, span.end.index
+        script = script[:start] + change(script[start:end]) + script[end:]
+    return script
+
+
+def words_as_typed(command: str) -> list[str]:
+    """Split one command into its words, which keep their quotes. Variables that are set before it count as words."""
+    node = _parsed(command).find(kind="command")
+    return [child.text() for child in node.children()] if node else []
 
 
 def _parsed(script: str) -> "SgNode":

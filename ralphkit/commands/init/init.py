@@ -5,15 +5,19 @@ import os
 import re
 import sys
 import unicodedata
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import Any
 
 import yaml
 
 from ralphkit.agents.clis import installed_clis
-from ralphkit.commands.init.presets import detect, toolchain_for
+from ralphkit.commands.init.automation.steps import with_steps
+from ralphkit.commands.init.automation.workflows import jobs_of
+from ralphkit.commands.init.presets import detect, packages_below, toolchain_for
 from ralphkit.commands.init.scaffold import Written, render_folder, write_missing
-from ralphkit.languages.preset import Survey, Toolchain
+from ralphkit.commands.init.services import services_of
+from ralphkit.languages.survey import Survey
 from ralphkit.project.layout import OWN_PLAN, USUAL_PLANS, SeveralPlans
 from ralphkit.project.plan.formats import format_of
 from ralphkit.project.prompt_files import BUILD_PROMPT, CLASSIC_PROMPTS, PLAN_PROMPT
@@ -24,6 +28,7 @@ from ralphkit.project.specs.specs import Specs
 from ralphkit.system.git.repository import Repository
 from ralphkit.system.packaged import packaged, render_packaged
 from ralphkit.system.project_files import ProjectFiles
+from ralphkit.text import listing
 
 # A folder with nothing but these has no code yet.
 _NON_CODE_FILES = (
@@ -60,7 +65,8 @@ class Initialised:
 def initialise(folder: Path, stack: str | None) -> Initialised:
     repository = _repository_for(folder)
     root = repository.root
-    (settings, choice), survey = _settings_so_far(root), _survey(repository)
+    settings, choice = _settings_so_far(root)
+    survey = survey_of(repository, settings)
     found = detect(survey)
     is_new = not found and survey.find(*_NON_CODE_FILES) == survey.files
     stacks = [stack] if stack else found or ["python"] * is_new
@@ -68,11 +74,14 @@ def initialise(folder: Path, stack: str | None) -> Initialised:
     starter = render_folder(f"stacks/{missing[0]}", _package_name(root.name)) if missing else {}
     files = write_missing(root, starter)
 
-    survey = _survey(repository)
-    toolchain = toolchain_for(survey, stacks)
+    survey = replace(survey_of(repository, settings), is_new=bool(starter)) if starter else survey
+    toolchain, learned = toolchain_for(survey, stacks), services_of(survey, jobs_of(survey))
+    if learned.others:
+        toolchain.notes.append(f"Your CI also runs {listing(learned.others)}. Add what the tests need to `services`.")
     if survey.find(".pre-commit-config.yaml") and (repository.hooks_folder / "pre-commit").exists():
         toolchain.setup.append("pre-commit install-hooks")  # The hook itself has no network.
-    files |= write_missing(root, _steering_files(survey, settings, toolchain, is_undecided=bool(choice)))
+    chosen = {"toolchain": toolchain, "services": learned.services, "subject": None}
+    files |= write_missing(root, _steering_files(survey, settings, chosen, is_undecided=bool(choice)))
     created = [path for path, written in files.items() if written == Written.CREATED]
     if is_new and (to_commit := sorted(set(created) - set(repository.ignored_among(created)))):
         repository.commit_files(to_commit, f"Start a {stacks[0].title()} project for ralphkit")
@@ -86,9 +95,10 @@ def initialise(folder: Path, stack: str | None) -> Initialised:
     notes += filter(None, [choice])
     if toolchain.gates and not settings.gates:
         notes.append(f"{SETTINGS_FILE} has no gates. To have them written, move it away and run `ralphkit init` again.")
+    below = [name for folder, name in packages_below(survey) if folder in toolchain.members]
     return Initialised(
         root=root,
-        stacks=stacks,
+        stacks=list(dict.fromkeys([*stacks, *below])),
         files=files,
         settings=settings,
         notes=notes,
@@ -129,11 +139,14 @@ def _repository_for(folder: Path) -> Repository:
     return Repository.create(folder)
 
 
-def _survey(repository: Repository) -> Survey:
-    return Survey(repository.root, sorted(name for name in repository.files() if (repository.root / name).is_file()))
+def survey_of(repository: Repository, settings: Settings) -> Survey:
+    files = sorted(name for name in repository.files() if (repository.root / name).is_file())
+    steering = (f"{settings.specs}/**", settings.plan, "PROMPT_*.md", f"**/{SIGN_NAMES[0]}", "ralphkit.*")
+    survey = Survey(repository.root, files, steering=steering)
+    return with_steps(survey, jobs_of(survey))
 
 
-def _steering_files(survey: Survey, settings: Settings, toolchain: Toolchain, is_undecided: bool) -> dict[str, str]:
+def _steering_files(survey: Survey, settings: Settings, chosen: dict[str, Any], is_undecided: bool) -> dict[str, str]:
     """Return the text of each steering file by path, under the name that the project has for it, if it has one."""
     present = ProjectFiles(survey.root)
     sign = next((name for name in survey.files if is_sign(name) and not Sign(name, "").depth), SIGN_NAMES[0])
@@ -142,12 +155,12 @@ def _steering_files(survey: Survey, settings: Settings, toolchain: Toolchain, is
     readme = present.spelling_of(f"{settings.specs}/README.md")
     files = {
         readme: packaged("specs/README.md"),
-        sign: render_packaged("AGENT.md", toolchain=toolchain, folders=folders, specs=settings.specs),
+        sign: render_packaged("AGENT.md", **chosen, folders=folders, specs=settings.specs),
         present.spelling_of(PLAN_PROMPT): packaged(PLAN_PROMPT),
         present.first_file([BUILD_PROMPT, *CLASSIC_PROMPTS]) or BUILD_PROMPT: packaged(BUILD_PROMPT),
         settings.plan: format_of(settings.plan).blank(),
         present.spelling_of(SETTINGS_FILE): render_packaged(
-            "ralphkit.yaml.jinja", **variables, toolchain=toolchain, quoted=_yaml_scalar
+            "ralphkit.yaml.jinja", **variables, **chosen, quoted=_yaml_scalar
         ),
     }
     # A folder that holds both specs and their plan belongs to another tool, so it gets no README.
@@ -159,7 +172,10 @@ def _steering_files(survey: Survey, settings: Settings, toolchain: Toolchain, is
 
 
 def _yaml_scalar(text: str) -> str:
-    return yaml.safe_dump([text], width=sys.maxsize, allow_unicode=True).removeprefix("- ").rstrip()
+    style = '"' if "\n" in text else None
+    return (
+        yaml.safe_dump([text], width=sys.maxsize, allow_unicode=True, default_style=style).removeprefix("- ").rstrip()
+    )
 
 
 def _package_name(folder: str) -> str:

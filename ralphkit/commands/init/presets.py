@@ -1,57 +1,113 @@
 """Detects a project's stacks and combines their presets. A new project gets starter files, then the same survey."""
 
+import posixpath
+import re
 import shutil
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
+from ralphkit.commands.init.automation.recipes import RECIPE_FILES, recipes_of
 from ralphkit.languages import PRESETS
-from ralphkit.languages.preset import SuggestedGate, Survey, Toolchain
+from ralphkit.languages.monorepo import toolchain_in
+from ralphkit.languages.preset import SuggestedGate, Toolchain, with_report
+from ralphkit.languages.survey import Survey
+from ralphkit.project.settings.keys import Gate
 from ralphkit.system.shell_syntax import commands_in
 from ralphkit.text import listing
+from ralphkit.verify.gates.gate_commands import folder_of, names_a_report
 
-_MAKE_TARGETS = {"lint": "lint", "types": "typecheck", "tests": "test"}
+_TARGETS = {"lint": "lint", "types": "typecheck", "tests": "test"}
+_MOST_DEPTH = 2
+# A manifest in such a folder does not make a package that a change has to keep working.
+_NO_PACKAGE = re.compile(
+    r"(?i)(^|/)([._].*|docs?|website|site|examples?|samples?|demos?|tests?|testdata|e2e|.*fixtures.*|templates?"
+    r"|bench\w*|fuzz\w*|vendor|third.?party|external|deps|scripts|tools|contrib|playground|requirements)(/|$)"
+)
 
 
 def detect(survey: Survey) -> list[str]:
-    """Return the names of the presets that fit the project."""
-    found = [name for name, preset in PRESETS.items() if survey.find(*preset.marks)]
-    return found or [name for name, preset in PRESETS.items() if preset.has_loose_code(survey)]
+    """Return the names of the presets that fit the project's root."""
+    if found := [name for name, preset in PRESETS.items() if survey.find(*preset.marks)]:
+        return found
+    packages = tuple(f"{folder}/" for folder, _ in packages_below(survey))
+    loose = replace(survey, files=[name for name in survey.files if not name.startswith(packages)])
+    return [name for name, preset in PRESETS.items() if preset.has_loose_code(loose)]
+
+
+def packages_below(survey: Survey) -> list[tuple[str, str]]:
+    """Return each folder near the root that has a manifest of its own, with the name of its preset."""
+    found = {
+        (posixpath.dirname(file), name): None
+        for name, preset in PRESETS.items()
+        for file in survey.find(*(f"*/{mark}" for mark in preset.marks))
+        if file.count("/") <= _MOST_DEPTH and not _NO_PACKAGE.search(posixpath.dirname(file))
+    }
+    return sorted(found, key=lambda package: package[0])
 
 
 def toolchain_for(survey: Survey, stacks: Sequence[str]) -> Toolchain:
-    """Combine the stacks' toolchains into one, and add the Makefile's targets for any kind of gate that they lack."""
-    whole = Toolchain(setup=["git submodule update --init --recursive"] if survey.find(".gitmodules") else [])
-    roles = set()
-    for name in stacks:
-        part = PRESETS[name].toolchain(survey)
-        roles |= {gate.name for gate in part.gates}
-        whole.setup += part.setup
-        whole.fix += part.fix
-        whole.gates += [replace(gate, name=f"{name} {gate.name}") if stacks[1:] else gate for gate in part.gates]
-        whole.advice += part.advice
-        whole.notes += part.notes
-    for role, target in _MAKE_TARGETS.items():
-        if role not in roles and survey.mentions(rf"^{target}\s*:(?!=)", "Makefile"):
-            whole.gates.append(SuggestedGate(f"make {target}", role))
-    whole.notes += _shortcomings(survey, whole)
+    """Combine the toolchains of the stacks and of the packages below, and add tasks for any kind of gate they lack."""
+    parts = {name: PRESETS[name].toolchain(survey) for name in stacks}
+    below = list(_toolchains_below(survey, parts))
+    # A manifest with nothing to check, such as the Gemfile of a project's website, is not worth a `setup`.
+    if any(part.has_tests for part in (*parts.values(), *below)):
+        parts = {name: part for name, part in parts.items() if part.gates}
+    whole = Toolchain(bootstrap=["git submodule update --init --recursive"] if survey.find(".gitmodules") else [])
+    for name, part in parts.items():
+        gates = [replace(gate, name=f"{name} {gate.name}") for gate in part.gates]
+        whole.add(replace(part, gates=gates) if len(parts) > 1 else part)
+    for part in below:
+        whole.add(part)
+    whole.gates += _tasks(survey, {gate.name.rpartition(" ")[2] for gate in whole.gates})
+    whole.notes += _shortcomings(whole)
     return whole
 
 
-def _shortcomings(survey: Survey, chain: Toolchain) -> Iterator[str]:
+def reporting_form(gate: Gate, survey: Survey) -> SuggestedGate | None:
+    """Return a gate that runs the same tests as this one and reports each, or None if its runner is unknown."""
+    here = survey.inside(folder) if (folder := folder_of(gate)) else survey
+
+    def reporting(command: str) -> SuggestedGate | None:
+        return next(filter(None, (preset.reporting(command, here) for preset in PRESETS.values())), None)
+
+    found = with_report(gate.run, reporting)
+    return found and replace(found, junit=found.junit and posixpath.join(folder, found.junit))
+
+
+def has_report(gate: SuggestedGate) -> bool:
+    return bool(gate.output) or names_a_report(Gate(gate.run, junit=gate.junit))
+
+
+def _toolchains_below(survey: Survey, at_root: dict[str, Toolchain]) -> Iterator[Toolchain]:
+    """Yield the toolchains of the packages that no other answers for, as `backend/` beside `frontend/`."""
+    taken = {name: [""] if part.has_tests else part.members for name, part in at_root.items()}
+    for folder, name in packages_below(survey):
+        if not any(f"{folder}/".startswith(posixpath.join(other, "")) for other in taken.get(name, ())):
+            part = toolchain_in(folder, PRESETS[name].toolchain(survey.inside(folder)), PRESETS[name])
+            taken[name] = [*taken.get(name, ()), *([folder] if part.has_tests else part.members[1:])]
+            if part.has_tests or (part.gates and name not in at_root):
+                yield part
+
+
+def _tasks(survey: Survey, roles: set[str]) -> Iterator[SuggestedGate]:
+    """Yield a task of the Makefile or the justfile for each role that has no gate yet."""
+    for role, target in _TARGETS.items():
+        commands = (f"{program} {target}" for program in RECIPE_FILES if target in recipes_of(survey, program))
+        # A preset has already taken what it can run of the linters, and has not installed the others.
+        is_wanted = role == "tests" or (not roles and (not survey.has_ci or survey.runs(f"(make|just).* {target}")))
+        if role not in roles and is_wanted and (command := next(commands, None)):
+            yield SuggestedGate(command, role)
+
+
+def _shortcomings(chain: Toolchain) -> Iterator[str]:
     """Yield a note for each gap in the toolchain that the user should close."""
-    tests = [gate for gate in chain.gates if gate.name.endswith("tests")]
-    if not tests:
+    if not chain.has_tests:
         yield "No tests were found. Put your test command under `gates:` in ralphkit.yaml."
-    for gate in tests:
-        if not gate.junit and "RALPHKIT_JUNIT" not in gate.run:
-            yield f"`{gate.run}` writes no JUnit report, so ralphkit sees only whether all of it passes."
-    below = (f"*/{name}" for preset in PRESETS.values() if not survey.find(*preset.marks) for name in preset.marks)
-    if nested := [name for name in survey.find(*below) if name.count("/") == 1 and not name.startswith("docs/")]:
-        yield (
-            f"Only manifests at the root were read, not {listing(nested, 3)}. Give each of those a `setup` "
-            "and a gate of its own, such as {run: cd web && npm test, paths: [web/]}."
-        )
+    for gate in chain.gates:
+        if gate.runs_tests and not has_report(gate):
+            yield f"`{gate.run}` has no report of each test, so ralphkit sees only whether all of it passes."
     installers = {name for preset in PRESETS.values() for name in preset.installers}
     programs = (each.words[0] for script in chain.setup for each in commands_in(script) if each.words[0] in installers)
-    if missing := [name for name in dict.fromkeys(programs) if not shutil.which(name)]:
+    unprovided = (name for name in dict.fromkeys(programs) if not any(name in line for line in chain.bootstrap))
+    if missing := [name for name in unprovided if not shutil.which(name)]:
         yield f"`setup` needs {listing(missing)}, which is not on your PATH. Install it before `ralphkit build`."

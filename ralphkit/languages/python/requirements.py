@@ -8,6 +8,8 @@ from contextlib import suppress
 
 from ralphkit.languages.manifest_tables import dependency_entries
 
+REQUIREMENT_FILES = ("requirements*.txt", "dev-requirements.txt", "test-requirements.txt")
+MANIFESTS = ("pyproject.toml", "setup.py", "setup.cfg", "Pipfile", *REQUIREMENT_FILES)
 # pip allows a comment, options such as `--hash`, and a backslash after a requirement.
 _AFTER_A_REQUIREMENT = re.compile(r"(^|\s)(#|--?[a-z]).*|\\$")
 # pip fills in such a variable from the environment.
@@ -19,14 +21,14 @@ def in_requirements_file(text: str) -> Iterator[str]:
     """Yield the name that each line requires. A bare address has none, and stands for itself without its login."""
     for line in text.splitlines():
         if requirement := _AFTER_A_REQUIREMENT.sub("", line).strip():
-            if names := _names([_VARIABLE.sub("0", requirement)]):
+            if names := package_names([_VARIABLE.sub("0", requirement)]):
                 yield from names
             elif "://" in requirement:
                 yield _LOGIN.sub("", requirement)
 
 
 def in_toml(text: str) -> list[str]:
-    return _names(dependency_entries(tomllib.loads(text)))
+    return package_names(dependency_entries(tomllib.loads(text)))
 
 
 def packages_mentioned(file: str, text: str) -> set[str]:
@@ -38,14 +40,14 @@ def packages_mentioned(file: str, text: str) -> set[str]:
         elif file.endswith(".cfg"):  # An extra is often named after the tool that it installs.
             names = re.findall(r"(?m)^([\w.-]+)\s*=", text)
         elif file.endswith(".py"):
-            names = _names(_strings_in_code(text))
+            names = package_names(_strings_in_code(text))
         else:
             data = tomllib.loads(text)
-            names = _names([*dependency_entries(data), *_string_values(data)])
+            names = package_names([*dependency_entries(data), *_string_values(data)])
     return set(map(str.lower, names))
 
 
-def _names(requirements: Iterable[str]) -> list[str]:
+def package_names(requirements: Iterable[str]) -> list[str]:
     """Return the name of each package, skipping any string that is not a requirement."""
     from packaging.requirements import InvalidRequirement, Requirement  # It is slow to import.
 

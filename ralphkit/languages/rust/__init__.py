@@ -1,11 +1,12 @@
-"""Describes Rust, whose preset uses cargo for everything."""
+"""This package describes Rust and cargo."""
 
 import tomllib
 from posixpath import basename
 
 from ralphkit.languages.language import CommandPlace, Language
 from ralphkit.languages.manifest_tables import as_toml, dependency_entries, with_old_keys
-from ralphkit.languages.preset import AUTOMATION, Preset, SuggestedGate, Survey, Toolchain
+from ralphkit.languages.rust.inline_tests import with_old_tests
+from ralphkit.languages.rust.preset import PRESET
 
 _TEST_SETTINGS = (
     "test",
@@ -14,29 +15,6 @@ _TEST_SETTINGS = (
     *(f"workspace.{key}" for key in ("default-members", "exclude")),
     *(f"profile.{name}.{key}" for name in ("dev", "test") for key in ("debug-assertions", "overflow-checks")),
 )
-
-
-def _toolchain(survey: Survey) -> Toolchain:
-    strictness = " -- -D warnings" if survey.mentions(r"clippy.*(-D ?|--deny[ =])warnings", *AUTOMATION) else ""
-    return Toolchain(
-        setup=["cargo fetch"],
-        fix=["cargo fmt --all"],
-        gates=[
-            SuggestedGate("cargo check -q --workspace --all-targets", "types"),
-            SuggestedGate(f"cargo clippy -q --workspace --all-targets{strictness}", "lint"),
-            _tests(survey),
-        ],
-        advice=["Declare each dependency in Cargo.toml, and run one test with `cargo test NAME`."],
-    )
-
-
-def _tests(survey: Survey) -> SuggestedGate:
-    for name in survey.data(".config/nextest.toml", "profile"):
-        if report := survey.data(".config/nextest.toml", "profile", name, "junit").get("path"):
-            return SuggestedGate(
-                f"cargo nextest run --workspace --profile {name}", "tests", junit=f"target/nextest/{name}/{report}"
-            )
-    return SuggestedGate("cargo test -q --workspace", "tests")
 
 
 def _with_old_test_targets(old: str, new: str) -> str:
@@ -64,7 +42,7 @@ def _use_own_target_folder(env: dict[str, str], place: CommandPlace) -> None:
 
 
 LANGUAGE = Language(
-    preset=Preset(("Cargo.toml",), _toolchain, installers=("cargo",)),
+    preset=PRESET,
     source_endings=(".rs",),
     manifests=("Cargo.toml",),
     lock_files=("Cargo.lock",),
@@ -72,6 +50,7 @@ LANGUAGE = Language(
     build_scripts=("build.rs",),
     runner_files=("nextest.toml", "**/.cargo/config", "**/.cargo/config.toml"),
     runner_settings={"Cargo.toml": _with_old_test_targets},
+    inline_tests={".rs": with_old_tests},
     linter_words=("clippy", "cargo check"),
     compile_errors=(r"error\[E\d+\]", "could not compile"),
     adjust_environment=(_use_own_target_folder,),

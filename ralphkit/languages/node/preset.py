@@ -1,0 +1,157 @@
+"""Sets a JavaScript or TypeScript project up to run its own scripts with its own package manager."""
+
+import json
+import posixpath
+import re
+import shlex
+from collections.abc import Iterator
+from functools import partial
+
+from ralphkit.languages.manifest_tables import dependency_entries
+from ralphkit.languages.monorepo import gate_in, members, paths_of
+from ralphkit.languages.node.installing import installation, manager_of
+from ralphkit.languages.node.runners import reporting
+from ralphkit.languages.node.scripts import MANAGERS, scripts_of, through_scripts
+from ralphkit.languages.preset import Preset, SuggestedGate, Toolchain, with_report
+from ralphkit.languages.survey import Survey, strings
+
+_MANIFEST = "package.json"
+_TESTS = ("*.test.*", "*.spec.*", "test.*", "test/*", "tests/*", "*/test/*", "*__tests__/*")
+_CHECKS = {"lint": ("lint",), "types": ("typecheck", "type-check", "check-types", "check:types", "test:types", "tsc")}
+_LINTER = re.compile(r"\S*(lint|prettier|standard)\S*|xo|biome")
+_FORMATTER_NOTE = "{} also checks the steering files, which agents may not reformat. List {} in {}."
+
+
+def _toolchain(survey: Survey) -> Toolchain:
+    manager, scripts, chain = manager_of(survey), scripts_of(survey), installation(survey)
+    formats = (it for it in ("format:fix", "format", "fmt") if it in scripts and "check" not in scripts[it])
+    chain.fix += [_sparing_steering(f"{manager} run {name}", survey) for name in formats][:1]
+    chain.members = _members(survey)
+    checks, packages = list(_checks(survey, manager)), list(_package_gates(survey, manager, chain.members))
+    tests = _tests(survey, manager)
+    others = tuple(gate.name.removesuffix(" tests") + "/" for gate in packages)
+    has_own_tests = any(not name.startswith(others) for name in survey.find(*_TESTS))
+    # A script at the root may only call those of the packages.
+    is_needed = tests and (not packages or (has_own_tests and tests.only))
+    chain.gates = [*checks, *([tests] if tests and is_needed else []), *packages]
+    chain.notes += _formatter_notes(survey)
+    chain.advice.append(f"Declare each dependency in package.json, for {manager}. `node_modules/.bin` is on your PATH.")
+    chain.advice += [f"Run the tests with `{manager} run test`{' in a package' * bool(packages)}."] * chain.has_tests
+    return chain
+
+
+def _checks(survey: Survey, manager: str) -> Iterator[SuggestedGate]:
+    scripts = scripts_of(survey)
+    has_typescript = "typescript" in dependency_entries(survey.data(_MANIFEST))
+    without_a_script = {
+        "lint": ("eslint .", survey.find("eslint.config.*", ".eslintrc*") and not survey.has_ci),
+        "types": (
+            "tsc --noEmit",
+            has_typescript and survey.enforces(r"((yarn|pnpm) )?tsc( --noEmit)?$", "tsconfig.json"),
+        ),
+    }
+    for role, names in _CHECKS.items():
+        run = (it for it in names if it in scripts and (not survey.has_ci or survey.runs(rf"\w+( run)?( -\S+)* {it}")))
+        commands = [f"{manager} run {name}" for name in run][:1]
+        if not commands and without_a_script[role][1]:
+            commands = [without_a_script[role][0]]
+        if role == "lint":
+            commands += [
+                step for step in _test_steps(survey) if _lints(step) and not (commands and step.endswith(" lint"))
+            ]
+        if commands:
+            yield SuggestedGate(" && ".join(_sparing_steering(each, survey) for each in commands), role)
+
+
+def _tests(survey: Survey, manager: str) -> SuggestedGate | None:
+    steps = _test_steps(survey)
+    if not (testing := [step for step in steps if not _lints(step) and not re.match(r"echo |exit |true$", step)]):
+        return None
+    # A linter that failed in the same gate would leave it without a report.
+    script = f"{manager} run test" if testing == steps else " && ".join(testing)
+    gate = with_report(script, partial(reporting, survey=survey)) or SuggestedGate(script)
+    return gate.after(f"{manager} run build && ") if _tests_need_a_build(survey) else gate
+
+
+def _test_steps(survey: Survey) -> list[str]:
+    script = scripts_of(survey).get("test", "").strip()
+    is_a_plain_list = not re.search(r"""[;|()]|(["'])[^"']*&&[^"']*\1(?=\s|$)""", script)
+    return list(filter(None, re.split(r"\s*&&\s*", script) if is_a_plain_list else [script]))
+
+
+def _lints(step: str) -> bool:
+    words = [word for word in step.split() if word not in (*MANAGERS, "run", "npx", "-s", "--silent")]
+    return bool(words and _LINTER.fullmatch(words[0])) and "&&" not in step
+
+
+def _is_built(survey: Survey) -> bool:
+    """Say whether the files that other code imports from a package come from its `build` script."""
+    manifest = survey.data(_MANIFEST)
+    entries = re.findall(r'"([^"*]+\.[cm]?js)"', json.dumps([manifest.get("exports"), manifest.get("main")]))
+    return "build" in scripts_of(survey) and bool(entries) and not any(map(survey.has, entries))
+
+
+def _tests_need_a_build(survey: Survey) -> bool:
+    scripts, name = scripts_of(survey), re.escape(str(survey.data(_MANIFEST).get("name")))
+    builds_itself = re.search(r"\b(build|tsc)\b", scripts.get("pretest", "") + " " + scripts.get("test", ""))
+    imports = rf"""(from |require\()['"]((\.\./)+(dist|build)\b.*|{name}|\.\./?)['"]"""
+    return _is_built(survey) and not builds_itself and survey.mentions(imports, *_TESTS)
+
+
+def _members(survey: Survey) -> list[str]:
+    globs = strings(survey.data(_MANIFEST).get("workspaces")) + strings(
+        survey.data(_MANIFEST, "workspaces").get("packages")
+    )
+    return members(survey, _MANIFEST, globs + strings(survey.data("pnpm-workspace.yaml").get("packages")))
+
+
+def _package_gates(survey: Survey, manager: str, folders: list[str]) -> Iterator[SuggestedGate]:
+    packages = {folder: survey.inside(folder) for folder in folders}
+    by_name = {str(package.data(_MANIFEST).get("name")): folder for folder, package in packages.items()}
+    needs = {
+        folder: [by_name[name] for name in dependency_entries(package.data(_MANIFEST)) if name in by_name]
+        for folder, package in packages.items()
+    }
+    # A package often has its neighbours' `test` script before it has any test.
+    for folder in [folder for folder in folders if packages[folder].find(*_TESTS)] or folders:
+        if gate := _tests(packages[folder], manager):
+            built = [
+                each for each in _in_building_order(folder, needs, []) if each != folder and _is_built(packages[each])
+            ]
+            for each in reversed(built):
+                gate = gate.after(f"{_build_of(each, folder, manager)} && ")
+            yield gate_in(folder, gate, paths_of(folder, needs), PRESET)
+
+
+def _in_building_order(folder: str, needs: dict[str, list[str]], seen: list[str]) -> Iterator[str]:
+    if folder not in seen:
+        seen.append(folder)
+        yield from (each for needed in needs[folder] for each in _in_building_order(needed, needs, seen))
+        yield folder
+
+
+def _build_of(package: str, here: str, manager: str) -> str:
+    flag = {"npm": "--prefix", "pnpm": "--dir"}.get(manager, "--cwd")
+    return f"{manager} {flag} {shlex.quote(posixpath.relpath(package, here))} run build"
+
+
+def _sparing_steering(command: str, survey: Survey) -> str:
+    """Return a command whose calls of Prettier on the whole project leave the steering files out."""
+
+    def sparing(call: str) -> SuggestedGate | None:
+        reaches_them = survey.steering and re.match(r"""prettier\b.* ['"]?(\.|\*\S*)['"]?( |$)""", call)
+        return SuggestedGate(f"{call} {shlex.join(f'!{each}' for each in survey.steering)}") if reaches_them else None
+
+    changed = with_report(command, lambda call: through_scripts(call, survey, sparing))
+    return changed.run if changed else command
+
+
+def _formatter_notes(survey: Survey) -> Iterator[str]:
+    steering, scripts = ", ".join(survey.steering), "\n".join(scripts_of(survey).values())
+    if steering and re.search(r"""(?m)prettier.* (--check|-c|-l) ['"]?[.*]""", scripts):
+        yield _FORMATTER_NOTE.format("Prettier", steering, ".prettierignore, for your own CI")
+    if steering and not survey.is_new and re.search(r"biome (check|ci)\b", scripts):
+        yield _FORMATTER_NOTE.format("Biome", steering, "biome.json as files to leave out")
+
+
+PRESET = Preset((_MANIFEST,), _toolchain, MANAGERS, reporting=reporting, programs="node_modules/.bin")

@@ -1,0 +1,80 @@
+"""Makes each of JavaScript's test runners report every test, and run only some files."""
+
+import re
+from dataclasses import dataclass
+from functools import partial
+
+from ralphkit.languages.node.scripts import through_scripts
+from ralphkit.languages.preset import SuggestedGate, with_flags
+from ralphkit.languages.survey import Survey
+from ralphkit.system.shell_syntax import words_as_typed
+
+
+@dataclass(frozen=True)
+class _Runner:
+    # This is an expression for the words that start it.
+    call: str
+    flags: str
+    # A few files would not reach the coverage that the whole suite has to.
+    only: str = "{files}"
+    output: str | None = None
+    # Most runners take flags at the end, where a script can be given them.
+    takes_flags_first: bool = False
+
+
+_RUNNERS = (
+    _Runner(
+        "vitest( run)?",
+        '--reporter=default --reporter=junit --outputFile.junit="$RALPHKIT_JUNIT"',
+        "{files} --coverage.enabled=false",
+    ),
+    _Runner(
+        r"jest(\.js)?|(react-scripts|craco) test",
+        '--reporters=default --reporters="$RALPHKIT_REPORTERS/jest.cjs"',
+        "--runTestsByPath {files} --coverage=false",
+    ),
+    _Runner("_?mocha|ts-mocha", '--require "$RALPHKIT_REPORTERS/mocha.cjs"'),
+    _Runner(
+        r"(node|tsx)( \S+)* --test",
+        "--test-reporter=spec --test-reporter-destination=stdout "
+        '--test-reporter="$RALPHKIT_REPORTERS/node.mjs" --test-reporter-destination=stdout',
+        takes_flags_first=True,
+    ),
+    _Runner("ava", "--tap", output="tap"),
+    _Runner("tap", "--reporter=tap", output="tap"),
+    _Runner("tape", "", output="tap"),
+)
+# The path after one of these flags is no test.
+_TAKES_A_PATH = re.compile(r"-[rc]|--(require|config|file|import|loader|ignore|exclude|project|root|dir|opts|env-file)")
+_CLASHING_FLAG = re.compile(r" --(test-reporter(-destination)?[= ]\S+|watch(All)?(?= |$))")
+
+
+def reporting(command: str, survey: Survey) -> SuggestedGate | None:
+    return through_scripts(command, survey, partial(_reporting_runner, survey))
+
+
+def _reporting_runner(survey: Survey, command: str) -> SuggestedGate | None:
+    command = _CLASHING_FLAG.sub("", command)
+    for runner in _RUNNERS:
+        if call := re.search(rf"(?:^|(?<= ))(?:[\w./-]*/\.?bin/)?(?:{runner.call})(?= |$)", command):
+            only = f"{_without_tests(command, call, survey)} {runner.only}"
+            return SuggestedGate(_flagged(command, runner), output=runner.output, only=_flagged(only, runner))
+    return None
+
+
+def _flagged(command: str, runner: _Runner) -> str:
+    first = with_flags(command, runner.call, runner.flags) if runner.takes_flags_first else None
+    return first or f"{command} {runner.flags}".strip()
+
+
+def _without_tests(command: str, call: re.Match[str], survey: Survey) -> str:
+    """Return a runner's command without its test files, and without a tool around it that measures coverage."""
+    before, after = words_as_typed(command[: call.start()]), words_as_typed(f": {command[call.end() :]}")
+    wrapper = next((index for index, word in enumerate(before) if word in ("c8", "nyc")), len(before))
+    kept = [
+        word
+        for previous, word in zip(after, after[1:], strict=False)
+        if _TAKES_A_PATH.fullmatch(previous)
+        or not (word.startswith("--coverage") or (word[0] != "-" and ("*" in word or survey.has(word.strip("'\"")))))
+    ]
+    return " ".join([*before[:wrapper], call[0], *kept])
