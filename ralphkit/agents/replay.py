@@ -18,6 +18,9 @@ from ralphkit.project.typed_yaml import load_typed
 from ralphkit.system.user_files import read_text
 from ralphkit.text import one_line
 
+# In a subfolder, git would skip the files outside it.
+_APPLY = 'git -C "./$(git rev-parse --show-cdup)" apply --whitespace=nowarn'
+
 
 class ReplayAgent(BuiltInAgent):
     def __init__(self, settings: Settings, root: Path) -> None:
@@ -40,7 +43,7 @@ class ReplayAgent(BuiltInAgent):
         session.meter.add(Usage(cost_usd=0))
         session.unseen_signs[:] = [sign for sign in session.unseen_signs if sign.path not in scripted.signs]
         patch = scripted.patch.encode(errors="surrogateescape")
-        if patch and not (applied := session.run("git apply --whitespace=nowarn", patch)).passed:
+        if patch and not (applied := session.run(_APPLY, patch)).passed:
             raise AgentFault(
                 f"A change in {self._script_path} does not apply: {one_line(applied.output, 300)}. "
                 "Replay it from the commit at which it was recorded."

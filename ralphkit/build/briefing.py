@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from ralphkit.agents.registry import is_built_in, require_installed_agent
 from ralphkit.project.plan.item import Item
 from ralphkit.project.project import Project
-from ralphkit.project.trailers import HOUSEKEEPING_PREFIX
+from ralphkit.project.trailers import HOUSEKEEPING_PREFIX, commits_of_items
 from ralphkit.prompts.item_brief import Brief
 from ralphkit.prompts.parts import Prompt
 from ralphkit.run.kept_work import KeptWork
@@ -61,12 +61,12 @@ def _related_commits(repository: Repository, project: Project, item: Item, head:
     if not head:
         return []
     most = f"-{_RELATED_COMMITS}"
-    earlier = [f"--grep=^Ralph-Item: {id}$" for id in project.plan.inherited(item, "after")]
     paths = [f"./{path}" for path in project.plan.inherited(item, "paths") if ".." not in path]
+    paths = paths or repository.subfolder.pathspecs
     # A search for a path that is new would read all of history, for every item.
     recent = ["--ignore-missing", head, f"^{head}~{_RECENT_COMMITS}"]
     commits = [
-        *(repository.log(f"-{len(earlier)}", *earlier, head, "--") if earlier else ()),
+        *commits_of_items(repository, head, project.plan.inherited(item, "after")),
         *repository.log(most, "--invert-grep", f"--grep=^{HOUSEKEEPING_PREFIX}", *recent, "--", *paths),
     ]
     return list(dict.fromkeys(commits))[:_RELATED_COMMITS]

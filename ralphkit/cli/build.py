@@ -66,6 +66,8 @@ def build(
         raise click.UsageError("--step shows one change at a time, so it does not go with more than one job.")
     flags["jobs"] = 1 if step else flags["jobs"]
     repository = Repository.here()
+    if cluster and (folder := repository.subfolder.path):
+        raise click.UsageError(f"--cluster needs a project at the top of its repository, not in {folder}/. Use -j.")
     wanted = BuildOptions(
         Overrides(**flags),
         only,

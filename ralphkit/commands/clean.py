@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from ralphkit.journal.reader import Journal
 from ralphkit.project.plan.item import State
 from ralphkit.project.project import Project
-from ralphkit.run.kept_work import KEPT_REF_PREFIX, KeptWork
+from ralphkit.run.kept_work import KeptWork
 from ralphkit.run.recovery import lock_and_recover
 from ralphkit.system.files import remove
 from ralphkit.system.git.holding import release_objects
@@ -40,8 +40,8 @@ def clean_up(repository: Repository, everything: bool) -> Cleaned:
         # Work trees share their refs, so this checkout owns only those of items in its plan or journal.
         journal = Journal.summary_of(state)
         own = {item.id for item in items} | {attempt.item for attempt in journal.attempts}
-        kept = kept_work.refs() if kept_work else repository.refs(KEPT_REF_PREFIX)
-        refs = {ref: ref.removeprefix(KEPT_REF_PREFIX).partition("/")[0] for ref in kept}
+        kept = kept_work.refs() if kept_work else repository.refs(repository.own_refs)
+        refs = {ref: ref.removeprefix(repository.own_refs).partition("/")[0] for ref in kept}
         old_refs = [ref for ref, id in refs.items() if id in own - unfinished]
         repository.delete_refs(old_refs)
         if kept_work:

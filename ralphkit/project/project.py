@@ -54,6 +54,8 @@ class Project:
     renames: Mapping[str, str]
     # The files that steer `ralphkit loop`, such as its plans and progress file. Other commands have none.
     loop_files: tuple[str, ...] = ()
+    # The project's folder from the top of its repository, such as `apps/web`. It is empty for a project at the top.
+    subfolder: str = ""
 
     @classmethod
     def load(
@@ -91,6 +93,7 @@ class Project:
             moves=moves,
             renames=renames,
             loop_files=overrides.loop_files,
+            subfolder=repository.subfolder.path,
         )
         if not overrides.loop_files:  # A fault in a template should show now, and not when its session is due.
             project.plan_instructions()

@@ -7,6 +7,7 @@ from pathlib import Path, PurePosixPath
 
 from ralphkit.languages import LITTER
 from ralphkit.system.git.repository import CheckoutStatus, Repository
+from ralphkit.system.git.subfolder import is_outside
 from ralphkit.system.project_files import ProjectFiles
 from ralphkit.system.state.notes import load_note, save_note
 
@@ -42,7 +43,7 @@ class Sign:
 
 
 def is_sign(path: str) -> bool:
-    if not path.lower().endswith(_LOWER_CASE_NAMES):
+    if not path.lower().endswith(_LOWER_CASE_NAMES) or is_outside(path):
         return False
     file = PurePosixPath(path)
     if any(part in LITTER for part in file.parts):
@@ -91,7 +92,7 @@ def _own_signs(repository: Repository) -> list[str]:
 
 
 def _own_signs_file(repository: Repository) -> Path:
-    return repository.git_dir / "ralphkit-new-signs.json"
+    return repository.git_dir / f"ralphkit-new-signs{repository.subfolder.suffix}.json"
 
 
 def load_signs(files: ProjectFiles, paths: Iterable[str]) -> tuple[Sign, ...]:

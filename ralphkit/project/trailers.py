@@ -1,7 +1,7 @@
 """Writes and reads the `Ralph-` trailers that say which item and sections a commit was made for."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
 from ralphkit.project.plan.item import Item
@@ -12,7 +12,7 @@ from ralphkit.text import one_line
 # This starts the subject of every commit that holds no item's work.
 HOUSEKEEPING_PREFIX = "ralphkit: "
 SUBJECT_WIDTH = 200
-_KEYS = ("Item", "Spec", "Rewrites", "Revert")
+_KEYS = ("Item", "Spec", "Rewrites", "Revert", "Project")
 _FORM = "%n".join(["%H", "%at", "%s", *(f"%(trailers:key=Ralph-{key},valueonly,separator=%x1f)" for key in _KEYS)])
 
 
@@ -46,13 +46,36 @@ def commit_message(plan: Plan, item: Item) -> str:
 
 
 def landings(repository: Repository, *commits: str) -> Iterator[Landing]:
-    """Yield the landings in the history of `commits`, or of HEAD, the latest first."""
+    """Yield the project's landings in the history of `commits`, or of HEAD, the latest first."""
     reverted: set[str] = set()
     for entry in repository.log("--grep=^Ralph-", *commits, "--", form=_FORM):
-        commit, authored, subject, item, *lists, reverts = entry.split("\n")
+        commit, authored, subject, item, *lists, reverts, project = entry.split("\n")
+        if project != _name_of(repository):
+            continue
         reverted.update(reverts.split("\x1f"))
         specs, rewrites = (list(filter(None, each.split("\x1f"))) for each in lists)
         yield from [Landing(commit, subject, item, specs, rewrites, item in reverted, authored)] if item else ()
+
+
+def commits_of_items(repository: Repository, head: str, ids: Sequence[str]) -> list[str]:
+    """Return the short id and the subject of the latest commits that landed these items, at most one for each."""
+    wanted, folder = (f"--grep=^Ralph-Item: {id}$" for id in ids), repository.subfolder.pathspecs
+    form = "%(trailers:key=Ralph-Project,valueonly,separator=%x1f)%n%h %s"
+    entries = repository.log(f"-{len(ids)}", *wanted, head, "--", *folder, form=form) if ids else ()
+    return [line for project, line in (entry.split("\n") for entry in entries) if project == _name_of(repository)]
+
+
+def with_project(repository: Repository, message: str) -> str:
+    """Return a commit's message with the trailer that names its project. A project at the top needs none."""
+    if not (name := _name_of(repository)):
+        return message
+    _, has_body, last = (message := message.rstrip("\n")).rpartition("\n\n")
+    ends_in_trailers = has_body and all(line.startswith("Ralph-") for line in last.splitlines())
+    return message + ("\n" if ends_in_trailers else "\n\n") + f"Ralph-Project: {name}\n"
+
+
+def _name_of(repository: Repository) -> str:
+    return one_line(repository.subfolder.path)
 
 
 def revert_trailers(commits: Iterable[str], ids: Iterable[str]) -> str:

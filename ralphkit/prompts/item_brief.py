@@ -56,6 +56,7 @@ class Brief:
             settings=self.project.settings,
             words=self.project.plan.format.prompt_words(self.project.plan),
             is_built_in=self.is_built_in,
+            subfolder=self.project.subfolder,
         )
         return [
             Part("instructions", self.project.build_instructions(self.item), stable=True),

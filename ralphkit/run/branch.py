@@ -111,7 +111,7 @@ class Branch:
         """Raise the reason why git would not change these paths, if the checkout shows one."""
         git, status = self._repository.git, self._repository.status()
         self.require_ready(status.branch, status.unmerged)
-        unwatched = edited_among(git, unwatched_files(git), paths)
+        unwatched = edited_among(git, unwatched_files(git, ":/"), paths)
         own = sorted({*status.uncommitted, *(path.rstrip("/") for path in status.ignored), *unwatched})
         in_the_way = [path for path in own if any(_overlap(path, changed) for changed in paths)]
         if status.head != old or any(map(is_taken_in, in_the_way)):

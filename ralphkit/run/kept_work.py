@@ -20,8 +20,6 @@ from ralphkit.system.state.notes import load_note, save_note
 from ralphkit.text import one_line
 from ralphkit.workspace.submodules import without_work_in_submodules
 
-# The refs that hold kept changes start with this.
-KEPT_REF_PREFIX = "refs/ralphkit/"
 _REF_AND_OWNER = "%(refname)%00%(trailers:key=Ralph-Kept-For,valueonly,separator=)"
 
 
@@ -53,7 +51,7 @@ class KeptWork:
         """Store a change under a new ref, and return the ref, or None if the change is empty."""
         if not self.repository.changed_files(change.base, change.tree):
             return None
-        ref = f"{KEPT_REF_PREFIX}{item.id}/{datetime.now(UTC):%Y%m%d-%H%M%S-%f}"
+        ref = f"{self.repository.own_refs}{item.id}/{datetime.now(UTC):%Y%m%d-%H%M%S-%f}"
         subject = f"Kept from an attempt at {item.id}: {one_line(item.title)}"
         self.repository.keep(ref, change, f"{subject}\n\nRalph-Kept-For: {self._owner}\n")
         return ref
@@ -65,7 +63,7 @@ class KeptWork:
 
     def refs(self, id: str = "") -> list[str]:
         """Return the refs of the changes that are kept for an item, or for any, the oldest of each item first."""
-        lines = self.repository.git.text("for-each-ref", f"--format={_REF_AND_OWNER}", KEPT_REF_PREFIX + id)
+        lines = self.repository.git.text("for-each-ref", f"--format={_REF_AND_OWNER}", self.repository.own_refs + id)
         pairs = (line.split("\0") for line in lines.splitlines())
         return [ref for ref, owner in pairs if owner in ("", self._owner)]
 

@@ -13,6 +13,7 @@ from ralphkit.project.project import Project
 from ralphkit.project.trailers import SUBJECT_WIDTH, Landing, Revert, landings, reverts_in
 from ralphkit.system.git.footprint import Footprint
 from ralphkit.system.git.repository import Repository
+from ralphkit.system.git.subfolder import is_outside
 from ralphkit.system.git.trees import OBJECT_ID, Edit
 from ralphkit.system.state.folder import StateFolder
 from ralphkit.text import one_line
@@ -83,7 +84,7 @@ class LandingHistory:
         return [each.code for each in self.of_others(id)]
 
     def _footprint(self, commit: str, edits: list[Edit]) -> Footprint:
-        code = [edit for edit in edits if not self._project.is_steering(edit.path)]
+        code = [edit for edit in edits if not (self._project.is_steering(edit.path) or is_outside(edit.path))]
         return Footprint(
             self._repository, commit, [it for it in code if not matches(INCIDENTAL_FILES, [it.path])] or code
         )

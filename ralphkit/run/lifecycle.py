@@ -12,6 +12,7 @@ from ralphkit.project.settings.overrides import Overrides
 from ralphkit.run.announcement import announce
 from ralphkit.run.branch import CheckoutChanged, current_branch
 from ralphkit.run.hooks import Hooks
+from ralphkit.run.neighbours import make_known
 from ralphkit.run.recovery import lock_and_recover
 from ralphkit.run.reloading import Validate
 from ralphkit.run.reporting import Reporting
@@ -52,6 +53,7 @@ def open_run(
     `cluster` is the address of the cluster that runs the attempts. `get_ready` may switch the branch.
     """
     with lock_and_recover(repository, state := StateFolder(repository.root)) as recovered:
+        make_known(repository)
         get_ready(repository)
         status = repository.status()
         project = Project.load(repository, overrides, status)

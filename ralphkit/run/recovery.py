@@ -7,9 +7,11 @@ from ralphkit.errors import RalphkitError
 from ralphkit.journal.reader import Journal
 from ralphkit.project.project import Project
 from ralphkit.run.kept_work import KeptWork
+from ralphkit.run.neighbours import Turn
 from ralphkit.sandbox.container import end_containers_in
 from ralphkit.system.git.checkout_move import finish_or_undo_interrupted_move, move_note_file
 from ralphkit.system.git.repository import Change, Repository
+from ralphkit.system.process.halt import Halt
 from ralphkit.system.process.strays import end_processes_of, git_runs_in
 from ralphkit.system.state.folder import StateFolder
 from ralphkit.text import plural
@@ -31,8 +33,9 @@ def _recover(repository: Repository, state: StateFolder) -> str:
     workspaces = Workspace.all_of(repository)
     ended = sum(map(end_processes_and_containers, workspaces))
     # Git is never killed: it is left to finish what it has begun.
-    folders = (repository.root, *(workspace.home for workspace in workspaces))
-    finish_or_undo_interrupted_move(repository, git_runs_in(folders, _SECONDS_TO_WAIT_FOR_GIT))
+    folders = (repository.top, *(workspace.home for workspace in workspaces))
+    with Turn(repository, Halt(), lambda _: None).taken():
+        finish_or_undo_interrupted_move(repository, git_runs_in(folders, _SECONDS_TO_WAIT_FOR_GIT))
     journal = Journal().catch_up(state)
     building, kept = _items_in_session(journal), list[str]()
     for workspace in workspaces:

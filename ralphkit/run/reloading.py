@@ -15,10 +15,10 @@ from ralphkit.project.project import Project
 from ralphkit.project.settings.overrides import Overrides
 from ralphkit.project.settings.values import Duration
 from ralphkit.run.branch import Branch, CheckoutChanged
+from ralphkit.run.neighbours import Turn
 from ralphkit.sandbox.choice import sandbox_for
 from ralphkit.session.budget import Budget
 from ralphkit.system.git.repository import CheckoutStatus, Repository
-from ralphkit.system.process.halt import Halt
 from ralphkit.text import duration, listing
 
 _POLL_SECONDS = 0.5
@@ -32,7 +32,7 @@ class Reloader:
     branch: Branch
     overrides: Overrides
     budget: Budget
-    halt: Halt
+    turn: Turn
     emit: Emit
 
     def reload(self, before: Project, head: str, validate: Validate) -> tuple[Project, CheckoutStatus]:
@@ -53,7 +53,7 @@ class Reloader:
                     self.emit(Waiting(f"{complaint}\nThe run goes on when you have mended that.", None))
                 self.budget.check()
                 self.budget.check_stop()
-                self.halt.sleep(_POLL_SECONDS)
+                self.turn.sleep(_POLL_SECONDS)
             else:
                 for change in _changes_that_no_commit_shows(before, project):
                     self.emit(Notice(change))

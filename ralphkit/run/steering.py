@@ -17,8 +17,9 @@ from ralphkit.project.project import Project
 from ralphkit.project.settings.overrides import Overrides
 from ralphkit.project.signs import forget_own_signs
 from ralphkit.project.specs.table import with_code_paths
-from ralphkit.project.trailers import HOUSEKEEPING_PREFIX, revert_trailers
+from ralphkit.project.trailers import HOUSEKEEPING_PREFIX, revert_trailers, with_project
 from ralphkit.run.branch import Branch, CheckoutChanged
+from ralphkit.run.neighbours import Turn
 from ralphkit.run.reloading import Reloader, Validate
 from ralphkit.run.ticks import Ticks
 from ralphkit.session.budget import Budget
@@ -57,7 +58,8 @@ class Steering:
         self._repository, self._branch = repository, Branch(repository, self.branch)
         # The plan's path is fixed here, so that another plan file that turns up during the run does not stop it.
         overrides = replace(overrides, default_plan=project.plan.path)
-        self._reloader = Reloader(repository, self._branch, overrides, budget, halt, emit)
+        self._turn = Turn(repository, halt, emit)
+        self._reloader = Reloader(repository, self._branch, overrides, budget, self._turn, emit)
         self._emit = emit
         # This has each item that this run has ticked, by id, so that a lost tick can be put back.
         self._ticked: dict[str, _Tick] = {}
@@ -68,7 +70,7 @@ class Steering:
 
     def transact(self, step: Callable[[], T]) -> T:
         """Run `step`, which syncs and then commits, and run it again if the user changed the checkout in between."""
-        with self._one_job_at_a_time:
+        with self._one_job_at_a_time, self._turn.taken():
             for _ in range(_MOST_RACES):
                 with suppress(CheckoutChanged):
                     return step()
@@ -122,7 +124,8 @@ class Steering:
         self._branch.require_unchanged(self._status)
         unwatched = {path: file for path, file in self.project.unwatched_files.items() if path in edited}
         with watching(self._repository.git, unwatched):
-            self._branch.commit_files(edited, f"{HOUSEKEEPING_PREFIX}take in edits to {listing(edited, 3)}")
+            message = f"{HOUSEKEEPING_PREFIX}take in edits to {listing(edited, 3)}"
+            self._branch.commit_files(edited, with_project(self._repository, message))
         forget_own_signs(self._repository)
         self._emit(Notice(f"Committed your edits to {listing(edited)}. They hold from the next session."))
 
@@ -143,7 +146,7 @@ class Steering:
             before = self.head
             self.publish(before, project.plan, project.lock, message)
             if self.head == before:  # The plan is private, but the message is needed for a tick by hand to hold.
-                self.head = self._repository.commit(Change.at(before), message)
+                self.head = self._repository.commit(Change.at(before), with_project(self._repository, message))
         for id in ids:
             self._ticked.pop(id, None)
             text = "Its code was reverted or reset away, so it is open again. To do without the code, tick it yourself."
@@ -208,7 +211,7 @@ class Steering:
             to_write |= {name: files[name] for name in files if name in private}
             whole = repository.tree_with(tree, {name: files[name] for name in files if name not in private})
             if repository.changed_files(self.head, tree) or repository.changed_files(self.head, whole):
-                self.head = repository.commit(Change(self.head, whole), message)
+                self.head = repository.commit(Change(self.head, whole), with_project(repository, message))
 
     @contextmanager
     def in_one_move(self) -> Iterator[dict[str, str]]:

@@ -102,7 +102,7 @@ class Container(Sandbox):
         """
         passed = {key: value for key, value in policy.env.items() if not self._keeps_image_value(key)}
         entries = [Path(entry) for entry in policy.env.get("PATH", "").split(os.pathsep) if entry]
-        first = [str(entry) for entry in entries if entry.is_relative_to(policy.workspace)]
+        first = [str(entry) for entry in entries if entry.is_relative_to(policy.top)]
         last = [str(entry) for entry in entries if any(map(entry.is_relative_to, policy.read))]
         by_value = {
             "PATH": ":".join([*first, self._image_env.get("PATH", _USUAL_PATH), *last]),

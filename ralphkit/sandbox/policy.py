@@ -39,10 +39,15 @@ class Policy:
     # Folders to hide even if they are inside a system folder, which is otherwise readable.
     hide: tuple[Path, ...] = ()
 
+    @property
+    def top(self) -> Path:
+        """Return the writable folder that holds the workspace. Mounting one below it would follow a command's links."""
+        return next((folder for folder in self.workspace.parents if self.write.get(folder) == folder), self.workspace)
+
     def mounts(self) -> list[Mount]:
         """Return the mounts, outer ones first. Create their mount points, whatever an earlier command left there."""
         stand_ins = {Path.home(): self.scratch / "home", _TMP: self.scratch / "tmp"}
-        writable = {**stand_ins, self.workspace: self.workspace, **self.write}
+        writable = {**stand_ins, self.top: self.top, **self.write}
         for source in filterfalse(Path.exists, writable.values()):
             source.mkdir(parents=True)
         mounts = [Mount(path, path, False) for path in _outermost(self.read) if path not in writable]

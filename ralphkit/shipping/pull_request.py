@@ -10,7 +10,7 @@ from ralphkit.run.run import Run
 from ralphkit.system.packaged import render_packaged
 from ralphkit.text import backticks_around, one_line, plural
 
-_START, _END = "<!-- ralphkit: each run rewrites what is between these marks -->", "<!-- /ralphkit -->"
+_MARKS = "<!-- ralphkit{}: each run rewrites what is between these marks -->", "<!-- /ralphkit{} -->"
 # GitHub allows a body of at most 65,536 characters.
 _MOST_CHARACTERS = 50_000
 
@@ -49,12 +49,16 @@ def pull_request_text(run: Run, bases: Sequence[str]) -> PullRequestText | None:
     return PullRequestText(one_line(landed[0].subject, 100) + more, body)
 
 
-def with_generated_section(body: str, own: str) -> str:
-    """Return the body with `own` between ralphkit's marks. What people have written around them stays."""
-    before, has_start, rest = body.rpartition(_START)
-    if not (has_start and _END in rest):
-        before, rest = body and f"{body}\n\n", f"{_END}\n"
-    return f"{before}{_START}\n{own}{_END}{rest.partition(_END)[2]}"
+def with_generated_section(body: str, own: str, suffix: str = "") -> str:
+    """Return the body with `own` between ralphkit's marks. What others have written around them stays.
+
+    `suffix` tells the marks of a project in a subfolder from those of other projects on the same branch.
+    """
+    start, end = (mark.format(suffix) for mark in _MARKS)
+    before, has_start, rest = body.rpartition(start)
+    if not (has_start and end in rest):
+        before, rest = body and f"{body}\n\n", f"{end}\n"
+    return f"{before}{start}\n{own}{end}{rest.partition(end)[2]}"
 
 
 def _inline_code(text: str) -> str:

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from ralphkit.errors import RalphkitError
 from ralphkit.events import Notice, Remark, Shipped
 from ralphkit.run.branch import current_branch
+from ralphkit.run.neighbours import others_at_work
 from ralphkit.run.run import Run
 from ralphkit.shipping.pull_request import pull_request_text, with_generated_section
 from ralphkit.system.git.command import GitError
@@ -83,11 +84,13 @@ def tag_if_wanted(run: Run, remote: Remote | None = None) -> str | None:
     """
     if not run.steering.project.settings.tag:
         return None
-    git, head, prefix = run.repository.git, run.steering.head, f"refs/tags/{OWN_TAGS}"
-    if earlier := git.text("tag", "--list", "--points-at", head, f"{OWN_TAGS}*").split():
+    git, head = run.repository.git, run.steering.head
+    stem = f"{OWN_TAGS.removesuffix('-')}{run.repository.subfolder.suffix}-"
+    at_head, prefix = git.text("tag", "--list", "--points-at", head, f"{stem}*").split(), f"refs/tags/{stem}"
+    if earlier := [tag for tag in at_head if tag.removeprefix(stem).isdecimal()]:
         return earlier[0]
     endings = (ref.removeprefix(prefix) for side in (run.repository, remote) if side for ref in side.refs(f"{prefix}*"))
-    tag = f"{OWN_TAGS}{max((int(each) for each in endings if each.isdecimal()), default=0) + 1}"
+    tag = f"{stem}{max((int(each) for each in endings if each.isdecimal()), default=0) + 1}"
     git.run("update-ref", f"refs/tags/{tag}", head, "")
     run.emit(Shipped(f"Tagged {head[:7]} as {tag}."))
     return tag
@@ -95,6 +98,11 @@ def tag_if_wanted(run: Run, remote: Remote | None = None) -> str | None:
 
 def _switch(repository: Repository, current: str, branch: str) -> None:
     """Switch to the branch of that name, local or on a remote, or else create it."""
+    if others := others_at_work(repository):
+        raise RalphkitError(
+            f"--branch: a run in {others[0]} is working on `{current}`, and a checkout is on one branch at a time. "
+            "Wait for it, or leave out --branch, or use another checkout: see `git worktree add`."
+        )
     is_new = not (repository.has_ref(f"refs/heads/{branch}") or repository.refs(f"refs/remotes/*/{branch}"))
     try:
         repository.git.run(
@@ -114,9 +122,9 @@ def _open_or_update_pull_request(run: Run, remote: Remote, branch: str) -> None:
     if not (text := pull_request_text(run, [f"refs/remotes/{remote.name}/{base}", f"refs/heads/{base}"])):
         run.emit(Notice(f"No item has landed since `{base}`, so there is nothing for a pull request to say."))
     elif existing:
-        remote.update_pull_request(existing["url"], with_generated_section(existing["body"], text.body))
+        body = with_generated_section(existing["body"], text.body, repository.subfolder.suffix)
+        remote.update_pull_request(existing["url"], body)
         run.emit(Shipped(f"Updated {existing['url']}"))
     else:
-        run.emit(
-            Shipped(f"Opened {remote.create_pull_request(base, text.title, with_generated_section('', text.body))}")
-        )
+        body = with_generated_section("", text.body, repository.subfolder.suffix)
+        run.emit(Shipped(f"Opened {remote.create_pull_request(base, text.title, body)}"))

@@ -87,7 +87,7 @@ class ProjectFiles:
         if not (self._git and (entry := self._left_out.get(name))):
             return read_exact(self.root, name, most)
         refuse_large(name, int(self._git.text("cat-file", "-s", entry.blob)), most)
-        return decoded(name, self._git.run("cat-file", "--filters", f"--path={name}", entry.blob))
+        return decoded(name, self._git.run("cat-file", "--filters", f":0:./{name}"))
 
     def read_text(self, name: str) -> str:
         return plain(self.read_exact(name))

@@ -21,13 +21,16 @@ def used_by_hook(hook: GitHook, base: str, paths: Sequence[str]) -> list[str]:
     """Return the paths that belong to a hook: its folder, the scripts that it leads to, and its manager's settings."""
     if not (paths and hook.is_installed):
         return []
-    reached, folder = {hook.tracked_script, *_reached_from(hook, hook.repository.blobs(base))}, hook.tracked_folder
+    reached, folder = {hook.tracked_script}, hook.tracked_folder
+    # A hook starts at the top, and may go on in the project's folder.
+    for each in {hook.repository.whole, hook.repository}:
+        reached.update(map(each.subfolder.to_top, _reached_from(hook, each.blobs(base))))
 
     def is_used(path: str) -> bool:
         is_beside = folder and PurePosixPath(path).is_relative_to(folder) and not path.endswith(".md")
         return bool(path in reached or is_beside or matches(ALL_LANGUAGES.hook_files, [path]))
 
-    return list(filter(is_used, paths))
+    return [path for path in paths if is_used(hook.repository.subfolder.to_top(path))]
 
 
 def _reached_from(hook: GitHook, blobs: Mapping[str, str]) -> set[str]:

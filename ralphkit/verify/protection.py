@@ -3,6 +3,7 @@
 import posixpath
 import re
 from collections.abc import Iterable
+from fnmatch import fnmatchcase
 
 from ralphkit.languages import ALL_LANGUAGES
 from ralphkit.project.patterns import matches
@@ -10,6 +11,7 @@ from ralphkit.project.project import RALPHKITS_FILES, Project
 from ralphkit.project.settings.keys import Gate, Settings
 from ralphkit.project.signs import is_sign
 from ralphkit.system.git.repository import Change, Repository
+from ralphkit.system.git.subfolder import is_outside
 from ralphkit.system.shell_syntax import commands_in
 from ralphkit.verify.gates.gate_commands import files_named_by
 
@@ -22,11 +24,19 @@ def forbidden_among(project: Project, paths: Iterable[str]) -> list[str]:
     def is_forbidden(path: str) -> bool:
         if path.lower() in RALPHKITS_FILES or path in hook_files or matches(protect, [path]):
             return True
+        if is_outside(path) and not is_shared_lock_file(path):
+            return True
         if path in project.linked_files:
             return not is_sign(path)
         return not is_sign(path) and (project.is_in_specs_folder(path) or bool(allow and not matches(allow, [path])))
 
     return list(filter(is_forbidden, paths))
+
+
+def is_shared_lock_file(path: str) -> bool:
+    """Say whether a path is a lock file in a folder above the project's, where a package's dependencies are pinned."""
+    *folders, name = path.split("/")
+    return set(folders) == {".."} and any(fnmatchcase(name, each) for each in ALL_LANGUAGES.lock_files)
 
 
 def without_forbidden(repository: Repository, project: Project, change: Change) -> Change:

@@ -48,7 +48,7 @@ class Commands:
     def commit_msg(self, message: str, is_workspaces_own: bool = False) -> Failure | None:
         """Run the user's `commit-msg` hook on a message, if they have that hook."""
         if is_workspaces_own or self.has_hook("commit-msg"):
-            write_atomically(self.workspace.file(_MESSAGE_FILE), message)
+            write_atomically(self.workspace.file_from_top(_MESSAGE_FILE), message)
         return self.hook("commit-msg", [_MESSAGE_FILE], is_workspaces_own)
 
     def has_hook(self, name: str) -> bool:
@@ -59,10 +59,10 @@ class Commands:
 
         With `is_workspaces_own`, a hook that the project tracks is run as the workspace has it.
         """
-        hook, root = GitHook(self.workspace.repository, name), self.workspace.repository.root
+        hook, root = GitHook(self.workspace.repository, name), self.workspace.repository.top
         # Skip the drift hook. The runner judges drift itself, since the lock is updated only as a change lands.
         skipped = {"SKIP": f"ralphkit-drift,{os.environ.get('SKIP', '')}"}
-        own = self.workspace.file(hook.tracked_script) if is_workspaces_own and hook.tracked_script else None
+        own = self.workspace.file_from_top(hook.tracked_script) if is_workspaces_own and hook.tracked_script else None
         if own and own.is_file() and (hook.is_huskys or os.access(own, os.X_OK)):
             command = [*["sh", "-e"] * hook.is_huskys, f"./{hook.tracked_script}"]
         elif hook.is_installed:
@@ -72,12 +72,13 @@ class Commands:
         target_folder = hook.script.resolve().parent
         needs = [
             hook.folder,
-            *needs_of([self.workspace.path / command[-1]], root),
+            *needs_of([self.workspace.top / command[-1]], root),
             *[target_folder] * (root in target_folder.parents),
         ]
         shell = self.shell().with_env(skipped).reading([path for path in needs if path.exists()])
-        with hook.lending_untracked_neighbours(self.workspace.path) if own else nullcontext():
-            return self.run("hook", name, shlex.join([*command, *args]), FailureKind.LINT, shell)
+        to_top = f"cd {way_up} && " if (way_up := self.workspace.repository.subfolder.way_up) else ""
+        with hook.lending_untracked_neighbours(self.workspace.top) if own else nullcontext():
+            return self.run("hook", name, to_top + shlex.join([*command, *args]), FailureKind.LINT, shell)
 
     def shell(self, network: bool = False, for_setup: bool = False) -> Shell:
         return shell_in(self.workspace, self.settings, network=network, for_setup=for_setup)

@@ -2,7 +2,8 @@
 
 import os
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
+from pathlib import Path
 
 from ralphkit.keys import PROVIDER_KEYS
 from ralphkit.languages import ALL_LANGUAGES
@@ -21,12 +22,15 @@ def without_outer_session(env: Mapping[str, str]) -> dict[str, str]:
     return {name: value for name, value in env.items() if not _OUTER_SESSION_VARIABLE.fullmatch(name)}
 
 
-def command_environment(place: CommandPlace) -> dict[str, str]:
-    """Return the user's variables without provider keys, and pointed at the workspace's own tools and code."""
+def command_environment(place: CommandPlace, above: Sequence[Path] = ()) -> dict[str, str]:
+    """Return the user's variables without provider keys, and pointed at the workspace's own tools and code.
+
+    `above` has the repository's folders above the project's, where the packages of a monorepo share their tools.
+    """
     env = without_outer_session(environment_without_git_overrides())
     for name in (*PROVIDER_KEYS, "OLDPWD"):
         env.pop(name, None)
-    own_tools = (str(place.workspace / folder) for folder in ALL_LANGUAGES.program_folders)
+    own_tools = (str(each / folder) for each in (place.workspace, *above) for folder in ALL_LANGUAGES.program_folders)
     env["PATH"] = os.pathsep.join([*own_tools, *filter(None, env.get("PATH", "").split(os.pathsep))])
     for adjust in ALL_LANGUAGES.adjust_environment:
         adjust(env, place)

@@ -25,16 +25,15 @@ class Excludes:
     def write(self, extras: Sequence[str]) -> None:
         """Write the list anew, with `extras` ignored until the next time."""
         files = [file.read_bytes() for file in (self.users_own, self._set_aside) if file.is_file()]
-        patterns = [*files, *map(os.fsencode, (*LITTER, *map(exact_pattern, extras)))]
+        patterns = [*files, *map(os.fsencode, (*LITTER, *map(self.pattern_for, extras)))]
         self.file.write_bytes(b"\n".join(patterns) + b"\n")
 
     def add(self, paths: Sequence[str]) -> None:
         """Ignore these paths for as long as the workspace lasts."""
         for file in (self._set_aside, self.file):
             with file.open("ab") as stream:
-                stream.writelines(os.fsencode(f"{exact_pattern(path)}\n") for path in paths)
+                stream.writelines(os.fsencode(f"{self.pattern_for(path)}\n") for path in paths)
 
-
-def exact_pattern(path: str) -> str:
-    """Return the pattern, as in .gitignore, that matches just this path."""
-    return "/" + re.sub(r"([\\*?\[ ])", r"\\\1", path)
+    def pattern_for(self, path: str) -> str:
+        """Return the pattern, as in a .gitignore at the top, that matches just this path of the project's."""
+        return "/" + re.sub(r"([\\*?\[ ])", r"\\\1", self._repository.subfolder.to_top(path))

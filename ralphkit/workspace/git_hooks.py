@@ -1,4 +1,4 @@
-"""Finds one of the user's git hooks, and the files of it that the project tracks."""
+"""Finds one of the user's git hooks, and the files of it that the repository tracks. Git runs hooks at the top."""
 
 import os
 from collections.abc import Iterator
@@ -38,13 +38,13 @@ class GitHook:
 
     @property
     def tracked_folder(self) -> str | None:
-        """Return the hook's folder as a path in the project, or None if it is no part of the project."""
-        return self._in_project(self.folder)
+        """Return the hook's folder as a path from the top, or None if it is no part of the work tree."""
+        return self._in_work_tree(self.folder)
 
     @property
     def tracked_script(self) -> str | None:
-        """Return the path in the project of the script that does the hook's work, even if it is gone."""
-        return self._in_project(self.folder / self.name)
+        """Return the path from the top of the script that does the hook's work, even if it is gone."""
+        return self._in_work_tree(self.folder / self.name)
 
     @property
     def text(self) -> str:
@@ -69,7 +69,7 @@ class GitHook:
             for link in links:
                 remove(link)
 
-    def _in_project(self, path: Path) -> str | None:
-        root = self.repository.root.resolve()
+    def _in_work_tree(self, path: Path) -> str | None:
+        root = self.repository.top.resolve()
         inside = None if leads_out(root, path) else Path(os.path.realpath(path)).relative_to(root)
         return inside.as_posix() if inside and inside.parts and inside.parts[0] != ".git" else None

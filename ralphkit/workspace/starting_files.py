@@ -36,13 +36,13 @@ class StartingFiles:
         workspace, large = self._workspace, sorted(self._paths - self._copied)
         workspace.restore(self._change, sparing=[path for path in large if not is_litter(path)])
         for path in {path.rstrip("/") for path in workspace.beyond_the_tree()}.difference(large):
-            remove(workspace.path / path)
+            remove(workspace.place_of(path))
         for path in self._copied:
-            _copy(self._copies / path, workspace.file(path))
+            _copy(self._copy_of(path), workspace.file(path))
         for stand_in in ("home", "tmp"):
             self._remove_written_files(workspace.scratch / stand_in)
-        written = (file for path in large for file in self._remove_written_files(workspace.path / path))
-        removed = [str(file.relative_to(workspace.path)) for file in written]
+        written = (file for path in large for file in self._remove_written_files(workspace.place_of(path)))
+        removed = [str(file.relative_to(workspace.top)) for file in written]
         is_any_gone = not all(lexists(workspace.path / path) or is_litter(path, ALL_LANGUAGES.caches) for path in large)
         if is_any_gone or not all(is_litter(file, ALL_LANGUAGES.caches) for file in removed):
             workspace.forget_setup()
@@ -59,10 +59,13 @@ class StartingFiles:
             [it for it in new if not it.startswith(old_folders) and not (root / it / "CACHEDIR.TAG").exists()]
         )
 
+    def _copy_of(self, path: str) -> Path:
+        return self._copies / self._workspace.repository.subfolder.to_top(path)
+
     def _copy_small_ones(self) -> set[str]:
         copied, files_left, bytes_left = set(), _MOST_FILES, _MOST_BYTES
         for path in (path for path in sorted(self._paths) if not is_litter(path)):
-            source = self._workspace.path / path
+            source = self._workspace.place_of(path)
             files = list(islice(tree(source), files_left + 1)) if lexists(source) else []
             size = sum(file.lstat().st_size for file in files)
             is_plain = all(file.is_symlink() or file.is_file() or file.is_dir() for file in files)
@@ -72,7 +75,7 @@ class StartingFiles:
                 and is_plain
                 and source.parent.resolve() == source.parent
             ):
-                _copy(source, self._copies / path)
+                _copy(source, self._copy_of(path))
                 copied.add(path)
                 files_left, bytes_left = files_left - len(files), bytes_left - size
         return copied

@@ -21,7 +21,7 @@ def work_in_submodules(workspace: Workspace, since: int) -> dict[str, list[str]]
     Moving a submodule to a commit that its remote has is no such work.
     """
     recorded = workspace.submodules()
-    touched = (path for path in recorded if _has_changed(workspace, workspace.path / path, since))
+    touched = (path for path in recorded if _has_changed(workspace, workspace.place_of(path), since))
     found = {path: list(_changed_files(workspace, path, recorded[path], since)) for path in touched}
     return {path: files for path, files in found.items() if files}
 
@@ -47,19 +47,21 @@ def without_work_in_submodules(repository: Repository, change: Change) -> Change
     """Return a kept change with its submodules back, where `files_of_work` stand in for them."""
     edits = repository.edits(change, renames=False)
     replaced = [edit.path for edit in edits if edit.old_mode == SUBMODULE_MODE and not edit.blob]
-    if not replaced or any(edit.path == ".gitmodules" for edit in edits):  # Then they are meant to go.
+    if not replaced or any(
+        edit.path == f"{repository.subfolder.way_up}.gitmodules" for edit in edits
+    ):  # Then they are meant to go.
         return change
     inside = [edit.path for edit in edits if any(PurePosixPath(edit.path).is_relative_to(each) for each in replaced)]
     return repository.without(change, inside)
 
 
 def _has_changed(workspace: Workspace, folder: Path, since: int) -> bool:
-    return folder.is_dir() and not leads_out(workspace.path, folder) and has_changed_since(folder, since)
+    return folder.is_dir() and not leads_out(workspace.top, folder) and has_changed_since(folder, since)
 
 
 def _changed_files(workspace: Workspace, path: str, recorded: str, since: int) -> Iterator[str]:
     """Compare a submodule's files with its published commit. Its git settings, which can run commands, go unused."""
-    folder = workspace.path / path
+    folder = workspace.place_of(path)
     with TemporaryDirectory() as scratch:
         git = workspace.git_for(folder, Path(scratch, "index"))
         if git_dir := _git_dir_of(workspace, folder):
@@ -89,7 +91,7 @@ def _without_build_products(workspace: Workspace, paths: list[str]) -> Iterator[
 def _git_dir_of(workspace: Workspace, folder: Path) -> Path | None:
     if (found := folder / ".git").is_file():
         found = folder / found.read_text(errors="replace").removeprefix("gitdir:").strip()
-    return found.resolve() if found.is_dir() and not leads_out(workspace.path, found) else None
+    return found.resolve() if found.is_dir() and not leads_out(workspace.top, found) else None
 
 
 def _published_commit(git_dir: Path, recorded: str) -> str:

@@ -31,7 +31,7 @@ class Tidying:
 
     def run(self) -> None:
         """Remove what must not be committed, record the refusals, and take a snapshot of the rest."""
-        self._workspace.path.mkdir(exist_ok=True)
+        self._workspace.mend_folder()
         self._workspace.mend_index()
         self.refusals += self._remove_new_ignored_files()
         self.refusals += self._save_all_but_submodules()

@@ -2,6 +2,8 @@
 
 Two git folders track its files. The one inside it belongs to the agent and is recreated for every session. The runner
 never reads that one: it goes through the user's repository, with an index of its own.
+
+It holds the whole repository, and paths are from the project's folder in it, as in `Repository`.
 """
 
 import errno
@@ -29,7 +31,7 @@ from ralphkit.system.process.halt import Halt, in_a_thread
 from ralphkit.system.process.strays import MARK
 from ralphkit.workspace.agents_git import forget_blank_clone, renew_agents_git
 from ralphkit.workspace.environment import command_environment
-from ralphkit.workspace.excludes import Excludes, exact_pattern
+from ralphkit.workspace.excludes import Excludes
 from ralphkit.workspace.services.running import RunningServices
 
 _MOST_FILES_OF_A_SMALL_FOLDER = 50
@@ -78,7 +80,8 @@ class Workspace:
         self._holder = Holder(repository, self.home.name)
         self._index = self.home / "index"
         self._excludes = Excludes(repository, self.home)
-        self._git = self.git_for(self.path, self._index)
+        # It runs at the top, since a command may have put anything in the place of the project's folder.
+        self._git, self._subfolder = self.git_for(self.top, self._index), repository.subfolder
 
     @classmethod
     def all_of(cls, repository: Repository) -> list["Workspace"]:
@@ -99,7 +102,8 @@ class Workspace:
         )
 
     def environment(self, for_setup: bool = False) -> dict[str, str]:
-        variables = command_environment(CommandPlace(self.repository.root, self.path, for_setup))
+        above = [folder for folder in self.path.parents if folder.is_relative_to(self.top)]
+        variables = command_environment(CommandPlace(self.repository.root, self.path, for_setup), above)
         return {
             **variables,
             "RALPHKIT_JUNIT": str(self.junit_report),
@@ -117,11 +121,25 @@ class Workspace:
 
     def file(self, name: str) -> Path:
         """Return a path that the runner can safely read or write, after deleting any link on it that leads outside."""
-        return without_links_out(self.path, name)
+        return self.file_from_top(self._subfolder.to_top(name))
+
+    def file_from_top(self, name: str) -> Path:
+        """Return the same as `file`, for a path from the top of the repository."""
+        return without_links_out(self.top, name)
+
+    def place_of(self, path: str) -> Path:
+        """Return the absolute form of a path, with no `..` in it."""
+        return self.top / self._subfolder.to_top(path)
+
+    def mend_folder(self) -> None:
+        """See that the way from the top to the project's folder has only real folders, and no repository of its own."""
+        for folder in (each for each in (*reversed(self.path.parents), self.path) if self.top in each.parents):
+            remove(folder / ".git" if folder.is_dir() and not folder.is_symlink() else folder)
+        self.path.mkdir(parents=True, exist_ok=True)
 
     def require_space(self) -> None:
         """Raise OSError if the disk is nearly full. Otherwise a full disk would be blamed on one item after another."""
-        if shutil.disk_usage(self.path).free < _LEAST_FREE_BYTES:
+        if shutil.disk_usage(self.top).free < _LEAST_FREE_BYTES:
             raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC), str(self.path))
 
     def check_out(self, change: Change, extras: Sequence[str], files_already_match: bool = False) -> None:
@@ -136,7 +154,7 @@ class Workspace:
             self._check_out(change, extras, files_already_match=False)
 
     def _check_out(self, change: Change, extras: Sequence[str], files_already_match: bool) -> None:
-        for folder in (self.path, self.junit_report.parent, self.scratch):
+        for folder in (self.top, self.junit_report.parent, self.scratch):
             folder.mkdir(parents=True, exist_ok=True)
         if not self._has_checked_out:
             self._index.with_suffix(".lock").unlink(missing_ok=True)  # left by a git that was killed
@@ -163,9 +181,10 @@ class Workspace:
         if not files_already_match:
             self._git.run("read-tree", "--reset", "-u", change.tree)
         self.tree = change.tree
-        self._git.run("clean", "-ffdq", *(f"--exclude={exact_pattern(path)}" for path in sparing))
+        self._git.run("clean", "-ffdq", *(f"--exclude={self._excludes.pattern_for(path)}" for path in sparing))
+        self.mend_folder()
         (self.home / "base").write_text(change.base)
-        folder = renew_agents_git(self.repository, self.path / ".git", self.home, change.base)
+        folder = renew_agents_git(self.repository, self.top / ".git", self.home, change.base)
         shutil.copy2(self._index, folder / "index")
         shutil.copy2(self._excludes.file, folder / "info/exclude")
 
@@ -182,7 +201,7 @@ class Workspace:
 
     def snapshot(self, unsaved: Unsaved | None = None) -> str:
         """Store the files as a git tree and return its id. Only the files count, not any commits the agent made."""
-        new, modified = unsaved or self.unsaved()
+        new, modified = (list(map(self._subfolder.to_top, paths)) for paths in unsaved or self.unsaved())
         # Avoid `git add`: it reads a submodule's own git settings, and runs the commands that they name.
         if paths := [*new, *_not_replaced_by(new, modified)]:
             self.tree = ""
@@ -204,7 +223,7 @@ class Workspace:
         """Return a hash of `salt` and the current content of the files with these names, in any folder."""
         patterns = (f":(glob)**/{name}" for name in names)
         digest = hashlib.sha256(salt.encode())
-        for path in sorted(self._git.paths("ls-files", "--cached", "--others", "--exclude-standard", "--", *patterns)):
+        for path in sorted(self._listed("--cached", "--others", "--exclude-standard", "--", *patterns)):
             if self.size_of(path):
                 with (self.path / path).open("rb") as stream:
                     digest.update(os.fsencode(path) + hashlib.file_digest(stream, "sha256").digest())
@@ -236,53 +255,52 @@ class Workspace:
     def ignored_by_the_project(self, paths: Sequence[str]) -> list[str]:
         """Return the paths that the project's or the user's own rules ignore, leaving ralphkit's rules aside."""
         git = self._git.with_config({"core.excludesFile": str(self._excludes.users_own)})
-        return git.paths("check-ignore", "--no-index", "--stdin", stdin=nul_joined(paths), ok=(0, 1)) if paths else []
+        found = git.paths("check-ignore", "--no-index", "--stdin", stdin=self._input(paths), ok=(0, 1)) if paths else []
+        return list(map(self._subfolder.from_top, found))
 
     def has_more_than_litter(self, folder: str) -> bool:
         """Say whether a folder has untracked files other than the caches and dependency folders in `LITTER`."""
-        return bool(
-            self._git.paths(
-                "ls-files", "--others", *(f"--exclude={name}" for name in LITTER), "--", f":(literal){folder}"
-            )
-        )
+        litter = (f"--exclude={name}" for name in LITTER)
+        return bool(self._listed("--others", *litter, "--", f":(literal){self._subfolder.to_top(folder)}"))
 
     def unsaved(self) -> Unsaved:
         """Return the new and modified files, after removing the `.git` of any new nested repository."""
         untracked = in_a_thread(self._untracked)  # Both git calls scan the whole project, so they run in parallel.
-        modified, new = self._git.paths("ls-files", "--modified"), untracked.result()
+        modified, new = self._listed("--modified"), untracked.result()
         # A generator such as `cargo new` may start a repository, which git would take for a submodule.
         nested = [name for name in new if name.endswith("/")]
         for name in nested:
-            remove(self.path / name / ".git")
+            remove(self.place_of(name) / ".git")
         return self.unsaved() if nested else Unsaved(new, modified)
 
     def beyond_the_tree(self) -> list[str]:
         """Return the modified, untracked and ignored paths. A folder with no tracked file is one entry."""
-        return self._git.paths("ls-files", "--modified", "--others", "--directory")
+        return self._listed("--modified", "--others", "--directory")
 
     def submodules(self) -> dict[str, str]:
         """Return the commit that the last check-out or snapshot has for each submodule, by path."""
-        return submodules_in(self._git) if (self.path / ".gitmodules").exists() else {}
+        found = submodules_in(self._git) if (self.top / ".gitmodules").exists() else {}
+        return {self._subfolder.from_top(path): commit for path, commit in found.items()}
 
     def new_folders(self) -> list[str]:
         return [entry for entry in self._untracked("--directory") if entry.endswith("/")]
 
     def size_of(self, path: str) -> int:
         """Return a file's size in bytes, or 0 for anything but a regular file that is reached through no link."""
-        file = self.path / path
+        file = self.place_of(path)
         return file.stat().st_size if file.is_file() and file.resolve() == file else 0
 
     def saved(self, path: str) -> bytes:
         """Return a file's content as of the last check-out or snapshot, or no bytes if it was not part of that."""
         # For a file in LFS, the blob is only a pointer.
-        return self._git.run("cat-file", "--filters", f":0:{path}", ok=(0, 128))
+        return self._git.run("cat-file", "--filters", f":0:{self._subfolder.to_top(path)}", ok=(0, 128))
 
     def discard(self, paths: Sequence[str]) -> None:
         """Reset these paths to the last check-out or snapshot, removing any that were not part of it."""
         for path in paths:
             remove(self.file(path))
         if paths:
-            self._git.run("checkout-index", "--quiet", "-z", "--stdin", stdin=nul_joined(paths), ok=(0, 1))
+            self._git.run("checkout-index", "--quiet", "-z", "--stdin", stdin=self._input(paths), ok=(0, 1))
 
     def forget_setup(self) -> None:
         """Have `setup` run again before the next command that needs it."""
@@ -310,7 +328,13 @@ class Workspace:
         return hashlib.new(algorithm, data[:-size]).digest() == data[-size:]
 
     def _untracked(self, *flags: str) -> list[str]:
-        return self._git.paths("ls-files", "--others", "--exclude-standard", *flags)
+        return self._listed("--others", "--exclude-standard", *flags)
+
+    def _listed(self, *args: str) -> list[str]:
+        return list(map(self._subfolder.from_top, self._git.paths("ls-files", *args)))
+
+    def _input(self, paths: Iterable[str]) -> bytes:
+        return nul_joined(map(self._subfolder.to_top, paths))
 
     def _copy_in(self, name: str) -> None:
         source, target = self.repository.root / name, self.file(name)

@@ -15,7 +15,9 @@ def loop_prompt(project: Project, task: str, progress: tuple[str, str], feedback
     """Return the prompt of one iteration. `progress` is the name and the text of the agent's file of notes."""
     name, notes = progress
     promise = loop_promise(project.settings)
-    rules = render_packaged("briefs/loop.md", settings=project.settings, progress=name, promise=promise)
+    rules = render_packaged(
+        "briefs/loop.md", settings=project.settings, progress=name, promise=promise, subfolder=project.subfolder
+    )
     signs = (sign for sign in project.signs if all_signs or not sign.depth)
     latest = _end_of(notes.strip(), project.settings.limits.progress * BYTES_PER_TOKEN)
     heading = f"# {name}" if latest == notes.strip() else f"# The end of {name}"

@@ -13,6 +13,7 @@ import yaml
 from ralphkit.agents.clis import installed_clis
 from ralphkit.commands.init.presets import detect, toolchain_for
 from ralphkit.commands.init.scaffold import Written, render_folder, write_missing
+from ralphkit.languages import PRESETS
 from ralphkit.languages.preset import Survey, Toolchain
 from ralphkit.project.layout import OWN_PLAN, USUAL_PLANS, SeveralPlans
 from ralphkit.project.plan.formats import format_of
@@ -22,6 +23,7 @@ from ralphkit.project.settings.loading import SETTINGS_FILE, load_settings
 from ralphkit.project.signs import SIGN_NAMES, Sign, is_sign, note_own_signs
 from ralphkit.project.specs.specs import Specs
 from ralphkit.system.git.repository import Repository
+from ralphkit.system.git.subfolder import has_mark, project_around
 from ralphkit.system.packaged import packaged, render_packaged
 from ralphkit.system.project_files import ProjectFiles
 
@@ -119,14 +121,24 @@ def _available_agent() -> str:
 
 
 def _repository_for(folder: Path) -> Repository:
-    """Return the repository that the folder is part of. A folder that git does not track gets a new one of its own."""
+    """Return the repository of the project to set up. A folder that git does not track gets a new one of its own.
+
+    A tracked subfolder with a manifest becomes a project. If a project above has it already, it must be named for that.
+    """
+    is_named = folder != Path()
     folder.mkdir(parents=True, exist_ok=True)
     folder = folder.resolve()
-    around = Repository.around(folder)
-    is_in_project = around and (around.root / SETTINGS_FILE).exists() and any(folder.iterdir())
-    if around and (around.root == folder or is_in_project or Repository(folder).git.paths("ls-files")):
+    if not (around := Repository.around(folder)):
+        return Repository.create(folder)
+    if around.top == folder:
         return around
-    return Repository.create(folder)
+    own = Repository(folder, around.top)
+    is_claimed = has_mark(project_around(folder.parent, around.top))
+    if not own.git.paths("ls-files"):
+        return around if is_claimed and any(folder.iterdir()) else Repository.create(folder)
+    survey = _survey(own)
+    has_manifest = any(survey.find(*preset.marks) for preset in PRESETS.values())
+    return own if has_manifest and (is_named or not is_claimed) else around
 
 
 def _survey(repository: Repository) -> Survey:

@@ -31,7 +31,7 @@ from ralphkit.system.state.folder import StateFolder
 from ralphkit.system.state.notes import load_note, save_note
 from ralphkit.text import listing, one_line
 
-_DRAFT_REF = "refs/ralphkit/spec/draft"
+_DRAFT_REF = "spec/draft"
 _YES = ("y", "yes", "accept", "ok")
 _NO, _QUIT = ("n", "no"), ("q", "quit", "exit")
 _DRAFT_IS_OUTDATED = "The specs have been edited in the meantime, and your draft no longer fits them. Write it again."
@@ -89,7 +89,7 @@ def _state_file(repository: Repository) -> Path:
 
 def _drop_interview(repository: Repository) -> None:
     _state_file(repository).unlink(missing_ok=True)
-    repository.delete_refs([_DRAFT_REF])
+    repository.delete_refs([repository.own_refs + _DRAFT_REF])
 
 
 class _Conversation:
@@ -144,7 +144,7 @@ class _Conversation:
             project, state.idea, state.talk, list(specs_written(self._repository, project, draft))
         )
         written = write_specs(run, project, draft, prompt, len(state.talk) + 1)
-        self._repository.keep(_DRAFT_REF, written.change, "A draft of specs\n")
+        self._repository.keep(self._repository.own_refs + _DRAFT_REF, written.change, "A draft of specs\n")
         self._save(said=written.said, draft=(written.change.base, written.change.tree))
 
     def _ask(self, has_specs: bool) -> str | None:

@@ -13,6 +13,7 @@ from ralphkit.project.plan.item import Item, State
 from ralphkit.project.project import Project
 from ralphkit.project.specs.specs import Section, Specs
 from ralphkit.system.git.repository import Repository
+from ralphkit.system.git.subfolder import is_outside
 from ralphkit.system.git.trees import Edit
 
 
@@ -86,7 +87,7 @@ def lock_after_landing(project: Project, item: Item, shown: Sequence[Section], e
     new_ref = Matching(traits_of(shown), traits_of(project.specs.cited(project.plan.inherited(item, "spec")))).sections
     new_ref = {ref: ref for ref in project.links.removed} | new_ref
     as_built = {new_ref[section.ref]: section.fingerprint for section in shown if section.ref in new_ref}
-    edits = [edit for edit in edits if not project.is_steering(edit.path)]
+    edits = [edit for edit in edits if not (project.is_steering(edit.path) or is_outside(edit.path))]
     project = _with_touched_marks(project, {edit.old_path: edit.old_blob for edit in edits if edit.old_blob})
     records = {}
     for ref in {*(ref for ref, it in project.lock.sections.items() if it.files or it.tests), *as_built}:

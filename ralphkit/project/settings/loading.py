@@ -11,9 +11,10 @@ from ralphkit.events import EVENT_NAMES, STABLE_EVENTS
 from ralphkit.project.layout import find_plan, find_specs
 from ralphkit.project.settings.keys import Settings
 from ralphkit.project.typed_yaml import line_of, load_typed
+from ralphkit.system.git.subfolder import PROJECT_MARK
 from ralphkit.system.project_files import ProjectFiles
 
-SETTINGS_FILE = "ralphkit.yaml"
+SETTINGS_FILE = PROJECT_MARK
 
 
 def load_settings(root: Path, default_plan: str = "", files: ProjectFiles | None = None) -> Settings:

@@ -10,6 +10,7 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 
 import msgspec
+from msgspec.structs import replace
 
 from ralphkit.system.files import remove, write_atomically
 from ralphkit.system.git.command import GitError, nul_joined
@@ -81,7 +82,7 @@ def _finish_or_undo(repository: Repository, move: Move) -> None:
     if (head := repository.head()) == move.new:
         _write_ignored(repository, move)
     elif head == move.old:
-        _roll_back(repository, move)
+        _roll_back(repository.whole, replace(move, spared=tuple(map(repository.subfolder.to_top, move.spared))))
 
 
 def _complete(repository: Repository, move: Move) -> None:

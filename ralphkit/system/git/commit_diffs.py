@@ -15,7 +15,7 @@ def diffs_of_commits(git: Git, commits: Sequence[str], without: Sequence[str]) -
     ids = {name: id for name, id in zip(commits, found.splitlines(), strict=True) if " " not in id}
     wanted, paths = "".join(f"{id}\n" for id in set(ids.values())), (f":(exclude,literal){p}" for p in without)
     output = git.with_config({"core.quotePath": "false"}).run(
-        "diff-tree", "--stdin", "-p", "--", *paths, stdin=wanted.encode()
+        "diff-tree", "--stdin", "-p", "--", ":/", *paths, stdin=wanted.encode()
     )
     _, *pieces = re.split(r"(?m)^([0-9a-f]{40,64})\n", output.decode(errors="replace"))
     by_id = dict(zip(pieces[::2], pieces[1::2], strict=True))

@@ -13,6 +13,7 @@ from typing import NamedTuple
 
 from ralphkit.errors import RalphkitError
 from ralphkit.system.git.command import Git, GitError, nul_joined
+from ralphkit.system.git.subfolder import PROJECT_MARK, Subfolder, is_outside, project_around
 from ralphkit.system.git.trees import Edit, Trees
 
 # The prefix of the tags that ralphkit makes.
@@ -83,21 +84,29 @@ class CheckoutStatus:
 
 
 class Repository:
-    def __init__(self, root: Path) -> None:
+    """Stands for a repository as one project in it sees it: paths are from the project's folder.
+
+    Trees and commits are those of the whole repository. So what lists changes has those outside the folder too, with
+    paths that start with `../`. What lists files has only the project's own.
+    """
+
+    def __init__(self, root: Path, top: Path | None = None) -> None:
         # The project's folder, and the top of the work tree that it is in.
-        self.root = self.top = root
+        self.root, self.top = root, top or root
+        self.subfolder = Subfolder.of(root, self.top)
         self.git = Git(root, _SETTINGS)
-        self._trees = Trees(self.git)
+        self._trees = Trees(Git(self.top, _SETTINGS), self.subfolder)
 
     @classmethod
     def around(cls, folder: Path) -> "Repository | None":
-        """Return the repository that a folder is in, or None if it is in none."""
+        """Return the repository of the project that a folder is in, or None if it is in no repository."""
         try:
-            return cls(Path(Git(folder).text("rev-parse", "--show-toplevel")))
+            top = Path(Git(folder).text("rev-parse", "--show-toplevel"))
         except GitError as error:
             if "not a git repository" in str(error):
                 return None
             raise
+        return cls(project_around(folder.resolve(), top), top)
 
     @classmethod
     def root_around(cls, folder: Path) -> Path:
@@ -107,15 +116,30 @@ class Repository:
     @classmethod
     def here(cls) -> "Repository":
         """Return the repository that the current folder is in, or raise an error if it is in none."""
-        if repository := cls.around(Path.cwd()):
-            return repository
-        raise RalphkitError(f"{Path.cwd()} is not in a git repository. Run `ralphkit init` to start one.")
+        if not (repository := cls.around(Path.cwd())):
+            raise RalphkitError(f"{Path.cwd()} is not in a git repository. Run `ralphkit init` to start one.")
+        if (folder := repository.subfolder.path) and repository.whole.ignored_among([f"./{folder}"]):
+            raise RalphkitError(
+                f"Its {PROJECT_MARK} makes {folder}/ the project, but git ignores that folder, so nothing could land. "
+                f"Take it out of .gitignore, or run `git init` in it, or run this in {repository.top}."
+            )
+        return repository
 
     @classmethod
     def create(cls, root: Path) -> "Repository":
         git = Git(root)
         git.run("init", "--quiet", f"--initial-branch={git.setting('init.defaultBranch') or 'main'}")
         return cls(root)
+
+    @cached_property
+    def whole(self) -> "Repository":
+        """Return the repository as it is seen from the top, where paths are git's own."""
+        return Repository(self.top) if self.subfolder.path else self
+
+    @property
+    def own_refs(self) -> str:
+        """Return the prefix of the refs that hold this project's kept changes."""
+        return f"refs/ralphkit{self.subfolder.suffix and '-of'}{self.subfolder.suffix}/"
 
     @cached_property
     def git_dir(self) -> Path:
@@ -127,7 +151,7 @@ class Repository:
 
     def git_path(self, name: str) -> Path:
         """Return the path at which git keeps `name`, such as `hooks`, under the user's own git settings."""
-        return self.root / Git(self.root).text("rev-parse", "--git-path", name)
+        return self.top / Git(self.top).text("rev-parse", "--git-path", name)
 
     @cached_property
     def hooks_folder(self) -> Path:
@@ -168,8 +192,8 @@ class Repository:
             found[entry[0]].append(entry.split(" ", _FIELDS_BEFORE_THE_PATH.get(entry[0], 1))[-1])
         about = dict(entry.split(" ", 1) for entry in found["#"])
         head, branch = about["branch.oid"].removeprefix("(initial)"), about["branch.head"].removeprefix("(detached)")
-        uncommitted = sorted({*found["1"], *found["u"], *found["?"]})
-        return CheckoutStatus(head, branch, uncommitted, found["!"], found["?"], found["u"])
+        edited, ignored, untracked, unmerged = (list(map(self.subfolder.from_top, found[kind])) for kind in "1!?u")
+        return CheckoutStatus(head, branch, sorted({*edited, *unmerged, *untracked}), ignored, untracked, unmerged)
 
     def files(self, *pathspecs: str) -> list[str]:
         """Return the tracked files, and the untracked ones that git does not ignore."""
@@ -194,13 +218,13 @@ class Repository:
         return [edit.path for edit in self._trees.edits(old, new, renames=False)]
 
     def diff(self, change: Change, form: str = "-p") -> str:
-        return self.git.run("diff-tree", "-r", form, change.base, change.tree).decode(errors="replace")
+        """Return a change as `git diff` shows it in any folder, with paths from the top."""
+        return self.whole.git.run("diff-tree", "-r", form, change.base, change.tree).decode(errors="replace")
 
     def patch(self, old: str, new: str) -> str:
         """Return a patch for `git apply`. Bytes that are not UTF-8 are kept as surrogate escapes."""
-        return self.git.run("diff-tree", "-p", "--binary", "--full-index", "--ignore-submodules=none", old, new).decode(
-            errors="surrogateescape"
-        )
+        flags = ("-p", "--binary", "--full-index", "--ignore-submodules=none")
+        return self.whole.git.run("diff-tree", *flags, old, new).decode(errors="surrogateescape")
 
     def union(self, ours: str, base: str, theirs: str) -> str:
         """Merge two edits of one text. Where they conflict, keep the lines of both."""
@@ -242,9 +266,10 @@ class Repository:
     def work_tree_blobs(self) -> dict[str, str]:
         """Return the blob id of every file as it is now in the checkout, without writing to the repository."""
         status = self.status()
-        blobs, edited = self.blobs(status.head), status.uncommitted
+        blobs, edited = self.blobs(status.head), [path for path in status.uncommitted if not is_outside(path)]
         files = [path for path in edited if (self.root / path).is_file() and "\n" not in path]
-        hashes = self.git.text("hash-object", "--stdin-paths", stdin=os.fsencode("".join(f"./{p}\n" for p in files)))
+        lines = "".join(f"./{self.subfolder.to_top(path)}\n" for path in files)
+        hashes = self.whole.git.text("hash-object", "--stdin-paths", stdin=os.fsencode(lines))
         gone = {path for path in edited if not os.path.lexists(self.root / path)}
         return {path: blobs[path] for path in blobs.keys() - gone} | dict(zip(files, hashes.split(), strict=True))
 
@@ -258,7 +283,7 @@ class Repository:
     def with_entries(self, tree: str, entries: Mapping[str, tuple[str, str] | None]) -> str:
         """Return the id of a tree like `tree`, but with each path at this mode and blob, or for None without it."""
         gone = "0", "0" * len(tree)
-        lines = (f"{' '.join(entry or gone)}\t{path}" for path, entry in entries.items())
+        lines = (f"{' '.join(entry or gone)}\t{self.subfolder.to_top(path)}" for path, entry in entries.items())
         with self.scratch_index(tree) as git:
             git.run("update-index", "--replace", "-z", "--index-info", stdin=nul_joined(lines))
             return git.text("write-tree")
@@ -284,7 +309,8 @@ class Repository:
             # Even with --cached, git writes a file that both sides add into the work tree, so keep it off the user's.
             (empty := Path(folder, "tree")).mkdir()
             git = replace(git, cwd=empty).with_env(GIT_DIR=str(self.git_dir), GIT_WORK_TREE=str(empty))
-            patterns = (re.sub(r"[^\w/.-]+", "*", path, flags=re.ASCII) for path in keeping_both_in)
+            paths = map(self.subfolder.to_top, keeping_both_in)
+            patterns = (re.sub(r"[^\w/.-]+", "*", path, flags=re.ASCII) for path in paths)
             (attributes := Path(folder, "attributes")).write_text("".join(f"/{it} merge=union\n" for it in patterns))
             git = git.with_config({"core.attributesFile": str(attributes)} if keeping_both_in else {})
             try:
@@ -326,7 +352,7 @@ class Repository:
         """Commit these files as they are in the checkout, leaving whatever else is staged."""
         git = self._committer.with_env(GIT_LITERAL_PATHSPECS="1").with_config({"commit.cleanup": "whitespace"})
         git.run("update-index", "--add", "--remove", "-z", "--stdin", stdin=nul_joined(paths))
-        staged = git.paths("diff", "--cached", "--name-only", "--no-renames", "--", *paths)
+        staged = git.paths("diff", "--cached", "--name-only", "--relative", "--no-renames", "--", *paths)
         if staged:
             git.run("commit", "--quiet", "--only", "--message", message, "--", *staged)
 

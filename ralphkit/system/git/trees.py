@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from functools import lru_cache
 
 from ralphkit.system.git.command import Git, GitError, nul_joined
+from ralphkit.system.git.subfolder import Subfolder, is_outside
 
 FILE_MODE, PROGRAM_MODE, LINK_MODE, SUBMODULE_MODE = "100644", "100755", "120000", "160000"
 OBJECT_ID = re.compile(r"[0-9a-f]{40,64}")
@@ -30,8 +31,9 @@ class Edit:
 
 
 class Trees:
-    def __init__(self, git: Git) -> None:
-        self._git = git
+    def __init__(self, git: Git, subfolder: Subfolder) -> None:
+        """Take a `Git` that runs at the top of the work tree. Paths, in and out, are those of the project's folder."""
+        self._git, self._subfolder = git.with_env(GIT_LITERAL_PATHSPECS="1"), subfolder
         self._remembered_edits = lru_cache(64)(self._edits)
         self._last_listed: tuple[str, Mapping[str, str]] | None = None
 
@@ -43,7 +45,7 @@ class Trees:
         return list(edits)
 
     def blobs(self, tree: str) -> Mapping[str, str]:
-        """Return the blob id of every file in a tree, by path and in no order.
+        """Return the blob id of every file that a tree has in the project's folder, by path and in no order.
 
         Listing a large tree is slow, so the result is worked out from its difference to the last tree that was listed.
         """
@@ -52,11 +54,13 @@ class Trees:
         if (last := self._last_listed) and last[0] == tree:
             return last[1]
         if last and (edits := self._edits_unless_pruned(last[0], tree)) is not None:
+            edits = [edit for edit in edits if not is_outside(edit.path)]
             blobs = {**last[1], **{edit.path: edit.blob for edit in edits if edit.blob}}
             for edit in (edit for edit in edits if not edit.blob):
                 del blobs[edit.path]
         else:
-            blobs = {path: details.rpartition(" ")[2] for path, details in self._entries("-r", tree).items()}
+            entries = self._entries("-r", tree, "--", f"./{self._subfolder.path}/").items()
+            blobs = {self._subfolder.from_top(path): details.rpartition(" ")[2] for path, details in entries}
         if OBJECT_ID.fullmatch(tree):
             self._last_listed = tree, blobs
         return blobs
@@ -71,11 +75,14 @@ class Trees:
             if entry in found:
                 edits = found[entry]
             else:
-                edits.append(_edit(entry, fields))
+                edits.append(_edit(entry, map(self._subfolder.from_top, fields)))
         return found
 
-    def with_blobs(self, tree: str | None, blobs: Mapping[str, str]) -> str:
+    def with_blobs(self, tree: str, blobs: Mapping[str, str]) -> str:
         """Return the id of a tree like `tree`, but with `blobs` at their paths. Only their parent folders are read."""
+        return self._with_blobs(tree, {self._subfolder.to_top(path): blob for path, blob in blobs.items()})
+
+    def _with_blobs(self, tree: str | None, blobs: Mapping[str, str]) -> str:
         entries, below = self._entries(tree) if tree else {}, defaultdict[str, dict[str, str]](dict)
         for path, blob in blobs.items():
             name, _, rest = path.partition("/")
@@ -86,7 +93,7 @@ class Trees:
                 entries[name] = f"{mode} blob {blob}"
         for name, inner in below.items():
             old = entries[name].split()[2] if " tree " in entries.get(name, "") else None
-            entries[name] = f"040000 tree {self.with_blobs(old, inner)}"
+            entries[name] = f"040000 tree {self._with_blobs(old, inner)}"
         return self._git.text("mktree", "-z", "--missing", stdin=nul_joined(f"{entries[n]}\t{n}" for n in entries))
 
     def _entries(self, *args: str) -> dict[str, str]:
@@ -100,7 +107,7 @@ class Trees:
 
     def _edits(self, old: str, new: str, flag: str) -> list[Edit]:
         fields = iter(self._git.paths("diff-tree", *_RAW, flag, old, new))
-        return [_edit(entry, fields) for entry in fields]
+        return [_edit(entry, map(self._subfolder.from_top, fields)) for entry in fields]
 
 
 def _edit(entry: str, paths: Iterator[str]) -> Edit:

@@ -2,9 +2,10 @@
 
 from collections.abc import Iterator
 
+from ralphkit.system.git.subfolder import is_outside
 from ralphkit.text import listing
 from ralphkit.verify.context import Context
-from ralphkit.verify.protection import forbidden_among
+from ralphkit.verify.protection import forbidden_among, is_shared_lock_file
 from ralphkit.verify.step import Stage, Step
 from ralphkit.workspace.failure import Failure
 
@@ -13,7 +14,9 @@ STAGE = Stage("protected", label="protected file")
 
 def _run(context: Context) -> Iterator[Failure]:
     if forbidden := forbidden_among(context.project, context.paths_besides_plan):
-        yield STAGE.failure(f"the session changed what it may not, which was put back: {listing(forbidden)}")
+        is_beyond = any(is_outside(path) and not is_shared_lock_file(path) for path in forbidden)
+        what = f"what is outside the project, {context.project.subfolder}/" if is_beyond else "what it may not"
+        yield STAGE.failure(f"the session changed {what}, which was put back: {listing(forbidden)}")
     else:
         context.take_in(context.change.tree)
 
