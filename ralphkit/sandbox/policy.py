@@ -50,6 +50,7 @@ class Policy:
         writable = {**stand_ins, self.top: self.top, **self.write}
         for source in filterfalse(Path.exists, writable.values()):
             source.mkdir(parents=True)
+        _make_mount_point(self.top, self.workspace.relative_to(self.top), is_folder=True)
         mounts = [Mount(path, path, False) for path in _outermost(self.read) if path not in writable]
         mounts += [Mount(source, target, False) for target, source in self.borrow.items()]
         mounts += [Mount(source, target, True) for target, source in writable.items()]

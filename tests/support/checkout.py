@@ -35,10 +35,10 @@ class Checkout:
     # Without a `support.forks.Forks`, every command starts a fresh interpreter.
     forks = None
 
-    def __init__(self, root):
+    def __init__(self, root, outside=None):
         self.root, self._agent = root, None
         root.mkdir(parents=True, exist_ok=True)
-        self.outside = root.parent / "outside"
+        self.outside = outside or root.parent / "outside"
         (self.outside / "prompts").mkdir(parents=True, exist_ok=True)
         self.roles()
 

@@ -27,7 +27,8 @@ def project_around(folder: Path, top: Path) -> Path:
 
 
 def has_mark(folder: Path) -> bool:
-    return any(entry.name.lower() == PROJECT_MARK and entry.is_file() for entry in folder.iterdir())
+    """Say whether a folder is a project. The wrong ending counts, so that the user is told to rename the file."""
+    return any(entry.name.lower() in (PROJECT_MARK, "ralphkit.yml") and entry.is_file() for entry in folder.iterdir())
 
 
 @dataclass(frozen=True)
