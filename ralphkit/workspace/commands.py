@@ -9,6 +9,7 @@ from typing import Protocol
 
 from ralphkit.events import CommandFinished, CommandStarted, Emit
 from ralphkit.project.settings.keys import Settings
+from ralphkit.project.trailers import with_project
 from ralphkit.sandbox.shell import Shell
 from ralphkit.sandbox.toolchains import needs_of
 from ralphkit.system.files import write_atomically
@@ -48,7 +49,9 @@ class Commands:
     def commit_msg(self, message: str, is_workspaces_own: bool = False) -> Failure | None:
         """Run the user's `commit-msg` hook on a message, if they have that hook."""
         if is_workspaces_own or self.has_hook("commit-msg"):
-            write_atomically(self.workspace.file_from_top(_MESSAGE_FILE), message)
+            write_atomically(
+                self.workspace.file_from_top(_MESSAGE_FILE), with_project(self.workspace.repository, message)
+            )
         return self.hook("commit-msg", [_MESSAGE_FILE], is_workspaces_own)
 
     def has_hook(self, name: str) -> bool:

@@ -1,5 +1,7 @@
 """A ralphkit.yaml in a subfolder makes that folder the project, and the rest of the repository is left alone."""
 
+import json
+import os
 import shlex
 import shutil
 
@@ -122,7 +124,7 @@ def test_hooks_run_at_the_top_and_their_scripts_in_the_folder_are_held(repo):
     web = project_in(repo, "web")
     web.commit({"scripts/check.sh": "! test -e debug\n"})
     repo.hook("pre-commit", "cd web && sh scripts/check.sh")
-    repo.hook("commit-msg", 'test -d web && grep -q "Ralph-Item: R1" "$1"')
+    repo.hook("commit-msg", 'test -d web && grep -q "Ralph-Project: web" "$1"')
     first, second = "touch debug", "echo true > scripts/check.sh"
     third = f"git checkout -q HEAD scripts; rm debug; {WRITES_A_FILE}"
     web.roles(f"case $RALPHKIT_ATTEMPT in 1) {first};; 2) {second};; *) {third};; esac")
@@ -216,6 +218,71 @@ def test_a_run_that_waits_for_a_person_holds_no_other_up_and_keeps_its_branch(re
     api.run("build")
     web.git("checkout", "ralphkit.yaml")
     finish(waiting, 0)
+
+
+@slow
+def test_a_landing_that_was_killed_halfway_is_undone_even_after_a_neighbours_commits(repo, web, api):
+    (shim := repo.outside / "bin/git").parent.mkdir()
+    shim.write_text(f"""#!/bin/bash
+        GIT={shutil.which("git")} new=${{@: -1}}
+        if [[ " $* " = *" merge "* ]] && $GIT cat-file -e $new:./R1.txt; then
+            $GIT show $new:./fix_plan.md > fix_plan.md; printf ne > ../../package-lock.json; kill -9 $PPID; exit
+        fi
+        exec $GIT "$@"
+    """)
+    shim.chmod(0o755)
+    web.roles(f"{WRITES_A_FILE}; echo new > ../../package-lock.json")
+    web.run("build", code=-9, fresh=True, env={"PATH": f"{shim.parent}{os.pathsep}{os.environ['PATH']}"})
+    api.run("build")
+    web.run("build")
+    assert (web.read("R1.txt"), repo.read("package-lock.json"), len(web.prompts)) == ("R1\n", "new\n", 1)
+    assert repo.git("status", "--porcelain") == ""
+
+
+@slow
+def test_a_sparse_checkout_hides_no_spec_and_no_sibling(repo, web):
+    repo.git("sparse-checkout", "set", "--no-cone", "ralphkit.yaml")
+    web.roles("cat ../../lib/shared.txt > R1.txt")
+    web.run("build")
+    assert ("First." in web.prompts[0], web.git("show", "HEAD:./R1.txt")) == (True, "shared")
+
+
+@slow
+@pytest.mark.parametrize("place", ["vendor", "../../vendor"])
+def test_work_inside_a_submodule_is_refused_wherever_it_is(repo, web, place):
+    repo.git("clone", "-q", ".", library := str(repo.outside / "library"))
+    repo.git("config", "--global", "protocol.file.allow", "always")
+    web.git("submodule", "add", "-q", library, place)
+    web.configure(setup="git submodule update --init -- :/", drift={"audit": "never"})
+    web.commit()
+    web.roles(f"[ -e R1.txt ] || echo work > {place}/new; {WRITES_A_FILE}")
+    web.run("build")
+    assert f"inside the submodule {place}," in web.events("attempt_failed")[0]["reason"]
+    assert web.events("item_landed")[0]["files"] == ["R1.txt"]
+
+
+@slow
+@pytest.mark.parametrize("hooks", [".husky", "web/.husky"])
+def test_a_tracked_hook_is_held_in_the_folder_and_out_of_reach_above_it(repo, hooks, sandbox):
+    web = project_in(repo, "web")
+    repo.commit({f"{hooks}/pre-commit": "test -d web\n", ".gitignore": "_\n"})
+    repo.hook("pre-commit", 'sh -e "${0%/*}/../pre-commit"')
+    (repo.root / ".git/hooks").rename(repo.root / hooks / "_")
+    repo.git("config", "core.hooksPath", f"{hooks}/_")
+    web.plays(f"echo true > ../{hooks}/pre-commit", sandbox=sandbox, drift={"audit": "never"})
+    web.run("build", "-n", "1", code=None)
+    held = list(json.loads(web.read("ralphkit.lock")).get("held", ()))
+    refused = [event["stage"] for event in web.events("attempt_failed")]
+    assert (held, refused) == (([], ["protected"]) if hooks == ".husky" else ([".husky/pre-commit"], []))
+
+
+@slow
+def test_a_rerun_of_a_gate_starts_without_what_the_first_run_left_at_the_top(repo, web):
+    repo.commit({".gitignore": "*.log\n"})
+    gate = "test ! -e R1.txt || cat ../../left.log || { touch ../../left.log; false; }"
+    web.configure(gates=[{"name": "tests", "run": gate}], setup="touch ../../made.log")
+    web.run("build", "-n", "1", code=3)
+    assert web.landed() == []
 
 
 @slow

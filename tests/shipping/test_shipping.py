@@ -117,6 +117,12 @@ def test_a_second_run_updates_the_same_pull_request_with_calls_that_the_real_gh_
             assert set(fields.split(",")) <= set(known)
 
 
+def test_projects_on_one_branch_each_rewrite_their_own_section():
+    body = with_generated_section(with_generated_section("", "Top.\n"), "Old.\n", "-web")
+    body = with_generated_section(body, "New.\n", "-web")
+    assert re.findall(r"(?m)^\w+\.$", body) == ["Top.", "New."]
+
+
 @pytest.mark.parametrize(
     "theirs", ["", "Mine.", with_generated_section("Mine.", "Old.\n").partition("<!-- /")[0] + "More."]
 )

@@ -130,7 +130,7 @@ def _repository_for(folder: Path) -> Repository:
     folder = folder.resolve()
     if not (around := Repository.around(folder)):
         return Repository.create(folder)
-    if around.top == folder:
+    if around.top not in folder.parents:
         return around
     own = Repository(folder, around.top)
     is_claimed = has_mark(project_around(folder.parent, around.top))

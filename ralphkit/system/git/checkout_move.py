@@ -15,6 +15,7 @@ from msgspec.structs import replace
 from ralphkit.system.files import remove, write_atomically
 from ralphkit.system.git.command import GitError, nul_joined
 from ralphkit.system.git.repository import Repository
+from ralphkit.system.git.subfolder import is_outside
 from ralphkit.system.state.folder import StateFolder
 from ralphkit.system.state.notes import load_note, save_note
 
@@ -79,10 +80,18 @@ def finish_or_undo_interrupted_move(repository: Repository, git_is_running: bool
 
 
 def _finish_or_undo(repository: Repository, move: Move) -> None:
-    if (head := repository.head()) == move.new:
+    if _stands_at(repository, move.new, head := repository.head()):
         _write_ignored(repository, move)
-    elif head == move.old:
-        _roll_back(repository.whole, replace(move, spared=tuple(map(repository.subfolder.to_top, move.spared))))
+    elif _stands_at(repository, move.old, head):
+        spared = (*move.spared, *repository.changed_files(move.old, head))
+        _roll_back(repository.whole, replace(move, spared=tuple(map(repository.subfolder.to_top, spared))))
+
+
+def _stands_at(repository: Repository, commit: str, head: str) -> bool:
+    """Say whether the branch is at a commit, but for later ones outside the project's folder, such as a neighbour's."""
+    if head == commit or not (commit and repository.subfolder.path):
+        return head == commit
+    return repository.is_ancestor(commit, head) and all(map(is_outside, repository.changed_files(commit, head)))
 
 
 def _complete(repository: Repository, move: Move) -> None:
