@@ -12,7 +12,7 @@ from ralphkit.system.git.repository import Repository
 from ralphkit.system.process.halt import POLL_SECONDS, Halt
 from ralphkit.system.state.folder import StateFolder
 
-_POLLS_BEFORE_TELLING = 200
+_POLLS_BEFORE_TELLING = 100
 
 
 class Turn:

@@ -220,19 +220,34 @@ def test_a_run_that_waits_for_a_person_holds_no_other_up_and_keeps_its_branch(re
     finish(waiting, 0)
 
 
-@slow
-def test_a_landing_that_was_killed_halfway_is_undone_even_after_a_neighbours_commits(repo, web, api):
+def with_git_that_lands_after(repo, script):
+    """`script` runs before the merge that would land R1. `$GIT` is the real one, and `$new` the commit."""
     (shim := repo.outside / "bin/git").parent.mkdir()
     shim.write_text(f"""#!/bin/bash
         GIT={shutil.which("git")} new=${{@: -1}}
-        if [[ " $* " = *" merge "* ]] && $GIT cat-file -e $new:./R1.txt; then
-            $GIT show $new:./fix_plan.md > fix_plan.md; printf ne > ../../package-lock.json; kill -9 $PPID; exit
-        fi
+        if [[ " $* " = *" merge "* ]] && $GIT cat-file -e $new:./R1.txt; then {script}; fi
         exec $GIT "$@"
     """)
     shim.chmod(0o755)
+    return {"PATH": f"{shim.parent}{os.pathsep}{os.environ['PATH']}"}
+
+
+@slow
+def test_a_run_waits_while_its_neighbour_is_in_the_middle_of_a_landing(repo, web, api):
+    other_is_idle = "grep -qsE 'waiting|run_finished' ../api/.ralphkit/events.jsonl"
+    halfway = f"$GIT read-tree -mu $new; for _ in {{1..1200}}; do {other_is_idle} && break; sleep 0.05; done"
+    first = web.start("build", fresh=True, env=with_git_that_lands_after(repo, halfway))
+    wait_until(lambda: web.has("R1.txt"))
+    assert "another project in this checkout" in api.run("build").out
+    finish(first, 0)
+    assert (repo.landed(), repo.git("status", "--porcelain")) == (["R1", "R1"], "")
+
+
+@slow
+def test_a_landing_that_was_killed_halfway_is_undone_even_after_a_neighbours_commits(repo, web, api):
+    halfway = "$GIT show $new:./fix_plan.md > fix_plan.md; printf ne > ../../package-lock.json"
     web.roles(f"{WRITES_A_FILE}; echo new > ../../package-lock.json")
-    web.run("build", code=-9, fresh=True, env={"PATH": f"{shim.parent}{os.pathsep}{os.environ['PATH']}"})
+    web.run("build", code=-9, fresh=True, env=with_git_that_lands_after(repo, f"{halfway}; kill -9 $PPID; exit"))
     api.run("build")
     web.run("build")
     assert (web.read("R1.txt"), repo.read("package-lock.json"), len(web.prompts)) == ("R1\n", "new\n", 1)
