@@ -151,7 +151,7 @@ READ_ONLY = ("read", "search")
 
 def tools_for(mode: str) -> Sequence[str]:
     """Return the names of a mode's tools. A session that only judges has `bash` too, but its changes are discarded."""
-    return list(TOOLS) if mode in ("build", "loop", "plan", "spec") else ["bash", *READ_ONLY, "subagent"]
+    return list(TOOLS) if mode in ("build", "loop", "plan", "spec", "doctor") else ["bash", *READ_ONLY, "subagent"]
 
 
 def definition(name: str, schema_key: str) -> dict[str, Any]:

@@ -82,8 +82,9 @@ def _tick(job: Job, shown: Project, item: Item, why: str) -> None:
         closed = project.plan.closed_by(current)
         # Its sections are recorded as built, so that the audit looks at them.
         lock = lock_after_landing(project, current, shown.specs.cited(shown.plan.inherited(item, "spec")), ())
-        message = f"tick {item.id} on appeal, as its work is there already\n\n{why}\n\nRalph-Appeal: {item.id}\n"
-        job.run.steering.commit_plan(project.plan.format.tick(project.plan, closed), message, lock=lock, ticked=closed)
+        title, body = f"tick {item.id} on appeal, as its work is there already", f"{why}\n\nRalph-Appeal: {item.id}\n"
+        plan = project.plan.format.tick(project.plan, closed)
+        job.run.steering.commit_plan(plan, title, lock=lock, ticked=closed, body=body)
         job.emit(Remark("ticked", item.id, f"Ticked on appeal, with no change. {why}".strip()))
         job.run.kept_work.forget(item.id)
 

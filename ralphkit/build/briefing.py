@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from ralphkit.agents.registry import is_built_in, require_installed_agent
 from ralphkit.project.plan.item import Item
 from ralphkit.project.project import Project
-from ralphkit.project.trailers import HOUSEKEEPING_PREFIX
+from ralphkit.project.trailers import WITHOUT_HOUSEKEEPING
 from ralphkit.prompts.item_brief import Brief
 from ralphkit.prompts.parts import Prompt
 from ralphkit.run.kept_work import KeptWork
@@ -67,6 +67,6 @@ def _related_commits(repository: Repository, project: Project, item: Item, head:
     recent = ["--ignore-missing", head, f"^{head}~{_RECENT_COMMITS}"]
     commits = [
         *(repository.log(f"-{len(earlier)}", *earlier, head, "--") if earlier else ()),
-        *repository.log(most, "--invert-grep", f"--grep=^{HOUSEKEEPING_PREFIX}", *recent, "--", *paths),
+        *repository.log(most, *WITHOUT_HOUSEKEEPING, *recent, "--", *paths),
     ]
     return list(dict.fromkeys(commits))[:_RELATED_COMMITS]

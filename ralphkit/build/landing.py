@@ -1,7 +1,7 @@
 """Puts verified changes on the user's branch, which moves only to code that has passed the gates."""
 
 from collections import deque
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from functools import partial
 
@@ -11,7 +11,6 @@ from ralphkit.build.candidate import Candidate, Landed, LandingResult, Rejected,
 from ralphkit.build.stacking import Layer, Stack, stack_up
 from ralphkit.events import Event, ItemAdded, ItemLanded, Notice, Remark, Verifying, now
 from ralphkit.planning.intake import admit_discoveries
-from ralphkit.project.drift.lock import HeldFile
 from ralphkit.project.drift.records import lock_after_landing
 from ralphkit.project.plan.item import Item
 from ralphkit.project.project import Project
@@ -123,12 +122,12 @@ class _Landing:
         trees_below, events = [self._steering.head, *(layer.tree for layer in layers[:-1])], list[Event]()
         with self._steering.in_one_move():
             for layer, below in zip(layers, trees_below, strict=True):
-                events += self._commit_item(layer, below, verdict.held if layer is layers[-1] else {})
+                events += self._commit_item(layer, below, verdict if layer is layers[-1] else replace(verdict, held={}))
         self._job.run.baseline.record(self._steering.head, verdict.runs)
         for event in events:
             self._job.emit(with_changes(event, time=now()))  # They were made before the branch had moved.
 
-    def _commit_item(self, layer: Layer, below: str, held: Mapping[str, HeldFile | None]) -> Iterator[Event]:
+    def _commit_item(self, layer: Layer, below: str, verdict: Verdict) -> Iterator[Event]:
         """Commit an item's code, tick and lock entry together, and yield the events that tell of it."""
         steering, repository, candidate = self._steering, self._repository, layer.candidate
         project, seen = steering.project, candidate.project
@@ -138,8 +137,8 @@ class _Landing:
         plan = plan_format.add(plan_format.tick(project.plan, closed), new)
         # The lock records the sections as the session saw them, so the next drift check finds any edit since.
         lock = lock_after_landing(project, item, seen.specs.cited(seen.plan.inherited(candidate.item, "spec")), edits)
-        message = commit_message(project.plan, item)
-        steering.publish(layer.tree, plan, lock.with_held(held), message, [each.id for each in new], closed)
+        message = commit_message(project, item, verdict.subject_templates.get(item.id))
+        steering.publish(layer.tree, plan, lock.with_held(verdict.held), message, [each.id for each in new], closed)
         yield ItemLanded(item.id, item.title, steering.head, repository.changed_files(below, layer.tree), plan.counts)
         yield from self._passed.get(item.id, candidate.outcome.verdict).remarks
         for manifest, names in new_dependencies(repository, edits):

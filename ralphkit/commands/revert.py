@@ -10,7 +10,7 @@ from ralphkit.project.plan.checks import item_named
 from ralphkit.project.plan.item import State
 from ralphkit.project.project import Project
 from ralphkit.project.settings.overrides import Overrides
-from ralphkit.project.trailers import HOUSEKEEPING_PREFIX, SUBJECT_WIDTH, landings, revert_trailers
+from ralphkit.project.trailers import SUBJECT_WIDTH, landings, revert_trailers
 from ralphkit.run.branch import UncommittedWorkInTheWay
 from ralphkit.run.lifecycle import open_run
 from ralphkit.run.run import Run
@@ -50,8 +50,8 @@ def _revert(run: Run, id: str) -> None:
         project.plan.format.reopen(project.plan, item),
         lock_after_revert(project, item, repository.edits(change)),
     )
-    subject = f"{HOUSEKEEPING_PREFIX}revert {id}, {one_line(item.title, 100)}"
-    run.steering.publish(change.tree, plan, lock, f"{subject}\n\n{revert_trailers(commits, [id])}")
+    message = run.steering.own_message(f"revert {id}, {one_line(item.title, 100)}", revert_trailers(commits, [id]))
+    run.steering.publish(change.tree, plan, lock, message)
     run.kept_work.forget(item.id)
     if later := [each.id for each in plan.items if each.state == State.DONE and id in each.values("after")]:
         run.emit(Notice(f"These were built on it, and stay done: {listing(later)}."))
@@ -60,10 +60,10 @@ def _revert(run: Run, id: str) -> None:
 def _landings(repository: Repository, project: Project, id: str) -> list[str]:
     """Return the commits that landed the item since its last revert, the latest first.
 
-    Their subject must match its title, since an earlier plan may have used the same id for other work.
+    They must have its title, since an earlier plan may have used the same id for other work.
     """
-    subject = one_line(project.plan.by_id[id].title, SUBJECT_WIDTH)
+    title = one_line(project.plan.by_id[id].title, SUBJECT_WIDTH)
     own = (each for each in landings(repository) if each.item == id)
-    if commits := [each.commit for each in takewhile(lambda it: it.subject == subject and not it.is_reverted, own)]:
+    if commits := [each.commit for each in takewhile(lambda it: it.title == title and not it.is_reverted, own)]:
         return commits
     raise RalphkitError(f"No commit on this branch has landed {id} under its title. `ralphkit retry {id}` reopens it.")

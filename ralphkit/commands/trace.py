@@ -86,6 +86,6 @@ def _commits_by_section(repository: Repository, project: Project) -> defaultdict
         for item in links.items_of(ref):
             by_item[item.id, item.title].append(ref)
     for each in reversed(list(landings(repository))) if repository.head() else ():
-        for ref in {*by_item[each.item, each.subject], *links.named_by(each.specs)}:
+        for ref in {*by_item[each.item, each.title], *links.named_by(each.specs)}:
             by_section[ref].append(Commit(each.commit, each.subject))
     return by_section

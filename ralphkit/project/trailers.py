@@ -1,19 +1,32 @@
-"""Writes and reads the `Ralph-` trailers that say which item and sections a commit was made for."""
+"""Writes commit messages, and reads the `Ralph-` trailers that say which item and sections a commit was made for.
+
+Where `commit.subject` has shaped a subject, `Ralph-Title` has the plain one, so history reads alike under any setting.
+"""
 
 import re
+import textwrap
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
+from ralphkit.errors import InputError
 from ralphkit.project.plan.item import Item
-from ralphkit.project.plan.plan import Plan
+from ralphkit.project.project import Project
+from ralphkit.project.settings.loading import SETTINGS_FILE
+from ralphkit.project.settings.subject_template import SubjectTemplate
 from ralphkit.system.git.repository import Repository
 from ralphkit.text import one_line
 
-# This starts the subject of every commit that holds no item's work.
-HOUSEKEEPING_PREFIX = "ralphkit: "
+# This starts the plain subject of every commit that holds no item's work.
+_HOUSEKEEPING_PREFIX = "ralphkit: "
+_TITLE = "Ralph-Title: "
+# These options of `git log` leave such commits out.
+WITHOUT_HOUSEKEEPING = ("--invert-grep", f"--grep=^{_HOUSEKEEPING_PREFIX}", f"--grep=^{_TITLE}{_HOUSEKEEPING_PREFIX}")
 SUBJECT_WIDTH = 200
-_KEYS = ("Item", "Spec", "Rewrites", "Revert")
-_FORM = "%n".join(["%H", "%at", "%s", *(f"%(trailers:key=Ralph-{key},valueonly,separator=%x1f)" for key in _KEYS)])
+# Linters of commit messages limit the length of every line.
+_TRAILER_WIDTH = 72
+_KEYS = ("Title", "Item", "Spec", "Rewrites", "Revert")
+_TRAILERS = (f"%(trailers:key=Ralph-{key},valueonly,unfold,separator=%x1f)" for key in _KEYS)
+_FORM = "%n".join(["%H", "%at", "%s", *_TRAILERS])
 
 
 @dataclass(frozen=True)
@@ -22,6 +35,8 @@ class Landing:
 
     commit: str
     subject: str
+    # This is the title that the item had, cut to SUBJECT_WIDTH.
+    title: str
     item: str
     specs: list[str]
     rewrites: list[str]
@@ -39,20 +54,51 @@ class Revert:
     has_reopened: bool
 
 
-def commit_message(plan: Plan, item: Item) -> str:
+def commit_message(project: Project, item: Item, template: SubjectTemplate | None = None) -> str:
+    """Return the message that lands an item. `template` stands in for the one in the settings."""
+    plan = project.plan
     trailers = [f"Ralph-Item: {item.id}", *(f"Ralph-Spec: {ref}" for ref in plan.inherited(item, "spec"))]
     trailers += [f"Ralph-Rewrites: {path}" for path in plan.inherited(item, "rewrites")]
-    return "\n".join([one_line(item.title, SUBJECT_WIDTH), "", *trailers, ""])
+    title, body = one_line(item.title, SUBJECT_WIDTH), "".join(f"{line}\n" for line in trailers)
+    return _message(title, shaped(template or project.settings.commit.subject, title, item.id), body)
+
+
+def housekeeping_message(template: SubjectTemplate | None, title: str, body: str = "") -> str:
+    """Return the message of a commit that holds no item's work. A `body` must end with a line of trailers."""
+    plain = _HOUSEKEEPING_PREFIX + title
+    return _message(plain, shaped(template, title) if template else plain, body)
+
+
+def is_housekeeping(message: str) -> bool:
+    # The message of a squash has the trailers of all its commits.
+    is_marked = f"\n{_TITLE}{_HOUSEKEEPING_PREFIX}" in message and "Ralph-Item: " not in message
+    return is_marked or message.startswith(_HOUSEKEEPING_PREFIX)
+
+
+def shaped(template: SubjectTemplate | None, title: str, id: str = "") -> str:
+    """Return the subject that the template makes of a title, or the title itself if there is no template."""
+    try:
+        return (template.subject(title, id) or title) if template else title
+    except ValueError as error:
+        raise InputError(SETTINGS_FILE, None, f"correct `commit.subject`: for `{title}`, {error}.") from None
+
+
+def _message(plain_subject: str, subject: str, body: str) -> str:
+    if subject != plain_subject:
+        folding = textwrap.TextWrapper(_TRAILER_WIDTH, _TITLE, " ", break_long_words=False, break_on_hyphens=False)
+        body += f"{folding.fill(plain_subject)}\n"
+    return f"{subject}\n\n{body}" if body else f"{subject}\n"
 
 
 def landings(repository: Repository, *commits: str) -> Iterator[Landing]:
     """Yield the landings in the history of `commits`, or of HEAD, the latest first."""
     reverted: set[str] = set()
     for entry in repository.log("--grep=^Ralph-", *commits, "--", form=_FORM):
-        commit, authored, subject, item, *lists, reverts = entry.split("\n")
+        commit, authored, subject, title, item, *lists, reverts = entry.split("\n")
         reverted.update(reverts.split("\x1f"))
         specs, rewrites = (list(filter(None, each.split("\x1f"))) for each in lists)
-        yield from [Landing(commit, subject, item, specs, rewrites, item in reverted, authored)] if item else ()
+        if item:
+            yield Landing(commit, subject, title or subject, item, specs, rewrites, item in reverted, authored)
 
 
 def revert_trailers(commits: Iterable[str], ids: Iterable[str]) -> str:

@@ -38,11 +38,9 @@ class LandingHistory:
         """Return an item's landings, those on the branch first. Titles count too, as ids are used again."""
         title, same_id = one_line(item.title, SUBJECT_WIDTH), self._by_id.get(item.id, [])
         reworded = (
-            it
-            for it in same_id
-            if SequenceMatcher(None, title, it.landing.subject).ratio() >= _LEAST_LIKENESS_OF_TITLES
+            it for it in same_id if SequenceMatcher(None, title, it.landing.title).ratio() >= _LEAST_LIKENESS_OF_TITLES
         )
-        return [each for each in same_id if each.landing.subject == title] or list(reworded)
+        return [each for each in same_id if each.landing.title == title] or list(reworded)
 
     def of_others(self, id: str) -> list[Landed]:
         return [each for each in self.all if each.landing.item != id]

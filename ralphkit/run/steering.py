@@ -17,7 +17,7 @@ from ralphkit.project.project import Project
 from ralphkit.project.settings.overrides import Overrides
 from ralphkit.project.signs import forget_own_signs
 from ralphkit.project.specs.table import with_code_paths
-from ralphkit.project.trailers import HOUSEKEEPING_PREFIX, revert_trailers
+from ralphkit.project.trailers import housekeeping_message, revert_trailers
 from ralphkit.run.branch import Branch, CheckoutChanged
 from ralphkit.run.reloading import Reloader, Validate
 from ralphkit.run.ticks import Ticks
@@ -122,7 +122,7 @@ class Steering:
         self._branch.require_unchanged(self._status)
         unwatched = {path: file for path, file in self.project.unwatched_files.items() if path in edited}
         with watching(self._repository.git, unwatched):
-            self._branch.commit_files(edited, f"{HOUSEKEEPING_PREFIX}take in edits to {listing(edited, 3)}")
+            self._branch.commit_files(edited, self.own_message(f"take in edits to {listing(edited, 3)}"))
         forget_own_signs(self._repository)
         self._emit(Notice(f"Committed your edits to {listing(edited)}. They hold from the next session."))
 
@@ -138,7 +138,7 @@ class Steering:
                 project.plan.format.reopen(project.plan, item), lock_after_revert(project, item, undone)
             )
         commits = [each.commit for footprints in lost.values() for each in footprints]
-        message = f"{HOUSEKEEPING_PREFIX}reopen {listing(ids)}, whose code is gone\n\n{revert_trailers(commits, ids)}"
+        message = self.own_message(f"reopen {listing(ids)}, whose code is gone", revert_trailers(commits, ids))
         with self.in_one_move():
             before = self.head
             self.publish(before, project.plan, project.lock, message)
@@ -161,6 +161,10 @@ class Steering:
         changed = set(self._repository.changed_files(self.head, self._status.head)) if self._ticked else set()
         self._ticked = {id: tick for id, tick in self._ticked.items() if tick.paths and changed.isdisjoint(tick.paths)}
 
+    def own_message(self, title: str, body: str = "") -> str:
+        """Return the message for a commit that holds no item's work, in the form that the settings ask for."""
+        return housekeeping_message(self.project.settings.commit.subject, title, body)
+
     def commit_plan(
         self,
         plan: Plan,
@@ -168,9 +172,10 @@ class Steering:
         written: Iterable[str] = (),
         lock: Lock | None = None,
         ticked: Sequence[Item] = (),
+        body: str = "",
     ) -> None:
         """Commit the plan and the lock, with no change to the code. `written` and `ticked` are as in `publish`."""
-        self.publish(self.head, plan, lock or self.project.lock, HOUSEKEEPING_PREFIX + subject, written, ticked)
+        self.publish(self.head, plan, lock or self.project.lock, self.own_message(subject, body), written, ticked)
 
     def publish(
         self,

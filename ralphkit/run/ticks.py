@@ -12,7 +12,7 @@ from ralphkit.errors import InputError
 from ralphkit.project.drift.lock import LOCK_FILE, Lock
 from ralphkit.project.plan.item import Item, State
 from ralphkit.project.project import Project
-from ralphkit.project.trailers import HOUSEKEEPING_PREFIX
+from ralphkit.project.trailers import is_housekeeping
 from ralphkit.run.landing_history import INCIDENTAL_FILES, Landed, LandingHistory
 from ralphkit.system.git.footprint import Footprint
 from ralphkit.system.git.repository import Change, CheckoutStatus, Repository
@@ -107,7 +107,7 @@ class Ticks:
         message = message_of(self._repository, ticking.tree)
         if "\nRalph-Appeal: " in message:
             return False
-        is_by_hand = message.startswith(HOUSEKEEPING_PREFIX) and not self._is_in_the_lock(landed)
+        is_by_hand = is_housekeeping(message) and not self._is_in_the_lock(landed)
         is_the_runners = not is_by_hand and ("Ralph-Item: " in message or self._has_runners_traces(landed))
         return is_the_runners and not self._lives_on(landed, ticking)
 

@@ -33,6 +33,14 @@ def compile_template(source: str) -> "Template":
     from jinja2 import StrictUndefined
     from jinja2.sandbox import ImmutableSandboxedEnvironment
 
-    return ImmutableSandboxedEnvironment(
+    environment = ImmutableSandboxedEnvironment(
         undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True, keep_trailing_newline=True
-    ).from_string(source)
+    )
+    environment.filters["uncapitalize"] = _uncapitalize
+    return environment.from_string(source)
+
+
+def _uncapitalize(text: str) -> str:
+    """Put a first word that starts with a capital in lower case, all of it, so that `API` does not become `aPI`."""
+    word, space, rest = text.partition(" ")
+    return f"{word.lower()}{space}{rest}" if word[:1].isupper() else text

@@ -8,6 +8,7 @@ from ralphkit.events import Remark
 from ralphkit.project.plan.item import Item
 from ralphkit.project.project import Project
 from ralphkit.project.settings.keys import Gate
+from ralphkit.project.settings.subject_template import SubjectTemplate
 from ralphkit.session.sessions import EndedSession, Sessions
 from ralphkit.system.git.repository import Change, Repository
 from ralphkit.verify.gates.gate_run import GateRun
@@ -44,6 +45,7 @@ class Context:
     gate_runs: dict[Gate, GateRun] = field(default_factory=dict)
     ratchets: dict[Gate, Ratchet] = field(default_factory=dict)
     remarks: list[Remark] = field(default_factory=list)
+    subject_templates: dict[str, SubjectTemplate] = field(default_factory=dict)
 
     @property
     def workspace(self) -> Workspace:

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from ralphkit.events import Remark
 from ralphkit.project.drift.lock import HeldFile
 from ralphkit.project.settings.keys import Gate
+from ralphkit.project.settings.subject_template import SubjectTemplate
 from ralphkit.system.git.repository import Change
 from ralphkit.verify.context import Context
 from ralphkit.verify.gates.gate_run import GateRun
@@ -24,6 +25,8 @@ class Verdict:
     checks: tuple[str, ...] = ()
     # These files are to be held in these forms once the change has landed. None releases one.
     held: Mapping[str, HeldFile | None] = field(default_factory=dict)
+    # By id, these are the forms of subject for items whose bare titles the user's commit-msg hook rejects.
+    subject_templates: Mapping[str, SubjectTemplate] = field(default_factory=dict)
 
 
 def verify(context: Context, rounds: Iterable[Round]) -> Verdict:
@@ -38,6 +41,7 @@ def verify(context: Context, rounds: Iterable[Round]) -> Verdict:
         tuple(context.remarks),
         tuple(context.checks),
         context.old_forms.updates(),
+        context.subject_templates,
     )
 
 

@@ -105,7 +105,7 @@ def _opening(event: events.RunStarted) -> Iterator[Text]:
         rows["jobs"] = f"{event.jobs}{where}" + "; job 0 lands their changes" * (
             event.command == "build" and event.jobs > 1
         )
-    standing = f": {tally(event.counts)}" if event.command not in ("loop", "spec") else ""
+    standing = f": {tally(event.counts)}" if event.command not in ("loop", "spec", "doctor") else ""
     yield styled("\n", (f"ralphkit {event.command}", "bold"), f" on {event.branch or 'HEAD'}{standing}")
     yield from (styled((f"  {name:8}", "dim"), value) for name, value in rows.items())
 

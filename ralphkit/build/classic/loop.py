@@ -13,6 +13,7 @@ from ralphkit.events import AttemptFailed, AttemptStarted, Emit, ItemLanded, Not
 from ralphkit.project.plan.item import Item
 from ralphkit.project.project import Project
 from ralphkit.project.settings.overrides import Overrides
+from ralphkit.project.trailers import shaped
 from ralphkit.prompts.promise import ends_with_loop_promise, loop_promise
 from ralphkit.run.branch import UncommittedWorkInTheWay
 from ralphkit.run.job import Job
@@ -189,7 +190,8 @@ class _Loop:
     def _commit_message(self, project: Project, ended: EndedSession, number: int) -> str:
         said = ended.result.message.splitlines()
         lines = (line.strip("#* \t") for line in said if not ends_with_loop_promise(project.settings, line))
-        return f"{one_line(next(filter(None, lines), f'Iteration {number}'), 72)}\n\nRalph-Iteration: {number}\n"
+        title = one_line(next(filter(None, lines), f"Iteration {number}"), 72)
+        return f"{shaped(project.settings.commit.subject, title, _ID)}\n\nRalph-Iteration: {number}\n"
 
     def _set_aside(self, ref: str | None) -> None:
         self._kept.forget(_ID)

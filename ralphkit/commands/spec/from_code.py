@@ -21,7 +21,6 @@ from ralphkit.project.drift.records import lock_after_specs_from_code
 from ralphkit.project.settings.overrides import Overrides
 from ralphkit.project.specs.specs import Spec
 from ralphkit.project.specs.table import CODE
-from ralphkit.project.trailers import HOUSEKEEPING_PREFIX
 from ralphkit.prompts.promise import PROMISE, ends_with_promise
 from ralphkit.run.lifecycle import open_run
 from ralphkit.run.run import Run
@@ -74,7 +73,7 @@ def _commit(run: Run, draft: Change, given: list[str]) -> list[str]:
         if ref in after.specs.sections and ref not in project.specs.sections
     }
     lock = lock_after_specs_from_code(repository, after, links)
-    subject = f"{HOUSEKEEPING_PREFIX}describe {plural(len(given), 'file')} in {listing(list(texts), 3)}"
-    run.steering.publish(run.steering.head, project.plan, lock, subject, files=texts | table_for(after, lock, rows))
+    message = run.steering.own_message(f"describe {plural(len(given), 'file')} in {listing(list(texts), 3)}")
+    run.steering.publish(run.steering.head, project.plan, lock, message, files=texts | table_for(after, lock, rows))
     run.emit(Notice(f"Linked {plural(len(links), 'section')} in {listing(list(texts))} to their files."))
     return list(texts)

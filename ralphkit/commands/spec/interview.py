@@ -23,7 +23,6 @@ from ralphkit.planning.replanning import record_specs_as_planned
 from ralphkit.project.project import Project
 from ralphkit.project.settings.overrides import Overrides
 from ralphkit.project.specs.checks import SpecFault, check_specs
-from ralphkit.project.trailers import HOUSEKEEPING_PREFIX
 from ralphkit.run.lifecycle import open_run
 from ralphkit.run.run import Run
 from ralphkit.system.git.repository import Change, Repository
@@ -168,8 +167,8 @@ class _Conversation:
         project, draft = self._current()
         if not (written := list(specs_written(repository, project, draft))):
             return False
-        subject = f"{HOUSEKEEPING_PREFIX}specify {one_line(self._state.idea, 100)}\n"
-        run.steering.commit(to_commit(repository, project, draft).tree, subject, {})
+        message = run.steering.own_message(f"specify {one_line(self._state.idea, 100)}")
+        run.steering.commit(to_commit(repository, project, draft).tree, message, {})
         _drop_interview(repository)
         run.closing_words = (
             f"Committed {listing(written)}. Run `ralphkit build`, or `ralphkit plan` to see the plan first."

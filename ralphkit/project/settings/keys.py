@@ -8,6 +8,7 @@ import msgspec
 
 from ralphkit.languages import ALL_LANGUAGES
 from ralphkit.project.settings.bounds import MOST_JOBS
+from ralphkit.project.settings.subject_template import SubjectTemplate
 from ralphkit.project.settings.values import Audit, Duration, Memory, Pattern, Variable
 from ralphkit.text import one_line
 
@@ -57,8 +58,9 @@ class Service(_Keys, frozen=True):
 
 
 class CommitSettings(_Keys, frozen=True):
-    subject: NonEmptyText | None = None
-    """A template for each commit's subject, such as `feat: {{ title }}`"""
+    subject: SubjectTemplate | None = None
+    """A template for each commit's subject, such as `feat: {{ title }}`. `id` is the item's id, and is empty in the
+    runner's own commits."""
 
 
 class Limits(_Keys, frozen=True):
@@ -115,7 +117,7 @@ class Price(_Keys, frozen=True):
 
 class Models(_Keys, frozen=True):
     plan: str | None = None
-    """For planning, audits, appeals and `spec`"""
+    """For planning, audits, appeals, `spec` and `doctor --fix`"""
     build: str | None = None
     """For `build` and `loop`"""
     review: str | None = None
@@ -181,7 +183,8 @@ class Settings(_Keys, frozen=True):
     copy: tuple[NonEmptyText, ...] = ()
     """Ignored files that a workspace needs, as globs from the root. They are never committed."""
     fix: tuple[NonEmptyText, ...] = ()
-    """Repairs, such as a formatter, that run before the gates. Their changes are kept, and their exit codes ignored."""
+    """Repairs, such as a formatter, that run before the gates. Their exit codes are ignored. Their changes are kept,
+    but for those to steering files and those that they would make without the item too."""
     gates: tuple[Gate, ...] = ()
     """Commands that must pass. `build` needs at least one. A gate that is only text is its `run`."""
     services: dict[str, Service] = msgspec.field(default_factory=dict)
@@ -211,7 +214,8 @@ class Settings(_Keys, frozen=True):
 
     def model_for(self, mode: str) -> str | None:
         """Return the model for sessions of this mode, or None to leave the choice to the agent."""
-        return getattr(self.models, {"loop": "build", "spec": "plan"}.get(mode, mode), None) or self.model
+        role = {"loop": "build", "spec": "plan", "doctor": "plan"}.get(mode, mode)
+        return getattr(self.models, role, None) or self.model
 
     def effort_or(self, default: Effort | None = None) -> Effort | None:
         """Return the effort to ask a model for, or None to ask for none."""

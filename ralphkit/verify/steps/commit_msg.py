@@ -1,9 +1,15 @@
-"""Runs the user's commit-msg hook on the message that each item would be committed with."""
+"""Runs the user's commit-msg hook on the message that each item would be committed with.
+
+If the hook rejects a title and the settings give subjects no form, the item gets a common form that the hook accepts.
+"""
 
 from collections.abc import Iterator
 
 from ralphkit.errors import NeedsPerson
+from ralphkit.events import Notice
+from ralphkit.project.plan.item import Item
 from ralphkit.project.trailers import commit_message
+from ralphkit.verify.commit_rule import accepted_template, as_setting
 from ralphkit.verify.context import Context
 from ralphkit.verify.step import Step
 from ralphkit.verify.steps.pre_commit import STAGE
@@ -11,17 +17,25 @@ from ralphkit.workspace.failure import Failure
 
 
 def _run(context: Context) -> Iterator[Failure]:
-    plan = context.project.plan
-    for item in context.items:
-        message = commit_message(plan, item)
-        if not (failure := context.commands.commit_msg(message)):
-            continue
-        if not context.commands.commit_msg(f"feat: {message}"):  # The title is at fault, and no agent can mend that.
-            raise NeedsPerson(
-                f"Your commit-msg hook rejects the title of {item.id}:\n\n{failure.detail}\n\n"
-                f"Titles are commit subjects, so give those in {plan.path} a prefix such as `feat: `."
-            )
-        yield failure
+    return filter(None, (_objection(context, item) for item in context.items))
+
+
+def _objection(context: Context, item: Item) -> Failure | None:
+    commands, project = context.commands, context.project
+    if not (failure := commands.commit_msg(commit_message(project, item))):
+        return None
+    if not (template := accepted_template(commands, lambda it: [commit_message(project, item, it)])):
+        return failure
+    if project.settings.commit.subject:  # The subject is at fault, and no agent can mend that.
+        raise NeedsPerson(
+            f"Your commit-msg hook rejects the subject of {item.id}:\n\n{failure.detail}\n\n"
+            f"Change its title in {project.plan.path}, or set {as_setting(template)} in ralphkit.yaml."
+        )
+    context.subject_templates[item.id] = template
+    subject = template.subject(item.title, item.id)
+    remedy = f"Set {as_setting(template)} for the runner's own commits to follow the rule too."
+    commands.emit(Notice(f"Your commit-msg hook rejects the title of {item.id}, and accepts `{subject}`. {remedy}"))
+    return None
 
 
 STEP = Step(_run, STAGE)

@@ -28,7 +28,7 @@ def _run(context: Context) -> Iterator[Failure]:
     base = Change(context.change.base, forms.held_in(context.change.base, paths))
     old = Change(repository.commit(base, "The old hooks\n", is_for_branch=False), forms.as_held(paths).tree)
     context.workspace.restore(old)
-    messages = [commit_message(context.project.plan, item) for item in context.items]
+    messages = [commit_message(context.project, it, context.subject_templates.get(it.id)) for it in context.items]
     failures = [
         context.commands.hook("pre-commit", is_workspaces_own=True),
         *(context.commands.commit_msg(message, is_workspaces_own=True) for message in messages),

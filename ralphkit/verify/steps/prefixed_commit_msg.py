@@ -1,4 +1,7 @@
-"""Runs the user's commit-msg hook for `loop`, and puts `chore: ` before a message that the hook rejects."""
+"""Runs the user's commit-msg hook for `loop`.
+
+If the hook rejects a message and the settings give subjects no form, `chore: ` is put before it.
+"""
 
 from collections.abc import Iterator
 
@@ -9,10 +12,12 @@ from ralphkit.workspace.failure import Failure
 
 
 def _run(context: Context) -> Iterator[Failure]:
-    if context.paths and context.commands.commit_msg(context.commit_message):
+    failure = context.commands.commit_msg(context.commit_message) if context.paths else None
+    if failure and not context.project.settings.commit.subject:
         context.commit_message = f"chore: {context.commit_message}"
-        if failure := context.commands.commit_msg(context.commit_message):
-            yield failure
+        failure = context.commands.commit_msg(context.commit_message)
+    if failure:
+        yield failure
 
 
 STEP = Step(_run, STAGE)
