@@ -8,6 +8,7 @@ from ralphkit.run.job import Job
 from ralphkit.run.run import Run
 from ralphkit.text import clip, listing, one_line
 from ralphkit.verify.gates.gate_run import GateRun
+from ralphkit.verify.reports.tally import SKIP_REMEDY, tally, why_tests_skip
 from ralphkit.workspace.failure import Failure
 
 # A repair item is known by this note. A title could be anyone's, and a commit-msg hook may have it changed.
@@ -19,11 +20,14 @@ def check_base(run: Run, repair: bool) -> list[GateRun]:
 
     Without `--repair`, a red gate that names no failing test ends the run.
     """
-    red = _red_gates(run, "Checking the base commit")
+    red = _red_among(runs := _run_gates(run, "Checking the base commit"))
     # The fault may be in the workspace, such as a damaged dependency.
     if red and (workspace := Job(run).workspace).is_from_earlier_run and not all(each.failing for each in red):
         workspace.wipe()
-        red = _red_gates(run, "Checking it again, in a fresh workspace")
+        red = _red_among(runs := _run_gates(run, "Checking it again, in a fresh workspace"))
+    cases = [case for each in runs for case in each.cases or ()]
+    if reasons := why_tests_skip(cases):
+        run.emit(Notice(f"Of the tests, {tally(cases)}. They skip: {reasons}. {SKIP_REMEDY}"))
     if repair:
         return red
     if unexplained := [each for each in red if not each.failing]:
@@ -47,7 +51,7 @@ def check_in_fresh_workspace(run: Run) -> list[GateRun]:
     A workspace that has been used may hold ignored files without which the gates fail.
     """
     (workspace := Job(run).workspace).wipe()
-    if red := _red_gates(run, "Last check, in a fresh workspace"):
+    if red := _red_among(_run_gates(run, "Last check, in a fresh workspace")):
         workspace.wipe()  # What the gates have left could make a repair pass that mends nothing.
     return red
 
@@ -83,10 +87,13 @@ def stop_at(when: str, red: list[GateRun], remedy: str) -> NeedsPerson:
     return NeedsPerson(f"{when}, {failure.reason}:\n\n{clip(failure.detail, 3000)}\n\n{remedy}")
 
 
-def _red_gates(run: Run, phase: str) -> list[GateRun]:
+def _run_gates(run: Run, phase: str) -> list[GateRun]:
     project, head = run.steering.project, run.steering.head
     if not project.settings.gates:
         return []
     run.emit(PhaseStarted(phase))
-    runs = run.baseline.measure(Job(run).commands(project), project, head, project.settings.gates)
+    return run.baseline.measure(Job(run).commands(project), project, head, project.settings.gates)
+
+
+def _red_among(runs: list[GateRun]) -> list[GateRun]:
     return [each for each in runs if each.failure]

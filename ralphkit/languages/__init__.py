@@ -1,8 +1,8 @@
 """This package holds what ralphkit knows about each programming language and its tools, a file for each."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from fnmatch import fnmatch
-from posixpath import splitext
+from posixpath import basename, splitext
 
 from ralphkit.languages.language import Language, combined
 from ralphkit.system.registry import load_entry
@@ -31,6 +31,12 @@ LITTER = (".ralphkit", *ALL_LANGUAGES.caches, *ALL_LANGUAGES.dependency_folders)
 
 def is_source(path: str) -> bool:
     return splitext(path)[1].lower() in ALL_LANGUAGES.source_endings
+
+
+def languages_of(paths: Iterable[str]) -> list[Language]:
+    """Return the languages that have a manifest among these paths."""
+    names = set(map(basename, paths))
+    return [it for it in _LANGUAGES.values() if any(fnmatch(name, each) for each in it.manifests for name in names)]
 
 
 def is_litter(path: str, names: Sequence[str] = LITTER) -> bool:

@@ -42,4 +42,5 @@ LANGUAGE = Language(
     toolchain_variables=("GOROOT",),
     registry_variables=("GOPROXY", "GOPRIVATE"),
     home_variables={"GOPATH": "go"},
+    installer_settings=(".config/go/env",),
 )

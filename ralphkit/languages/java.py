@@ -9,4 +9,5 @@ LANGUAGE = Language(
     compile_errors=(r"\.java:\d+(:\d+)?: (fatal )?error",),
     download_caches=(".m2",),
     toolchain_variables=("JAVA_HOME",),
+    installer_settings=(".m2/settings.xml", ".gradle/gradle.properties", ".gradle/init.gradle"),
 )

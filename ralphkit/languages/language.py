@@ -102,6 +102,8 @@ class Language:
     """Each function edits a command's variables, so that it uses the workspace's code and not the checkout's."""
     download_caches: tuple[str, ...] = ()
     """`setup` downloads into these folders under the home folder, and every session may read them."""
+    installer_settings: tuple[str, ...] = ()
+    """Installers read these files under the user's home folder. A sandbox hides them, so `doctor` warns of them."""
     toolchain_folders: tuple[str, ...] = ()
     """A sandbox shows these folders under the user's home folder, where version managers install programs."""
     toolchain_variables: tuple[str, ...] = ()

@@ -114,4 +114,5 @@ LANGUAGE = Language(
     registry_variables=("NPM_CONFIG_REGISTRY", "npm_config_registry", "COREPACK_NPM_REGISTRY"),
     certificate_variables=("NODE_EXTRA_CA_CERTS",),
     offline_variables={"npm_config_offline": "true"},
+    installer_settings=(".npmrc", ".yarnrc", ".yarnrc.yml", ".config/pnpm/rc", ".bunfig.toml"),
 )

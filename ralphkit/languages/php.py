@@ -8,4 +8,5 @@ LANGUAGE = Language(
     lock_files=("composer.lock",),
     runner_files=("phpunit.xml", "phpunit.xml.dist", "phpunit.dist.xml"),
     interpreters=("php",),
+    installer_settings=(".config/composer/config.json", ".config/composer/auth.json", ".composer/auth.json"),
 )

@@ -9,4 +9,5 @@ LANGUAGE = Language(
     test_files=("*_spec.rb",),
     runner_files=(".rspec",),
     interpreters=("ruby",),
+    installer_settings=(".gemrc", ".bundle/config"),
 )

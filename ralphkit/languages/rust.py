@@ -82,4 +82,5 @@ LANGUAGE = Language(
     certificate_variables=("CARGO_HTTP_CAINFO",),
     offline_variables={"CARGO_NET_OFFLINE": "true"},
     home_variables={"CARGO_HOME": ".cargo"},
+    installer_settings=(".cargo/config.toml", ".cargo/config", ".cargo/credentials.toml"),
 )

@@ -64,4 +64,5 @@ LANGUAGE = Language(
     ),
     certificate_variables=("REQUESTS_CA_BUNDLE", "PIP_CERT"),
     offline_variables={"UV_OFFLINE": "1", "PIP_RETRIES": "0"},
+    installer_settings=(".config/pip/pip.conf", ".pip/pip.conf", ".config/uv/uv.toml", ".config/pypoetry/auth.toml"),
 )

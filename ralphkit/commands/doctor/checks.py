@@ -1,17 +1,20 @@
-"""Implements `doctor`, which checks a set-up before any money is spent on it. No session runs."""
+"""Runs the checks of `doctor` in their order. No session runs."""
 
 import re
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
-from enum import StrEnum
+from functools import cached_property
 from pathlib import Path
 
 from ralphkit.agents.clis import installed_clis
 from ralphkit.agents.clis.agent import CliAgent
 from ralphkit.agents.command import CommandAgent
 from ralphkit.agents.registry import create_agent
-from ralphkit.commands.isolation_check import sources_among, survivors_of_breaking
+from ralphkit.commands.doctor.commits import check_commits
+from ralphkit.commands.doctor.findings import Check, CheckState, Findings
+from ralphkit.commands.doctor.installers import hidden_installer_settings
+from ralphkit.commands.doctor.isolation import check_isolation
 from ralphkit.errors import RalphkitError
+from ralphkit.events import CommandFinished, Event
 from ralphkit.project.plan.checks import require_no_problems
 from ralphkit.project.project import Project
 from ralphkit.project.settings.loading import SETTINGS_FILE
@@ -24,31 +27,15 @@ from ralphkit.text import clip, listing, plural
 from ralphkit.verify.gates.baseline import Baseline
 from ralphkit.verify.gates.gate_commands import runs_tests
 from ralphkit.verify.gates.gate_run import GateRun
+from ralphkit.verify.reports.tally import SKIP_REMEDY, tally, why_tests_skip
 from ralphkit.verify.steps.pre_commit import HOOK_REMEDY
 from ralphkit.workspace.commands import Commands
 from ralphkit.workspace.failure import Failure
 from ralphkit.workspace.workspace import Workspace, cache_folder
 
 _OLDEST_GIT = (2, 32)
+_MOST_ERRORS = 3
 _WORKSPACE_REMEDY = f"If it passes in your checkout, see `setup`, `copy` and `sandbox` in {SETTINGS_FILE}."
-
-
-class CheckState(StrEnum):
-    OK = "ok"
-    WARNING = "warning"
-    FAILED = "failed"
-    SKIPPED = "skipped"
-
-
-@dataclass(frozen=True)
-class Check:
-    name: str
-    state: CheckState
-    # For a warning or a failure, the detail ends with the remedy.
-    detail: str
-
-
-Findings = Iterator[tuple[CheckState, str]]
 
 
 def examine(overrides: Overrides) -> Iterator[Check]:
@@ -61,6 +48,7 @@ def examine(overrides: Overrides) -> Iterator[Check]:
         ("sandbox", doctor.sandbox, "settings"),
         ("agent", doctor.agent, "sandbox"),
         ("gates", doctor.gates, "sandbox"),
+        ("commits", doctor.commits, "gates"),
         ("isolation", doctor.isolation, "gates"),
     ]
     causes: dict[str | None, str] = {}
@@ -87,6 +75,8 @@ class _Doctor:
 
     def __init__(self, overrides: Overrides) -> None:
         self._overrides = overrides
+        # This is the longest that each command has taken, by its name.
+        self._seconds: dict[str, float] = {}
 
     def git(self) -> Findings:
         version = Git(Path.cwd()).text("--version")
@@ -109,6 +99,7 @@ class _Doctor:
         if sandbox.confines or not sandbox.gaps:
             yield CheckState.OK, describe_sandbox(settings, sandbox)
         yield from ((CheckState.WARNING, gap) for gap in gaps_of(settings, sandbox, root))
+        yield from ((CheckState.WARNING, gap) for gap in hidden_installer_settings(self._workspace, settings))
 
     def agent(self) -> Findings:
         settings = self._project.settings
@@ -131,46 +122,73 @@ class _Doctor:
         project, gates = self._project, self._project.settings.gates
         if not gates:
             raise RalphkitError(f"There are none. Put your test command under `gates:` in {SETTINGS_FILE}.")
-        # The doctor has a workspace of its own, since a run may be under way in the usual one.
-        workspace = Workspace(self._repository, home=cache_folder(self._repository.root, "-doctor"))
-        commands = self._commands = Commands(workspace, project.settings, lambda _: None)
+        commands = self._commands = Commands(self._workspace, project.settings, self._note_time)
         commands.workspace.wipe()
         self._runs = Baseline().measure(commands, project, head := self._repository.head(), gates)
         commands.workspace.restore(Change.at(head))
         if hook := commands.hook("pre-commit"):
             yield CheckState.FAILED, f"In a fresh workspace {hook.reason}:\n{clip(hook.detail, 1000)}\n{HOOK_REMEDY}"
+        if not any(run.failure for run in self._runs):
+            yield CheckState.OK, f"Green in a fresh workspace: {listing([gate.title for gate in gates])}"
+        for run in self._runs:
+            yield from _results_of(run)
         if red := list(filter(None, (run.failure for run in self._runs if not run.failing))):
             failure = Failure.of_all(red)
             raise RalphkitError(
                 f"In a fresh workspace {failure.reason}:\n{clip(failure.detail, 2000)}\n{_WORKSPACE_REMEDY}"
             )
-        if failing := [case.id for run in self._runs for case in run.failing]:
-            yield CheckState.FAILED, f"Tests fail in a fresh workspace: {listing(failing)}. {_WORKSPACE_REMEDY}"
-        else:
-            yield CheckState.OK, f"Green in a fresh workspace: {listing([gate.title for gate in gates])}"
+        yield from self._missing_reports()
+
+    def _missing_reports(self) -> Findings:
         if unreported := [f"`{run.gate.title}`" for run in self._runs if run.cases is None and runs_tests(run.gate)]:
             remedy = "Have the runner write one to $RALPHKIT_JUNIT, if it can."
             yield CheckState.WARNING, f"With no JUnit report from {listing(unreported)}, the ratchet is off. {remedy}"
 
+    def commits(self) -> Findings:
+        assert self._commands
+        return check_commits(self._commands, self._project)
+
     def isolation(self) -> Findings:
         assert self._commands
-        runs = [run for run in self._runs if runs_tests(run.gate)]
-        sources = sources_among(self._repository.blobs(self._repository.head()), self._project.settings)
-        if not (sources and runs):
-            yield CheckState.SKIPPED, "There is no source code with tests to try this on yet."
-            return
-        survivors = [f"`{gate.title}`" for gate in survivors_of_breaking(self._commands, sources, runs)]
-        if len(survivors) < len(runs):
-            yield CheckState.OK, "The tests fail when the workspace's code is broken, so that is the code they run."
-        if survivors:
-            yield (
-                CheckState.FAILED if len(survivors) == len(runs) else CheckState.WARNING,
-                f"With every source file in the workspace broken, {listing(survivors)} still passed. It tests your "
-                "checkout, an installed copy, or no code at all. Have `setup` install the project into an "
-                "environment of the workspace's own, and name no path of your checkout in a gate.",
-            )
+        return check_isolation(self._commands, self._runs, self._seconds)
 
     def clear_up(self) -> None:
         if self._commands:
             self._commands.workspace.wipe()
             self._commands.workspace.release()
+
+    @cached_property
+    def _workspace(self) -> Workspace:
+        """Return a workspace of the doctor's own, since a run may be under way in the usual one."""
+        return Workspace(self._repository, home=cache_folder(self._repository.root, "-doctor"))
+
+    def _note_time(self, event: Event) -> None:
+        if isinstance(event, CommandFinished):
+            self._seconds[event.name] = max(event.seconds, self._seconds.get(event.name, 0))
+
+
+def _results_of(run: GateRun) -> Findings:
+    """Yield what a gate's report says: the counts, the errors of the first tests that fail, and why tests skip."""
+    if not run.cases:
+        return
+    counts = f"`{run.gate.title}`: {tally(run.cases)}."
+    if run.failing:
+        names = listing([case.id for case in run.failing])
+        yield (
+            CheckState.FAILED,
+            f"{counts} Tests fail in a fresh workspace: {names}.\n{_errors_of(run)}\n{_WORKSPACE_REMEDY}",
+        )
+    if reasons := why_tests_skip(run.cases):
+        yield CheckState.WARNING, f"{counts} They skip: {reasons}.\n{SKIP_REMEDY}"
+    elif not run.failure:
+        yield CheckState.OK, counts
+
+
+def _errors_of(run: GateRun) -> str:
+    """Return the first few different messages of the failing tests, and the gate's output if any has none."""
+    by_message = {case.message: case.id for case in reversed(run.failing)}
+    firsts = dict.fromkeys(case.message for case in run.failing)
+    errors = [f"{by_message[message]}:\n{clip(message, 800)}" for message in firsts if message][:_MOST_ERRORS]
+    # Node reports no more than `test failed` of a file that does not load.
+    says_little = any("\n" not in message for message in firsts)
+    return "\n".join([*errors, *([clip(run.fault.detail, 2000)] if says_little and run.fault else ())])
