@@ -1,8 +1,10 @@
 import shlex
 import sys
+from pathlib import Path
 
 import pytest
 
+from ralphkit.verify.commit_rule import CONVENTIONAL_IN_LOWER_CASE
 from support.clis import RecordedCli
 
 PYTHON = shlex.quote(sys.executable)
@@ -84,3 +86,110 @@ def test_init_takes_a_key_and_else_an_installed_cli(folder, model, monkeypatch, 
     (folder.root / "ralphkit.yaml").unlink()
     assert "codex" in folder.run("init", env=env).out
     assert f"\nagent: {agent}\n" in folder.read("ralphkit.yaml")
+
+
+def details(repo, name, code=0):
+    found = repo.run("doctor", "--json", code=code).json["checks"]
+    return "\n".join(f"{check['state']}: {check['detail']}" for check in found if check["name"] == name)
+
+
+def reporting(*cases):
+    report = "".join(f'<testcase name="t{number}">{case}</testcase>' for number, case in enumerate(cases))
+    return f"""sh -n app.sh && echo '<testsuite>{report}</testsuite>' > "$RALPHKIT_JUNIT" """
+
+
+def test_doctor_and_the_base_check_say_how_many_tests_skip_and_why(repo):
+    skips = [f'<skipped message="{it}"/>' for it in ("slow", "db_test.go:7: no database", "db_test.go:9: no database")]
+    repo.configure(gates=[reporting("", *skips, "<skipped/>", '<skipped type="pytest.xfail"/>')])
+    repo.commit({"app.sh": ""})
+    expected = (
+        "1 pass, 0 fail, 4 skip, 1 fail as expected. They skip: 2 for `no database`, 1 for `slow`, 1 with no reason."
+    )
+    for told in (details(repo, "gates"), repo.run("build").out):
+        assert (expected in told, "`services`" in told) == (True, True)
+
+
+def test_a_failing_test_shows_its_error(repo):
+    repo.configure(gates=[reporting("", '<error message="collection failure">E ModuleNotFoundError: six</error>')])
+    repo.commit({"app.sh": ""})
+    found = details(repo, "gates", code=1)
+    assert ("1 pass, 0 fail, 0 skip, 1 file cannot be loaded" in found, "ModuleNotFoundError" in found) == (True, True)
+
+
+@pytest.mark.slow
+def test_an_error_that_the_report_lacks_is_taken_from_the_middle_of_the_output(repo):
+    passes = "seq 500 | sed 's/.*/ok & passes &/'"
+    repo.commit({"tests.tap": f"{passes}; echo 'not ok 501 adds'; echo '  expected 3'; {passes}; echo 1..1001; exit 1"})
+    repo.configure(gates=[{"run": "sh tests.tap", "output": "tap"}])
+    assert "expected 3" in details(repo, "gates", code=1)
+
+
+@pytest.mark.parametrize(
+    ("test", "expected"),
+    [
+        (". lib/app.sh; works", "ok: When the workspace's functions are made to fail, so does `tests`."),
+        (". lib/app.sh", "warning: With every function in the workspace made to fail, `tests` still passed."),
+    ],
+)
+def test_a_gate_that_notices_only_code_that_does_not_load_is_found_out(repo, test, expected):
+    repo.configure(gates=[{"name": "tests", "run": "sh test_app.sh"}])
+    repo.commit({"lib/app.sh": "works() { true; }", "test_app.sh": test})
+    [finding] = details(repo, "isolation").splitlines()
+    assert finding.startswith(expected)
+
+
+@pytest.mark.slow
+def test_a_gate_is_not_blamed_for_functions_that_are_not_its_to_test(repo):
+    gates = [
+        {"name": "tests", "run": "sh test_a.sh"},
+        {"name": "build", "run": "cat a/app.sh | sh"},
+        {"name": "constants' tests", "run": "cd b && cat values.sh | sh"},
+        {"name": "Lua's tests", "run": "grep -q function c/app.lua", "paths": ["c/"]},
+    ]
+    repo.configure(gates=gates)
+    repo.commit({"a/app.sh": "works() { true; }", "test_a.sh": ". a/app.sh; works", "b/values.sh": "ONE=1"})
+    repo.commit({"c/app.lua": "function f() end", "c/tool.sh": "unused() { true; }"})
+    found = details(repo, "isolation")
+    assert ("warning" in found, "`constants' tests`, `Lua's tests` fails" in found) == (False, True)
+
+
+NEEDS_A_TYPE = "head -1 $1 | grep -qE '^(feat|chore): [a-z]'"
+
+
+@pytest.mark.parametrize(
+    ("hook", "subject", "state", "remedy"),
+    [
+        (NEEDS_A_TYPE, None, "warning", CONVENTIONAL_IN_LOWER_CASE),
+        (NEEDS_A_TYPE, "feat: {{ title }}", "failed", CONVENTIONAL_IN_LOWER_CASE),
+        (NEEDS_A_TYPE, CONVENTIONAL_IN_LOWER_CASE, "ok", "`feat: one`"),
+        ("grep -q PROJ- $1", None, "failed", "none of the common forms"),
+        ("no-such-linter", None, "failed", "`setup`"),
+    ],
+)
+@pytest.mark.slow
+def test_a_commit_msg_hook_is_tried_before_any_session(repo, hook, subject, state, remedy):
+    repo.hook("commit-msg", hook)
+    repo.configure(commit={"subject": subject})
+    found = details(repo, "commits", code=int(state == "failed"))
+    assert (found.partition(":")[0], remedy in found, repo.prompts) == (state, True, [])
+
+
+def test_commitlint_is_found_without_its_hook(repo):
+    repo.commit({"commitlint.config.js": "module.exports = {extends: ['@commitlint/config-conventional']}"})
+    assert CONVENTIONAL_IN_LOWER_CASE in details(repo, "commits")
+    repo.configure(commit={"subject": CONVENTIONAL_IN_LOWER_CASE})
+    assert details(repo, "commits") == ""
+
+
+@pytest.mark.slow
+def test_installer_settings_that_setup_lacks_are_named_with_a_remedy_that_works(repo, sandbox, monkeypatch):
+    (Path.home() / ".npmrc").write_text("//registry.example.com/:_authToken=${MIRROR_TOKEN}")
+    (Path.home() / ".gemrc").write_text("of another language")
+    monkeypatch.setenv("MIRROR_TOKEN", "not a real one")
+    repo.commit({"web/package.json": "{}"})
+    setup = ['[ -s ~/.npmrc ] && [ "$MIRROR_TOKEN" ]']
+    repo.configure(setup=setup, sandbox=sandbox)
+    assert "`sandbox: {read: [~/.npmrc], env: [MIRROR_TOKEN]}`" in details(repo, "sandbox", code=1)
+    for mended in ({**sandbox, "read": ["~/.npmrc"], "env": ["MIRROR_TOKEN"]}, "none"):
+        repo.configure(setup=setup, sandbox=mended)
+        assert "npmrc" not in details(repo, "sandbox")

@@ -95,13 +95,9 @@ def test_the_agents_own_commits_are_folded_into_one(repo):
     assert all(map(repo.has, "abc"))
 
 
-@pytest.mark.parametrize(
-    ("hook", "script", "remedy"),
-    [("commit-msg", "grep -q ^feat: $1", "`feat: `"), ("pre-commit", "venv/bin/lint", "`setup`")],
-)
-def test_a_hook_that_no_agent_can_satisfy_ends_the_run_at_once(repo, hook, script, remedy):
-    repo.hook(hook, script)
-    assert remedy in repo.run("build", code=4).err
+def test_a_hook_that_no_agent_can_satisfy_ends_the_run_at_once(repo):
+    repo.hook("pre-commit", "venv/bin/lint")
+    assert "`setup`" in repo.run("build", code=4).err
     assert (len(repo.prompts), repo.states()) == (1, {"R1": "open"})
 
 

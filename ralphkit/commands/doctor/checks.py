@@ -34,7 +34,7 @@ from ralphkit.workspace.failure import Failure
 from ralphkit.workspace.workspace import Workspace, cache_folder
 
 _OLDEST_GIT = (2, 32)
-_MOST_ERRORS = 3
+_MOST_ERRORS, _MOST_LINES_OF_AN_ERROR = 3, 15
 _WORKSPACE_REMEDY = f"If it passes in your checkout, see `setup`, `copy` and `sandbox` in {SETTINGS_FILE}."
 
 
@@ -185,10 +185,15 @@ def _results_of(run: GateRun) -> Findings:
 
 
 def _errors_of(run: GateRun) -> str:
-    """Return the first few different messages of the failing tests, and the gate's output if any has none."""
-    by_message = {case.message: case.id for case in reversed(run.failing)}
-    firsts = dict.fromkeys(case.message for case in run.failing)
-    errors = [f"{by_message[message]}:\n{clip(message, 800)}" for message in firsts if message][:_MOST_ERRORS]
-    # Node reports no more than `test failed` of a file that does not load.
-    says_little = any("\n" not in message for message in firsts)
-    return "\n".join([*errors, *([clip(run.fault.detail, 2000)] if says_little and run.fault else ())])
+    """Return the first few different messages of the failing tests, and the gate's output if they say little."""
+    firsts: dict[str, str] = {}
+    for case in run.failing:
+        firsts.setdefault(case.message, case.id)
+    errors = [f"{id}:\n{clip(message, 800)}" for message, id in firsts.items() if message][:_MOST_ERRORS]
+    # Some reports have no message, and Node's has no more than `test failed` for a file that does not load.
+    if run.fault and any("\n" not in message for message in firsts):
+        output, first = run.fault.detail, run.failing[0]
+        if not first.message and first.id in output:  # The ends of a long output have only the tests that pass.
+            output = "\n".join(output[output.index(first.id) :].splitlines()[:_MOST_LINES_OF_AN_ERROR])
+        errors.append(clip(output, 2000))
+    return "\n".join(errors)

@@ -29,7 +29,7 @@ def tally(cases: Sequence[Case]) -> str:
 
 def why_tests_skip(cases: Sequence[Case]) -> str:
     """Return each reason with its count, the commonest first, or an empty string if no test skips."""
-    reasons = Counter(one_line(_PLACE.sub("", case.message), 120).rstrip(".") for case in _skipped(cases))
+    reasons = Counter(one_line(_PLACE.sub("", case.message), 120).rstrip(".- ") for case in _skipped(cases))
     counted = [f"{count:,} for `{it}`" if it else f"{count:,} with no reason" for it, count in reasons.most_common()]
     return listing(counted, _MOST_REASONS)
 
