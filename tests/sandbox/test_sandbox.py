@@ -55,7 +55,8 @@ def test_every_kind_of_command_is_held_and_only_set_up_and_a_gate_that_asks_have
     repo.hook("pre-commit", held)
     repo.hook("commit-msg", held)
     gates = [held, {"run": online, "network": True}]
-    repo.plays(f"{reach} > by-tool", sandbox=sandbox, setup=online, fix=f"{reach} > by-fix", gates=gates)
+    fix = f"test -e by-tool && {reach} > by-fix"
+    repo.plays(f"{reach} > by-tool", sandbox=sandbox, setup=online, fix=fix, gates=gates)
     out = repo.run("build").out
     assert (repo.read("by-tool"), repo.read("by-fix"), escapes(repo)) == ("reaches\n", "reaches\n", [])
     assert {event["stage"] for event in repo.events("command_finished")} == {"setup", "fix", "gate", "check", "hook"}

@@ -12,9 +12,8 @@ from ralphkit.prompts.parts import Part, Prompt, fit
 from ralphkit.system.packaged import render_packaged
 from ralphkit.text import fenced
 
-# The other keys choose the agent and what it may spend, and so mend no check.
-_KEYS = ("setup", "copy", "fix", "gates", "services", "commit", "tests", "limits.gate")
-_SANDBOX_KEYS = ("sandbox.env", "sandbox.read", "sandbox.image")
+# The other keys choose the agent, what it may spend and what it may change, and so mend no check.
+_KEYS = ("setup", "copy", "fix", "gates", "services", "commit", "limits.gate", "sandbox.env", "sandbox.read")
 _SIGNS_RANK, _EARLIER_TRIES_RANK = 100, 200
 
 
@@ -28,8 +27,7 @@ class Try:
 
 
 def mending_prompt(project: Project, settings_text: str, checks: Sequence[Check], earlier: Sequence[Try]) -> Prompt:
-    wanted = (*_KEYS, *_SANDBOX_KEYS)
-    keys = {key: text for key, text in _described(settings_schema()) if key in wanted or key.split(".")[0] in wanted}
+    keys = {key: text for key, text in _described(settings_schema()) if key in _KEYS or key.split(".")[0] in _KEYS}
     found = "\n".join(f"[{check.state}] {check.name}: {check.detail}" for check in checks)
     parts = [
         Part("instructions", render_packaged("briefs/doctor.md", keys=keys), stable=True),
