@@ -70,4 +70,5 @@ LANGUAGE = Language(
     toolchain_variables=("JAVA_HOME",),
     toolchain_folders=(".sdkman/candidates",),
     home_variables={"GRADLE_USER_HOME": ".gradle"},
+    installer_settings=(".m2/settings.xml", ".gradle/gradle.properties", ".gradle/init.gradle"),
 )

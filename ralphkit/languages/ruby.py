@@ -58,4 +58,5 @@ LANGUAGE = Language(
     linter_words=("rubocop", "standardrb"),
     toolchain_folders=(".rbenv", ".rvm", ".gem", ".local/share/gem"),
     toolchain_variables=("GEM_HOME",),
+    installer_settings=(".gemrc", ".bundle/config"),
 )
