@@ -91,7 +91,10 @@ class _Commands(click.Group):
             return super().invoke(ctx)
         except RalphkitError as error:
             _exit_with(error.exit_code, str(error))
-        except KeyboardInterrupt:
+        except (KeyboardInterrupt, RuntimeError) as error:
+            # Python 3.11 wraps an interrupt that comes while it is making a class.
+            if not isinstance(error, KeyboardInterrupt) and not isinstance(error.__cause__, KeyboardInterrupt):
+                raise
             _exit_with(Exit.INTERRUPTED, "Interrupted. Run the command again to go on.")
         except BrokenPipeError:
             raise  # click handles this by exiting quietly.

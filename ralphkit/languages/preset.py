@@ -47,6 +47,8 @@ class Toolchain:
     notes: list[str] = field(default_factory=list)
     # The folders of the packages that this toolchain answers for, besides its own.
     members: list[str] = field(default_factory=list)
+    # These dependencies refuse a path that has a hidden folder in it, as that of the user's cache does.
+    shy_of_hidden_folders: list[str] = field(default_factory=list)
 
     @property
     def has_tests(self) -> bool:

@@ -19,8 +19,11 @@ from typing import NamedTuple
 
 from platformdirs import user_cache_path
 
+from ralphkit.errors import InputError
 from ralphkit.languages import LITTER
 from ralphkit.languages.language import CommandPlace
+from ralphkit.project.layout import OWN_PLAN
+from ralphkit.project.settings.loading import load_settings
 from ralphkit.system.files import remove, remove_many, without_links_out
 from ralphkit.system.git.command import Git, GitError, nul_joined
 from ralphkit.system.git.holding import Holder, release_objects
@@ -50,8 +53,11 @@ def workspaces_folder() -> Path:
 
 
 def cache_folder(root: Path, purpose: str = "") -> Path:
-    """Return the folder in the user's cache for the project at `root`. `purpose` is a suffix for its name."""
-    return workspaces_folder() / (hashlib.sha256(os.fsencode(root)).hexdigest()[:12] + purpose)
+    """Return the folder for a workspace of the project at `root`. `purpose` is a suffix for its name."""
+    parent = workspaces_folder()
+    with suppress(InputError):  # `clean --all` and recovery have to work with broken settings.
+        parent = (load_settings(root, OWN_PLAN).workspaces_folder or parent).resolve()
+    return parent / (hashlib.sha256(os.fsencode(root)).hexdigest()[:12] + purpose)
 
 
 class Workspace:
@@ -87,7 +93,8 @@ class Workspace:
     def all_of(cls, repository: Repository) -> list["Workspace"]:
         """Return the repository's workspaces that runs have left on this machine."""
         first, found = cls(repository), []
-        for home in sorted(first.home.parent.glob(f"{first.home.name}*/")):
+        parents = {first.home.parent, workspaces_folder()}
+        for home in sorted(home for parent in parents for home in parent.glob(f"{first.home.name}*/")):
             if named := re.fullmatch(r"\w+(?:-job(\d+)|-(worker|mirror)\d+)?", home.name):
                 found.append(cls(repository, 0 if named[2] else int(named[1] or 1), home=home))
         return found

@@ -13,6 +13,7 @@ from ralphkit.commands.doctor.commits import check_commits
 from ralphkit.commands.doctor.findings import Check, CheckState, Findings
 from ralphkit.commands.doctor.installers import hidden_installer_settings
 from ralphkit.commands.doctor.isolation import check_isolation
+from ralphkit.commands.doctor.reports import WORKSPACE_REMEDY, faults_of_only, missing_reports, results_of
 from ralphkit.errors import RalphkitError
 from ralphkit.events import CommandFinished, Event
 from ralphkit.project.plan.checks import require_no_problems
@@ -25,17 +26,13 @@ from ralphkit.system.git.command import Git
 from ralphkit.system.git.repository import Change, Repository
 from ralphkit.text import clip, listing, plural
 from ralphkit.verify.gates.baseline import Baseline
-from ralphkit.verify.gates.gate_commands import runs_tests
 from ralphkit.verify.gates.gate_run import GateRun
-from ralphkit.verify.reports.tally import SKIP_REMEDY, tally, why_tests_skip
 from ralphkit.verify.steps.pre_commit import HOOK_REMEDY
 from ralphkit.workspace.commands import Commands
 from ralphkit.workspace.failure import Failure
 from ralphkit.workspace.workspace import Workspace, cache_folder
 
 _OLDEST_GIT = (2, 32)
-_MOST_ERRORS, _MOST_LINES_OF_AN_ERROR = 3, 15
-_WORKSPACE_REMEDY = f"If it passes in your checkout, see `setup`, `copy` and `sandbox` in {SETTINGS_FILE}."
 
 
 def examine(overrides: Overrides) -> Iterator[Check]:
@@ -131,18 +128,14 @@ class _Doctor:
         if not any(run.failure for run in self._runs):
             yield CheckState.OK, f"Green in a fresh workspace: {listing([gate.title for gate in gates])}"
         for run in self._runs:
-            yield from _results_of(run)
+            yield from results_of(run)
         if red := list(filter(None, (run.failure for run in self._runs if not run.failing))):
             failure = Failure.of_all(red)
             raise RalphkitError(
-                f"In a fresh workspace {failure.reason}:\n{clip(failure.detail, 2000)}\n{_WORKSPACE_REMEDY}"
+                f"In a fresh workspace {failure.reason}:\n{clip(failure.detail, 2000)}\n{WORKSPACE_REMEDY}"
             )
-        yield from self._missing_reports()
-
-    def _missing_reports(self) -> Findings:
-        if unreported := [f"`{run.gate.title}`" for run in self._runs if run.cases is None and runs_tests(run.gate)]:
-            remedy = "Have the runner write one to $RALPHKIT_JUNIT, if it can."
-            yield CheckState.WARNING, f"With no JUnit report from {listing(unreported)}, the ratchet is off. {remedy}"
+        yield from missing_reports(self._runs, self._repository, project.settings)
+        yield from faults_of_only(commands, self._runs)
 
     def commits(self) -> Findings:
         assert self._commands
@@ -165,35 +158,3 @@ class _Doctor:
     def _note_time(self, event: Event) -> None:
         if isinstance(event, CommandFinished):
             self._seconds[event.name] = max(event.seconds, self._seconds.get(event.name, 0))
-
-
-def _results_of(run: GateRun) -> Findings:
-    """Yield what a gate's report says: the counts, the errors of the first tests that fail, and why tests skip."""
-    if not run.cases:
-        return
-    counts = f"`{run.gate.title}`: {tally(run.cases)}."
-    if run.failing:
-        names = listing([case.id for case in run.failing])
-        yield (
-            CheckState.FAILED,
-            f"{counts} Tests fail in a fresh workspace: {names}.\n{_errors_of(run)}\n{_WORKSPACE_REMEDY}",
-        )
-    if reasons := why_tests_skip(run.cases):
-        yield CheckState.WARNING, f"{counts} They skip: {reasons}.\n{SKIP_REMEDY}"
-    elif not run.failure:
-        yield CheckState.OK, counts
-
-
-def _errors_of(run: GateRun) -> str:
-    """Return the first few different messages of the failing tests, and the gate's output if they say little."""
-    firsts: dict[str, str] = {}
-    for case in run.failing:
-        firsts.setdefault(case.message, case.id)
-    errors = [f"{id}:\n{clip(message, 800)}" for message, id in firsts.items() if message][:_MOST_ERRORS]
-    # Some reports have no message, and Node's has no more than `test failed` for a file that does not load.
-    if run.fault and any("\n" not in message for message in firsts):
-        output, first = run.fault.detail, run.failing[0]
-        if not first.message and first.id in output:  # The ends of a long output have only the tests that pass.
-            output = "\n".join(output[output.index(first.id) :].splitlines()[:_MOST_LINES_OF_AN_ERROR])
-        errors.append(clip(output, 2000))
-    return "\n".join(errors)

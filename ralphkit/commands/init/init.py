@@ -9,13 +9,11 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
-import yaml
-
 from ralphkit.agents.clis import installed_clis
-from ralphkit.commands.init.automation.steps import with_steps
 from ralphkit.commands.init.automation.workflows import jobs_of
-from ralphkit.commands.init.presets import detect, packages_below, toolchain_for
-from ralphkit.commands.init.scaffold import Written, render_folder, write_missing
+from ralphkit.commands.init.commit_convention import subject_template
+from ralphkit.commands.init.presets import detect, packages_below, survey_of, toolchain_for
+from ralphkit.commands.init.scaffold import Written, render_folder, write_missing, yaml_scalar
 from ralphkit.commands.init.services import services_of
 from ralphkit.languages import PRESETS
 from ralphkit.languages.survey import Survey
@@ -26,6 +24,7 @@ from ralphkit.project.settings.keys import Settings
 from ralphkit.project.settings.loading import SETTINGS_FILE, load_settings
 from ralphkit.project.signs import SIGN_NAMES, Sign, is_sign, note_own_signs
 from ralphkit.project.specs.specs import Specs
+from ralphkit.project.trailers import shaped
 from ralphkit.system.git.repository import Repository
 from ralphkit.system.git.subfolder import has_mark, project_around
 from ralphkit.system.packaged import packaged, render_packaged
@@ -82,11 +81,13 @@ def initialise(folder: Path, stack: str | None) -> Initialised:
         toolchain.notes.append(f"Your CI also runs {listing(learned.others)}. Add what the tests need to `services`.")
     if survey.find(".pre-commit-config.yaml") and (repository.hooks_folder / "pre-commit").exists():
         toolchain.setup.append("pre-commit install-hooks")  # The hook itself has no network.
-    chosen = {"toolchain": toolchain, "services": learned.services, "subject": None}
+    subject = subject_template(repository)
+    chosen = {"toolchain": toolchain, "services": learned.services, "subject": subject}
     files |= write_missing(root, _steering_files(survey, settings, chosen, is_undecided=bool(choice)))
     created = [path for path, written in files.items() if written == Written.CREATED]
     if is_new and (to_commit := sorted(set(created) - set(repository.ignored_among(created)))):
-        repository.commit_files(to_commit, f"Start a {stacks[0].title()} project for ralphkit")
+        template = load_settings(root, settings.plan).commit.subject
+        repository.commit_files(to_commit, shaped(template, f"Start a {stacks[0].title()} project for ralphkit"))
     else:
         note_own_signs(repository, filter(is_sign, created))
 
@@ -151,13 +152,6 @@ def _repository_for(folder: Path) -> Repository:
     return own if has_manifest and (is_named or not is_claimed) else around
 
 
-def survey_of(repository: Repository, settings: Settings) -> Survey:
-    files = sorted(name for name in repository.files() if (repository.root / name).is_file())
-    steering = (f"{settings.specs}/**", settings.plan, "PROMPT_*.md", f"**/{SIGN_NAMES[0]}", "ralphkit.*")
-    survey = Survey(repository.root, files, steering=steering)
-    return with_steps(survey, jobs_of(survey))
-
-
 def _steering_files(survey: Survey, settings: Settings, chosen: dict[str, Any], is_undecided: bool) -> dict[str, str]:
     """Return the text of each steering file by path, under the name that the project has for it, if it has one."""
     present = ProjectFiles(survey.root)
@@ -172,7 +166,7 @@ def _steering_files(survey: Survey, settings: Settings, chosen: dict[str, Any], 
         present.first_file([BUILD_PROMPT, *CLASSIC_PROMPTS]) or BUILD_PROMPT: packaged(BUILD_PROMPT),
         settings.plan: format_of(settings.plan).blank(),
         present.spelling_of(SETTINGS_FILE): render_packaged(
-            "ralphkit.yaml.jinja", **variables, **chosen, quoted=_yaml_scalar
+            "ralphkit.yaml.jinja", **variables, **chosen, quoted=yaml_scalar
         ),
     }
     # A folder that holds both specs and their plan belongs to another tool, so it gets no README.
@@ -181,13 +175,6 @@ def _steering_files(survey: Survey, settings: Settings, chosen: dict[str, Any], 
     if is_undecided:
         files.pop(settings.plan, None)
     return files
-
-
-def _yaml_scalar(text: str) -> str:
-    style = '"' if "\n" in text else None
-    return (
-        yaml.safe_dump([text], width=sys.maxsize, allow_unicode=True, default_style=style).removeprefix("- ").rstrip()
-    )
 
 
 def _package_name(folder: str) -> str:

@@ -7,11 +7,15 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from ralphkit.commands.init.automation.recipes import RECIPE_FILES, recipes_of
+from ralphkit.commands.init.automation.steps import with_steps
+from ralphkit.commands.init.automation.workflows import jobs_of
 from ralphkit.languages import PRESETS
 from ralphkit.languages.monorepo import toolchain_in
 from ralphkit.languages.preset import SuggestedGate, Toolchain, with_report
 from ralphkit.languages.survey import Survey
-from ralphkit.project.settings.keys import Gate
+from ralphkit.project.settings.keys import Gate, Settings
+from ralphkit.project.signs import SIGN_NAMES
+from ralphkit.system.git.repository import Repository
 from ralphkit.system.shell_syntax import commands_in
 from ralphkit.text import listing
 from ralphkit.verify.gates.gate_commands import folder_of, names_a_report
@@ -23,6 +27,13 @@ _NO_PACKAGE = re.compile(
     r"(?i)(^|/)([._].*|docs?|website|site|examples?|samples?|demos?|tests?|testdata|e2e|.*fixtures.*|templates?"
     r"|bench\w*|fuzz\w*|vendor|third.?party|external|deps|scripts|tools|contrib|playground|requirements)(/|$)"
 )
+
+
+def survey_of(repository: Repository, settings: Settings) -> Survey:
+    files = sorted(name for name in repository.files() if (repository.root / name).is_file())
+    steering = (f"{settings.specs}/**", settings.plan, "PROMPT_*.md", f"**/{SIGN_NAMES[0]}", "ralphkit.*")
+    survey = Survey(repository.root, files, steering=steering)
+    return with_steps(survey, jobs_of(survey))
 
 
 def detect(survey: Survey) -> list[str]:

@@ -1,8 +1,11 @@
 """Writes templates into a project without overwriting anything."""
 
+import sys
 from collections.abc import Mapping
 from enum import StrEnum
 from pathlib import Path
+
+import yaml
 
 from ralphkit.system.packaged import TEMPLATES, packaged, render_packaged
 
@@ -25,6 +28,13 @@ def render_folder(folder: str, name: str = "") -> dict[str, str]:
         )
         for path in sorted(file.relative_to(top).as_posix() for file in files)
     }
+
+
+def yaml_scalar(text: str) -> str:
+    style = '"' if "\n" in text else None
+    return (
+        yaml.safe_dump([text], width=sys.maxsize, allow_unicode=True, default_style=style).removeprefix("- ").rstrip()
+    )
 
 
 def write_missing(root: Path, files: Mapping[str, str]) -> dict[str, Written]:

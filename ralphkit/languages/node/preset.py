@@ -35,6 +35,10 @@ def _toolchain(survey: Survey) -> Toolchain:
     is_needed = tests and (not packages or (has_own_tests and tests.only))
     chain.gates = [*checks, *([tests] if tests and is_needed else []), *packages]
     chain.notes += _formatter_notes(survey)
+    manifests = (survey.data(posixpath.join(folder, _MANIFEST)) for folder in ("", *chain.members))
+    chain.shy_of_hidden_folders += sorted(
+        {"express", "send"} & {it for each in manifests for it in dependency_entries(each)}
+    )
     chain.advice.append(f"Declare each dependency in package.json, for {manager}. `node_modules/.bin` is on your PATH.")
     chain.advice += [f"Run the tests with `{manager} run test`{' in a package' * bool(packages)}."] * chain.has_tests
     return chain

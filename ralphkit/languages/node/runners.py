@@ -3,6 +3,7 @@
 import re
 from dataclasses import dataclass
 from functools import partial
+from itertools import pairwise
 
 from ralphkit.languages.node.scripts import through_scripts
 from ralphkit.languages.preset import SuggestedGate, with_flags
@@ -73,7 +74,7 @@ def _without_tests(command: str, call: re.Match[str], survey: Survey) -> str:
     wrapper = next((index for index, word in enumerate(before) if word in ("c8", "nyc")), len(before))
     kept = [
         word
-        for previous, word in zip(after, after[1:], strict=False)
+        for previous, word in pairwise(after)
         if _TAKES_A_PATH.fullmatch(previous)
         or not (word.startswith("--coverage") or (word[0] != "-" and ("*" in word or survey.has(word.strip("'\"")))))
     ]

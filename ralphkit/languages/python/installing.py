@@ -115,7 +115,7 @@ def _values(step: Step, names: str) -> list[str]:
 
 
 def _chosen(survey: Survey, names: Iterable[str], wanted: list[str]) -> list[str]:
-    """Return the extras or groups that the automation installs and, unless some exclude others, those for development."""
+    """Return the extras or groups that the automation installs, and those for development unless they may clash."""
     may_guess = "conflicts" not in survey.data(_MANIFEST, "tool", "uv")
     return [name for name in names if name in wanted or (may_guess and _FOR_DEVELOPMENT.search(name))]
 

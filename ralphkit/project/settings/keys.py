@@ -1,5 +1,6 @@
 """Defines the keys of ralphkit.yaml. The text under each is its entry in the schema and in the manual."""
 
+import os
 from glob import glob
 from pathlib import Path
 from typing import Annotated, Literal, cast
@@ -189,6 +190,8 @@ class Settings(_Keys, frozen=True):
     """Commands that must pass. `build` needs at least one. A gate that is only text is its `run`."""
     services: dict[str, Service] = msgspec.field(default_factory=dict)
     """Servers that the gates and the agent's commands need, by name. A service that is only text is its `run`."""
+    workspaces: NonEmptyText | None = None
+    """The folder for workspaces, such as `~/ralphkit-workspaces`. The default is `ralphkit/` in your cache folder."""
     commit: CommitSettings = CommitSettings()
     """The form of commit messages"""
     protect: tuple[Pattern, ...] = ()
@@ -224,6 +227,10 @@ class Settings(_Keys, frozen=True):
     def models_in_use(self) -> list[str | None]:
         """Return the model of every role, each once. None stands for the agent's own choice."""
         return list(dict.fromkeys(map(self.model_for, ("build", *Models.__struct_fields__))))
+
+    @property
+    def workspaces_folder(self) -> Path | None:
+        return Path(os.path.expanduser(self.workspaces)) if self.workspaces else None  # noqa: PTH111
 
     def files_to_copy(self, root: Path) -> list[str]:
         # Before Python 3.13, Path.glob finds only folders for a pattern that ends in `**`.

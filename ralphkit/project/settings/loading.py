@@ -26,6 +26,8 @@ def load_settings(root: Path, default_plan: str = "", files: ProjectFiles | None
     for pattern in settings.copy:
         if Path(pattern).is_absolute() or ".." in Path(pattern).parts or not Path(pattern).parts:
             raise settings_error(root, "copy", f"`{pattern}` is not inside the project. Give a path from its root.")
+    if (folder := settings.workspaces_folder) and (not folder.is_absolute() or folder.is_relative_to(root)):
+        raise settings_error(root, "workspaces", "give a folder outside the project, which starts with `/` or `~`.")
     for name in settings.hooks.keys() - EVENT_NAMES:
         remedy = suggest(name, EVENT_NAMES, f"The stable ones are {', '.join(STABLE_EVENTS)}.")
         raise settings_error(root, f"hooks.{name}", f"there is no event `{name}`. {remedy}")
