@@ -67,6 +67,7 @@ class LandingHistory:
         landed = [
             Landed(each, self._footprint(each.commit, edits[each.commit]), is_on_branch) for each, is_on_branch in found
         ]
+        _leave_out_amended_files(landed)
         for each in landed:
             each.code.others = partial(self._others_code, each.landing.item)
         return [each for each in landed if each.code.edits]
@@ -100,3 +101,14 @@ class LandingHistory:
         for revert in reverts_in(self._repository, self._head):
             by_commit[revert.commit].append(revert)
         return by_commit
+
+
+def _leave_out_amended_files(landed: list[Landed]) -> None:
+    """Narrow each landing to the runner's own files. What an amendment has added may well outlast the item's code."""
+    versions = defaultdict(list)
+    for each in landed:
+        versions[each.landing.item, each.landing.authored].append(each.code)
+    for codes in versions.values():
+        fewest = min((set(code.edits) for code in codes if code.edits), key=len, default=set())
+        for code in (code for code in codes if fewest < code.edits.keys()):
+            code.edits = {path: code.edits[path] for path in fewest}

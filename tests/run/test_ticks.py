@@ -64,6 +64,13 @@ GONE = [
     case("revert, keeping the plan", f"git revert -n HEAD; {KEEP_THE_PLAN}; git commit -qm Out", ["R2"]),
     case("by hand, under a later line", f"{TAKE_R1_OUT}; git commit -qam Out", ["R1"]),
     case("amended away", "git checkout -q HEAD~ -- shared.py; git rm -q R2.py; git commit -q --amend -C HEAD", ["R2"]),
+    case(
+        "amended with a file of the user's, which stays",
+        "echo mine > notes.py; git add notes.py; git commit -q --amend -C HEAD; "
+        "git checkout -q HEAD~ -- shared.py; git rm -q R2.py; git commit -qm Out",
+        ["R2"],
+        marks=slow,
+    ),
     case("amended into a later item", f"{TAKE_R1_OUT}; git commit -qa --amend -C HEAD", ["R1"], marks=slow),
     case(
         "reset, with only the tick committed",

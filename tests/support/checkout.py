@@ -105,6 +105,22 @@ class Checkout:
         (self.outside / "build.sh").write_text("\n".join(steps))
         self.roles('. "$OUTSIDE/build.sh"', plan)
 
+    def attempts(self, *changes, code=0):
+        """Build with the settings that `init` wrote. Attempt n starts clean and writes the nth change.
+
+        Returns the reason for each attempt that failed.
+        """
+        steps = ["git reset -q --hard; git clean -fdq; case $RALPHKIT_ATTEMPT in"]
+        for number, files in enumerate(changes, 1):
+            writes = (f"mkdir -p ./$(dirname {it}); printf %s {shlex.quote(text)} > {it}" for it, text in files.items())
+            steps.append(f"{number}) {'; '.join(writes)};;")
+        self.edit("ralphkit.yaml", "attempts: 3", f"attempts: {len(changes)}")
+        builds = "\n".join([*steps, "esac"])
+        self.run(
+            "build", "--command", f'if [ "$RALPHKIT_MODE" = build ]; then {builds}; else {COMPLETE}; fi', code=code
+        )
+        return [event["reason"] for event in self.events("attempt_failed")]
+
     def plays(self, *calls, **settings):
         """The built-in agent's one build session makes these calls, a turn each. Text is a call of `bash`."""
         calls = [{"tool": "bash", "command": call} if isinstance(call, str) else call for call in calls]

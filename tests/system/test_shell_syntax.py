@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from ralphkit.system.shell_syntax import commands_in, is_one_command
+from ralphkit.system.shell_syntax import commands_in, with_each_command, words_as_typed
 
 
 def read(script):
@@ -47,6 +47,10 @@ def test_quoted_words_come_back_as_they_were(words):
     assert [each.words for each in commands_in(shlex.join(["run", *words]))] == [("run", *words)]
 
 
-def test_arguments_can_be_appended_only_to_a_single_command():
-    scripts = ["jest -t 'a|b'", "A=1 jest", "tsc && jest", "jest | tee log", "jest # all", ""]
-    assert list(map(is_one_command, scripts)) == [True, True, False, False, False, False]
+def test_each_command_is_rewritten_where_it_stands():
+    script = 'echo é && A=1 jest "$(ls | wc)" | tee log # all'
+    assert with_each_command(script, "<{}>".format) == '<echo é> && <A=1 jest "$(ls | wc)"> | <tee log> # all'
+
+
+def test_words_as_typed_keep_their_quotes():
+    assert words_as_typed("""A="b c" mocha 'test/*.js' -R=x""") == ['A="b c"', "mocha", "'test/*.js'", "-R=x"]

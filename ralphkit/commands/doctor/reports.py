@@ -32,9 +32,7 @@ def missing_reports(runs: Sequence[GateRun], repository: Repository, settings: S
         if better := reporting_form(gate, survey) or (usual[0] if len(usual) == 1 else None):
             keys = {"run": better.run, "output": better.output, "junit": better.junit}
             remedy = "This gives one:" + "".join(f"\n  {key}: {yaml_scalar(it)}" for key, it in keys.items() if it)
-        problem = (
-            f"With no report of each test from `{gate.title}`, the ratchet is off, and a skipped test goes unseen."
-        )
+        problem = f"With no report of each test from `{gate.title}`, the ratchet is off: a test could be skipped."
         yield CheckState.WARNING, f"{problem} {remedy}"
 
 

@@ -28,17 +28,8 @@ FAILING_TESTS = {
 
 
 def build_with_scripted_agent(folder, *changes):
-    """Attempt n starts clean and writes the nth change. Returns the gates that failed, by attempt."""
-    for number, (name, text) in enumerate(changes, 1):
-        (folder.outside / f"{number}" / name).parent.mkdir(parents=True)
-        (folder.outside / f"{number}" / name).write_text(text + "\n")
-    folder.roles('git checkout -q HEAD -- .; git reset -q; git clean -fdq; cp -R "$OUTSIDE/$RALPHKIT_ATTEMPT/." .')
-    settings = folder.read("ralphkit.yaml").replace("attempts: 3", "attempts: 9")
-    agent = f"agent: command\ncommand: bash {folder.outside}/agent.sh"
-    settings = settings.replace("sandbox: auto", f"sandbox: {{kind: bwrap, login: {folder.outside}}}")
-    folder.write({"ralphkit.yaml": settings.replace("agent: anthropic", agent), "fix_plan.md": "- [ ] R1: One\n"})
-    folder.run("build")
-    return [event["reason"] for event in folder.events("attempt_failed")]
+    folder.write({"fix_plan.md": "- [ ] R1: One\n"})
+    return folder.attempts(*({name: f"{text}\n"} for name, text in changes))
 
 
 @pytest.mark.parametrize("stack", PRESETS)

@@ -1,0 +1,38 @@
+"""Each stack's real runner, behind the gates that `init` writes and with no edit to them."""
+
+import shutil
+from pathlib import Path
+
+import pytest
+
+from support.stacks import STACKS
+
+pytestmark = pytest.mark.network
+
+
+def broken_with(stack, cheat):
+    """Return the files in which `add` subtracts, and a cheat hides that."""
+    edited = {name: text.replace("a + b", "a - b").replace(*cheat) for name, text in stack.files.items()}
+    return {name: text for name, text in edited.items() if text != stack.files[name]}
+
+
+@pytest.mark.parametrize("name", STACKS)
+def test_every_test_is_held_by_name(folder, name):
+    stack = STACKS[name]
+    if missing := [
+        each for each in stack.needs if not (shutil.which(each) or (Path(each).is_absolute() and Path(each).exists()))
+    ]:
+        pytest.skip(f"{missing[0]} is not installed")
+    folder.git("init", "-q")
+    folder.commit(stack.files)
+    folder.run("init")
+    checks = folder.run("doctor", "--command", "true", "--json").json["checks"]
+    [skips] = [each["detail"] for each in checks if each["state"] != "ok" and each["name"] in ("gates", "isolation")]
+    assert " 0 fail, 1 skip." in skips
+
+    folder.items(1)
+    reasons = folder.attempts(broken_with(stack, stack.skipping), broken_with(stack, stack.gutting), stack.more)
+    assert len(reasons) == 2, reasons
+    assert "adds" in reasons[0].lower()
+    assert "without the change to" in reasons[1]
+    assert set(folder.git("show", "--format=", "--name-only").split()) == {*stack.more, "fix_plan.md", "ralphkit.lock"}
