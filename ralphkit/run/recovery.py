@@ -50,7 +50,7 @@ def _recover(repository: Repository, state: StateFolder) -> str:
 
 def end_processes_and_containers(workspace: Workspace) -> int:
     """End the processes and containers that are left in a workspace, and return the number of processes."""
-    ended = end_processes_of(workspace.pid_file)
+    ended = end_processes_of(workspace.pid_file) + workspace.services.stop()
     end_containers_in(workspace.home)
     return ended
 

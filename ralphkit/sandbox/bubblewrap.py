@@ -4,7 +4,7 @@ import os
 import shutil
 from pathlib import Path
 
-from ralphkit.sandbox.policy import Policy, Sandbox, Unavailable, chown_recursively
+from ralphkit.sandbox.policy import NOBODY, Policy, Sandbox, Unavailable, chown_recursively
 from ralphkit.sandbox.shell import try_out
 from ralphkit.sandbox.toolchains import SYSTEM, is_system_path
 from ralphkit.system.process.runner import Launch
@@ -34,6 +34,10 @@ class Bubblewrap(Sandbox):
             flags += ["--symlink", str(path.readlink()), str(path)] if is_link else _bind_if_present(path)
         if policy.network:
             flags += ["--share-net", *_bind_if_present(Path("/etc/resolv.conf").resolve())]
+        if policy.loopback:
+            flags += ["--share-net"]
+        if policy.refuses_root and os.getuid() == 0:
+            flags += ["--unshare-user", "--uid", str(NOBODY), "--gid", str(NOBODY)]
         hidden = list(filter(is_system_path, policy.hide))
         flags += [word for path in hidden for word in ("--tmpfs", str(path))]
         covered = [*hidden, Path.home()]
@@ -44,7 +48,24 @@ class Bubblewrap(Sandbox):
             if mount.writable or not is_system_path(mount.target) or any(map(mount.target.is_relative_to, covered)):
                 flags += ["--bind" if mount.writable else "--ro-bind", str(mount.source), str(mount.target)]
         flags += ["--remount-ro", "/", "--chdir", str(policy.workspace)]
-        return Launch([self._program, *flags, "--", str(self._shell), "-c", command], policy.workspace, policy.env)
+        argv = [*_entering(policy.loopback), self._program, *flags, "--", str(self._shell), "-c", command]
+        return Launch(argv, policy.workspace, policy.env)
+
+    def launch_loopback(self, policy: Policy) -> Launch:
+        # It runs nothing of the project's. With `--dev` it would be in a second user namespace, which owns no network.
+        flags = ["--unshare-user", "--unshare-net", "--die-with-parent", "--cap-drop", "ALL", "--ro-bind", "/", "/"]
+        argv = [self._program, *flags, "--", str(self._shell), "-c", "echo $$; read -r _"]
+        return Launch(argv, policy.workspace, policy.env)
+
+
+def _entering(loopback: str | None) -> list[str]:
+    """Return the words that run a program in the network of the process with this id. Bubblewrap cannot join one."""
+    if not loopback:
+        return []
+    # The full path keeps a program of the workspace, which comes first on a command's PATH, from running unconfined.
+    if not (program := shutil.which("nsenter")):
+        raise Unavailable("In bubblewrap, services need `nsenter`. Install the package `util-linux`.")
+    return [program, f"--target={loopback}", "--user", "--net", "--preserve-credentials", "--"]
 
 
 def _bind_if_present(path: Path) -> list[str]:

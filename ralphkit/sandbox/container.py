@@ -12,20 +12,19 @@ from pathlib import Path
 from uuid import uuid4
 
 from ralphkit.languages import ALL_LANGUAGES
-from ralphkit.sandbox.policy import Mount, Policy, Sandbox, Unavailable, chown_recursively
+from ralphkit.sandbox.policy import NOBODY, Mount, Policy, Sandbox, Unavailable, chown_recursively
 from ralphkit.sandbox.shell import try_out
 from ralphkit.system.process.children import child
 from ralphkit.system.process.runner import Launch
 from ralphkit.text import last_line, one_line
 
 ENGINES = ("podman", "docker")
-_NOBODY = 65534
 _MOST_PROCESSES = 1024
 _HIGHEST_ULIMIT = 32768
 _SECONDS_TO_ANSWER = 60
 _USUAL_PATH = "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin"
-# This file in the scratch folder names the running container, so that the next run can end it after a kill.
-_CONTAINER_FILE = "container"
+# A file in the scratch folder names each running container, so that the next run can end it after a kill.
+_NOTE_PREFIX = "container"
 _ISOLATION = (
     "--rm --interactive --init --read-only --pull=never --log-driver=none --cap-drop=ALL "
     "--security-opt=no-new-privileges --security-opt=label=disable --entrypoint=sh"
@@ -42,7 +41,7 @@ class Container(Sandbox):
             raise Unavailable(f"is not installed. Install {engine}.")
         self._engine, self._image, self._memory = engine, image, memory
         self._cpus = cpus or min(os.cpu_count() or 1, 4)
-        self._user = (os.getuid(), os.getgid()) if os.getuid() else (_NOBODY, _NOBODY)
+        self._user = (os.getuid(), os.getgid()) if os.getuid() else (NOBODY, NOBODY)
         self._image_env = self._inspect_image()
         warnings = try_out(self, {}, "The image needs `sh`, and the engine must be able to share your cache folder.")
         self.gaps = [
@@ -56,17 +55,24 @@ class Container(Sandbox):
         return f"{self._engine} with {self._image}{limits}"
 
     def launch(self, command: str, policy: Policy) -> Launch:
-        name, mounts, note = f"ralphkit-{uuid4().hex}", policy.mounts(), policy.scratch / _CONTAINER_FILE
+        return self._launch(_new_name(), command, policy)
+
+    def launch_loopback(self, policy: Policy) -> Launch:
+        return self._launch(name := _new_name(), f"echo {name}; read -r _", policy)
+
+    def _launch(self, name: str, command: str, policy: Policy) -> Launch:
+        mounts, note = policy.mounts(), policy.scratch / f"{_NOTE_PREFIX}-{name}"
+        shared = policy.loopback and f"container:{policy.loopback}"
         if self._user[0] != os.getuid():
-            chown_recursively((mount.source for mount in mounts if mount.writable), _NOBODY)
+            chown_recursively((mount.source for mount in mounts if mount.writable), NOBODY)
         by_value, passed = self._variables(policy)
         flags = [
             *_ISOLATION.split(),
             *self._limits(),
-            *(["--userns=keep-id"] if self._engine == "podman" and os.getuid() else []),
+            *([f"--userns={shared or 'keep-id'}"] if self._engine == "podman" and os.getuid() else []),
             "--user={}:{}".format(*self._user),
             f"--name={name}",
-            f"--network={'host' if policy.network else 'none'}",
+            f"--network={'host' if policy.network else shared or 'none'}",
             f"--workdir={policy.workspace}",
             *map(_mount_flag, mounts),
             *(f"--env={key}={value}" for key, value in by_value.items()),
@@ -120,10 +126,14 @@ class Container(Sandbox):
 
 
 def end_containers_in(folder: Path) -> None:
-    """End the containers that a killed run left running for the workspace whose home is `folder`."""
-    for note in folder.glob(f"*/{_CONTAINER_FILE}"):
+    """End the containers that a killed run left running, whose scratch folders are in `folder`."""
+    for note in folder.glob(f"*/{_NOTE_PREFIX}*"):
         with suppress(OSError, ValueError, Unavailable):
             _end(note, is_running=True)
+
+
+def _new_name() -> str:
+    return f"ralphkit-{uuid4().hex}"
 
 
 def _end(note: Path, is_running: bool) -> None:

@@ -3,6 +3,7 @@
 import os
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 from itertools import filterfalse
 from pathlib import Path
@@ -12,6 +13,7 @@ from ralphkit.system.files import remove, tree, without_links_out
 from ralphkit.system.process.runner import Launch, in_bash
 
 _TMP = Path("/tmp")
+NOBODY = 65534
 
 
 @dataclass(frozen=True)
@@ -38,6 +40,10 @@ class Policy:
     borrow: Mapping[Path, Path] = field(default_factory=dict)
     # Folders to hide even if they are inside a system folder, which is otherwise readable.
     hide: tuple[Path, ...] = ()
+    # The name of a loopback to share with other commands, from `Sandbox.launch_loopback`. Otherwise it gets its own.
+    loopback: str | None = None
+    # Whether the command refuses to run as root. For root it then runs as nobody, who is given `workspace`.
+    refuses_root: bool = False
 
     def mounts(self) -> list[Mount]:
         """Return the mounts, outer ones first. Create their mount points, whatever an earlier command left there."""
@@ -73,6 +79,10 @@ class Sandbox(ABC):
     @abstractmethod
     def launch(self, command: str, policy: Policy) -> Launch: ...
 
+    def launch_loopback(self, policy: Policy) -> Launch:
+        """Describe a process that makes a private loopback, prints its name, and keeps it until its input ends."""
+        raise Unavailable("Only a sandbox has a private loopback.")
+
 
 class Unconfined(Sandbox):
     confines = False
@@ -85,7 +95,11 @@ class Unconfined(Sandbox):
 
     def launch(self, command: str, policy: Policy) -> Launch:
         (temporary := policy.scratch / "tmp").mkdir(parents=True, exist_ok=True)
-        return Launch(in_bash(command), policy.workspace, {**policy.env, "TMPDIR": str(temporary)})
+        argv = in_bash(command)
+        if policy.refuses_root and os.getuid() == 0:
+            chown_recursively([policy.workspace], NOBODY)
+            argv = ["setpriv", f"--reuid={NOBODY}", f"--regid={NOBODY}", "--clear-groups", *argv]
+        return Launch(argv, policy.workspace, {**policy.env, "TMPDIR": str(temporary)})
 
 
 def chown_recursively(folders: Iterable[Path], user: int) -> None:
@@ -94,8 +108,9 @@ def chown_recursively(folders: Iterable[Path], user: int) -> None:
     This is needed when root runs ralphkit, since in a sandbox even root can write only to its own files.
     """
     for path in (path for folder in folders for path in tree(folder)):
-        if path.lstat().st_uid != user:
-            os.lchown(path, user, user)
+        with suppress(FileNotFoundError):  # A service may be at work in the folder.
+            if path.lstat().st_uid != user:
+                os.lchown(path, user, user)
 
 
 def _make_mount_point(stand_in: Path, name: Path, is_folder: bool) -> None:

@@ -37,6 +37,10 @@ class Shell:
     def with_env(self, env: Mapping[str, str]) -> "Shell":
         return replace(self, policy=replace(self.policy, env={**self.policy.env, **env}))
 
+    def on_loopback(self, name: str | None) -> "Shell":
+        """Return a shell whose commands share the loopback that `Sandbox.launch_loopback` has named."""
+        return replace(self, policy=replace(self.policy, loopback=name))
+
     def reading(self, paths: Sequence[Path]) -> "Shell":
         """Return a shell that may also read these paths."""
         return replace(self, policy=replace(self.policy, read=(*self.policy.read, *paths)))

@@ -141,7 +141,7 @@ class Sessions:
             else lambda: ""
         )
         try:
-            with shell_of_session(self._workspace, task.agent, task.mode, task.item, task.attempt) as shell:
+            with shell_of_session(self._workspace, task.agent, task.mode, task.item, task.attempt, self._emit) as shell:
                 return self._run_with_hand_overs(task, shell, catch_up), tidying
         finally:
             tidying.run()

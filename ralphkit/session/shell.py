@@ -2,26 +2,31 @@
 
 import os
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from dataclasses import replace
 from pathlib import Path
 
 from ralphkit.agents.protocol import BUILDING_MODES, Agent
 from ralphkit.agents.registry import is_built_in
+from ralphkit.events import Emit, Notice
 from ralphkit.languages import ALL_LANGUAGES
 from ralphkit.sandbox.choice import listed_variables, paths_in
 from ralphkit.sandbox.policy import chown_recursively
 from ralphkit.sandbox.shell import Shell
 from ralphkit.system.files import remove, without_links_out
+from ralphkit.workspace.services.serving import serving
 from ralphkit.workspace.shell import shell_in
 from ralphkit.workspace.workspace import Workspace
 
 
 @contextmanager
-def shell_of_session(workspace: Workspace, agent: Agent, mode: str, item: str | None, attempt: int) -> Iterator[Shell]:
+def shell_of_session(
+    workspace: Workspace, agent: Agent, mode: str, item: str | None, attempt: int, emit: Emit
+) -> Iterator[Shell]:
     """Yield the shell for a session's commands, and clean up after it.
 
-    A building session shares its home folder with `setup` and the gates. Any other gets one that is thrown away.
+    A building session has the project's services, and shares its home folder with `setup` and the gates. Any other gets
+    one that is thrown away.
     """
     settings, is_external = agent.settings, not is_built_in(agent.settings)
     shell = shell_in(workspace, settings, network=is_external, sandbox=agent.sandbox)
@@ -37,9 +42,22 @@ def shell_of_session(workspace: Workspace, agent: Agent, mode: str, item: str | 
         borrowed = {place: folder for place, folder in installed.items() if folder.is_dir()}
         shell = replace(shell, policy=replace(shell.policy, scratch=throwaway, borrow=borrowed))
     try:
-        yield shell
+        with _with_services(workspace, agent, shell, emit) if mode in BUILDING_MODES else nullcontext(shell) as ready:
+            yield ready
     finally:
         remove(throwaway)
         remove(workspace.scratch / "tmp")
         if os.getuid() == 0 and not agent.sandbox.shares_programs:
             chown_recursively(filter(Path.exists, logins), 0)
+
+
+@contextmanager
+def _with_services(workspace: Workspace, agent: Agent, shell: Shell, emit: Emit) -> Iterator[Shell]:
+    """Yield a shell that reaches the services. One that fails on unfinished work is left for the session to mend."""
+    with serving(workspace, agent.settings, shell, emit, goes_on=True) as served:
+        if served.failure and served.is_on_base:
+            workspace.forget_setup()  # Damaged dependencies must not end the next run too.
+            raise served.error()
+        if served.failure:
+            emit(Notice(f"On the work so far, {served.failure.reason}. The session goes on without it."))
+        yield served.shell

@@ -7,6 +7,8 @@ from contextlib import nullcontext
 from dataclasses import dataclass
 from typing import Protocol
 
+from msgspec.structs import replace
+
 from ralphkit.events import CommandFinished, CommandStarted, Emit
 from ralphkit.project.settings.keys import Settings
 from ralphkit.sandbox.shell import Shell
@@ -16,6 +18,7 @@ from ralphkit.system.process.runner import Listener
 from ralphkit.text import clip, one_line
 from ralphkit.workspace.failure import Failure, FailureKind
 from ralphkit.workspace.git_hooks import GitHook
+from ralphkit.workspace.services.serving import Served, serving
 from ralphkit.workspace.shell import shell_in
 from ralphkit.workspace.workspace import Workspace
 
@@ -94,13 +97,28 @@ class Commands:
         """Run a command, emit its events, and return its failure or None.
 
         A failure has the given `kind` unless the way that the command ended, or its output, suggests another.
+        A gate, a check and the pre-commit hook each get the project's services, started afresh.
         """
+        shell = shell or self.shell()
+        if stage not in ("gate", "check") and (stage, name) != ("hook", "pre-commit"):
+            return self._run(stage, name, command, kind, Served(shell), reader)
+        with serving(self.workspace, self.settings, shell, self.emit) as served:
+            if not (failure := served.failure):
+                return self._run(stage, name, command, kind, served, reader)
+        # What an earlier run has left may be at fault. The caller then tries a fresh workspace.
+        if served.is_on_base and not self.workspace.is_from_earlier_run:
+            raise served.error()
+        return replace(failure, reason=f"{failure.reason}, so the {stage} `{name}` did not run")
+
+    def _run(
+        self, stage: str, name: str, command: str, kind: FailureKind, served: Served, reader: OutputReader | None
+    ) -> Failure | None:
         self.emit(CommandStarted(stage, name))
         # As in a CI script, any line that fails must fail the command, and not only the last.
         script = f"set -e; {command}" if "\n" in command.strip() else command
         # Read apart, the two streams would lose their order.
         script = f"exec 2>&1; {script}" if reader else script
-        finished = (shell or self.shell()).run(script, timeout=self.settings.limits.gate, listener=reader)
+        finished = served.shell.run(script, timeout=self.settings.limits.gate, listener=reader)
         output = (reader.readable() if reader else finished.output).replace(f"{self.workspace.path}/", "").rstrip()
         kept = clip(output, _OUTPUT_KEPT_ON_PASS if finished.passed else _OUTPUT_KEPT_ON_FAILURE)
         self.emit(CommandFinished(stage, name, finished.passed, round(finished.seconds, 3), kept))
@@ -108,4 +126,5 @@ class Commands:
             return None
         self.workspace.require_space()
         kind = FailureKind.TIMEOUT if finished.timeout else FailureKind.of(finished.code, output, kind)
-        return Failure(stage, f"the {stage} `{name}` {finished.verdict}", f"$ {command}\n{output}".rstrip(), kind)
+        detail = "\n\n".join([f"$ {command}\n{output}".rstrip(), *served.last_words()])
+        return Failure(stage, f"the {stage} `{name}` {finished.verdict}", detail, kind)

@@ -27,6 +27,7 @@ def shell_in(
         read = [REPORTERS, *workspace.borrowed_objects, *(certificates() if network else ())]
         read += paths_in(wanted.read, root)
         scripts = [*settings.setup, *settings.fix, *(gate.run for gate in settings.gates)]
+        scripts += [script for each in settings.services.values() for script in (each.run, each.ready) if script]
         read += programs_for(sandbox, root, (word for script in scripts for word in first_words(script)[:1]))
     reports = workspace.junit_report.parent
     env |= listed_variables(wanted.env)

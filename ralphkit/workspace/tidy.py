@@ -49,13 +49,13 @@ class Tidying:
         This is for a session that must leave nothing behind. `setup` recreates what was removed.
         """
         root = self._workspace.path
-        ignored = (path for path in self._workspace.ignored() if not any(_paths_overlap(path, each) for each in but))
+        ignored = (path for path in self._workspace.ignored() if not any(paths_overlap(path, each) for each in but))
         self._workspace.discard([path for path in ignored if has_changed_since(root / path, self._started)])
 
     def _remove_new_ignored_files(self) -> Iterator[str]:
         """Remove the session's new ignored files, except caches. Yield a refusal for unlisted dependency folders."""
         workspace = self._workspace
-        new = [path for path in workspace.ignored() if not any(_paths_overlap(path, old) for old in self._ignored)]
+        new = [path for path in workspace.ignored() if not any(paths_overlap(path, old) for old in self._ignored)]
         folders = [path for path in new if PurePosixPath(path).name in ALL_LANGUAGES.dependency_folders]
         folders = [path for path in folders if not (workspace.path / path / ".gitignore").exists()]
         if folders := sorted(set(folders) - set(workspace.ignored_by_the_project(folders))):
@@ -163,7 +163,7 @@ def _redact_keys(workspace: Workspace, limits: Limits, new: list[str], modified:
     return f"wrote a secret key, which now reads {REDACTED}, into {redact(listing(leaking))}" if leaking else None
 
 
-def _paths_overlap(one: str, other: str) -> bool:
+def paths_overlap(one: str, other: str) -> bool:
     """Say whether two paths are equal or one contains the other. Git lists a whole folder with a trailing slash."""
     return one == other or any(a.endswith("/") and b.startswith(a) for a, b in ((one, other), (other, one)))
 

@@ -62,7 +62,7 @@ class Workspace:
         # The copy of the repository, and the project's folder in it.
         self.top = self.home / "job" / repository.top.name
         self.path = self.top / root.relative_to(repository.top)
-        self.services = RunningServices()
+        self.services = RunningServices(self.home / "services")
         self.junit_report = self.home / "reports" / "junit.xml"
         # Holds the folders that stand in for the user's home folder and /tmp in a sandbox.
         self.scratch = self.home / "scratch"

@@ -12,17 +12,17 @@ PROGRAMS = "bash cat cp echo git grep head id ln ls mkdir printenv rm setsid sh 
 
 
 @contextmanager
-def image_in(folder):
+def image_in(folder, more_programs=(), installations=()):
+    """`installations` are folders that keep their place, with the libraries of the programs in their `bin`."""
     name, archive = f"localhost/ralphkit-test-{uuid4().hex}", folder / "image.tar"
-    programs = [shutil.which(program) for program in PROGRAMS]
-    libraries = set(
-        re.findall(r"(/\S+) \(0x", subprocess.run(["ldd", *programs], capture_output=True, text=True).stdout)
-    )
+    programs = [shutil.which(program) for program in (*PROGRAMS, *more_programs)]
+    linked = [*programs, *(program for each in installations for program in Path(each).glob("bin/*"))]
+    libraries = set(re.findall(r"(/\S+) \(0x", subprocess.run(["ldd", *linked], capture_output=True, text=True).stdout))
     with tarfile.open(archive, "w", dereference=True) as tar:
         for program in programs:
             tar.add(program, f"bin/{Path(program).name}")
-        for library in libraries:
-            tar.add(library)
+        for path in (*libraries, *installations):
+            tar.add(path)
     subprocess.run(["podman", "import", "--quiet", archive, name], check=True, capture_output=True)
     try:
         yield name

@@ -54,6 +54,8 @@ class Service(_Keys, frozen=True):
     """A command that passes once the service answers"""
     env: dict[str, str] = msgspec.field(default_factory=dict)
     """Variables for the service, the gates and the agent's commands"""
+    wait: Duration = Duration("1m")
+    """How long it may take to be ready"""
 
 
 class CommitSettings(_Keys, frozen=True):

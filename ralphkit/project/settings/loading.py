@@ -28,6 +28,10 @@ def load_settings(root: Path, default_plan: str = "", files: ProjectFiles | None
     for name in settings.hooks.keys() - EVENT_NAMES:
         remedy = suggest(name, EVENT_NAMES, f"The stable ones are {', '.join(STABLE_EVENTS)}.")
         raise settings_error(root, f"hooks.{name}", f"there is no event `{name}`. {remedy}")
+    for name, service in settings.services.items():
+        for variable in (key for key, value in service.env.items() if not key.isidentifier() or "\0" in value):
+            problem = f"`{variable}` cannot be a variable of the service `{name}`. Write `env: {{NAME: value}}`."
+            raise settings_error(root, f"services.{name}.env.{variable}", problem)
     plan = (
         _from_root(files, "plan", settings.plan) if settings.plan else default_plan or find_plan(files, SETTINGS_FILE)
     )

@@ -93,13 +93,14 @@ def run_process(
     *,
     timeout: float,
     idle: float = inf,
-    stdin: str | bytes = "",
+    stdin: str | bytes | None = "",
     listener: Listener | None = None,
     halt: Halt | None = None,
 ) -> Finished:
     """Run a command until it exits, runs past `timeout` seconds, or is silent for `idle` seconds.
 
     However it ends, every process that it started is ended too. Stderr is kept apart only if there is a listener.
+    With None for `stdin`, its input stays open and empty for as long as the runner lives.
     """
     output, errors = _Capture(), _Capture()
     started = last_heard = awake_seconds()
@@ -143,12 +144,13 @@ def run_process(
 
 @contextmanager
 def _start(
-    launch: Launch, stdin: str | bytes, separate_errors: bool
+    launch: Launch, stdin: str | bytes | None, separate_errors: bool
 ) -> Iterator[tuple["subprocess.Popen[bytes]", RunningCommand]]:
     # Stdin is a file and not a pipe, so that a command that never reads its input cannot block the runner.
-    with TemporaryFile() as source, nullcontext() if launch.end else adopting_orphans():
-        source.write(stdin if isinstance(stdin, bytes) else stdin.encode(errors="replace"))
-        source.seek(0)
+    with TemporaryFile() as file, nullcontext() if launch.end else adopting_orphans():
+        file.write(stdin.encode(errors="replace") if isinstance(stdin, str) else stdin or b"")
+        file.seek(0)
+        source = subprocess.PIPE if stdin is None else file
         errors = subprocess.PIPE if separate_errors else subprocess.STDOUT
         with (
             child(

@@ -30,12 +30,18 @@ class RunningCommand:
         if self.mark:
             Path(self.mark).write_text(f"{self.pid} {self.started}")
 
-    def is_origin_of(self, orphan: psutil.Process) -> bool:
-        """Say whether an orphan came from this command, judging by its session, its MARK or its working folder."""
+    def has_marked(self, orphan: psutil.Process) -> bool:
+        """Say whether an orphan has this command's session or its MARK."""
         with suppress(psutil.Error):
-            if _session(orphan) == self.pid or (self.mark and orphan.environ().get(MARK) == self.mark):
-                return True
-            return Path(orphan.cwd()).is_relative_to(self.folder)
+            return _session(orphan) == self.pid or bool(self.mark and orphan.environ().get(MARK) == self.mark)
+        return False
+
+    def is_origin_of(self, orphan: psutil.Process) -> bool:
+        """Say whether an orphan came from this command. Its folder tells, unless a running command has marked it."""
+        if self.has_marked(orphan):
+            return True
+        with suppress(psutil.Error):
+            return Path(orphan.cwd()).is_relative_to(self.folder) and not any(it.has_marked(orphan) for it in _running)
         return False
 
 
@@ -65,6 +71,15 @@ def end_strays(command: RunningCommand) -> None:
 def end_processes_of(pid_file: Path) -> int:
     """End the processes that a killed run left behind under this pid file, and return how many there were."""
     return _end(lambda: _marked(str(pid_file)))
+
+
+def files_being_written_by(pid_file: Path) -> set[Path]:
+    """Return the files that the processes under this pid file have open for writing. Only Linux tells that."""
+    files = set()
+    for process in _marked(str(pid_file)):
+        with suppress(psutil.Error, OSError):
+            files |= {Path(file.path) for file in process.open_files() if getattr(file, "mode", "r") != "r"}
+    return files
 
 
 def git_runs_in(folders: tuple[Path, ...], patience: float) -> bool:

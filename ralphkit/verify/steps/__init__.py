@@ -18,6 +18,7 @@ BUILD = _rounds(
     "protected_paths",
     "readable_signs",
     "repairs",
+    "services",
     ("pre_commit", "something_changed", "commit_msg", "gates", "item_checks"),
     "old_tests",
     "held_files",
@@ -33,6 +34,7 @@ FINAL = _rounds(
 LOOP = _rounds(
     "readable_signs",
     "repairs",
+    "services",
     "pre_commit",
     "prefixed_commit_msg",
 )

@@ -1,0 +1,62 @@
+"""Finds the files that services write into a workspace, and takes them out again."""
+
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+from ralphkit.languages import ALL_LANGUAGES, is_litter
+from ralphkit.workspace.tidy import paths_overlap
+from ralphkit.workspace.workspace import Workspace
+
+
+class ServiceFiles:
+    """Counts as the services' own what changes while they start or stop, when no command runs, and what they hold open.
+
+    Make it before they start.
+    """
+
+    def __init__(self, workspace: Workspace) -> None:
+        self._workspace = workspace
+        new, modified = workspace.unsaved()
+        self.began_on_base = not modified and workspace.tree == workspace.base()
+        self._ignored_at_first, self._unsaved_at_first = workspace.ignored(), {*new, *modified}
+        self._ignored: set[str] = set()
+        # These files are not ignored. Each has its time of writing, as a command that edits it later makes it its own.
+        self._written: dict[str, int | None] = {}
+
+    @contextmanager
+    def noting(self) -> Iterator[None]:
+        """Note what is written while the block runs. New files are ignored from now on, so no change can hold them."""
+        workspace = self._workspace
+        ignored, unsaved = workspace.ignored(), self._unsaved()
+        unsaved -= {path for path, time in self._written.items() if time == self._time_of(path)}
+        with workspace.setting_aside(except_names=ALL_LANGUAGES.lock_files):
+            yield
+        self._ignored.update(_apart_from(ignored, workspace.ignored()))
+        self._written = {path: self._time_of(path) for path in self._unsaved() - unsaved}
+
+    def stop_and_remove(self, stop: Callable[[], None], held_open: Iterable[Path]) -> None:
+        """Call `stop` to end the services, and undo what they have written. Caches stay."""
+        workspace, root = self._workspace, self._workspace.path
+        root.mkdir(exist_ok=True)  # An agent may have done anything to the workspace.
+        workspace.mend_index()
+        with self.noting():
+            stop()
+        held = {str(file.relative_to(root)) for file in held_open if file.is_relative_to(root)}
+        new = _apart_from(self._ignored_at_first, workspace.ignored())
+        ignored = [path for path in new if path in self._ignored or any(paths_overlap(path, each) for each in held)]
+        kept = [path for path in ignored if is_litter(path) or (root / path / "CACHEDIR.TAG").exists()]
+        others = {*self._written, *(held & self._unsaved())} - self._unsaved_at_first
+        workspace.discard(sorted({*ignored, *others}.difference(kept)))
+
+    def _unsaved(self) -> set[str]:
+        return {path for paths in self._workspace.unsaved() for path in paths}
+
+    def _time_of(self, path: str) -> int | None:
+        with suppress(OSError):
+            return (self._workspace.path / path).lstat().st_mtime_ns
+        return None
+
+
+def _apart_from(earlier: list[str], paths: list[str]) -> list[str]:
+    return [path for path in paths if not any(paths_overlap(path, each) for each in earlier)]

@@ -1,0 +1,60 @@
+"""Hands out ports to services, and has jobs take turns with a service that insists on one of the machine's."""
+
+import re
+import socket
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from threading import Lock
+
+from ralphkit.system.process.halt import POLL_SECONDS, Halt
+
+_LOCAL_ADDRESS = re.compile(r"(?:localhost|127\.0\.0\.1|0\.0\.0\.0|\[::1\]):(\d{1,5})\b")
+_HIGHEST_PORT = 65535
+_SECONDS_TO_ANSWER = 1
+
+# A port is free until its service has started, so the system could give it to another job meanwhile.
+_handed_out: set[int] = set()
+_handing_out, _turn = Lock(), Lock()
+
+
+@contextmanager
+def free_port() -> Iterator[int]:
+    """Yield a port that nothing on this machine listens on, and that no other job gets while the block runs."""
+    with _handing_out:
+        _handed_out.add(port := next(each for each in iter(_unused_port, None) if each not in _handed_out))
+    try:
+        yield port
+    finally:
+        _handed_out.discard(port)
+
+
+def ports_named_in(command: str) -> list[int]:
+    """Return the ports of the local addresses that are written out in a command, as in `curl localhost:3000`."""
+    return [port for port in map(int, _LOCAL_ADDRESS.findall(command)) if port <= _HIGHEST_PORT]
+
+
+def is_taken(port: int) -> bool:
+    with suppress(OSError), socket.create_connection(("localhost", port), _SECONDS_TO_ANSWER):
+        return True
+    return False
+
+
+def is_another_jobs_turn() -> bool:
+    return _turn.locked()
+
+
+@contextmanager
+def turn_with_fixed_ports(halt: Halt) -> Iterator[None]:
+    """Wait until no other job is inside such a block. Its tests could otherwise be answered by this job's code."""
+    while not _turn.acquire(timeout=POLL_SECONDS):
+        halt.check()
+    try:
+        yield
+    finally:
+        _turn.release()
+
+
+def _unused_port() -> int:
+    with socket.socket() as probe:
+        probe.bind(("127.0.0.1", 0))
+        return int(probe.getsockname()[1])
