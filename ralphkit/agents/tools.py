@@ -12,6 +12,7 @@ import msgspec
 from msgspec import Meta
 
 from ralphkit.sandbox.shell import Shell
+from ralphkit.system.files import open_through_no_link
 from ralphkit.system.process.runner import Finished
 from ralphkit.system.user_files import line_end_of
 from ralphkit.text import clip
@@ -31,15 +32,20 @@ class ToolContext:
     seconds: float
 
     def locate(self, path: str) -> Path:
-        """Resolve a path, and raise ToolError if it leads out of the workspace.
-
-        The check stays true afterwards: no command outlives its tool call, so none can swap in a link.
-        """
+        """Resolve a path, and raise ToolError if it leads out of the workspace."""
         workspace = self.shell.policy.workspace
         target = Path(os.path.realpath(workspace / path))
         if not target.is_relative_to(workspace):
             raise ToolError(f"{path} is outside the workspace. Give a path from the project's root.")
         return target
+
+    def opener(self, target: str | Path, flags: int) -> int:
+        """Open a path that `locate` has returned. A service runs the agent's code, and may have made it a link."""
+        return open_through_no_link(self.shell.policy.workspace, Path(target), flags)
+
+    def write(self, target: Path, content: bytes) -> None:
+        with open(target, "wb", opener=self.opener) as file:
+            file.write(content)
 
     def run(self, command: str) -> Finished:
         return self.shell.run(command, timeout=self.seconds)
@@ -68,10 +74,14 @@ class Read(msgspec.Struct, forbid_unknown_fields=True):
     def run(self, place: ToolContext) -> str:
         target = place.locate(self.path)
         if target.is_dir():
-            names = (entry.name + "/" * entry.is_dir() for entry in target.iterdir() if entry.name != ".git")
+            folder = place.opener(target, os.O_DIRECTORY)
+            try:
+                names = [entry.name + "/" * entry.is_dir() for entry in os.scandir(folder) if entry.name != ".git"]
+            finally:
+                os.close(folder)
             return clip("\n".join(sorted(names)), MOST_CHARACTERS)
         first, text = max(self.line, 1), ""
-        with _existing(target, self.path).open(encoding="utf-8", errors="replace") as lines:
+        with open(_existing(target, self.path), encoding="utf-8", errors="replace", opener=place.opener) as lines:
             for number, line in enumerate(islice(lines, first - 1, None), first):
                 if text and len(text) + len(line) > MOST_CHARACTERS:
                     return f"{text}[There is more: read on with line={number}.]"
@@ -89,8 +99,7 @@ class Write(msgspec.Struct, forbid_unknown_fields=True):
         target = place.locate(self.path)
         if target.exists() and not target.is_file():
             raise ToolError(f"{self.path} is not a plain file. Choose another path.")
-        target.parent.mkdir(parents=True, exist_ok=True)
-        target.write_bytes(self.content.encode())
+        place.write(target, self.content.encode())
         return f"Wrote {self.path}."
 
 
@@ -103,14 +112,15 @@ class Edit(msgspec.Struct, forbid_unknown_fields=True):
 
     def run(self, place: ToolContext) -> str:
         target = _existing(place.locate(self.path), self.path)
-        text = target.read_bytes().decode(errors="surrogateescape")
+        with open(target, "rb", opener=place.opener) as file:
+            text = file.read().decode(errors="surrogateescape")
         old, new = self.old, self.new
         if old not in text or "\n" not in old:  # `read` shows every line end as \n.
             old, new = (part.replace("\n", line_end_of(text)) for part in (old, new))
         if (count := text.count(old)) != 1:
             remedy = "Include more of the lines around it." if count else "Read the file and copy its text exactly."
             raise ToolError(f"`old` occurs {count} times in {self.path}, so nothing changed. {remedy}")
-        target.write_bytes(text.replace(old, new).encode(errors="surrogateescape"))
+        place.write(target, text.replace(old, new).encode(errors="surrogateescape"))
         return f"Edited {self.path}."
 
 

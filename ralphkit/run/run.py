@@ -46,7 +46,9 @@ class Run:
         return KeptWork(self.repository, self.steering.branch, self.steering.project.plan.path)
 
     def release_workspaces(self) -> None:
-        """Let git prune what only the workspaces have needed."""
+        """Clear away their services, and let git prune what only the workspaces have needed."""
+        for workspace in self._workspaces.values():
+            workspace.services.stop()
         if self._workspaces:
             release_objects(self.repository, cache_folder(self.repository.root).name)
 

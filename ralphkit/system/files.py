@@ -4,6 +4,7 @@ import os
 import shutil
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from pathlib import Path
 from tempfile import TemporaryFile
 
@@ -58,6 +59,25 @@ def without_links_out(root: Path, name: str | Path) -> Path:
         if (path := path / part).is_symlink() and leads_out(root, path):
             path.unlink()
     return path
+
+
+def open_through_no_link(root: Path, path: Path, flags: int) -> int:
+    """Open a path inside `root`, and raise OSError if any part of it is a symbolic link at that moment.
+
+    With O_CREAT among the `flags`, missing folders are made too.
+    """
+    *folders, name = path.relative_to(root).parts or (".",)
+    parent = os.open(root, os.O_DIRECTORY | os.O_NOFOLLOW)
+    try:
+        for folder in folders:
+            if flags & os.O_CREAT:
+                with suppress(FileExistsError):
+                    os.mkdir(folder, dir_fd=parent)
+            outer, parent = parent, os.open(folder, os.O_DIRECTORY | os.O_NOFOLLOW, dir_fd=parent)
+            os.close(outer)
+        return os.open(name, flags | os.O_NOFOLLOW | os.O_NONBLOCK, 0o666, dir_fd=parent)
+    finally:
+        os.close(parent)
 
 
 def clock_of(folder: Path) -> int:

@@ -14,7 +14,7 @@ from ralphkit.project.settings.keys import Settings
 from ralphkit.sandbox.shell import Shell
 from ralphkit.sandbox.toolchains import needs_of
 from ralphkit.system.files import write_atomically
-from ralphkit.system.process.runner import Listener
+from ralphkit.system.process.runner import Listener, strictly
 from ralphkit.text import clip, one_line
 from ralphkit.workspace.failure import Failure, FailureKind
 from ralphkit.workspace.git_hooks import GitHook
@@ -114,8 +114,7 @@ class Commands:
         self, stage: str, name: str, command: str, kind: FailureKind, served: Served, reader: OutputReader | None
     ) -> Failure | None:
         self.emit(CommandStarted(stage, name))
-        # As in a CI script, any line that fails must fail the command, and not only the last.
-        script = f"set -e; {command}" if "\n" in command.strip() else command
+        script = strictly(command)
         # Read apart, the two streams would lose their order.
         script = f"exec 2>&1; {script}" if reader else script
         finished = served.shell.run(script, timeout=self.settings.limits.gate, listener=reader)

@@ -21,6 +21,18 @@ def test_file_tools_stay_in_the_workspace(repo, use, path):
     assert not (repo.outside / "x").exists()
 
 
+@pytest.mark.parametrize("swapped", ["folder", "folder/file"])
+def test_a_path_that_becomes_a_link_after_its_check_is_not_followed(repo, swapped):
+    repo.write({"folder/file": "ours", "../outside/folder/file": "private"})
+    bench = ToolContext(Shell(Unconfined(), Policy(repo.root, repo.outside, os.environ)), seconds=30)
+    target = bench.locate("folder/file")
+    (repo.root / swapped).rename(repo.root / "moved")
+    (repo.root / swapped).symlink_to(repo.outside / swapped)
+    with pytest.raises(OSError, match=r"Not a directory|symbolic links"):
+        bench.write(target, b"escaped")
+    assert (repo.outside / "folder/file").read_text() == "private"
+
+
 @pytest.mark.parametrize(("old", "remedy"), [("a", "Include more"), ("z", "copy its text")])
 def test_an_edit_needs_exactly_one_place(repo, use, old, remedy):
     repo.write({"f": "a a"})

@@ -8,21 +8,25 @@ from uuid import uuid4
 import psutil
 import pytest
 
-from support.checkout import WRITES_A_FILE, finish, wait_until
+from support.checkout import COMPLETE, WRITES_A_FILE, finish, wait_until
 from support.images import containers_of, image_in
 
 pytestmark = pytest.mark.slow
 
 WORK = "echo one > one.txt"
 # It needs no `ready`, since it is told its port.
-REDIS_BY_HAND = {"run": 'redis-server --port $RALPHKIT_PORT --dir "$TMPDIR"', "env": {"PORT": "${RALPHKIT_PORT}"}}
+REDIS_BY_HAND = {
+    "run": 'redis-server --bind 127.0.0.1 --port $RALPHKIT_PORT --dir "$TMPDIR"',
+    "env": {"PORT": "${RALPHKIT_PORT}"},
+}
 # Each of these fails on data that it has written before.
 WRITES_TO_POSTGRES = 'psql "$DATABASE_URL" -v ON_ERROR_STOP=1 -c "create table once (a int)"'
 WRITES_TO_REDIS = '[ "$(redis-cli -u "$REDIS_URL" incr once)" = 1 ]'
-STARTS_UNLESS_BROKEN = {
-    "run": 'if [ -e broken ]; then echo "No such module"; exit 3; fi; touch "$TMPDIR/up"; sleep 600',
-    "ready": 'test -e "$TMPDIR/up"',
-}
+
+
+def broken_by(file):
+    run = f'if [ -e {file} ]; then echo "No such module"; exit 3; fi; touch "$TMPDIR/up"; sleep 600'
+    return {"run": run, "ready": 'test -e "$TMPDIR/up"'}
 
 
 def needs(*programs):
@@ -95,16 +99,18 @@ def test_a_sandbox_has_the_usual_ports_and_no_other_network(repo, kind, model):
     assert repo.read("one.txt") == "yes\n"
 
 
-def test_two_jobs_listen_on_one_port_at_once_and_a_browser_sees_each_its_own_code(repo):
+def test_two_jobs_serve_on_one_port_and_a_browser_sees_each_its_own_code(repo):
     needs("bwrap", "chromium", "curl")
     browser = "chromium --headless --no-sandbox --disable-gpu --dump-dom $BASE_URL"
     page = "<p id=a></p><script>fetch('name').then(r => r.text()).then(t => a.textContent = 'Hello ' + t)</script>"
     repo.commit({"index.html": page, "name": "nobody"})
     repo.items(2)
+    with socket.create_server(("127.0.0.1", 0)) as unused:  # The agent's commands take turns with it.
+        port = unused.getsockname()[1]
     web = {
-        "run": "cat *.txt name > /tmp/name; cp index.html /tmp; cd /tmp; python3 -m http.server 3000",
-        "ready": "curl -sf localhost:3000",
-        "env": {"BASE_URL": "http://localhost:3000"},
+        "run": f"cat *.txt name > /tmp/name; cp index.html /tmp; cd /tmp; python3 -m http.server -b 127.0.0.1 {port}",
+        "ready": f"curl -sf localhost:{port}",
+        "env": {"BASE_URL": f"http://localhost:{port}"},
     }
     # The server's copy is from its start, so one that had been left running would fail this.
     gate = f'{browser} --virtual-time-budget=5000 | tr -d "\\n" | grep "Hello $(cat *.txt name | tr -d "\\n")<"'
@@ -137,7 +143,7 @@ def test_a_missing_server_is_named_with_its_package(repo, image):
 def test_a_rerun_finds_fresh_data_in_a_service_that_starts_after_set_up(repo):
     needs("redis-server")
     service = REDIS_BY_HAND | {"run": f"test -e installed && {REDIS_BY_HAND['run']}"}
-    gate = {"name": "tests", "run": 'test ! -e R1.txt || [ "$(redis-cli -p $PORT incr runs)" = 2 ] # pytest'}
+    gate = {"name": "tests", "run": 'test ! -e R1.txt || [ "$(redis-cli -p $PORT incr runs)" = 2 ]'}
     repo.configure(setup="touch installed", services={"cache": service}, gates=[gate])
     repo.run("build", "-n", "1", code=3)
     runs = [event["passed"] for event in repo.events("command_finished") if event["stage"] == "gate"]
@@ -149,7 +155,7 @@ def test_a_rerun_finds_fresh_data_in_a_service_that_starts_after_set_up(repo):
     [
         ({"run": "echo Out of luck; exit 3"}, "exited with 3"),
         ({"run": "echo Out of luck", "ready": "false"}, "has to keep running"),
-        ({"run": "echo Out of luck; sleep 600", "ready": "echo Refused; false", "wait": "1s"}, "Refused"),
+        ({"run": "echo Out of luck; sleep 600", "ready": "echo Refused\nfalse\ntrue", "wait": "1s"}, "Refused"),
         ({"run": "echo Out of luck; sleep 600", "ready": "sleep 0.5; no-such-probe"}, "no-such-probe: command not"),
     ],
 )
@@ -164,23 +170,42 @@ def test_a_service_that_does_not_start_ends_the_run_with_its_output_before_any_s
 
 def test_a_change_that_breaks_a_service_fails_its_attempt_and_the_next_session_mends_it(repo):
     repo.agent(f"if [ -e broken ]; then rm broken; else touch broken; fi; {WORK}")
-    repo.configure(services={"web": STARTS_UNLESS_BROKEN})
+    repo.configure(services={"web": broken_by("broken")})
     repo.run("build")
     assert failures(repo) == [("service", "the service `web` exited with 3")]
-    assert "No such module" in repo.prompts[1]
+    assert "- web: `if" in repo.prompts[0]
+    assert "\nNo such module" in repo.prompts[1]
 
 
 def test_a_service_that_stops_starting_through_no_fault_of_the_change_costs_no_attempt(repo):
     broken = shlex.quote(str(repo.outside / "broken"))
     repo.agent(f"{WORK}; [ $SESSION != 1 ] || touch {broken}")
-    repo.configure(
-        services={"web": STARTS_UNLESS_BROKEN | {"run": STARTS_UNLESS_BROKEN["run"].replace("broken", broken)}},
-        limits={"attempts": 1},
-    )
-    assert "No such module" in repo.run("build", code=4).err
+    repo.configure(services={"web": broken_by(broken)}, limits={"attempts": 1})
+    assert "\nNo such module" in repo.run("build", code=4).err
     (repo.outside / "broken").unlink()
     repo.run("build")
     assert (repo.landed(), failures(repo)) == (["R1"], [])
+
+
+def test_a_loop_keeps_its_work_when_a_service_stops_starting(repo):
+    broken = shlex.quote(str(repo.outside / "broken"))
+    repo.agent(f"[ $SESSION != 1 ] || {{ {WORK}; touch {broken}; }}; {COMPLETE}")
+    repo.configure(services={"web": broken_by(broken)})
+    repo.run("loop", "--task", "Work", code=4)
+    (repo.outside / "broken").unlink()
+    repo.run("loop", "--task", "Work")
+    assert repo.read("one.txt") == "one\n"
+
+
+def test_the_work_that_ctrl_c_keeps_has_no_file_of_a_service_that_was_starting(repo):
+    started = repo.outside / "started"
+    service = {"run": f"touch log {shlex.quote(str(started))}; sleep 600", "ready": "false"}
+    repo.configure(services={"web": service}, gates=[])
+    running = repo.start("build", "--no-gates", fresh=True)
+    wait_until(started.exists)
+    running.send_signal(signal.SIGINT)
+    finish(running, 130)
+    assert "log" not in repo.git("log", "--all", "--name-only", "--format=").split()
 
 
 def test_a_gate_that_fails_shows_the_output_of_a_service_that_has_ended_meanwhile(repo):
@@ -235,19 +260,24 @@ def test_services_are_gone_after_any_exit(repo, kind, ending):
         own = (it for it in everyone if (it.info["environ"] or {}).get("OURS") == mark)
         return [it for it in own if it.info["status"] != psutil.STATUS_ZOMBIE]
 
-    stubborn = {"run": "trap '' TERM; sleep 600", "ready": "true"}
+    stubborn = {"run": "trap '' TERM; " * bool(ending) + "sleep 600", "ready": "true"}
     services = {"db": {"run": "postgres", "env": {"OURS": mark}}, "web": stubborn}
     command = f"{WORK}; sleep 600" if ending else WORK
     repo.configure(command=f"exec env -u OURS bash -c '{command}'", sandbox=kind, services=services)
     running = repo.start("build", fresh=True)
     if ending:
         wait_until(lambda: repo.events("session_started"))
-        servers = left()
-        assert {"postgres", "sleep"} <= {it.info["name"] for it in servers}
+        assert {"postgres", "sleep"} <= {it.info["name"] for it in left()}
         running.send_signal(ending)
     finish(running, {signal.SIGKILL: -9, None: 0}.get(ending, 130))
     if ending == signal.SIGKILL:
-        wait_until(lambda: not any(it.is_running() and it.info["name"] == "postgres" for it in servers))
+        wait_until(lambda: not any(it.info["name"] == "postgres" for it in left()))
         repo.run("clean")
     assert left() == []
     assert "image" not in kind or containers_of(kind["image"]) == []
+
+
+@pytest.mark.parametrize("env", [{"A=B": "c"}, {"": "c"}, {"A": "\0"}])
+def test_what_cannot_be_a_variable_is_refused_with_the_settings(repo, env):
+    repo.configure(services={"web": {"run": "sleep 600", "env": env}})
+    assert "cannot be a variable of the service `web`" in repo.run("build", code=1).err

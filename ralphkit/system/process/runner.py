@@ -88,6 +88,11 @@ def in_bash(command: str) -> list[str]:
     return [shutil.which("bash") or "/bin/sh", "-c", command]
 
 
+def strictly(command: str) -> str:
+    """Return a script in which, as in CI, any line that fails makes the command fail, and not only the last."""
+    return f"set -e; {command}" if "\n" in command.strip() else command
+
+
 def run_process(
     launch: Launch,
     *,

@@ -18,9 +18,12 @@ STAGE = Stage(server.STAGE, advice="The service starts without your change. Find
 def _run(context: Context) -> Iterator[Failure]:
     if not (failure := _try_out(context).failure):
         return
-    prepare_workspace(context.commands, context.project, Change.at(context.change.base))
-    if (on_base := _try_out(context)).failure:
-        raise on_base.error()
+    try:
+        prepare_workspace(context.commands, context.project, Change.at(context.change.base))
+        if (on_base := _try_out(context)).failure:
+            raise on_base.error()
+    finally:  # When a run ends, `loop` keeps what the workspace holds.
+        context.workspace.check_out(context.change, context.project.private_files)
     yield failure
 
 

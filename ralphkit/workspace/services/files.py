@@ -1,7 +1,7 @@
 """Finds the files that services write into a workspace, and takes them out again."""
 
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
 from ralphkit.languages import ALL_LANGUAGES, is_litter
@@ -30,10 +30,13 @@ class ServiceFiles:
         workspace = self._workspace
         ignored, unsaved = workspace.ignored(), self._unsaved()
         unsaved -= {path for path, time in self._written.items() if time == self._time_of(path)}
-        with workspace.setting_aside(except_names=ALL_LANGUAGES.lock_files):
+        (setting_aside := ExitStack()).enter_context(workspace.setting_aside(except_names=ALL_LANGUAGES.lock_files))
+        try:
             yield
-        self._ignored.update(_apart_from(ignored, workspace.ignored()))
-        self._written = {path: self._time_of(path) for path in self._unsaved() - unsaved}
+        finally:  # After Ctrl-C too, since the work so far is then kept.
+            setting_aside.close()
+            self._ignored.update(_apart_from(ignored, workspace.ignored()))
+            self._written = {path: self._time_of(path) for path in self._unsaved() - unsaved}
 
     def stop_and_remove(self, stop: Callable[[], None], held_open: Iterable[Path]) -> None:
         """Call `stop` to end the services, and undo what they have written. Caches stay."""

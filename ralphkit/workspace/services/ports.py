@@ -6,9 +6,10 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from threading import Lock
 
+from ralphkit.project.settings.keys import Service
 from ralphkit.system.process.halt import POLL_SECONDS, Halt
 
-_LOCAL_ADDRESS = re.compile(r"(?:localhost|127\.0\.0\.1|0\.0\.0\.0|\[::1\]):(\d{1,5})\b")
+_LOCAL_ADDRESS = re.compile(r"(?:localhost|127\.0\.0\.1|0\.0\.0\.0|\[::1\])[:/ ](\d{1,5})\b")
 _HIGHEST_PORT = 65535
 _SECONDS_TO_ANSWER = 1
 
@@ -28,9 +29,11 @@ def free_port() -> Iterator[int]:
         _handed_out.discard(port)
 
 
-def ports_named_in(command: str) -> list[int]:
-    """Return the ports of the local addresses that are written out in a command, as in `curl localhost:3000`."""
-    return [port for port in map(int, _LOCAL_ADDRESS.findall(command)) if port <= _HIGHEST_PORT]
+def fixed_ports_of(service: Service) -> list[int]:
+    """Return the ports that `ready` writes out, as in `curl localhost:3000`, itself or through a variable."""
+    ready = service.ready or ""
+    text = "\n".join([ready, *(value for name, value in service.env.items() if name in re.findall(r"\w+", ready))])
+    return [port for port in map(int, _LOCAL_ADDRESS.findall(text)) if port <= _HIGHEST_PORT]
 
 
 def is_taken(port: int) -> bool:

@@ -10,7 +10,7 @@ PORT_VARIABLE = "RALPHKIT_PORT"
 class Recipe:
     # This command keeps running.
     run: str
-    # This command passes once the service answers.
+    # This command passes once the service answers. The user's own `ready` has to pass too.
     ready: str
     # These variables tell a client where the service is. Those that the user has written come before them.
     variables: Mapping[str, str] = field(default_factory=dict)

@@ -48,6 +48,8 @@ class RunningServices:
         return ended
 
     def _new_folder(self) -> Path:
+        if self._folder.is_file():
+            self._folder.unlink()
         self._folder.mkdir(parents=True, exist_ok=True)
         return Path(mkdtemp(prefix="", dir=self._folder))
 

@@ -4,7 +4,6 @@ import os
 import re
 import shlex
 import shutil
-from collections.abc import Mapping
 from contextlib import ExitStack
 from dataclasses import replace
 from pathlib import Path
@@ -12,7 +11,7 @@ from pathlib import Path
 from ralphkit.project.settings.keys import Service
 from ralphkit.sandbox.shell import Shell
 from ralphkit.system.process.background import Background
-from ralphkit.system.process.runner import Finished
+from ralphkit.system.process.runner import Finished, strictly
 from ralphkit.system.process.strays import GRACE_SECONDS, MARK, files_being_written_by
 from ralphkit.text import clip, duration, one_line
 from ralphkit.workspace.failure import Failure, FailureKind
@@ -30,9 +29,10 @@ _ENDING_WITH_THE_RUNNER = (
 )
 # One command tries again and again, since a container is slow to start. It gives up on a program that is missing.
 _UNTIL_IT_PASSES = """\
-exec 2>&1; until said=$(eval {} 2>&1); do
-  code=$?; [ "$said" = "$last" ] || printf '%s\\n' "$said"; last=$said
-  [ $code != 127 ] || exit 127; sleep 0.05
+exec 2>&1; while :; do
+  said=$(eval {} 2>&1); code=$?
+  [ "$said" = "$last" ] || printf '%s\\n' "$said"; last=$said
+  case $code in 0|127) exit $code; esac; sleep 0.05
 done"""
 
 
@@ -60,10 +60,10 @@ class Server:
             return failure
         self._pid_file = scratch / PID_FILE
         own = shell.with_env({MARK: str(self._pid_file)})
-        launch = own.sandbox.launch(_ENDING_WITH_THE_RUNNER + _strict(self._recipe.run), own.policy)
+        launch = own.sandbox.launch(_ENDING_WITH_THE_RUNNER + strictly(self._recipe.run), own.policy)
         process = until.enter_context(Background(launch))
-        probes = [self._recipe.ready, *[self._service.ready or ""] * (self.is_shorthand and bool(self._service.ready))]
-        script = _UNTIL_IT_PASSES.format(shlex.quote(_strict("\n".join(probes))))
+        probes = filter(None, (self._recipe.ready, self._service.ready))
+        script = _UNTIL_IT_PASSES.format(shlex.quote(strictly("\n".join(probes))))
         probe = shell.run(script, timeout=self._service.wait, listener=_UntilItEnds(process))
         if probe.passed and not process.has_ended:
             self._process = process
@@ -84,7 +84,7 @@ class Server:
         """Give the service its first data. Making that takes ten times as long as a copy, so it is done once."""
         if not (script := self._recipe.first_data):
             return None
-        template = folders.template((shell.sandbox, script, shell.policy.env.get("POSTGRES_PASSWORD")))
+        template = folders.template((shell.sandbox, script, *self._service.env.items()))
         if template.exists():
             shutil.copytree(template, shell.policy.workspace, symlinks=True, dirs_exist_ok=True)
             return None
@@ -127,12 +127,12 @@ def _own_recipe(service: Service) -> Recipe:
     """With no `ready`, a service is ready once its port answers or, if it is not told of one, after a second."""
     knows_its_port = any(map(_PORT.search, (service.run, *service.env.values())))
     usual = f': <>"/dev/tcp/localhost/${PORT_VARIABLE}"' if knows_its_port else "sleep 1"
-    return Recipe(service.run, service.ready or usual)
+    return Recipe(service.run, "" if service.ready else usual)
 
 
 def _in_the_workspace(shell: Shell, scratch: Path) -> Shell:
     """Return a shell with an empty /tmp of its own. It keeps the home folder, where `setup` may have put programs."""
-    home: Mapping[Path, Path] = {Path.home(): shell.policy.scratch / "home"}
+    home = {Path.home(): shell.policy.scratch / "home"}
     return replace(shell, policy=replace(shell.policy, scratch=scratch)).writing(home)
 
 
@@ -145,11 +145,6 @@ def _apart(shell: Shell, scratch: Path, folders: RunningServices) -> Shell:
     path = os.pathsep.join(entry for entry in entries if not Path(entry).is_relative_to(shell.policy.workspace))
     policy = replace(shell.policy, workspace=folder, scratch=scratch, write={}, refuses_root=True)
     return replace(shell, policy=policy).with_env({"PATH": path, "PWD": str(folder)})
-
-
-def _strict(command: str) -> str:
-    """Have a command of several lines fail if any of them does."""
-    return f"set -e; {command}" if "\n" in command.strip() else command
 
 
 def _output_of(finished: Finished) -> str:

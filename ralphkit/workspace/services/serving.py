@@ -99,7 +99,7 @@ def serving(
 
 
 def _stop_at(failure: Failure) -> NeedsPerson:
-    remedy = "No change is at fault. Check `services` in ralphkit.yaml, and try it with `ralphkit doctor`."
+    remedy = "No item's change is at fault. Check `services` in ralphkit.yaml, and that `setup` brings all it needs."
     return NeedsPerson(f"In the workspace {failure.reason}:\n\n{failure.detail}\n\n{remedy}")
 
 
@@ -118,7 +118,7 @@ def _variables_of(servers: Sequence[Server]) -> dict[str, str]:
 
 def _claim_fixed_ports(workspace: Workspace, settings: Settings, emit: Emit, until: ExitStack) -> None:
     """Make sure that a `ready` which names a port of this machine can be answered by nothing but its own service."""
-    fixed = [(name, port) for name, it in settings.services.items() for port in ports.ports_named_in(it.ready or "")]
+    fixed = [(name, port) for name, it in settings.services.items() for port in ports.fixed_ports_of(it)]
     if not fixed:
         return
     if ports.is_another_jobs_turn():
