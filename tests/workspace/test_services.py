@@ -99,6 +99,25 @@ def test_a_sandbox_has_the_usual_ports_and_no_other_network(repo, kind, model):
     assert repo.read("one.txt") == "yes\n"
 
 
+@pytest.mark.usefixtures("servers")
+def test_two_jobs_have_the_same_ports_at_the_same_time(repo):
+    needs("bwrap")
+    waits = f"until [ -e {shlex.quote(str(repo.outside))}/go ]; do sleep 0.05; done"
+    gate = f"[ $PGPORT = 5432 ] && {WRITES_TO_POSTGRES} && {WRITES_TO_REDIS} && if ls R?.txt; then {waits}; fi"
+    repo.items(2)
+    repo.configure(
+        command=WRITES_A_FILE,
+        sandbox={"kind": "bwrap", "read": str(repo.outside)},
+        services={"db": "postgres", "cache": "redis"},
+        gates=[gate],
+    )
+    running = repo.start("build", "-j", "2")
+    wait_until(lambda: {it.get("job") for it in repo.events("command_started") if it["stage"] == "gate"} >= {1, 2})
+    (repo.outside / "go").touch()
+    finish(running, 0)
+    assert (sorted(repo.landed()), failures(repo)) == (["R1", "R2"], [])
+
+
 def test_two_jobs_serve_on_one_port_and_a_browser_sees_each_its_own_code(repo):
     needs("bwrap", "chromium", "curl")
     browser = "chromium --headless --no-sandbox --disable-gpu --dump-dom $BASE_URL"
