@@ -7,7 +7,7 @@ from ralphkit.project.plan.item import Field, Item
 from ralphkit.run.job import Job
 from ralphkit.run.run import Run
 from ralphkit.text import clip, listing, one_line
-from ralphkit.verify.gates.gate_run import GateRun
+from ralphkit.verify.gates.gate_run import GateRun, errors_of
 from ralphkit.verify.reports.tally import SKIP_REMEDY, tally, why_tests_skip
 from ralphkit.workspace.failure import Failure
 
@@ -39,9 +39,9 @@ def check_base(run: Run, repair: bool) -> list[GateRun]:
         )
     if red:
         names = listing([case.id for each in red for case in each.failing])
-        run.emit(
-            Notice(f"Tests already fail: {names}. An item lands if no other fails, and more pass or its `check` does.")
-        )
+        rule = "An item lands if no other fails, and more pass or its `check` does."
+        errors = clip("\n".join(map(errors_of, red)), 1500)
+        run.emit(Notice(f"Tests already fail: {names}. {rule}\n{errors}".rstrip()))
     return []
 
 

@@ -64,11 +64,18 @@ class Survey:
     is_new: bool = False
     # These are globs of the steering files, which no formatter may judge.
     steering: Sequence[str] = ()
+    # For a project in a subfolder, this is the survey of the whole repository.
+    outer: "Survey | None" = None
 
     def inside(self, folder: str) -> "Survey":
         files = [name.removeprefix(f"{folder}/") for name in self.files if name.startswith(f"{folder}/")]
         steps = [replace(step, folder=posixpath.relpath(step.folder or ".", folder)) for step in self.steps]
-        return replace(self, root=self.root / folder, files=files, steps=steps, steering=())
+        return replace(self, root=self.root / folder, files=files, steps=steps, steering=(), outer=None)
+
+    @property
+    def folder(self) -> str:
+        """Return the path of a project in a subfolder, from the top of its repository. Any other has none."""
+        return self.root.relative_to(self.outer.root).as_posix() if self.outer else ""
 
     def find(self, *patterns: str) -> list[str]:
         """Return the files that match any of these glob patterns, which start at the root. `*` also matches `/`."""

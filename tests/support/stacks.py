@@ -68,7 +68,8 @@ def _ruby(files, test, case, skipped, skipping, more):
 
 
 def _ruby_unit(library, base, skip):
-    case = f"require '{library}'\nrequire 'calc'\nclass CalcTest < {base}\n  def test_adds\n    assert_equal 3, add(1, 2)\n  end\nMORE\nend\n"
+    case = f"require '{library}'\nrequire 'calc'\nclass CalcTest < {base}\n"
+    case += "  def test_adds\n    assert_equal 3, add(1, 2)\n  end\nMORE\nend\n"
     skipped = f"  def test_stores\n    {skip} 'no database'\n  end"
     return "test/calc_test.rb", case, skipped, ("def test_adds\n", f"def test_adds\n    {skip}\n"), "test/more_test.rb"
 
@@ -79,7 +80,8 @@ def _java(needs, files):
     return Stack(
         needs,
         {
-            "src/main/java/calc/Calc.java": "package calc;\nclass Calc { static int add(int a, int b) { return a + b; } }\n",
+            "src/main/java/calc/Calc.java": "package calc;\n"
+            "class Calc { static int add(int a, int b) { return a + b; } }\n",
             "src/test/java/calc/CalcTest.java": case + '  @Ignore("no database") @Test public void stores() {}\n}\n',
             **files,
         },

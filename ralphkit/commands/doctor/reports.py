@@ -10,14 +10,13 @@ from ralphkit.project.settings.loading import SETTINGS_FILE
 from ralphkit.system.git.repository import Repository
 from ralphkit.text import clip, listing
 from ralphkit.verify.gates.gate_commands import runs_tests
-from ralphkit.verify.gates.gate_run import GateRun, for_files, run_gate
+from ralphkit.verify.gates.gate_run import GateRun, errors_of, for_files, run_gate
 from ralphkit.verify.gates.judging_files import JudgingFiles
 from ralphkit.verify.reports.cases import CaseOutcome
 from ralphkit.verify.reports.tally import SKIP_REMEDY, tally, why_tests_skip
 from ralphkit.workspace.commands import Commands
 
 WORKSPACE_REMEDY = f"If it passes in your checkout, see `setup`, `copy` and `sandbox` in {SETTINGS_FILE}."
-_MOST_ERRORS, _MOST_LINES_OF_AN_ERROR = 3, 15
 
 
 def missing_reports(runs: Sequence[GateRun], repository: Repository, settings: Settings) -> Findings:
@@ -62,24 +61,9 @@ def results_of(run: GateRun) -> Findings:
         names = listing([case.id for case in run.failing])
         yield (
             CheckState.FAILED,
-            f"{counts} Tests fail in a fresh workspace: {names}.\n{_errors_of(run)}\n{WORKSPACE_REMEDY}",
+            f"{counts} Tests fail in a fresh workspace: {names}.\n{errors_of(run)}\n{WORKSPACE_REMEDY}",
         )
     if reasons := why_tests_skip(run.cases):
         yield CheckState.WARNING, f"{counts} They skip: {reasons}.\n{SKIP_REMEDY}"
     elif not run.failure:
         yield CheckState.OK, counts
-
-
-def _errors_of(run: GateRun) -> str:
-    """Return the first few different messages of the failing tests, and the gate's output if they say little."""
-    firsts: dict[str, str] = {}
-    for case in run.failing:
-        firsts.setdefault(case.message, case.id)
-    errors = [f"{id}:\n{clip(message, 800)}" for message, id in firsts.items() if message][:_MOST_ERRORS]
-    # Some reports have no message, and Node's has no more than `test failed` for a file that does not load.
-    if run.fault and any("\n" not in message for message in firsts):
-        output, first = run.fault.detail, run.failing[0]
-        if not first.message and first.id in output:  # The ends of a long output have only the tests that pass.
-            output = "\n".join(output[output.index(first.id) :].splitlines()[:_MOST_LINES_OF_AN_ERROR])
-        errors.append(clip(output, 2000))
-    return "\n".join(errors)

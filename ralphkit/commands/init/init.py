@@ -10,7 +10,6 @@ from pathlib import Path
 from typing import Any
 
 from ralphkit.agents.clis import installed_clis
-from ralphkit.commands.init.automation.workflows import jobs_of
 from ralphkit.commands.init.commit_convention import subject_template
 from ralphkit.commands.init.presets import detect, packages_below, survey_of, toolchain_for
 from ralphkit.commands.init.scaffold import Written, render_folder, write_missing, yaml_scalar
@@ -76,7 +75,7 @@ def initialise(folder: Path, stack: str | None) -> Initialised:
     files = write_missing(root, starter)
 
     survey = replace(survey_of(repository, settings), is_new=bool(starter)) if starter else survey
-    toolchain, learned = toolchain_for(survey, stacks), services_of(survey, jobs_of(survey))
+    toolchain, learned = toolchain_for(survey, stacks), services_of(survey)
     if learned.others:
         toolchain.notes.append(f"Your CI also runs {listing(learned.others)}. Add what the tests need to `services`.")
     if survey.find(".pre-commit-config.yaml") and (repository.hooks_folder / "pre-commit").exists():

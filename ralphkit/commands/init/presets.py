@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from ralphkit.commands.init.automation.recipes import RECIPE_FILES, recipes_of
-from ralphkit.commands.init.automation.steps import with_steps
+from ralphkit.commands.init.automation.steps import runs_tests, with_steps
 from ralphkit.commands.init.automation.workflows import jobs_of
 from ralphkit.languages import PRESETS
 from ralphkit.languages.monorepo import toolchain_in
@@ -30,10 +30,14 @@ _NO_PACKAGE = re.compile(
 
 
 def survey_of(repository: Repository, settings: Settings) -> Survey:
-    files = sorted(name for name in repository.files() if (repository.root / name).is_file())
+    """Survey a project. One in a subfolder learns from the CI at the top, if that runs tests in its folder."""
     steering = (f"{settings.specs}/**", settings.plan, "PROMPT_*.md", f"**/{SIGN_NAMES[0]}", "ralphkit.*")
-    survey = Survey(repository.root, files, steering=steering)
-    return with_steps(survey, jobs_of(survey))
+    survey = replace(_survey_with_steps(repository), steering=steering)
+    if repository.root == repository.top:
+        return survey
+    survey = replace(survey, outer=(outer := _survey_with_steps(Repository(repository.top, repository.top))))
+    steps = [step for step in outer.inside(survey.folder).steps if not step.folder.startswith("..")]
+    return replace(survey, steps=steps, has_ci=True) if outer.has_ci and any(map(runs_tests, steps)) else survey
 
 
 def detect(survey: Survey) -> list[str]:
@@ -87,6 +91,11 @@ def reporting_form(gate: Gate, survey: Survey) -> SuggestedGate | None:
 
 def has_report(gate: SuggestedGate) -> bool:
     return bool(gate.output) or names_a_report(Gate(gate.run, junit=gate.junit))
+
+
+def _survey_with_steps(repository: Repository) -> Survey:
+    survey = Survey(repository.root, sorted(name for name in repository.files() if (repository.root / name).is_file()))
+    return with_steps(survey, jobs_of(survey))
 
 
 def _toolchains_below(survey: Survey, at_root: dict[str, Toolchain]) -> Iterator[Toolchain]:

@@ -1,11 +1,11 @@
 """Turns the servers that a project's CI starts for its tests into `services`."""
 
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 
 from ralphkit.commands.init.automation.steps import runs_tests
-from ralphkit.commands.init.automation.workflows import Job, Server
+from ralphkit.commands.init.automation.workflows import Server, jobs_of
 from ralphkit.languages.survey import Survey
 from ralphkit.project.settings.keys import Service
 
@@ -23,9 +23,9 @@ class LearnedServices:
     others: list[str] = field(default_factory=list)
 
 
-def services_of(survey: Survey, jobs: Iterable[Job]) -> LearnedServices:
+def services_of(survey: Survey) -> LearnedServices:
     learned = LearnedServices()
-    for job in jobs:
+    for job in jobs_of(survey.outer or survey):
         tests = [step for step in survey.steps if step.job.partition(" > ")[0] == job.name and runs_tests(step)]
         for server in job.servers if tests else ():
             if kind := next((it for it, (images, *_) in _SHORTHANDS.items() if re.search(images, server.image)), None):

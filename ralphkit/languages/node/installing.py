@@ -1,11 +1,14 @@
 """Chooses a package's manager, in the version that the project has pinned, and installs from its lock file."""
 
+import posixpath
 import re
 import shutil
+from collections.abc import Iterator
 
+from ralphkit.languages.monorepo import members
 from ralphkit.languages.node.scripts import MANAGERS
 from ralphkit.languages.preset import PRIVATE_FOLDER, Toolchain
-from ralphkit.languages.survey import Survey
+from ralphkit.languages.survey import Survey, strings
 
 LOCK_FILES = {
     "pnpm-lock.yaml": "pnpm",
@@ -24,14 +27,25 @@ _INSTALL = {
 _PNPM_BY_LOCK_VERSION = {"5": "7", "6": "8"}
 
 
+def members_of(survey: Survey) -> list[str]:
+    """Return the folders of the packages in a workspace of npm, yarn, bun or pnpm."""
+    lists = (
+        survey.data("package.json").get("workspaces"),
+        survey.data("package.json", "workspaces").get("packages"),
+        survey.data("pnpm-workspace.yaml").get("packages"),
+    )
+    return members(survey, "package.json", [glob for each in lists for glob in strings(each)])
+
+
 def manager_of(survey: Survey) -> str:
+    survey = _installed_from(survey)
     named = _pinned(survey)[0]
     locked = (manager for name, manager in LOCK_FILES.items() if survey.find(name))
     return named if named in MANAGERS else next(locked, "pnpm" if survey.find("pnpm-workspace.yaml") else "npm")
 
 
-def installation(survey: Survey) -> Toolchain:
-    manager = manager_of(survey)
+def installation(package: Survey) -> Toolchain:
+    manager, survey = manager_of(package), _installed_from(package)
     frozen, updating = _INSTALL[manager]
     if survey.find(*(name for name, owner in LOCK_FILES.items() if owner == manager)):
         install = f"{frozen} || {updating}"
@@ -39,7 +53,21 @@ def installation(survey: Survey) -> Toolchain:
         install = updating + " --no-package-lock" * (manager == "npm" and not survey.is_new)
     needs_own = manager != "npm" and (_pinned(survey)[1] or not shutil.which(manager))
     own = f"npm install --global --prefix {PRIVATE_FOLDER} --no-audit --no-fund {_package_of(manager, survey)}"
-    return Toolchain(bootstrap=[own] if needs_own else [], setup=[install])
+    if survey is not package:
+        install = f"cd {posixpath.relpath('.', package.folder)} && {{ {install}; }}"
+    return Toolchain(bootstrap=[own] if needs_own else [], setup=[install], notes=list(_version_notes(survey)))
+
+
+def _installed_from(survey: Survey) -> Survey:
+    """Return the survey of the folder in which a package is installed, which for a member is its workspace's."""
+    return survey.outer if survey.outer and survey.folder in members_of(survey.outer) else survey
+
+
+def _version_notes(survey: Survey) -> Iterator[str]:
+    """Yield a note if the project pins a version of Node. Commands get whichever is on the user's PATH."""
+    for name in survey.find(".node-version", ".nvmrc")[:1]:
+        if version := re.match(r"v?(\d+)", survey.text(name).strip()):
+            yield f"{name} asks for Node {version[1]}. Have that first on your PATH when you run ralphkit."
 
 
 def _pinned(survey: Survey) -> tuple[str, str]:

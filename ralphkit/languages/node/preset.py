@@ -8,12 +8,12 @@ from collections.abc import Iterator
 from functools import partial
 
 from ralphkit.languages.manifest_tables import dependency_entries
-from ralphkit.languages.monorepo import gate_in, members, paths_of
-from ralphkit.languages.node.installing import installation, manager_of
+from ralphkit.languages.monorepo import gate_in, paths_of
+from ralphkit.languages.node.installing import installation, manager_of, members_of
 from ralphkit.languages.node.runners import reporting
 from ralphkit.languages.node.scripts import MANAGERS, scripts_of, through_scripts
 from ralphkit.languages.preset import Preset, SuggestedGate, Toolchain, with_report
-from ralphkit.languages.survey import Survey, strings
+from ralphkit.languages.survey import Survey
 
 _MANIFEST = "package.json"
 _TESTS = ("*.test.*", "*.spec.*", "test.*", "test/*", "tests/*", "*/test/*", "*__tests__/*")
@@ -26,7 +26,7 @@ def _toolchain(survey: Survey) -> Toolchain:
     manager, scripts, chain = manager_of(survey), scripts_of(survey), installation(survey)
     formats = (it for it in ("format:fix", "format", "fmt") if it in scripts and "check" not in scripts[it])
     chain.fix += [_sparing_steering(f"{manager} run {name}", survey) for name in formats][:1]
-    chain.members = _members(survey)
+    chain.members = members_of(survey)
     checks, packages = list(_checks(survey, manager)), list(_package_gates(survey, manager, chain.members))
     tests = _tests(survey, manager)
     others = tuple(gate.name.removesuffix(" tests") + "/" for gate in packages)
@@ -100,13 +100,6 @@ def _tests_need_a_build(survey: Survey) -> bool:
     builds_itself = re.search(r"\b(build|tsc)\b", scripts.get("pretest", "") + " " + scripts.get("test", ""))
     imports = rf"""(from |require\()['"]((\.\./)+(dist|build)\b.*|{name}|\.\./?)['"]"""
     return _is_built(survey) and not builds_itself and survey.mentions(imports, *_TESTS)
-
-
-def _members(survey: Survey) -> list[str]:
-    globs = strings(survey.data(_MANIFEST).get("workspaces")) + strings(
-        survey.data(_MANIFEST, "workspaces").get("packages")
-    )
-    return members(survey, _MANIFEST, globs + strings(survey.data("pnpm-workspace.yaml").get("packages")))
 
 
 def _package_gates(survey: Survey, manager: str, folders: list[str]) -> Iterator[SuggestedGate]:

@@ -19,7 +19,7 @@ from ralphkit.workspace.commands import Commands
 from ralphkit.workspace.failure import Failure, FailureKind
 from ralphkit.workspace.starting_files import StartingFiles
 
-_MOST_MESSAGES = 3
+_MOST_MESSAGES, _MOST_LINES_OF_AN_ERROR = 3, 15
 
 
 @dataclass(frozen=True)
@@ -48,6 +48,21 @@ class GateRun:
         messages = [f"{case.id}:\n{case.message}".rstrip() for case in cases[:_MOST_MESSAGES]]
         reason = f"the gate `{self.gate.title}` fails {listing([case.id for case in cases])}"
         return Failure("gate", reason, "\n\n".join([*output, *messages]), kind)
+
+
+def errors_of(run: GateRun) -> str:
+    """Return the first few different messages of the failing tests, and the gate's output if they say little."""
+    firsts: dict[str, str] = {}
+    for case in run.failing:
+        firsts.setdefault(case.message, case.id)
+    errors = [f"{id}:\n{clip(message, 800)}" for message, id in firsts.items() if message][:_MOST_MESSAGES]
+    # Some reports have no message, and Node's has no more than `test failed` for a file that does not load.
+    if run.fault and any("\n" not in message for message in firsts):
+        output, first = run.fault.detail, run.failing[0]
+        if not first.message and first.id in output:  # The ends of a long output have only the tests that pass.
+            output = "\n".join(output[output.index(first.id) :].splitlines()[:_MOST_LINES_OF_AN_ERROR])
+        errors.append(clip(output, 2000))
+    return "\n".join(errors)
 
 
 def run_gate(commands: Commands, gate: Gate, reported_before: bool = False) -> GateRun:

@@ -34,8 +34,7 @@ def _case(element: ElementTree.Element, origin: Origin) -> Case | None:
     # A test's title may end like a file's name, and jest-junit repeats it as the name of its class.
     is_a_path = origin.has(name) or (name == group and " " not in name)
     if (_SCRIPT.search(name) and group in (name, "test") and is_a_path) or summary in _UNCOLLECTED:
-        # Node reports a file that has no test in it as passed, which must not count.
-        return Case(name, CaseOutcome.UNCOLLECTED, name, message) if verdict.tag in ("failure", "error") else None
+        return _whole_file(name, verdict)
     id = "::".join(part for part in (group, name) if part not in ("", "test"))  # Node calls every class `test`.
     return Case(
         id or name,
@@ -46,6 +45,15 @@ def _case(element: ElementTree.Element, origin: Origin) -> Case | None:
         verdict.get("type") == "pytest.xfail" or (is_skipped and element.find("failure") is not None),
         bool(_NO_TEST_FUNCTION.fullmatch(name)) or group.rpartition(".")[2] == name,
     )
+
+
+def _whole_file(name: str, verdict: ElementTree.Element) -> Case | None:
+    """Return the result of a file that yields no test. Node reports an empty one as passed, which must not count."""
+    message = verdict.text or verdict.get("message", "")
+    if verdict.tag == "skipped":
+        # pytest gives the reason as the last of a tuple's three values.
+        return Case(name, CaseOutcome.SKIPPED, name, re.sub(r"(?s)^\(.*?['\"]Skipped: (.*).\)$", r"\1", message))
+    return Case(name, CaseOutcome.UNCOLLECTED, name, message) if verdict.tag in ("failure", "error") else None
 
 
 def _verdict(element: ElementTree.Element) -> ElementTree.Element:

@@ -28,6 +28,8 @@ def read_tap(text: str, origin: Origin) -> Iterator[Case]:
         elif line.startswith("# Subtest: "):
             parents = {depth: name for depth, name in parents.items() if depth < len(indent)}
             parents[len(indent)] = line.removeprefix("# Subtest: ")
+        elif has_groups and line.startswith("# SKIP "):
+            yield Case(line.removeprefix("# SKIP "), CaseOutcome.SKIPPED, "")
         elif has_groups and line.startswith("# "):
             group = line.removeprefix("# ")
         elif not indent and (plan := _PLAN.fullmatch(line)):
