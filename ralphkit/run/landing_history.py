@@ -1,10 +1,11 @@
 """Gathers what git knows of the landings of a plan's done items, on the branch and away from it."""
 
 from collections import defaultdict
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime
 from difflib import SequenceMatcher
 from functools import cached_property, partial
+from itertools import product
 
 from ralphkit.languages import ALL_LANGUAGES
 from ralphkit.project.patterns import matches
@@ -42,6 +43,20 @@ class LandingHistory:
             it for it in same_id if SequenceMatcher(None, title, it.landing.title).ratio() >= _LEAST_LIKENESS_OF_TITLES
         )
         return [each for each in same_id if each.landing.title == title] or list(reworded)
+
+    def leftovers_under(self, item: Item) -> list[Landed]:
+        """Return what an item's latest landing found in place from earlier tries, and so did not have to write."""
+        own = self.of(item)
+        latest = max((int(each.landing.authored) for each in own), default=0)
+        earlier = [each for each in own if int(each.landing.authored) < latest]
+        found = []
+        for last, tried in product([each.code for each in own if each not in earlier], earlier):
+            gone = {*tried.code.missing_from(last.commit), *last.edits}
+            if left := [edit for path, edit in tried.code.edits.items() if path not in gone]:
+                code = Footprint(self._repository, tried.code.commit, left)
+                code.others = tried.code.others
+                found.append(replace(tried, code=code))
+        return found
 
     def of_others(self, id: str) -> list[Landed]:
         return [each for each in self.all if each.landing.item != id]

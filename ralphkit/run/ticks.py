@@ -62,14 +62,7 @@ class Ticks:
         reverts = (each for each in self._history.reverts_of(item) if each.edits and not each.is_gone_from(self._head))
         if any(self._has_stayed_ticked(item, revert.commit) for revert in reverts):
             return True
-        own = self._history.of(item)
-        if not self._is_all_gone(item):
-            # What is left of an earlier try at the item must not hide that its latest has been taken off the branch.
-            latest = max(own, key=lambda each: int(each.landing.authored), default=None)
-            if not (latest and latest.code.is_gone_from(self._head) and latest.code.commit_that_removed_it(self._head)):
-                return False
-            own = [latest]
-        for landed in own:
+        for landed in self._landings_that_are_gone(item):
             if self._is_superseded(landed):
                 return False
             if not (remover := landed.code.commit_that_removed_it(self._head)):
@@ -80,6 +73,17 @@ class Ticks:
             elif self._has_stayed_ticked(item, remover) or self._came_back_with_the_lock(item, landed):
                 return True
         return False
+
+    def _landings_that_are_gone(self, item: Item) -> list[Landed]:
+        """Return the code that an item needs and the branch lacks, whether a person has reworked it or dropped it."""
+        own = self._history.of(item)
+        if not own or self._is_all_gone(item):
+            return own
+        # What is left of an earlier try at the item must not hide that its latest has been taken off the branch.
+        latest = max(own, key=lambda each: int(each.landing.authored))
+        if latest.code.is_gone_from(self._head):
+            return [latest] if latest.code.commit_that_removed_it(self._head) else []
+        return [each for each in self._history.leftovers_under(item) if each.code.is_gone_from(self._head)]
 
     def _is_all_gone(self, item: Item) -> bool:
         own = self._history.of(item)

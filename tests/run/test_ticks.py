@@ -188,6 +188,16 @@ def test_a_file_that_is_left_of_an_earlier_try_does_not_hide_a_revert(done):
 
 
 @slow
+def test_what_a_second_try_found_in_place_is_its_code_too(done):
+    do(done, "git reset -q HEAD~; git checkout -q .; git add .; git commit -qm Leftover; git tag leftover")
+    done.roles("echo 'again = 1' >> shared.py")
+    build(done)
+    do(done, "git rebase -q --onto leftover~ leftover")
+    assert build(done)[1] == ["R2"]
+    assert build(done)[1] == []
+
+
+@slow
 def test_a_reopened_item_can_be_ticked_by_hand(done):
     do(done, f"git revert -n HEAD; {KEEP_THE_PLAN}; git commit -qm Out")
     done.run("build", "--item", "R1", env={"AGENT": "unused"})
