@@ -1,25 +1,9 @@
-import json
-
 import pytest
 
 from ralphkit.project.settings.loading import load_settings
+from support.projects import commands, existing, package
 
 STEERING = ("specs/README.md", "AGENT.md", "PROMPT_plan.md", "PROMPT_build.md", "fix_plan.md", "ralphkit.yaml")
-
-
-def commands(folder):
-    settings = load_settings(folder.root)
-    return "\n".join([*settings.setup, *settings.fix, *(gate.run for gate in settings.gates)])
-
-
-def existing(folder, files):
-    folder.git("init", "-q")
-    folder.commit(files)
-    return folder.run("init").out
-
-
-def package(scripts, **more):
-    return {"package.json": json.dumps({"scripts": scripts, **more})}
 
 
 @pytest.mark.parametrize(
@@ -61,59 +45,11 @@ def test_code_that_is_not_in_git_yet_is_left_for_the_user_to_commit(folder):
 
 
 @pytest.mark.parametrize(
-    ("files", "wanted", "unwanted"),
-    [
-        (
-            {"requirements.txt": "flask", "requirements-dev.txt": "black==25\nflake8", "tests/test_a.py": ""},
-            ["--requirement=requirements-dev.txt", "black -q .", "flake8", "--junitxml"],
-            ["ruff", "mypy", " -e "],
-        ),
-        (
-            {"pyproject.toml": "[project]\n[tool.ruff]\n[tool.mypy]", "uv.lock": "", "src/a.py": ""},
-            ["uv sync", "ruff check .", "mypy src"],
-            ["ruff format", "pytest"],
-        ),
-        (
-            {"a.py": "", ".pre-commit-config.yaml": "- id: black\n", "tox.ini": "commands = flake8 ."},
-            ["black", "flake8"],
-            ["ruff"],
-        ),
-        ({"pyproject.toml": "[tool.poetry]", "a/__init__.py": ""}, ["poetry install"], ["mypy"]),
-        ({"requirements.txt": "django", "manage.py": "", "a/tests.py": ""}, ["manage.py test"], ["pytest"]),
-        (
-            {**package({"test": "vitest", "lint": "eslint .", "format": "prettier --check ."}), "pnpm-lock.yaml": ""},
-            ["pnpm install", "pnpm run lint", "pnpm run test --reporter=default --reporter=junit"],
-            ["format", "tsc"],
-        ),
-        (
-            {**package({"test": "tsc && node --test"}, devDependencies={"typescript": "7"}), "tsconfig.json": "{}"},
-            ["npm install", "npm run test", "tsc --noEmit"],
-            ["JUNIT"],
-        ),
-        (package({"test": "node --test test/"}), ['--test-reporter-destination="$RALPHKIT_JUNIT" test/'], ["lint"]),
-        ({"Cargo.toml": "", "Makefile": "lint:\n\tcargo clippy -- -D warnings"}, ["-D warnings"], ["make"]),
-        ({"go.mod": "", ".golangci.yml": "", **package({"test": "jest"})}, ["golangci-lint", "npm run test"], ["vet"]),
-        (package({"test": "jest"}, devDependencies={"jest-junit": "16"}), ["--reporters=jest-junit"], []),
-        ({"go.mod": "tool gotest.tools/gotestsum\n"}, ["go tool gotestsum --junitfile"], ["go test"]),
-        ({"Cargo.toml": "", ".config/nextest.toml": "[profile.ci.junit]\npath = 'a.xml'"}, ["--profile ci"], []),
-        ({"Pipfile": "[packages]", "a.py": ""}, ["pipenv install --dev"], ["python3 -m venv"]),
-        ({"pyproject.toml": "[tool.mypy]", "a/__init__.py": "", "tests/__init__.py": ""}, ["mypy a"], ["mypy a tests"]),
-        ({"main.c": "", "Makefile": "test: all\n\t./t", ".gitmodules": ""}, ["make test", "submodule"], ["lint"]),
-    ],
-)
-def test_it_uses_what_the_project_already_has(folder, files, wanted, unwanted):
-    existing(folder, files)
-    chosen = commands(folder)
-    assert [text for text in wanted if text not in chosen] == []
-    assert [text for text in unwanted if text in chosen] == []
-
-
-@pytest.mark.parametrize(
     ("files", "note"),
     [
         ({"main.c": ""}, "No tests"),
-        ({"Cargo.toml": ""}, "no JUnit report"),
-        ({"web/package.json": "{}", "a.py": ""}, "not web/package.json"),
+        (package({"test": "sh check.sh"}), "has no report of each test"),
+        ({**package({}), ".nvmrc": "v22.1\n"}, "asks for Node 22"),
         (package({"lint": "prettier --check ."}), ".prettierignore"),
         ({"Cargo.toml": "", "ralphkit.yaml": "gates: []"}, "has no gates"),
         ({"pyproject.toml": "project = 1\ntool = 2"}, "No tests"),

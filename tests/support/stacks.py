@@ -4,6 +4,8 @@ import json
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from support.projects import workflow
+
 DEBIANS_MAVEN = Path("/usr/share/maven-repo")
 
 
@@ -32,23 +34,19 @@ def _python(files, test="tests/test_add.py", more="tests/test_more.py"):
     )
 
 
-def _workflow(command):
-    return {".github/workflows/ci.yml": json.dumps({"on": "push", "jobs": {"test": {"steps": [{"run": command}]}}})}
-
-
-def _node(script, packages, opening, test="test", check="assert.equal(add(1, 2), 3)", extra=None):
-    """`opening` brings `test` into scope."""
+def _node(script, packages, opening, test="test", equal="assert.equal", extra=None):
+    """`opening` brings `test` into scope. There are two files, since AVA names no file while it has only one."""
     manifest = {"name": "calc", "scripts": {"test": script, **(extra or {})}, "devDependencies": packages}
-    case = f"{opening}\nconst assert = require('assert');\nconst add = require('../add.js');\n"
-    case += f"{test}('adds', async (t) => {{ {check}; }});\n".replace("(t)", "()" if "assert" in check else "(t)")
+    opening += "\nconst assert = require('assert');\nconst add = require('../add.js');\n"
+    case = f"{opening}{test}('adds', async ({'t' * equal.startswith('t.')}) => {{ {equal}(add(1, 2), 3); }});\n"
+    skipped = f"{test}('stores', {{ skip: true }}, " if "tape" in packages else f"{test}.skip('stores', "
     return Stack(
         ("npm",),
         {
             "package.json": json.dumps(manifest),
             "add.js": "module.exports = (a, b) => a + b;\n",
-            "test/add.test.js": f"{case}{test}('stores', {{ skip: true }}, () => {{}});\n"
-            if "tape" in packages
-            else f"{case}{test}.skip('stores', () => {{}});\n",
+            "test/add.test.js": f"{case}{skipped}() => {{}});\n",
+            "test/zero.test.js": case.replace("adds", "keeps").replace("1, 2), 3", "1, 0), 1"),
         },
         (f"{test}('adds'", f"{test}.skip('adds'"),
         ("add(1, 2), 3", "3, 3"),
@@ -151,7 +149,7 @@ _RAKEFILE = "require 'rake/testtask'\nRake::TestTask.new { |t| t.pattern = 'test
 
 STACKS = {
     "pytest": _python({"requirements.txt": ""}),
-    "unittest": _python({"tests/__init__.py": "", **_workflow("python -m unittest discover")}),
+    "unittest": _python({"tests/__init__.py": "", **workflow("python -m unittest discover")}),
     "django": _python(
         {"requirements.txt": "django\n", "manage.py": _DJANGO, "app/__init__.py": ""},
         "app/tests.py",
@@ -161,8 +159,8 @@ STACKS = {
     "jest": _node("npm run unit && node --version", {"jest": "29"}, "", extra={"unit": "jest test/"}),
     "mocha": _node("mocha --reporter dot 'test/*.js'", {"mocha": "11"}, "", test="it"),
     "vitest": _node("vitest --globals", {"vitest": "3"}, ""),
-    "ava": _node("ava", {"ava": "6"}, "const test = require('ava');", check="t.is(add(1, 2), 3)"),
-    "tape": _node("tape test/*.js", {"tape": "5"}, "const test = require('tape');", check="t.equal(add(1, 2), 3)"),
+    "ava": _node("ava", {"ava": "6"}, "const test = require('ava');", equal="t.is"),
+    "tape": _node("tape test/*.js", {"tape": "5"}, "const test = require('tape');", equal="t.equal"),
     "go": Stack(
         ("go",),
         {

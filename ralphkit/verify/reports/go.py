@@ -11,6 +11,8 @@ from ralphkit.verify.reports.cases import Case, CaseOutcome, Origin
 
 _OUTCOMES = {"pass": CaseOutcome.PASSED, "fail": CaseOutcome.FAILED, "skip": CaseOutcome.SKIPPED}
 _PROGRESS = re.compile(r"\s*(=== [A-Z]+|--- (PASS|SKIP):)\s")
+# Before Go 1.24, this and the compiler's errors are plain text among the events.
+_UNBUILT = re.compile(r"FAIL\s+(\S+) \[(?:build|setup) failed\]")
 
 
 class _Event(msgspec.Struct, rename="pascal"):
@@ -38,7 +40,6 @@ def read_go(text: str, origin: Origin) -> Iterator[Case]:
         if test:
             yield Case(f"{package}::{test}", outcome, files_in(package).get(test.partition("/")[0], ""), message)
         elif outcome == CaseOutcome.FAILED and package not in with_failing_tests:
-            # Before Go 1.24 the compiler's errors are plain text.
             yield Case(package, CaseOutcome.UNCOLLECTED, "", "".join([*outputs["", ""], message]))
 
 
@@ -55,7 +56,8 @@ def _events(text: str) -> Iterator[_Event]:
         try:
             yield decoder.decode(line)
         except msgspec.DecodeError:
-            yield _Event("output", output=f"{line}\n")
+            unbuilt = _UNBUILT.fullmatch(line)
+            yield _Event("fail" if unbuilt else "output", unbuilt[1] if unbuilt else "", output=f"{line}\n")
 
 
 def _files_by_test(origin: Origin, package: str) -> dict[str, str]:

@@ -1,0 +1,143 @@
+"""`init` takes its commands from the project's manifests, CI, task runners and hooks, and adds no gate of its own."""
+
+import pytest
+
+from ralphkit.project.settings.loading import load_settings
+from support.projects import commands, existing, package, workflow
+
+TESTED = {"pyproject.toml": "[project]\nname = 'a'\n", "src/a.py": "", "tests/test_a.py": ""}
+CONFIGURED = {**TESTED, "ruff.toml": "", "mypy.ini": ""}
+BLACK = "repos:\n- repo: black\n  rev: {}\n  hooks:\n  - id: black\n"
+TOX = "[tox]\nenvlist = py\n[testenv]\ndeps =\n  freezegun\n  old: six\ncommands = pytest -m 'not slow' {posargs}\n"
+NOX = "@nox.session\ndef tests(session):\n    session.install('freezegun')\n    session.run('pytest', '-k', 'fast')\n"
+CRATE = {"Cargo.toml": "[package]\nname = 'a'", "src/lib.rs": "#[test]\nfn a() {}"}
+
+# Each has the project's files, texts that the commands must have, and texts that they must not.
+PROJECTS = {
+    "requirements": (
+        {"requirements.txt": "flask", "requirements-dev.txt": "black==25\nflake8", "tests/test_a.py": ""},
+        ["--requirement=requirements-dev.txt", "black .", "flake8", "--junitxml"],
+        ["ruff", "mypy", " -e "],
+    ),
+    "uv": (
+        {"pyproject.toml": "[project]\n[tool.ruff]\n[tool.mypy]", "uv.lock": "", "src/a.py": ""},
+        ["uv sync -q --frozen", "ruff check .", "mypy src"],
+        ["ruff format", "pytest"],
+    ),
+    "poetry": ({"pyproject.toml": "[tool.poetry]", "a/__init__.py": ""}, ["poetry install"], ["mypy"]),
+    "pipenv": ({"Pipfile": "[packages]", "a.py": ""}, ["pipenv install --dev"], ["venv .venv"]),
+    "django": ({"requirements.txt": "django", "manage.py": "", "a/tests.py": ""}, ["manage.py test"], ["pytest"]),
+    "packages for mypy": (
+        {"pyproject.toml": "[tool.mypy]", "a/__init__.py": "", "tests/__init__.py": ""},
+        ["mypy a"],
+        ["mypy a tests"],
+    ),
+    "tools that CI does not run": ({**CONFIGURED, **workflow("pytest")}, ["pytest"], ["ruff", "mypy"]),
+    "tools that may fail in CI": (
+        {**CONFIGURED, **workflow("pytest", "ruff check || true", {"run": "mypy src", "continue-on-error": True})},
+        ["pytest"],
+        ["ruff", "mypy"],
+    ),
+    "a workflow that judges no change": (
+        {**TESTED, **workflow("pytest"), **workflow("mypy src", on="release", name="ship")},
+        ["pytest"],
+        ["mypy"],
+    ),
+    "versions in CI": (
+        {**TESTED, **workflow("pip install ruff==0.9.1 -e '.[test]'", "python -m ruff check src", "pytest -x tests")},
+        ["ruff==0.9.1", "'.[test]'", "ruff check src", "tests"],
+        [" -x"],
+    ),
+    "GitLab": ({**CONFIGURED, ".gitlab-ci.yml": "test:\n  script: [pytest, mypy src]"}, ["mypy src"], ["ruff"]),
+    "pre-commit": ({**TESTED, ".pre-commit-config.yaml": BLACK.format("24.1.0")}, ["black==24.1.0"], ["ruff"]),
+    "a frozen hook": (
+        {**TESTED, ".pre-commit-config.yaml": BLACK.format("0a1b2c  # frozen: 24.2.0")},
+        ["black==24.2.0"],
+        [],
+    ),
+    "tox": ({**TESTED, "tox.ini": TOX, **workflow("tox")}, ["freezegun", "-m 'not slow'"], ["six", "tox"]),
+    "nox": ({**TESTED, "noxfile.py": NOX}, ["freezegun", "-k fast"], ["nox"]),
+    "make": (
+        {**TESTED, "Makefile": "SRC = src\ncheck: lint\n\tpytest\nlint:\n\t@ruff check $(SRC)\n\t-mypy .\n"},
+        ["ruff check src"],
+        ["mypy", "make"],
+    ),
+    "just": ({**TESTED, "justfile": "lint:\n    uv run mypy --strict src\n"}, ["mypy --strict src"], ["just"]),
+    "pnpm": (
+        {**package({"test": "vitest", "lint": "eslint .", "format": "prettier --check ."}), "pnpm-lock.yaml": ""},
+        ["pnpm install --frozen-lockfile", "pnpm run lint", "pnpm run test --reporter=default --reporter=junit"],
+        ["format", "tsc"],
+    ),
+    "a pinned yarn": (
+        {**package({"test": "jest"}, packageManager="yarn@4.1.0+sha1.abc"), "yarn.lock": ""},
+        ["@yarnpkg/cli-dist@4.1.0", "yarn run test --reporters"],
+        ["sha1"],
+    ),
+    "no lock file": (
+        {**package({"test": "tsc && node --test"}, devDependencies={"typescript": "7"}), "tsconfig.json": "{}"},
+        ["--no-package-lock", "npm run test -- --test-reporter", "tsc --noEmit"],
+        ["npm ci"],
+    ),
+    "a linter in the test script": (package({"test": "xo && ava"}), ["\nxo\nava --tap"], ["&&"]),
+    "a script that CI does not run": (
+        {**package({"test": "mocha", "lint": "eslint ."}), **workflow("npm test")},
+        ["mocha.cjs"],
+        ["lint"],
+    ),
+    "Prettier": (package({"format": "prettier --write ."}), ["'!specs/**'"], []),
+    "Clippy": ({**CRATE, "Makefile": "lint:\n\tcargo clippy -- -D warnings"}, ["-D warnings"], ["make", "fmt"]),
+    "features": (
+        {**CRATE, **workflow("cargo test -q --features std", "cargo +nightly clippy")},
+        ["cargo test --no-fail-fast --features std"],
+        ["clippy"],
+    ),
+    "build tags": (
+        {"go.mod": "", "a_test.go": "", **workflow("go test -race -tags db ./...")},
+        ["go test -json -tags db ./..."],
+        ["vet"],
+    ),
+    "two stacks": ({"go.mod": "", "a_test.go": "", **package({"test": "jest"})}, ["go test", "npm run test"], []),
+    "a Gemfile for the website": ({**CRATE, "Gemfile": ""}, ["cargo test"], ["bundle"]),
+    "only a Makefile": (
+        {"main.c": "", "Makefile": "test: all\n\t./t", ".gitmodules": ""},
+        ["make test", "submodule"],
+        ["lint"],
+    ),
+}
+
+
+@pytest.mark.parametrize("name", PROJECTS)
+def test_it_uses_what_the_project_already_has(folder, name):
+    files, wanted, unwanted = PROJECTS[name]
+    existing(folder, files)
+    chosen = commands(folder)
+    assert [text for text in wanted if text not in chosen] == [], chosen
+    assert [text for text in unwanted if text in chosen] == [], chosen
+
+
+def test_the_servers_of_ci_become_services_on_a_port_of_the_jobs_own(folder):
+    servers = {
+        "db": {"image": "postgres:16", "env": {"POSTGRES_PASSWORD": "pw"}, "ports": ["5433:5432"]},
+        "cache": {"image": "redis"},
+        "queue": {"image": "rabbitmq"},
+    }
+    env = {"DATABASE_URL": "postgres://postgres:pw@db:5433/postgres", "DB_TOKEN": "${{ secrets.TOKEN }}"}
+    assert "also runs rabbitmq" in existing(folder, {**TESTED, **workflow("pytest", services=servers, env=env)})
+    assert {name: service.env for name, service in load_settings(folder.root).services.items()} == {
+        "postgres": {
+            "POSTGRES_PASSWORD": "pw",
+            "DATABASE_URL": "postgres://postgres:pw@localhost:$RALPHKIT_PORT/postgres",
+        },
+        "redis": {},
+    }
+
+
+def test_a_project_of_express_is_built_where_no_folder_is_hidden(folder):
+    existing(folder, package({"test": "mocha"}, dependencies={"express": "5"}))
+    folder.configure(workspaces=load_settings(folder.root).workspaces)
+    folder.items(1)
+    folder.roles("pwd > place.txt")
+    folder.run("build")
+    assert "/ralphkit-workspaces/" in folder.read("place.txt")
+    assert "/." not in folder.read("place.txt")
+    assert folder.run("clean", "--json").json["workspaces"] == 1
