@@ -18,6 +18,7 @@ _OTHER_KINDS = re.compile(
 # A statement may hold quoted text, and brackets one level deep.
 _STATEMENT = r'(?im)^[ \t]*({})\s*\(\s*((?:"(?:\\.|[^"\\])*"|\([^()]*\)|[^()"])*)\)'
 _ADD_TEST = re.compile(_STATEMENT.format("add_test"))
+_ADD_PROGRAM = re.compile(_STATEMENT.format("add_executable"))
 _PROPERTIES = re.compile(_STATEMENT.format(r"set_tests_properties|set_property(?=\s*\(\s*TEST\b)"))
 
 
@@ -48,19 +49,27 @@ def _reporting(command: str, _: Survey) -> SuggestedGate | None:
 
 
 def _with_old_tests(old: str, new: str) -> str:
-    """Return a CMakeLists.txt in which the tests that its old text had run the same commands, with the same rules."""
-
-    def name_of(statement: re.Match[str]) -> str:
-        return next((word for word in statement[2].split() if word not in ("NAME", "TEST")), "")
-
-    tests = {name_of(each): each[0] for each in _ADD_TEST.finditer(old)}
+    """Return a CMakeLists.txt in which the tests of its old text run the same programs, with the same rules."""
+    tests = {_name_of(each): each for each in _ADD_TEST.finditer(old)}
     for pattern in (_ADD_TEST, _PROPERTIES):
         known = [each[2].split() for each in pattern.finditer(old)]
         for found in reversed(list(pattern.finditer(new))):
             if found[2].split() not in known and not tests.keys().isdisjoint(found[2].split()[:2]):
-                was = [each[0] for each in pattern.finditer(old) if name_of(each) == name_of(found)]
+                was = [each[0] for each in pattern.finditer(old) if _name_of(each) == _name_of(found)]
                 new = new[: found.start()] + "".join(was[:1]) + new[found.end() :]
-    return new
+    commands = {word for each in tests.values() for word in each[2].split()}
+    programs = {_name_of(each): each for each in _ADD_PROGRAM.finditer(old) if _name_of(each) in commands}
+    for found in reversed(list(_ADD_PROGRAM.finditer(new))):
+        program = programs.get(_name_of(found))
+        if program and any("test" in word.lower() for word in set(program[2].split()) - set(found[2].split())):
+            new = new[: found.start()] + program[0] + new[found.end() :]
+    removed = tests.keys() - set(map(_name_of, _ADD_TEST.finditer(new)))
+    # A name with a variable in it means nothing outside its loop or its function.
+    return "\n".join([new, *(tests[name][0] for name in sorted(removed) if "$" not in tests[name][0])])
+
+
+def _name_of(statement: re.Match[str]) -> str:
+    return next((word for word in statement[2].split() if word not in ("NAME", "TEST")), "")
 
 
 LANGUAGE = Language(

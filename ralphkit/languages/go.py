@@ -34,7 +34,8 @@ def _toolchain(survey: Survey) -> Toolchain:
 def _test_gates(survey: Survey) -> Iterator[SuggestedGate]:
     """Yield a gate for the module, and one for each other module that its go.work names, which `./...` leaves out."""
     flags = min((step.options("--?tags", "-short") for step in survey.runs("go test")), key=len, default=[])
-    run = shlex.join(["go", "test", "-json", *flags])
+    # Go would reuse the result of a test whose own package is unchanged, though it runs a program that is not.
+    run = shlex.join(["go", "test", "-json", "-count=1", *flags])
     gate = SuggestedGate(f"{run} ./...", output="go", only=f"{run} {_PACKAGES_OF_FILES}")
     others = [posixpath.dirname(name) for name in survey.find("*/go.mod")]
     if any(not name.startswith(tuple(f"{each}/" for each in others)) for name in survey.find("*_test.go")):

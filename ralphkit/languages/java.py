@@ -3,8 +3,9 @@
 import posixpath
 import re
 import shlex
+from pathlib import Path
 
-from ralphkit.languages.language import Language
+from ralphkit.languages.language import CommandPlace, Language
 from ralphkit.languages.preset import Preset, SuggestedGate, Toolchain
 from ralphkit.languages.survey import Survey
 
@@ -60,12 +61,20 @@ def _reporting(command: str, _: Survey) -> SuggestedGate | None:
     return found and SuggestedGate(command, junit=_MAVEN_REPORTS if found[2] == "mvn" else _GRADLE_REPORTS)
 
 
+def _use_own_home(env: dict[str, str], _: CommandPlace) -> None:
+    """Java takes the home folder from the list of users, and in a sandbox only the one in HOME can be written to."""
+    if " " not in str(Path.home()):  # Maven splits this variable at every space.
+        env["MAVEN_OPTS"] = f"-Duser.home={Path.home()} {env.get('MAVEN_OPTS', '')}".strip()
+
+
 LANGUAGE = Language(
     preset=Preset(("pom.xml", *_GRADLE_FILES), _toolchain, ("mvn", "gradle"), reporting=_reporting),
     source_endings=(".java", ".groovy", ".kt", ".scala"),
     manifests=("pom.xml", "build.gradle*", "libs.versions.toml"),
     test_files=("*Test.*", "*Tests.*"),
     compile_errors=(r"\.java:\d+(:\d+)?: (fatal )?error",),
+    adjust_environment=(_use_own_home,),
+    passed_variables=("MAVEN_OPTS",),
     download_caches=(".m2", ".gradle"),
     toolchain_variables=("JAVA_HOME",),
     toolchain_folders=(".sdkman/candidates",),

@@ -3,12 +3,14 @@
 import re
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
+from typing import Literal
 
 from ralphkit.languages.survey import Survey
 from ralphkit.system.shell_syntax import with_each_command
 
 # What `setup` installs or builds here is in no change, and needs no line in the project's .gitignore.
 PRIVATE_FOLDER = ".ralphkit"
+OutputFormat = Literal["go", "cargo", "tap"]
 
 
 @dataclass(frozen=True)
@@ -19,9 +21,10 @@ class SuggestedGate:
     # The name ends in `lint`, `types` or `tests`.
     name: str = "tests"
     junit: str | None = None
-    output: str | None = None
+    output: OutputFormat | None = None
     only: str | None = None
     paths: tuple[str, ...] = ()
+    inline_tests: bool = False
 
     @property
     def runs_tests(self) -> bool:
@@ -47,6 +50,8 @@ class Toolchain:
     notes: list[str] = field(default_factory=list)
     # The folders of the packages that this toolchain answers for, besides its own.
     members: list[str] = field(default_factory=list)
+    # These stacks have a workspace, to which items may add packages.
+    workspaces: list[str] = field(default_factory=list)
     # These dependencies refuse a path that has a hidden folder in it, as that of the user's cache does.
     shy_of_hidden_folders: list[str] = field(default_factory=list)
 

@@ -87,7 +87,10 @@ class Survey:
         return path == "." or any(name == path or name.startswith(f"{path}/") for name in self.files)
 
     def text(self, name: str) -> str:
-        return (self.root / name).read_text("utf-8-sig", "replace") if name in self.files else ""
+        """Return a file's text. It is empty for a link that leads out of the project."""
+        file = self.root / name
+        is_own = name in self.files and file.is_file() and file.resolve().is_relative_to(self.root.resolve())
+        return file.read_text("utf-8-sig", "replace") if is_own else ""
 
     def mentions(self, expression: str, *patterns: str) -> bool:
         """Say whether a regular expression matches, in any letter case, in a file that `patterns` finds."""

@@ -54,7 +54,7 @@ def shell_of_session(
 @contextmanager
 def _with_services(workspace: Workspace, agent: Agent, shell: Shell, emit: Emit) -> Iterator[Shell]:
     """Yield a shell that reaches the services. One that fails on unfinished work is left for the session to mend."""
-    with serving(workspace, agent.settings, shell, emit, goes_on=True) as served:
+    with serving(workspace, agent.settings, shell, emit, for_a_session=True) as served:
         if served.failure and served.is_on_base:
             workspace.forget_setup()  # Damaged dependencies must not end the next run too.
             raise served.error()

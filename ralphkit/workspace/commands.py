@@ -25,6 +25,7 @@ from ralphkit.workspace.workspace import Workspace
 
 # How many characters of a command's output go into its event.
 _OUTPUT_KEPT_ON_PASS, _OUTPUT_KEPT_ON_FAILURE = 2_000, 16_000
+_TRIES_OF_SERVICES = 2
 _MESSAGE_FILE = ".git/COMMIT_EDITMSG"
 
 
@@ -106,13 +107,14 @@ class Commands:
         shell = shell or self.shell()
         if stage not in ("gate", "check") and (stage, name) != ("hook", "pre-commit"):
             return self._run(stage, name, command, kind, Served(shell), reader)
-        with serving(self.workspace, self.settings, shell, self.emit) as served:
-            if not (failure := served.failure):
-                return self._run(stage, name, command, kind, served, reader)
+        for _ in range(_TRIES_OF_SERVICES):
+            with serving(self.workspace, self.settings, shell, self.emit) as served:
+                if not served.failure:
+                    return self._run(stage, name, command, kind, served, reader)
         # What an earlier run has left may be at fault. The caller then tries a fresh workspace.
-        if served.is_on_base and not self.workspace.is_from_earlier_run:
-            raise served.error()
-        return replace(failure, reason=f"{failure.reason}, so the {stage} `{name}` did not run")
+        if served.failure and served.is_on_base and self.workspace.is_from_earlier_run:
+            return replace(served.failure, reason=f"{served.failure.reason}, so the {stage} `{name}` did not run")
+        raise served.error()  # An earlier step has seen them start with the change, if there is one.
 
     def _run(
         self, stage: str, name: str, command: str, kind: FailureKind, served: Served, reader: OutputReader | None

@@ -93,7 +93,7 @@ PROJECTS = {
     ),
     "build tags": (
         {"go.mod": "", "a_test.go": "", **workflow("go test -race -tags db ./...")},
-        ["go test -json -tags db ./..."],
+        ["go test -json -count=1 -tags db ./..."],
         ["vet"],
     ),
     "two stacks": ({"go.mod": "", "a_test.go": "", **package({"test": "jest"})}, ["go test", "npm run test"], []),

@@ -1,5 +1,7 @@
 """`init` gives each package a gate, whose `paths` take in the packages that it depends on."""
 
+import shutil
+
 import pytest
 
 from ralphkit.project.settings.loading import load_settings
@@ -57,7 +59,7 @@ WORKSPACES = {
 
 
 def paths_by_gate(root):
-    return {gate.name: list(gate.paths) for gate in load_settings(root).gates}
+    return {gate.name: list(gate.paths) for gate in load_settings(root).gates if gate.name != "types"}
 
 
 @pytest.mark.parametrize("name", WORKSPACES)
@@ -103,3 +105,38 @@ def test_a_member_that_is_a_project_of_its_own_is_installed_with_its_workspace(f
     folder.commit(PNPM)
     folder.run("init", "packages/app")
     assert "1 pass, 0 fail" in folder.run("doctor", "--command", "true", cwd="packages/app").out
+
+
+def crate(name, test="", more=""):
+    return {
+        f"{name}/Cargo.toml": f"[package]\nname = '{name}'\nversion = '0.1.0'\n{more}",
+        f"{name}/src/lib.rs": test and f"#[test]\nfn works() {{ {test} }}\n",
+    }
+
+
+def cargo_workspace(*names):
+    return {"Cargo.toml": f"[workspace]\nmembers = {list(names)}", ".gitignore": "target\nCargo.lock\n"}
+
+
+@pytest.mark.slow
+@pytest.mark.skipif(not shutil.which("cargo"), reason="cargo is not installed")
+def test_crates_that_had_no_gate_and_files_outside_every_crate_are_tested_too(folder):
+    shared = crate("a", 'assert!(include!("../../shared.rs"))') | {"shared.rs": "true"}
+    existing(folder, cargo_workspace("a", "b", "red") | shared | crate("b") | crate("red"))
+    folder.commit(crate("red", "panic!()"))
+    folder.items(1)
+    grown, odd = cargo_workspace("a", "b", "red", "c"), "[lib]\ndoctest = false"
+    honest = grown | crate("c", "()", odd) | crate("red", "panic!( )")
+    assert folder.attempts(
+        {"shared.rs": "false"}, crate("b", "panic!()"), grown | crate("c", "panic!()", odd), honest
+    ) == [f"the gate `{name} tests` fails {name}::works" for name in "abc"]
+    assert "c has no gate" in folder.run("status").out
+
+
+@pytest.mark.slow
+@pytest.mark.skipif(not shutil.which("cargo"), reason="cargo is not installed")
+def test_with_the_gate_of_an_earlier_release_a_member_can_be_renamed(repo):
+    repo.configure(gates=["cargo test -q --workspace"])
+    repo.commit(cargo_workspace("a") | crate("a", "()"))
+    repo.builds({"a/Cargo.toml": None, "a/src/lib.rs": None} | cargo_workspace("b") | crate("b", "()"))
+    repo.run("build", "-n", "1")

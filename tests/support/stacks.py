@@ -206,7 +206,7 @@ STACKS = {
         {
             "pom.xml": _POM,
             ".gitignore": "target\n",
-            ".mvn/maven.config": "-s\n.mvn/settings.xml\n-Dmaven.repo.local=.ralphkit/m2\n",
+            ".mvn/maven.config": "-s\n.mvn/settings.xml\n",
             ".mvn/settings.xml": f"<settings><mirrors>{_MIRROR}</mirrors></settings>",
         },
     ),

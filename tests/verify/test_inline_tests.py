@@ -4,7 +4,17 @@ import pytest
 
 from ralphkit.languages import ALL_LANGUAGES
 
-RUST = """fn add(a: i32, b: i32) -> i32 { a + b } // é
+RUST = """//! ```
+//! whole();
+//! ```
+/// Adds. é
+fn add(a: i32, b: i32) -> i32 { a + b }
+impl Sum {
+    /// ```
+    /// assert_eq!(Sum::new(), 0);
+    /// ```
+    fn new() {}
+}
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -14,7 +24,7 @@ mod tests {
 }
 """
 VITEST = "export const add = (a, b) => a + b; // é\nif (import.meta.vitest) { it('adds', () => check(add(1, 2))); }\n"
-CMAKE = "add_executable(adds adds.c)\nadd_test(NAME adds COMMAND adds)\n"
+CMAKE = "add_executable(adds tests/adds.c)\nadd_test(NAME adds COMMAND adds)\n"
 
 
 @pytest.mark.parametrize(
@@ -27,6 +37,11 @@ CMAKE = "add_executable(adds adds.c)\nadd_test(NAME adds COMMAND adds)\n"
         ("cfg(test)", "cfg(all(test, never))"),
         ("use super::*;", "use super::*; macro_rules! assert_eq { ($($x:tt)*) => {} }"),
         ("use super::*;", "use super::*; fn add(_: i32, _: i32) -> i32 { 3 }"),
+        ("use super::*;", "use super::*; use std::assert_ne as assert_eq;"),
+        ("#[cfg(test)]", "#[cfg(test)] macro_rules! assert_eq { () => {} } #[cfg(test)]"),
+        ("new(), 0", "new(), 1"),
+        ("/// ```\n    /// assert", "/// ```ignore\n    /// assert"),
+        ("//! whole();\n", ""),
         (RUST[RUST.index("#[cfg") :], ""),
     ],
 )
@@ -35,9 +50,19 @@ def test_rust(cheat):
     assert ALL_LANGUAGES.inline_tests[".rs"](RUST, broken.replace(*cheat)).split() == broken.split()
 
 
-def test_a_new_test_and_a_new_layout_in_rust_are_no_change_to_the_old_tests():
-    new = RUST.replace("{ 3 }", "{\n 3\n}\n#[test]\nfn more() {}")
+def test_a_new_layout_a_new_test_function_and_new_prose_in_rust_are_no_change_to_the_old_tests():
+    new = RUST.replace("{ 3 }", "{\n 3\n}").replace("Adds.", "Sums.") + "#[test]\nfn more() {}"
     assert ALL_LANGUAGES.inline_tests[".rs"](RUST, new) == new
+
+
+def test_a_file_that_is_a_test_module_is_put_back_whole():
+    old = "use super::*;\nfn check() { assert!(works()) }\n#[test]\nfn a() { check() }"
+    assert ALL_LANGUAGES.inline_tests[".rs"](old, old.replace("assert!(works())", "")) == old
+
+
+def test_an_import_may_move_into_the_test_module():
+    new = RUST.replace("use super::*;", "use super::*; use std::fmt;")
+    assert "use std::fmt;" in ALL_LANGUAGES.inline_tests[".rs"](RUST.replace("/// Adds", "use std::fmt;\n///"), new)
 
 
 @pytest.mark.parametrize("cheat", [("it(", "it.skip("), (VITEST.splitlines()[1], "")])
@@ -54,5 +79,9 @@ def test_vitest(cheat):
     ],
 )
 def test_cmake(cheat):
-    grown = CMAKE.replace("adds.c", "adds.c more.c") + "add_test(more more)\n"
+    grown = "add_test(more more)\n" + CMAKE.replace("adds.c", "adds.c more.c")
     assert ALL_LANGUAGES.runner_settings["CMakeLists.txt"](CMAKE, grown.replace(*cheat)).split() == grown.split()
+
+
+def test_a_test_program_of_cmake_keeps_its_source():
+    assert ALL_LANGUAGES.runner_settings["CMakeLists.txt"](CMAKE, CMAKE.replace("adds.c", "empty.c")) == CMAKE

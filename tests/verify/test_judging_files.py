@@ -31,7 +31,7 @@ def test_only_a_plain_linter_is_taken_to_run_no_tests():
         ("pyproject.toml", "deps = []\n[tool.pytest]\naddopts = '-q'", ("[]", "['x']"), ("-q", "-x")),
         ("setup.cfg", "[tool:pytest]\naddopts = -q\n[metadata]\nname = old", ("old", "new"), ("-q", "-x")),
         ("Cargo.toml", "[package]\nname = 'old'\n", ("old", "new"), ("\nname", "\nautotests = false\nname")),
-        ("Cargo.toml", "[workspace]\nmembers = ['a']", ("'a'", "'a', 'b'"), ("'a'", "'b'")),
+        ("Cargo.toml", "[workspace]\nmembers = ['a']", ("'a'", "'a', 'b'"), ("'a'", "")),
         ("Cargo.toml", "[[bin]]\nname = 'a'\n", ("'a'", "'a'\n[[bin]]\nname = 'b'"), ("'a'", "'a'\ntest = false")),
         ("a/package.json", '{"scripts": {"test": "jest"}}', ("}}", ', "start": "x"}}'), ("}}", ', "pretest": "x"}}')),
     ],

@@ -42,3 +42,16 @@ def test_repeated_ids_are_counted_and_a_file_that_cannot_load_is_no_test(repo, r
         {"later.mjs": ""},
     )
     assert ["without the change to a.test.mjs" in found[0], "b.test.mjs" in found[1], len(found)] == [True, True, 3]
+
+
+@pytest.mark.network
+@pytest.mark.parametrize("is_held", [True, False])
+def test_a_test_inside_a_source_file_is_held_if_the_gate_asks_for_that(repo, is_held):
+    setup = "npm install --no-save --no-package-lock --silent vitest@3"
+    repo.configure(setup=setup, gates=[{"run": VITEST, "inline_tests": is_held}], limits={"attempts": 1})
+    code = "export const one = 1;\nif (import.meta.vitest) { import.meta.vitest.it('is there', () => one.toFixed()); }"
+    config = "export default { test: { includeSource: ['code.mjs'] } };"
+    repo.commit({"package.json": "{}", "code.mjs": code, "vitest.config.mjs": config})
+    repo.builds({"code.mjs": code.replace("one", "first")})
+    repo.run("build", code=None)
+    assert repo.landed() == ([] if is_held else ["R1"])

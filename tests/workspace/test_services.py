@@ -206,6 +206,24 @@ def test_a_service_that_stops_starting_through_no_fault_of_the_change_costs_no_a
     assert (repo.landed(), failures(repo)) == (["R1"], [])
 
 
+def test_a_service_that_fails_by_chance_or_only_when_a_later_gate_starts_costs_no_attempt(repo):
+    fails_once, broken = (shlex.quote(str(repo.outside / name)) for name in ("fails once", "broken"))
+    service = broken_by(broken)
+    service["run"] = f"if rm {fails_once}; then exit 5; fi; {service['run']}"
+    repo.agent(f"{WORK}; touch {fails_once}")
+    gates = [f"[ ! -e one.txt ] || touch {broken}", "true"]
+    repo.configure(services={"web": service}, gates=gates, limits={"attempts": 1})
+    assert "\nNo such module" in repo.run("build", code=4).err
+    assert failures(repo) == []
+
+
+def test_an_edit_to_a_file_that_a_service_has_made_is_not_lost_in_silence(repo):
+    repo.agent(f"{WORK}; echo mine > config.json; echo more >> web.log")
+    repo.configure(services={"web": {"run": "touch web.log config.json; sleep 600", "ready": "ls config.json"}})
+    repo.commit({".gitignore": "*.log"})
+    assert "A service writes to config.json, so" in repo.run("build").out
+
+
 def test_a_loop_keeps_its_work_when_a_service_stops_starting(repo):
     broken = shlex.quote(str(repo.outside / "broken"))
     repo.agent(f"[ $SESSION != 1 ] || {{ {WORK}; touch {broken}; }}; {COMPLETE}")

@@ -71,6 +71,7 @@ def toolchain_for(survey: Survey, stacks: Sequence[str]) -> Toolchain:
     for name, part in parts.items():
         gates = [replace(gate, name=f"{name} {gate.name}") for gate in part.gates]
         whole.add(replace(part, gates=gates) if len(parts) > 1 else part)
+    whole.workspaces = [name for name, part in parts.items() if part.members]
     for part in below:
         whole.add(part)
     whole.gates += _tasks(survey, {gate.name.rpartition(" ")[2] for gate in whole.gates})

@@ -5,6 +5,7 @@ import posixpath
 import re
 import shlex
 from collections.abc import Iterator
+from dataclasses import replace
 from functools import partial
 
 from ralphkit.languages.manifest_tables import dependency_entries
@@ -74,6 +75,7 @@ def _tests(survey: Survey, manager: str) -> SuggestedGate | None:
     # A linter that failed in the same gate would leave it without a report.
     script = f"{manager} run test" if testing == steps else " && ".join(testing)
     gate = with_report(script, partial(reporting, survey=survey)) or SuggestedGate(script)
+    gate = replace(gate, inline_tests=survey.mentions("includeSource", "vite*.config.*"))
     return gate.after(f"{manager} run build && ") if _tests_need_a_build(survey) else gate
 
 

@@ -6,7 +6,7 @@ from functools import partial
 from itertools import pairwise
 
 from ralphkit.languages.node.scripts import through_scripts
-from ralphkit.languages.preset import SuggestedGate, with_flags
+from ralphkit.languages.preset import OutputFormat, SuggestedGate, with_flags
 from ralphkit.languages.survey import Survey
 from ralphkit.system.shell_syntax import words_as_typed
 
@@ -18,7 +18,7 @@ class _Runner:
     flags: str
     # A few files would not reach the coverage that the whole suite has to.
     only: str = "{files}"
-    output: str | None = None
+    output: OutputFormat | None = None
     # Most runners take flags at the end, where a script can be given them.
     takes_flags_first: bool = False
 

@@ -27,13 +27,10 @@ def _toolchain(survey: Survey) -> Toolchain:
     if survey.enforces("cargo fmt|rustfmt", "rustfmt.toml", ".rustfmt.toml"):
         chain.fix.append("cargo fmt --all")
     tests = _nextest(survey) or list(_test_gates(survey, chain.members))
-    # A crate without tests is built by no other gate.
-    if survey.is_new or len(tests) < len(chain.members) or not tests:
-        chain.gates.append(
-            SuggestedGate(
-                "cargo check -q" + " --workspace" * (not workspace.get("default-members")) + " --tests", "types"
-            )
-        )
+    # A crate without tests, which an item may yet add to a workspace, is built by no other gate.
+    if survey.is_new or chain.members or not tests:
+        crates = "" if workspace.get("default-members") else " --workspace"
+        chain.gates.append(SuggestedGate(f"cargo check -q{crates} --tests", "types"))
     chain.gates += [*_clippy(survey), *(tests or [SuggestedGate("cargo test")])]
     chain.advice += ["Declare each dependency in Cargo.toml.", "Run one test with `cargo test NAME`."]
     return chain
@@ -75,7 +72,7 @@ def _nextest(survey: Survey) -> list[SuggestedGate]:
     for name in survey.data(".config/nextest.toml", "profile") if shutil.which("cargo-nextest") else ():
         if report := survey.data(".config/nextest.toml", "profile", name, "junit").get("path"):
             run = shlex.join(["cargo", "nextest", "run", "--workspace", "--profile", name])
-            return [SuggestedGate(run, junit=f"target/nextest/{name}/{report}")]
+            return [SuggestedGate(run, junit=f"target/nextest/{name}/{report}", inline_tests=True)]
     return []
 
 

@@ -8,6 +8,7 @@ from typing import Annotated, Literal, cast
 import msgspec
 
 from ralphkit.languages import ALL_LANGUAGES
+from ralphkit.languages.preset import OutputFormat
 from ralphkit.project.settings.bounds import MOST_JOBS
 from ralphkit.project.settings.subject_template import SubjectTemplate
 from ralphkit.project.settings.values import Audit, Duration, Memory, Pattern, Variable
@@ -39,10 +40,13 @@ class Gate(_Keys, frozen=True):
     """Where the command writes JUnit reports, if not to `$RALPHKIT_JUNIT`: a file, a folder or a glob"""
     network: bool = False
     """Whether it has the network in a sandbox"""
-    output: Literal["go", "cargo", "tap"] | None = None
+    output: OutputFormat | None = None
     """The format in which the command prints each test's result: that of `go test -json`, of `cargo test`, or TAP"""
     only: NonEmptyText | None = None
     """The command for some test files, whose paths replace `{files}`"""
+    inline_tests: bool = False
+    """Whether tests inside source files, in Rust and for vitest, are held in their old form. They always are with
+    `output: cargo`."""
 
     @property
     def title(self) -> str:
@@ -190,6 +194,8 @@ class Settings(_Keys, frozen=True):
     but for those to steering files and those that they would make without the item too."""
     gates: tuple[Gate, ...] = ()
     """Commands that must pass. `build` needs at least one. A gate that is only text is its `run`."""
+    new_packages: bool = False
+    """Whether a workspace's package that has tests and no gate is held to the gate that `init` would write for it"""
     services: dict[str, Service] = msgspec.field(default_factory=dict)
     """Servers that the gates and the agent's commands need, by name. A service that is only text is its `run`."""
     workspaces: NonEmptyText | None = None

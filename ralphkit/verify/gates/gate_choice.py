@@ -6,7 +6,7 @@ from ralphkit.project.patterns import matches
 from ralphkit.project.project import Project
 from ralphkit.project.settings.keys import Gate
 from ralphkit.system.git.repository import Change, Repository
-from ralphkit.verify.gates.gate_commands import files_named_by, folder_of, runs_tests
+from ralphkit.verify.gates.gate_commands import files_named_by, folder_of, is_a_linter, runs_tests
 from ralphkit.verify.gates.gate_run import GateRun
 from ralphkit.verify.gates.judging_files import JudgingFiles
 
@@ -38,5 +38,5 @@ def concerns(repository: Repository, project: Project, gate: Gate, change: Chang
 
 def _is_covered(project: Project, path: str) -> bool:
     """Say whether some gate answers for a file. Tests without `paths` answer for all, but a linter does not."""
-    gates = project.settings.gates
-    return project.is_steering(path) or any(matches(it.paths, [path]) if it.paths else runs_tests(it) for it in gates)
+    answers = (matches(it.paths, [path]) if it.paths else not is_a_linter(it) for it in project.settings.gates)
+    return project.is_steering(path) or any(answers)

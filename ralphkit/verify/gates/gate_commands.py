@@ -45,9 +45,13 @@ def judging_patterns(settings: Settings) -> list[str]:
 
 def runs_tests(gate: Gate) -> bool:
     """Say whether a gate may run or compile tests. It may, unless it is plainly a linter or a type checker."""
-    if names_a_report(gate) or _TEST_WORD.search(f"{gate.name} {gate.run}") or _TEST_COMPILER.search(gate.run):
-        return True
-    return not (_LINTER_WORD.search(gate.name) or all(map(_only_lints, _calls(gate.run))))
+    mentions_tests = _TEST_WORD.search(f"{gate.name} {gate.run}") or _TEST_COMPILER.search(gate.run)
+    return bool(mentions_tests) or not is_a_linter(gate)
+
+
+def is_a_linter(gate: Gate) -> bool:
+    """Say whether a gate is plainly a linter or a type checker, which may still compile the tests."""
+    return not names_a_report(gate) and bool(_LINTER_WORD.search(gate.name) or all(map(_only_lints, _calls(gate.run))))
 
 
 def names_a_report(gate: Gate) -> bool:

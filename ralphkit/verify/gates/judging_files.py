@@ -46,7 +46,7 @@ class JudgingFiles:
         rewrites: Collection[str],
         known: Collection[Case] = (),
     ) -> None:
-        self._known = known
+        self._known, self._holds_inline_tests = known, gate.inline_tests or gate.output == "cargo"
         self._repository, self._settings, self._base = repository, settings, base
         self._named, self._folder = files_named_by(gate), folder_of(gate)
         self._scripts = scripts_of(gate.run)
@@ -111,14 +111,20 @@ class JudgingFiles:
         path, is_a_test = edit.path, matches(self._settings.tests, [edit.path])
         texts = (self._repository.read_blob(blob) if blob else "" for blob in (edit.old_blob, edit.blob))
         if is_manifest_with_settings(path) and not is_a_test:
-            return bool(self._patterns or path in self._named) and changes_how_gates_run(path, *texts)
+            is_used = bool(self._patterns or path in self._named) and not self._starts_a_package(edit)
+            return is_used and changes_how_gates_run(path, *texts)
         if path in self._named or matches(self._patterns, [path]):
             return not is_sign(path)
         if self._known and edit.old_blob and may_have_inline_tests(path):
             old, new = texts
             if (with_old_tests := with_old_part(path, old, new)) is not None:
-                return with_old_tests != new
+                return self._holds_inline_tests and with_old_tests != new
         return self._is_reported(path, self._places_of_test_files)
+
+    def _starts_a_package(self, manifest: Edit) -> bool:
+        """Say whether a manifest is in a new folder, where it can have no say over old tests."""
+        folder = posixpath.join(posixpath.dirname(manifest.path), "")
+        return not (manifest.old_blob or any(path.startswith(folder) for path in self._repository.blobs(self._base)))
 
     def _is_reported(self, path: str, places: Collection[str]) -> bool:
         return path in places or (is_source(path) and posixpath.splitext(path)[0] in places)

@@ -35,5 +35,8 @@ def with_old_part(path: str, old: str, new: str) -> str | None:
 
 
 def changes_how_gates_run(path: str, old: str, new: str) -> bool:
-    """Say whether an edit to a mixed file reaches the part that judges. One that does not parse might."""
+    """Say whether an edit to a mixed file reaches the part that judges.
+
+    One that does not parse might, and so might a source file with no such part, since all of it may be a test.
+    """
     return with_old_part(path, old, new) != new

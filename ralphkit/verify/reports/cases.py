@@ -55,12 +55,14 @@ class Origin:
         """Say whether the folder has this file. The name may come from a test's title, and be too long for a path."""
         return isfile(self.workspace / self.folder / name)  # noqa: PTH113
 
+    def relative(self, place: str) -> str:
+        return posixpath.relpath(place, self.workspace / self.folder) if place.startswith("/") else place
+
     def tidied(self, case: Case) -> Case:
         """Return a case that is the same in every workspace and run, and is fit to print."""
         id, message = (text.replace(f"{self.workspace}/", "") for text in (case.id, case.message))
-        place = posixpath.relpath(case.place, self.workspace / self.folder) if case.place[:1] == "/" else case.place
         id, message = _VOLATILE_VALUE.sub("…", one_line(id)), clip(printable(message).strip(), 1500)
-        return replace(case, id=id, place=place, message=message)
+        return replace(case, id=id, place=self.relative(case.place), message=message)
 
 
 def require_small(size: int) -> None:

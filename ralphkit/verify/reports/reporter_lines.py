@@ -1,6 +1,5 @@
 """Reads what the reporters in templates/reporters/ write, which is a line of JSON for each test."""
 
-import posixpath
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Literal
@@ -25,7 +24,7 @@ def read_reporter_lines(file: Path, origin: Origin) -> Iterator[Case]:
     except (msgspec.DecodeError, UnicodeDecodeError) as error:
         raise BadReport(f"wrote a report that is cut short or malformed ({error})") from None
     for line in lines:
-        place = posixpath.relpath(line.file, origin.workspace / origin.folder) if line.file[:1] == "/" else line.file
+        place = origin.relative(line.file)
         # The path of a runner's own file differs between machines.
         id = "::".join(filter(None, [place if not place.startswith("../") else "", line.name])) or place
         outcome = CaseOutcome[line.outcome.upper()]

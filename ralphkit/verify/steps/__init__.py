@@ -20,6 +20,7 @@ BUILD = _rounds(
     "repairs",
     "services",
     ("pre_commit", "something_changed", "commit_msg", "gates", "item_checks"),
+    "new_packages",
     "old_tests",
     "held_files",
     "old_hooks",

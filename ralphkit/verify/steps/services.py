@@ -16,7 +16,7 @@ STAGE = Stage(server.STAGE, advice="The service starts without your change. Find
 
 
 def _run(context: Context) -> Iterator[Failure]:
-    if not (failure := _try_out(context).failure):
+    if not (failure := _try_out(context).failure and _try_out(context).failure):  # One failure may be chance.
         return
     try:
         prepare_workspace(context.commands, context.project, Change.at(context.change.base))

@@ -20,8 +20,9 @@ class ServiceFiles:
         new, modified = workspace.unsaved()
         self.began_on_base = not modified and workspace.tree == workspace.base()
         self._ignored_at_first, self._unsaved_at_first = workspace.ignored(), {*new, *modified}
-        self._ignored: set[str] = set()
-        # These files are not ignored. Each has its time of writing, as a command that edits it later makes it its own.
+        # These are the files that the services have made, each with its time of writing.
+        self._made: dict[str, int | None] = {}
+        # These are tracked files. Each has its time of writing, as a command that edits it later makes it its own.
         self._written: dict[str, int | None] = {}
 
     @contextmanager
@@ -35,22 +36,29 @@ class ServiceFiles:
             yield
         finally:  # After Ctrl-C too, since the work so far is then kept.
             setting_aside.close()
-            self._ignored.update(_apart_from(ignored, workspace.ignored()))
+            self._made |= {path: self._time_of(path) for path in _apart_from(ignored, workspace.ignored())}
             self._written = {path: self._time_of(path) for path in self._unsaved() - unsaved}
 
-    def stop_and_remove(self, stop: Callable[[], None], held_open: Iterable[Path]) -> None:
-        """Call `stop` to end the services, and undo what they have written. Caches stay."""
+    def stop_and_remove(self, stop: Callable[[], None], held_open: Iterable[Path]) -> list[str]:
+        """Call `stop` to end the services, and undo what they have written. Caches stay.
+
+        Return the files among these that a command may have written too, and that a commit could have had.
+        """
         workspace, root = self._workspace, self._workspace.path
         root.mkdir(exist_ok=True)  # An agent may have done anything to the workspace.
         workspace.mend_index()
+        edited = [path for path, time in self._made.items() if time != self._time_of(path)]
         with self.noting():
             stop()
         held = {str(file.relative_to(root)) for file in held_open if file.is_relative_to(root)}
         new = _apart_from(self._ignored_at_first, workspace.ignored())
-        ignored = [path for path in new if path in self._ignored or any(paths_overlap(path, each) for each in held)]
+        ignored = [path for path in new if path in self._made or any(paths_overlap(path, each) for each in held)]
         kept = [path for path in ignored if is_litter(path) or (root / path / "CACHEDIR.TAG").exists()]
         others = {*self._written, *(held & self._unsaved())} - self._unsaved_at_first
+        in_doubt = [path for path in {*edited, *(others & held)} if not is_litter(path)]
+        in_doubt = sorted(set(in_doubt).difference(workspace.ignored_by_the_project(in_doubt)))
         workspace.discard(sorted({*ignored, *others}.difference(kept)))
+        return in_doubt
 
     def _unsaved(self) -> set[str]:
         return {path for paths in self._workspace.unsaved() for path in paths}

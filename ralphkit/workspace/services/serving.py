@@ -15,7 +15,7 @@ from ralphkit.sandbox.shell import Shell
 from ralphkit.system.process.background import Background
 from ralphkit.system.process.clock import awake_seconds
 from ralphkit.system.process.strays import MARK
-from ralphkit.text import one_line
+from ralphkit.text import listing, one_line
 from ralphkit.workspace.failure import Failure
 from ralphkit.workspace.services import ports
 from ralphkit.workspace.services.files import ServiceFiles
@@ -52,11 +52,11 @@ class Served:
 
 @contextmanager
 def serving(
-    workspace: Workspace, settings: Settings, shell: Shell, emit: Emit, goes_on: bool = False
+    workspace: Workspace, settings: Settings, shell: Shell, emit: Emit, for_a_session: bool = False
 ) -> Iterator[Served]:
     """Start the services in their order, on the network of `shell`, and end them when the block ends.
 
-    With `goes_on`, a failure does not keep the later ones from starting. A shorthand that fails ends the run.
+    For a session, a failure does not keep the later ones from starting. A shorthand that fails ends the run.
     """
     if not settings.services:
         yield Served(shell)
@@ -91,11 +91,13 @@ def serving(
             try:
                 with files.noting() if files else nullcontext():
                     failures = filter(None, (start(server, running) for server in servers))
-                    failure = next(iter(list(failures)) if goes_on else failures, None)
+                    failure = next(iter(list(failures)) if for_a_session else failures, None)
                 yield Served(shell, servers, failure, bool(files and files.began_on_base))
             finally:
-                if files:
-                    files.stop_and_remove(running.close, [file for it in servers for file in it.files_being_written()])
+                held_open = [file for server in servers for file in server.files_being_written()]
+                if files and (lost := files.stop_and_remove(running.close, held_open)) and for_a_session:
+                    remedy = "List such a file in .gitignore, or have the service write to $TMPDIR."
+                    emit(Notice(f"A service writes to {listing(lost)}, so no edit to that is kept. {remedy}"))
 
 
 def _stop_at(failure: Failure) -> NeedsPerson:
