@@ -23,9 +23,8 @@ def _toolchain(survey: Survey) -> Toolchain:
 def _maven(survey: Survey) -> Toolchain:
     maven = ("./mvnw" if survey.find("mvnw") and survey.has(".mvn/wrapper") else "mvn") + " -B -q"
     # Surefire downloads its runner only when it has a test to run, and the gates have no network.
-    classes = [
-        posixpath.basename(name).partition(".")[0] for name in survey.find("*src/test/*Test.*", "*src/test/*Tests.*")
-    ]
+    files = survey.find("*src/test/*Test.*", "*src/test/*Tests.*")
+    classes = [posixpath.basename(it).partition(".")[0] for it in files if "abstract class" not in survey.text(it)]
     one_test = f" -Dtest={shlex.quote(classes[0])} {_ANY_MODULE}" if classes else ""
     # Without this flag, a module that fails keeps the later ones from being tested.
     run = f"{maven} --offline test -Dmaven.test.failure.ignore"

@@ -1,5 +1,7 @@
 """`init` takes its commands from the project's manifests, CI, task runners and hooks, and adds no gate of its own."""
 
+import json
+
 import pytest
 
 from ralphkit.project.settings.loading import load_settings
@@ -10,6 +12,7 @@ CONFIGURED = {**TESTED, "ruff.toml": "", "mypy.ini": ""}
 BLACK = "repos:\n- repo: black\n  rev: {}\n  hooks:\n  - id: black\n"
 TOX = "[tox]\nenvlist = py\n[testenv]\ndeps =\n  freezegun\n  old: six\ncommands = pytest -m 'not slow' {posargs}\n"
 NOX = "@nox.session\ndef tests(session):\n    session.install('freezegun')\n    session.run('pytest', '-k', 'fast')\n"
+POE = "[tool.poe.tasks]\nlint = 'ruff check ${PWD}'\nall = ['lint', {cmd = 'pytest -k fast'}]"
 CRATE = {"Cargo.toml": "[package]\nname = 'a'", "src/lib.rs": "#[test]\nfn a() {}"}
 
 # Each has the project's files, texts that the commands must have, and texts that they must not.
@@ -57,6 +60,11 @@ PROJECTS = {
     ),
     "tox": ({**TESTED, "tox.ini": TOX, **workflow("tox")}, ["freezegun", "-m 'not slow'"], ["six", "tox"]),
     "nox": ({**TESTED, "noxfile.py": NOX}, ["freezegun", "-k fast"], ["nox"]),
+    "Poe": (
+        {**CONFIGURED, "pyproject.toml": POE, **workflow("uv run poe all")},
+        ["ruff check . ", "-k fast"],
+        ["mypy", "poe"],
+    ),
     "make": (
         {**TESTED, "Makefile": "SRC = src\ncheck: lint\n\tpytest\nlint:\n\t@ruff check $(SRC)\n\t-mypy .\n"},
         ["ruff check src"],
@@ -130,6 +138,14 @@ def test_the_servers_of_ci_become_services_on_a_port_of_the_jobs_own(folder):
         },
         "redis": {},
     }
+
+
+def test_a_service_gets_the_workflows_variables_and_none_of_a_linters(folder):
+    job = {"services": {"db": {"image": "postgres", "env": {"POSTGRES_DB": "${{ env.NAME }}"}}}}
+    job["steps"] = [{"run": "pytest"}, {"run": "mypy src tests", "env": {"DB_ENGINE": "none"}}]
+    ci = json.dumps({"on": "push", "env": {"NAME": "shop"}, "jobs": {"test": job}})
+    existing(folder, {**TESTED, ".github/workflows/ci.yml": ci})
+    assert load_settings(folder.root).services["postgres"].env == {"POSTGRES_DB": "shop"}
 
 
 def test_a_project_of_express_is_built_where_no_folder_is_hidden(folder):

@@ -41,7 +41,9 @@ WORKSPACES = {
         "pyproject.toml": "[tool.uv.workspace]\nmembers = ['packages/*']",
         **members(
             "pyproject.toml",
-            lambda name, needs: f"[project]\nname = '{name}'\ndependencies = {needs.split()}",
+            lambda name, needs: (
+                f"[project]\nname = '{name}'\ndependencies = {needs.split()}\n[tool.hatch]\npackages = ['lib']"
+            ),
             "test_a.py",
             "",
         ),

@@ -83,6 +83,10 @@ def test_cargo_with_a_test_that_prints_a_result_and_a_program_that_exits_halfway
     assert "wrong sum" in said
 
 
+def test_doctor_asks_for_no_report_from_a_linter_that_reads_the_tests(repo):
+    assert "no report" not in said_of(repo, {"name": "lint", "run": "true src tests"})
+
+
 def test_doctor_gives_the_command_that_would_report(repo):
     said = said_of(repo, {"run": "true || go test ./..."})
     assert "run: true || go test -json ./...\n  output: go" in said

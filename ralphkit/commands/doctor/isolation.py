@@ -18,7 +18,7 @@ from ralphkit.project.settings.keys import Gate
 from ralphkit.project.settings.values import Duration
 from ralphkit.system.user_files import MOST_BYTES
 from ralphkit.text import listing
-from ralphkit.verify.gates.gate_commands import files_named_by, folder_of, judging_patterns, names_a_report, runs_tests
+from ralphkit.verify.gates.gate_commands import files_named_by, folder_of, is_a_linter, judging_patterns, names_a_report
 from ralphkit.verify.gates.gate_run import GateRun, count_passed, run_gate
 from ralphkit.verify.reports.cases import CaseOutcome
 from ralphkit.workspace.commands import Commands
@@ -34,7 +34,7 @@ _SPARE_SECONDS, _MOST_SLOWDOWN = 60, 3
 def check_isolation(commands: Commands, runs: Sequence[GateRun], seconds: Mapping[str, float]) -> Findings:
     """Break the workspace's code, and say what the gates notice. `seconds` is how long each has taken, by title."""
     # A red gate in which no test passes cannot do worse.
-    runs = [run for run in runs if runs_tests(run.gate) and (not run.failure or count_passed(run.cases or ()))]
+    runs = [run for run in runs if not is_a_linter(run.gate) and (not run.failure or count_passed(run.cases or ()))]
     if not ((sources := _sources(commands)) and runs):
         yield CheckState.SKIPPED, "There is no source code with passing tests to try this on yet."
         return

@@ -9,7 +9,7 @@ from ralphkit.project.settings.keys import Settings
 from ralphkit.project.settings.loading import SETTINGS_FILE
 from ralphkit.system.git.repository import Repository
 from ralphkit.text import clip, listing
-from ralphkit.verify.gates.gate_commands import runs_tests
+from ralphkit.verify.gates.gate_commands import is_a_linter
 from ralphkit.verify.gates.gate_run import GateRun, errors_of, for_files, run_gate
 from ralphkit.verify.gates.judging_files import JudgingFiles
 from ralphkit.verify.reports.cases import CaseOutcome
@@ -21,7 +21,7 @@ WORKSPACE_REMEDY = f"If it passes in your checkout, see `setup`, `copy` and `san
 
 def missing_reports(runs: Sequence[GateRun], repository: Repository, settings: Settings) -> Findings:
     """Warn of each test gate that reports no single test, with the settings that would if its runner is known."""
-    if not (gates := [run.gate for run in runs if run.cases is None and runs_tests(run.gate)]):
+    if not (gates := [run.gate for run in runs if run.cases is None and not is_a_linter(run.gate)]):
         return
     survey = survey_of(repository, settings)
     # A script or a Makefile hides its runner, but the project may have only one.

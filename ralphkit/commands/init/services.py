@@ -11,7 +11,7 @@ from ralphkit.project.settings.keys import Service
 
 # Each shorthand has an expression for its images, its usual port, and an expression for the variables that lead to it.
 _SHORTHANDS = {
-    "postgres": ("postgres|postgis|pgvector", "5432", r"PG|POSTGRES|DATABASE|(^|_)DB(_|$)|SQL"),
+    "postgres": ("postgres|postgis|pgvector", "5432", r"PG|POSTGRES|DATABASE|(^|_)DB(_|$)|SQL(?!ITE)"),
     "redis": ("redis|valkey", "6379", "REDIS|VALKEY|BROKER|CACHE"),
 }
 

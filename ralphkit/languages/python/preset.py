@@ -2,12 +2,14 @@
 
 import re
 from collections.abc import Iterator
+from typing import Any
 
+from ralphkit.languages.manifest_tables import dependency_entries
 from ralphkit.languages.monorepo import gate_in, members, paths_of
 from ralphkit.languages.preset import Preset, SuggestedGate, Toolchain
 from ralphkit.languages.python.checks import checks_of
 from ralphkit.languages.python.installing import finds_specs_as_a_package, setup_for
-from ralphkit.languages.python.requirements import MANIFESTS, in_toml
+from ralphkit.languages.python.requirements import MANIFESTS, package_names
 from ralphkit.languages.python.runners import TEST_FILES, reporting, tests_of
 from ralphkit.languages.survey import Survey, strings
 
@@ -38,11 +40,17 @@ def _member_gates(survey: Survey, folders: list[str]) -> Iterator[SuggestedGate]
     """Yield a gate for each member of a uv workspace that has tests. They share the environment at the root."""
     manifests = {"": _MANIFEST} | {folder: f"{folder}/{_MANIFEST}" for folder in folders}
     by_name = {_normalised(survey.data(file, "project").get("name")): folder for folder, file in manifests.items()}
-    required = {folder: map(_normalised, in_toml(survey.text(file))) for folder, file in manifests.items()}
+    required = {folder: _required_by(survey.data(file)) for folder, file in manifests.items()}
     needs = {folder: [by_name[name] for name in names if name in by_name] for folder, names in required.items()}
     for folder in folders:
         if tests := tests_of(survey.inside(folder)):
             yield gate_in(folder, tests.gate, paths_of(folder, needs))
+
+
+def _required_by(manifest: dict[str, Any]) -> list[str]:
+    """Leave `[tool]` out, where a build system lists the project's own packages."""
+    tables = {name: table for name, table in manifest.items() if name != "tool"}
+    return list(map(_normalised, package_names(dependency_entries(tables))))
 
 
 def _normalised(name: object) -> str:

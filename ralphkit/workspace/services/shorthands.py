@@ -64,6 +64,8 @@ def _postgres(port: int, is_private: bool, env: Mapping[str, str]) -> Recipe:
             "PGUSER": user,
             "PGPASSWORD": password,
             "PGDATABASE": database,
+            "POSTGRES_HOST": _HOST,
+            "POSTGRES_PORT": listens_on,
             "POSTGRES_USER": user,
             "POSTGRES_PASSWORD": password,
             "POSTGRES_DB": database,
@@ -78,7 +80,7 @@ def _redis(port: int, is_private: bool, env: Mapping[str, str]) -> Recipe:
     return Recipe(
         f"{_require('redis-server', 'redis-server')}\nexec redis-server {flags}",
         f"redis-cli -h {_HOST} -p {port} ping",
-        {"REDIS_URL": f"redis://{_HOST}:{port}"},
+        {"REDIS_URL": f"redis://{_HOST}:{port}", "REDIS_HOST": _HOST, "REDIS_PORT": str(port)},
     )
 
 

@@ -1,4 +1,4 @@
-"""Reads what tox, nox and Hatch install and run."""
+"""Reads what tox, nox, Hatch and Poe install and run."""
 
 import ast
 import configparser
@@ -54,6 +54,19 @@ def hatch_scripts(survey: Survey, words: Sequence[str]) -> Iterator[Script]:
     lines = [f"hatch run {name}:{line}" if line.partition(" ")[0] in {*scripts} - {script} else line for line in lines]
     if called or name == "hatch-test":
         yield Script(_filled_in("\n".join([shlex.join(["pip", "install", *wanted]), *lines])), "", f"hatch {name}")
+
+
+def poe_scripts(survey: Survey, words: Sequence[str]) -> Iterator[Script]:
+    def shell_of(task: object) -> str:
+        if isinstance(task, dict):
+            steps = task.get("sequence") or strings(task.get("ref"))
+            return shell_of(steps) if steps else "".join(strings(task.get("cmd") or task.get("shell")))
+        if isinstance(task, list):  # A text in a sequence names another task.
+            return "\n".join(f"poe {each}" if isinstance(each, str) else shell_of(each) for each in task)
+        return "".join(strings(task))
+
+    task = survey.data("pyproject.toml", "tool", "poe", "tasks").get("".join(words[1:2]))
+    yield Script(re.sub(r"\$\{?(PWD|POE_ROOT)\b\}?", ".", shell_of(task)))
 
 
 _Tox = tuple[list[str], dict[str, dict[str, list[str]]]]

@@ -6,16 +6,18 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
 
 from ralphkit.commands.init.automation.pre_commit import CONFIG, hook_scripts
-from ralphkit.commands.init.automation.python_tasks import hatch_scripts, nox_scripts, tox_scripts
+from ralphkit.commands.init.automation.python_tasks import hatch_scripts, nox_scripts, poe_scripts, tox_scripts
 from ralphkit.commands.init.automation.recipes import RECIPE_FILES, recipe_scripts
 from ralphkit.commands.init.automation.script import Script
 from ralphkit.commands.init.automation.workflows import Job
+from ralphkit.languages import ALL_LANGUAGES
 from ralphkit.languages.node.scripts import MANAGERS, scripts_called
 from ralphkit.languages.survey import Step, Survey
 from ralphkit.system.shell_syntax import commands_in
 
 _WITHOUT_CI = "make lint typecheck check test; just lint typecheck check test; tox; nox"
 _TEST_COMMAND = re.compile(r"\b(py|c|vi|unit|nex)?tests?\b|\b(jest|mocha|rspec|rake|mvnw?|gradlew?)\b")
+_ONLY_NAMES_TESTS = re.compile("|".join(["test|echo|pip|cd|cp|mkdir|rm|isort|black", *ALL_LANGUAGES.linter_words]))
 # A job for unusual circumstances is a worse model for the gates than a plain one.
 _UNUSUAL_JOB = re.compile(
     r"(?i)(\b|_)(min\w*|msrv|old\w*|lowest|legacy|nightly|beta|pypy\w*|ssl|miri|wasm|cross|e2e|integration|docs?|bench\w*"
@@ -47,6 +49,7 @@ _TASK_RUNNERS: dict[str, Callable[[Survey, Sequence[str]], Iterable[Script]]] = 
     "tox": tox_scripts,
     "nox": nox_scripts,
     "hatch": hatch_scripts,
+    "poe": poe_scripts,
 }
 
 
@@ -60,7 +63,7 @@ def with_steps(survey: Survey, jobs: Iterable[Job]) -> Survey:
 
 
 def runs_tests(step: Step) -> bool:
-    return bool(_TEST_COMMAND.search(" ".join(step.words[:3]))) and step.words[0] not in ("test", "echo", "pip")
+    return bool(_TEST_COMMAND.search(" ".join(step.words[:3]))) and not _ONLY_NAMES_TESTS.fullmatch(step.words[0])
 
 
 def _steps(survey: Survey, script: Script, caller: Step, followed: set[tuple[str, str, str]]) -> Iterator[Step]:

@@ -52,7 +52,7 @@ def jobs_of(survey: Survey) -> Iterator[Job]:
 
 
 def _github_jobs(survey: Survey, file: str) -> Iterator[Job]:
-    workflow = survey.data(file)
+    workflow = _with_variables(survey.data(file), _variables(survey.data(file), "env"))
     events, push = {*strings(workflow.get("on")), *_table(workflow, "on")}, _table(workflow, "on", "push")
     if not (events & _ON_A_CHANGE or ("push" in events and set(push) != {"tags"})):
         return
@@ -71,6 +71,15 @@ def _github_jobs(survey: Survey, file: str) -> Iterator[Job]:
         servers = [_server(each, _table(job, "services", each)) for each in _table(job, "services")]
         servers += [Server("", step["uses"]) for step in steps if re.search("redis|postgres", str(step.get("uses")))]
         yield Job(title, scripts, servers)
+
+
+def _with_variables(data: Any, variables: Mapping[str, str]) -> Any:
+    """Fill in each expression that only names one of the workflow's own variables."""
+    if isinstance(data, dict):
+        return {key: _with_variables(value, variables) for key, value in data.items()}
+    if isinstance(data, list):
+        return [_with_variables(each, variables) for each in data]
+    return re.sub(r"\$\{\{ *env\.(\w+) *\}\}", lambda found: variables.get(found[1], found[0]), data)
 
 
 def _steps(survey: Survey, steps: object, is_nested: bool = False) -> Iterator[dict[str, Any]]:
