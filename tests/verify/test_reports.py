@@ -6,6 +6,8 @@ import sys
 
 import pytest
 
+from support.projects import existing
+
 slow = pytest.mark.slow
 CASE = '<testsuite><testcase classname="{0}" name="a">{1}</testcase></testsuite>'
 
@@ -98,3 +100,17 @@ def test_doctor_finds_an_only_that_does_not_run_its_files(repo):
     files = {"test_a.py": "def test_a(): pass"}
     assert "`only`" not in said_of(repo, {"run": run, "only": f"{run} {{files}}"}, files)
     assert "The `only` of `tests` fails for test_a.py" in said_of(repo, {"run": run, "only": f"{run} -k {{files}}x"})
+
+
+@slow
+@needs("cmake")
+def test_the_source_of_a_program_that_ctest_runs_as_a_test_is_a_test_file(folder):
+    build = "cmake_minimum_required(VERSION 3.20)\nproject(a C)\nenable_testing()\n"
+    build += "add_executable(sumtest sumtest.c sum.c)\nadd_test(sumtest sumtest)\n"
+    files = {"sum.c": "int sum(void) { return 3; }", "sumtest.c": "int sum(void); int main() { return sum() != 3; }"}
+    existing(folder, {"CMakeLists.txt": build, **files})
+    folder.items(1)
+    [reason] = folder.attempts(
+        {name: text.replace("3", "4") for name, text in files.items()}, {"sum.c": files["sum.c"] + "\n"}
+    )
+    assert reason.startswith("without the change to sumtest.c")

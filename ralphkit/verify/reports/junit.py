@@ -43,8 +43,16 @@ def _case(element: ElementTree.Element, origin: Origin) -> Case | None:
         file or ("" if group == "test" else group.partition("$")[0]),
         message or (element.findtext("system-out", "") if verdict.tag == "failure" else ""),
         verdict.get("type") == "pytest.xfail" or (is_skipped and element.find("failure") is not None),
-        bool(_NO_TEST_FUNCTION.fullmatch(name)) or group.rpartition(".")[2] == name,
+        _may_be_in_source(name, group, is_a_program="status" in element.attrib),
     )
+
+
+def _may_be_in_source(name: str, group: str, is_a_program: bool) -> bool:
+    """Say whether the file that a test is named after may be the code under test."""
+    # ctest's tests are programs, such as the product itself or one that is built from `xmltest.cpp`.
+    if is_a_program and "test" in name.lower():
+        return False
+    return bool(_NO_TEST_FUNCTION.fullmatch(name)) or group.rpartition(".")[2] == name
 
 
 def _whole_file(name: str, verdict: ElementTree.Element) -> Case | None:
