@@ -48,6 +48,7 @@ def test_code_that_is_not_in_git_yet_is_left_for_the_user_to_commit(folder):
     ("files", "note"),
     [
         ({"main.c": ""}, "No tests"),
+        ({"a.py": "", ".gitlab-ci.yml": "test:\n\tscript: pytest"}, ".gitlab-ci.yml is not valid YAML"),
         (package({"test": "sh check.sh"}), "has no report of each test"),
         ({**package({}), ".nvmrc": "v22.1\n"}, "asks for Node 22"),
         (package({"lint": "prettier --check ."}), ".prettierignore"),

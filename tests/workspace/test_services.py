@@ -318,3 +318,9 @@ def test_services_are_gone_after_any_exit(repo, kind, ending):
 def test_what_cannot_be_a_variable_is_refused_with_the_settings(repo, env):
     repo.configure(services={"web": {"run": "sleep 600", "env": env}})
     assert "cannot be a variable of the service `web`" in repo.run("build", code=1).err
+
+
+@pytest.mark.parametrize("run", ["Postgres", "postgresql", "postgres:16"])
+def test_a_near_miss_of_a_shorthand_is_refused_with_the_settings(repo, run):
+    repo.configure(services={"db": run})
+    assert "Write `postgres`" in repo.run("build", code=1).err

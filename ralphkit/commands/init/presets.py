@@ -8,7 +8,7 @@ from dataclasses import replace
 
 from ralphkit.commands.init.automation.recipes import RECIPE_FILES, recipes_of
 from ralphkit.commands.init.automation.steps import runs_tests, with_steps
-from ralphkit.commands.init.automation.workflows import jobs_of
+from ralphkit.commands.init.automation.workflows import jobs_of, unreadable_workflows
 from ralphkit.languages import PRESETS
 from ralphkit.languages.monorepo import toolchain_in
 from ralphkit.languages.preset import SuggestedGate, Toolchain, with_report
@@ -75,6 +75,7 @@ def toolchain_for(survey: Survey, stacks: Sequence[str]) -> Toolchain:
     for part in below:
         whole.add(part)
     whole.gates += _tasks(survey, {gate.name.rpartition(" ")[2] for gate in whole.gates})
+    whole.notes += (f"{name} is not valid YAML, so it was left out." for name in unreadable_workflows(survey))
     whole.notes += _shortcomings(whole)
     return whole
 

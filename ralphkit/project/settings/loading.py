@@ -1,5 +1,6 @@
 """Reads and checks ralphkit.yaml."""
 
+import re
 from functools import lru_cache
 from pathlib import Path
 from typing import Any
@@ -9,7 +10,7 @@ from msgspec.structs import replace
 from ralphkit.errors import InputError, suggest
 from ralphkit.events import EVENT_NAMES, STABLE_EVENTS
 from ralphkit.project.layout import find_plan, find_specs
-from ralphkit.project.settings.keys import Settings
+from ralphkit.project.settings.keys import Service, Settings
 from ralphkit.project.typed_yaml import line_of, load_typed
 from ralphkit.system.git.subfolder import PROJECT_MARK
 from ralphkit.system.project_files import ProjectFiles
@@ -32,14 +33,22 @@ def load_settings(root: Path, default_plan: str = "", files: ProjectFiles | None
         remedy = suggest(name, EVENT_NAMES, f"The stable ones are {', '.join(STABLE_EVENTS)}.")
         raise settings_error(root, f"hooks.{name}", f"there is no event `{name}`. {remedy}")
     for name, service in settings.services.items():
-        for variable in (key for key, value in service.env.items() if not key.isidentifier() or "\0" in value):
-            problem = f"`{variable}` cannot be a variable of the service `{name}`. Write `env: {{NAME: value}}`."
-            raise settings_error(root, f"services.{name}.env.{variable}", problem)
+        _check_service(root, name, service)
     plan = (
         _from_root(files, "plan", settings.plan) if settings.plan else default_plan or find_plan(files, SETTINGS_FILE)
     )
     specs = settings.specs or find_specs(files, plan)
     return replace(settings, plan=plan, specs=_from_root(files, "specs", specs))
+
+
+def _check_service(root: Path, name: str, service: Service) -> None:
+    for variable in (key for key, value in service.env.items() if not key.isidentifier() or "\0" in value):
+        problem = f"`{variable}` cannot be a variable of the service `{name}`. Write `env: {{NAME: value}}`."
+        raise settings_error(root, f"services.{name}.env.{variable}", problem)
+    near_miss = re.fullmatch(r"(?i)(postgres|redis)(ql)?(:\S+|\.)?", service.run)
+    if near_miss and service.run != (shorthand := near_miss[1].lower()):
+        problem = f"`{service.run}` is no command. Write `{shorthand}`, which starts the installed server."
+        raise settings_error(root, f"services.{name}", problem)
 
 
 def settings_error(root: Path, key: str, problem: str) -> InputError:

@@ -10,6 +10,7 @@ from ralphkit.commands.init.automation.script import Script
 from ralphkit.errors import InputError
 from ralphkit.languages.survey import Survey, strings
 
+_FILES = (".github/workflows/*.yml", ".github/workflows/*.yaml", ".gitlab-ci.yml")
 _EXPRESSION = re.compile(r"\$\{\{.*?\}\}", re.DOTALL)
 _ON_A_CHANGE = {"pull_request", "pull_request_target", "merge_group", "workflow_call"}
 # These actions stand for a command. Their inputs fill it in, after the defaults.
@@ -46,9 +47,17 @@ class Job:
 
 def jobs_of(survey: Survey) -> Iterator[Job]:
     """Yield the jobs. A file that does not parse has none, as for the CI service itself."""
-    for name in survey.find(".github/workflows/*.yml", ".github/workflows/*.yaml", ".gitlab-ci.yml"):
+    for name in survey.find(*_FILES):
         with suppress(InputError):
             yield from _gitlab_jobs(survey.data(name)) if name.startswith(".gitlab") else _github_jobs(survey, name)
+
+
+def unreadable_workflows(survey: Survey) -> Iterator[str]:
+    for name in survey.find(*_FILES):
+        try:
+            survey.data(name)
+        except InputError:
+            yield name
 
 
 def _github_jobs(survey: Survey, file: str) -> Iterator[Job]:
