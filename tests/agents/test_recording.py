@@ -29,6 +29,7 @@ def test_a_run_of_the_built_in_agent_is_played_again_turn_by_turn_and_holds_no_k
     assert (repo.read("one.txt"), "mv bug one.txt" in recording, KEY in recording) == (awkward, True, False)
 
 
+@pytest.mark.slow
 def test_a_run_of_an_outside_agent_is_played_again_from_its_changes(repo):
     repo.commit({"lib/AGENT.md": "Be brief.", "old.txt": "old"})
     repo.agent(r"printf '\0\377' > data; printf 'caf\351\r\n' > lib/latin.txt; chmod +x data; rm old.txt")

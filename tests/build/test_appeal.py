@@ -43,6 +43,7 @@ def test_there_is_one_appeal_at_once_or_before_the_block(repo, build, order):
     assert modes(repo) == order
 
 
+@pytest.mark.slow
 def test_a_stop_after_the_appeals_session_does_not_earn_a_second_appeal(repo):
     started = repo.outside / "started"
     repo.commit({"fix_plan.md": f"- [ ] R1: One\n  - check: test -e {started} || {{ touch {started}; sleep 600; }}\n"})
@@ -55,6 +56,7 @@ def test_a_stop_after_the_appeals_session_does_not_earn_a_second_appeal(repo):
     assert modes(repo) == ["build", "plan", "build"]
 
 
+@pytest.mark.slow
 def test_a_wrong_check_is_mended_and_the_kept_change_lands(repo):
     repo.configure(limits={"attempts": 1})
     repo.commit({"fix_plan.md": "- [ ] R1: One\n  - check: test -e r1.text\n"})

@@ -63,6 +63,7 @@ def test_repair_does_not_stand_in_for_a_plan_that_failed(repo):
     assert not repo.has("fix_plan.md")
 
 
+@pytest.mark.slow
 def test_repair_works_whatever_other_items_are_titled(repo):
     repo.commit({"bug": "", "fix_plan.md": "- [ ] R1: Repair what fails on Windows\n"})
     repo.agent('touch "$RALPHKIT_ITEM.txt"; [ $RALPHKIT_ITEM = R1 ] || rm bug')

@@ -87,6 +87,7 @@ def test_the_agent_may_pick_among_the_ready_items(repo, answer, order):
     assert not repo.has("stray")
 
 
+@pytest.mark.slow
 def test_sub_tasks_are_built_one_by_one_and_a_checklist_with_its_item(repo):
     plan = """\
         - [ ] 1. Parent
@@ -118,6 +119,7 @@ def test_discovered_work_is_labelled_and_built_but_grants_itself_nothing(repo):
     assert repo.read("fix_plan.md") == "- [x] R1: One\n- [x] R2: Found on the way\n"
 
 
+@pytest.mark.slow
 def test_a_lesson_in_a_sign_lands_and_reaches_the_next_session(repo):
     repo.write({"fix_plan.md": "- [ ] R1: One\n- [ ] R2: Two\n"})
     repo.agent(f"{WRITES_A_FILE}; echo 'Mind the gap.' > AGENT.md")

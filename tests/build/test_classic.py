@@ -84,6 +84,7 @@ def test_it_cannot_change_its_prompt_its_gates_or_the_specs(classic):
     assert classic.git("show", "--format=", "--name-only") == "step2"
 
 
+@pytest.mark.slow
 def test_the_users_edits_and_commits_in_mid_run_are_taken_in(classic):
     edits = 'cd "$CHECKOUT"; echo Another task. > PROMPT.md; touch mine; git add mine; git commit -qm Mine'
     classic.agent(f"{STEP}; if [ $SESSION = 1 ]; then {edits}; else {COMPLETE}; fi")
@@ -91,6 +92,7 @@ def test_the_users_edits_and_commits_in_mid_run_are_taken_in(classic):
     assert (classic.prompts[1].startswith("Another task."), classic.has("mine"), classic.has("step1")) == (True,) * 3
 
 
+@pytest.mark.slow
 def test_work_that_a_hook_rejects_goes_to_the_next_iteration(classic):
     classic.hook("pre-commit", "[ -e step2 ] || { echo Needs more; exit 1; }")
     classic.hook("commit-msg", 'grep -q "^chore: " "$1"')
@@ -114,6 +116,7 @@ def test_after_ctrl_c_the_next_run_goes_on_from_the_work(classic):
     assert (classic.has("step1"), classic.has("step2")) == (True, True)
 
 
+@pytest.mark.slow
 def test_a_collision_with_uncommitted_work_loses_neither(classic):
     classic.write({"step1": "mine"})
     classic.agent(f"{STEP}; {COMPLETE}")
@@ -147,6 +150,7 @@ def test_an_ignored_plan_takes_both_the_agents_edits_and_the_users_even_if_no_co
     assert classic.read("IMPLEMENTATION_PLAN.md").split() == ["1", "Mine", "2", "3", "4", "5"]
 
 
+@pytest.mark.slow
 def test_specs_beside_the_plan_are_put_back_and_that_is_no_progress(classic):
     classic.git("rm", "-q", "fix_plan.md")
     classic.commit({".ralph/fix_plan.md": "", ".ralph/specs/a.md": "Mine"})

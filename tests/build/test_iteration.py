@@ -65,6 +65,7 @@ def test_attempts_are_counted_across_runs(repo):
     assert len(repo.events("attempt_started")) == 2
 
 
+@pytest.mark.slow
 def test_a_flood_from_a_gate_leaves_the_next_prompt_and_the_screen_small_and_clean(repo):
     repo.agent(r"""
         if [ $SESSION = 1 ]; then { printf 'first \033[2J\xff\n'; yes noise | head -c 5000000; echo last; } > bug
@@ -94,6 +95,7 @@ def test_ctrl_c_ends_the_agent_and_keeps_its_work(repo):
     assert repo.has("half")
 
 
+@pytest.mark.slow
 def test_at_a_plateau_the_oracles_advice_reaches_the_next_attempt(repo):
     repo.configure(models={"oracle": "wise"})
     repo.agent("""

@@ -112,6 +112,7 @@ def test_two_changes_of_a_batch_that_add_one_file_write_nothing_into_the_checkou
     assert (repo.read("both").split(), repo.git("status", "--porcelain")) == (repo.landed()[2:], "")
 
 
+@pytest.mark.slow
 def test_lines_that_two_jobs_add_to_one_sign_are_no_conflict(repo):
     repo.write({"AGENT.md": "Be brief.\n"})
     repo.items(2)
@@ -161,6 +162,7 @@ def test_the_check_of_a_parent_runs_though_its_last_two_parts_are_built_at_once(
     assert sorted(repo.states().values()) == ["blocked", "done", "open"]
 
 
+@pytest.mark.slow
 def test_the_limit_on_iterations_holds_across_jobs_and_what_is_under_way_lands(repo):
     repo.items(6)
     repo.run("build", "-j", "4", "-n", "3", code=3)

@@ -8,6 +8,7 @@ from support.checkout import COMPLETE, Checkout
 SPEC = "specs/app.md"
 
 
+@pytest.mark.slow
 def test_what_was_just_built_has_no_drift(built):
     assert "No drift in 3 sections" in built.run("drift", "--strict").out
 

@@ -28,6 +28,7 @@ def test_status_leads_with_what_needs_a_person(asked):
     assert "+Exit 2." in asked.git(*command.split()[1:])
 
 
+@pytest.mark.slow
 def test_log_tells_why_an_item_is_blocked_and_how_to_take_up_its_change(asked):
     out = asked.run("log", "R1").out
     assert all(text in out for text in ("Blocked: Which [red]code?", ".ralphkit/sessions/0002-build-R1.jsonl", "half"))
@@ -76,6 +77,7 @@ def test_revert_undoes_code_tick_and_lock_entry_in_one_commit(built):
     assert built.has("R1.txt")
 
 
+@pytest.mark.slow
 def test_revert_changes_nothing_if_other_work_is_in_its_way(built):
     built.write({"R1.txt": "mine"})
     assert "uncommitted R1.txt" in built.run("revert", "R1", code=4).err
@@ -84,6 +86,7 @@ def test_revert_changes_nothing_if_other_work_is_in_its_way(built):
     assert (built.read("R1.txt"), built.states()["R1"]) == ("mine", "done")
 
 
+@pytest.mark.slow
 def test_clean_spares_the_attempts_at_unfinished_items(asked):
     assert asked.run("clean", "--json").json == {"workspaces": 1, "changes": 0, "transcripts": 1, "spared": ["R1"]}
     assert asked.run("log", "R1", "--json").json["kept"]

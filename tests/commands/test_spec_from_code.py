@@ -51,6 +51,7 @@ def test_large_code_takes_several_sessions_and_drift_works_at_once(code):
     ]
 
 
+@pytest.mark.slow
 def test_a_path_limits_it_and_a_second_run_takes_only_the_rest(code):
     code.run("spec", "--from-code", ".", cwd="user")
     code.run("spec", "--from-code")

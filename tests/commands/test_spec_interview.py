@@ -23,6 +23,7 @@ def interviewer(repo):
     repo.agent(INTERVIEWER)
 
 
+@pytest.mark.slow
 def test_questions_then_a_diff_then_changes_then_a_commit_of_specs_and_their_row(repo):
     out = repo.run("spec", "add", "analytics", stdin="Visits\\\nonly\n\nno\nAdd clicks\nyes\n").out
     assert all(text in out for text in ("Which events?\nFor whom?", "+# Stats", "What should change?", "+Acceptance"))

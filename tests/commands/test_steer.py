@@ -64,6 +64,7 @@ def test_the_classic_loop_takes_a_hint_too(repo):
     assert "Mind the gap." in repo.prompts[0]
 
 
+@pytest.mark.slow
 def test_step_shows_tests_first_and_takes_a_sign_a_hint_and_then_the_change(repo):
     repo.configure(limits={"attempts": 1})
     repo.commit({"test_old.py": "old\n"})

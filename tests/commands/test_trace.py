@@ -1,3 +1,6 @@
+import pytest
+
+
 def traced(repo, *args, **options):
     return {
         each["spec"].partition("#")[2]: each for each in repo.run("trace", "--json", *args, **options).json["sections"]
@@ -27,6 +30,7 @@ def test_links_outlast_pruning_and_a_move(built):
     assert ([item["id"] for item in one["items"]], len(one["commits"]), one["state"]) == (["R1"], 1, "built")
 
 
+@pytest.mark.slow
 def test_the_table_tells_built_pending_drifted_and_untested_apart(built):
     built.write({"specs/app.md": built.read("specs/app.md") + "\n## Three\n\nThird.\n\n## Four\n\nFourth.\n"})
     built.roles(plan="add Three three; add Four four")

@@ -61,6 +61,7 @@ def test_an_audit_cannot_drop_open_items(planned):
     assert planned.landed() == ["R1", "R2", "R3"]
 
 
+@pytest.mark.slow
 def test_audits_that_point_at_each_others_sections_come_to_an_end(planned):
     planned.configure(drift={"audit": 1})
     planned.roles(plan='if shown First.; then add "Gap $SESSION" two; else add "Gap $SESSION" one; fi')

@@ -74,6 +74,7 @@ def test_an_item_that_the_user_adds_meanwhile_survives(repo):
     assert titles == {"R1": "One", "R2": "Mine", "R3": "Two"}
 
 
+@pytest.mark.slow
 def test_build_plans_first_if_there_is_no_plan(repo):
     repo.git("rm", "-q", "fix_plan.md")
     plans(repo, "- [ ] One\n- [ ] Two\n")

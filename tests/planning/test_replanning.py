@@ -28,6 +28,7 @@ def test_without_drift_no_session_runs(built):
     assert built.prompts == []
 
 
+@pytest.mark.slow
 def test_stop_ends_with_5_and_ignore_goes_on_and_both_leave_the_drift(built):
     built.edit(SPEC, "First.", "Foremost.")
     built.edit("fix_plan.md", "[x] R1", "[ ] R1")
@@ -101,6 +102,7 @@ def test_removing_the_code_of_a_removed_section_needs_a_person(built, slug):
     assert built.drift(code=0) == []
 
 
+@pytest.mark.slow
 def test_a_planners_open_item_is_not_built_once_its_section_is_gone(repo):
     repo.roles(plan="add Two two")
     repo.run("plan")
@@ -131,6 +133,7 @@ def test_the_lock_follows_what_a_landed_change_renames_deletes_or_edits(built, f
     assert (one["files"], one["tests"], built.drift(code=0)) == (["one.txt"], [], [])
 
 
+@pytest.mark.slow
 def test_moves_are_followed_in_the_plan_and_cost_no_session(repo):
     repo.roles(plan="add A one; echo '- [ ] B\n  - spec: `app.md`' >> fix_plan.md")
     repo.run("plan")
@@ -199,6 +202,7 @@ def test_a_full_plan_that_found_nothing_to_do_is_not_paid_for_again(repo):
     assert repo.goals() == ["full", "changed"]
 
 
+@pytest.mark.slow
 def test_a_draft_of_which_nothing_is_kept_does_not_clear_the_drift(built):
     built.edit(SPEC, "First.", "Foremost.")
     built.roles(plan="echo '  - [ ] R2.1: Under a done item' >> fix_plan.md")
@@ -207,6 +211,7 @@ def test_a_draft_of_which_nothing_is_kept_does_not_clear_the_drift(built):
     assert built.drift() == [("changed", "one")]
 
 
+@pytest.mark.slow
 def test_a_heading_that_is_renamed_while_it_is_planned_is_planned_again(repo):
     repo.roles(plan=f"""sed s/Two/Dos/ {SPEC} > "$CHECKOUT/{SPEC}"; if shown Dos; then add B dos; else add B two; fi""")
     repo.run("plan")

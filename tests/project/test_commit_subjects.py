@@ -92,6 +92,7 @@ def test_trace_follows_a_shaped_commit_to_the_section_that_its_item_cites_now(re
     assert [each["subject"] for each in section["commits"]] == ["feat: One"]
 
 
+@pytest.mark.slow
 def test_with_no_setting_only_a_title_that_the_hook_rejects_is_shaped(repo):
     repo.hook("commit-msg", NEEDS_A_TYPE)
     repo.commit({"fix_plan.md": "- [ ] R1: One\n- [ ] R2: fix: two\n"})

@@ -137,6 +137,7 @@ def test_planning_keeps_peoples_stories_mends_broken_json_and_follows_drift(prd)
     assert prd.states() == {"US-2": "open"}
 
 
+@pytest.mark.slow
 def test_an_appeal_splits_a_story_and_its_last_part_ticks_it(prd):
     split = edits_stories("s += [{'id': f'US-{n}', 'title': f'Part {n}', 'parent': 'US-1'} for n in (2, 3)]")
     prd.roles(build=f"[ $RALPHKIT_ITEM = US-1 ] || {WRITES_A_FILE}", plan=f"{split}; {COMPLETE}")

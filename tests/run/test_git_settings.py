@@ -19,6 +19,7 @@ def assert_built(repo, plan="fix_plan.md"):
 
 
 @pytest.mark.parametrize("options", ["--squash", pytest.param("--no-ff --no-commit -s ours", marks=slow)])
+@slow
 def test_options_for_merges_logs_and_commits(planned, options):
     settings = {
         "branch.main.mergeOptions": options,
@@ -37,6 +38,7 @@ def test_options_for_merges_logs_and_commits(planned, options):
 
 
 @pytest.mark.parametrize("patterns", [["src"], pytest.param(["--no-cone", "/src/"], marks=slow)])
+@slow
 def test_a_sparse_checkout_hides_no_spec_sign_or_code(planned, patterns):
     planned.configure(gates=["test -e lib/code"])
     planned.commit({"src/a": "", "lib/code": "", "lib/AGENT.md": "A sign outside."})
@@ -55,6 +57,7 @@ def link(repo, name, target):
     repo.commit()
 
 
+@slow
 def test_a_plan_that_is_a_link_stays_one(planned):
     link(planned, "fix_plan.md", "docs/plan.md")
     planned.run("build")
@@ -77,6 +80,7 @@ def test_a_folder_of_specs_may_be_a_link(planned):
     assert_built(planned)
 
 
+@slow
 def test_the_file_that_a_spec_links_to_is_a_spec(planned):
     link(planned, "specs/app.md", "docs/app.md")
     planned.edit("docs/app.md", "First.", "The first.")
@@ -87,6 +91,7 @@ def test_the_file_that_a_spec_links_to_is_a_spec(planned):
 
 
 @pytest.mark.parametrize("mark", ["--skip-worktree", pytest.param("--assume-unchanged", marks=slow)])
+@slow
 def test_files_that_git_does_not_watch_keep_their_marks_and_private_edits(planned, mark):
     planned.commit({"R2.txt": "old"})
     planned.git("update-index", mark, "fix_plan.md", "ralphkit.yaml", "R2.txt")

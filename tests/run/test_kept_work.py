@@ -45,6 +45,7 @@ def test_a_run_that_ends_during_the_gates_costs_no_second_session(repo, signal, 
 
 
 @pytest.mark.skipif(not shutil.which("ssh-keygen"), reason="ssh-keygen is not installed")
+@slow
 def test_a_change_outlives_a_failure_to_sign_it(repo):
     repo.run("drift", "--accept", "specs/")
     repo.commit()
@@ -65,6 +66,7 @@ def test_a_draft_of_the_plan_that_cannot_be_committed_is_kept(repo):
 
 
 @pytest.mark.parametrize("elsewhere", ["branch", pytest.param("plan", marks=slow)])
+@slow
 def test_a_kept_change_stays_with_its_branch_and_plan(repo, elsewhere):
     def go(place):
         if elsewhere == "branch":

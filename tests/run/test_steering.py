@@ -48,6 +48,7 @@ def test_edits_to_steering_files_get_their_own_commit_and_reach_the_next_item(re
     assert repo.git("show", "--format=", "--name-only", "HEAD~2").split() == ["AGENT.md", "fix_plan.md"]
 
 
+@pytest.mark.slow
 def test_a_steering_file_that_breaks_in_mid_run_is_waited_for(repo):
     good = repo.read("ralphkit.yaml")
     as_user(repo, "echo 'gate: x' >> ralphkit.yaml")
@@ -58,6 +59,7 @@ def test_a_steering_file_that_breaks_in_mid_run_is_waited_for(repo):
     assert "gate: x" not in repo.git("log", "-p")
 
 
+@pytest.mark.slow
 def test_an_item_that_the_user_drops_meanwhile_does_not_land(repo):
     repo.write({"fix_plan.md": TWO_ITEMS})
     as_user(repo, "echo '- [ ] R2: Two' > fix_plan.md")
@@ -65,6 +67,7 @@ def test_an_item_that_the_user_drops_meanwhile_does_not_land(repo):
     assert (repo.landed(), repo.has("R1.txt")) == (["R2"], False)
 
 
+@pytest.mark.slow
 def test_a_stale_plan_saved_over_a_fresh_tick_does_not_undo_it(repo):
     repo.write({"fix_plan.md": TWO_ITEMS})
     repo.agent(f"""{WRITES_A_FILE}; [ $SESSION != 2 ] || printf -- '{TWO_ITEMS}' > "$CHECKOUT/fix_plan.md" """)

@@ -319,6 +319,7 @@ def test_a_plan_is_written_from_the_folders_own_specs(repo, web):
     assert files_of(web) == ["apps/wéb [1]/fix_plan.md", "apps/wéb [1]/ralphkit.lock"]
 
 
+@slow
 def test_what_cannot_work_in_a_subfolder_says_why(repo, web):
     assert "top of its repository" in web.run("build", "--cluster", "local", code=2).err
     repo.write({".gitignore": "scratch/", "scratch/ralphkit.yaml": ""})

@@ -45,6 +45,7 @@ def gh(repo):
     return {"PATH": f"{folder}{os.pathsep}{os.environ['PATH']}"}
 
 
+@pytest.mark.slow
 def test_a_branch_is_made_once_pushed_and_tagged_only_at_exit_0(repo, remote):
     start = repo.git("rev-parse", "HEAD")
     repo.configure(tag=True)

@@ -26,6 +26,7 @@ def workspace_home():
     return index.parent
 
 
+@slow
 def test_the_run_goes_on_after_git_clean_and_keeps_its_lock_and_journal(planned):
     second = 'await \'[ -e "$CHECKOUT/.ralphkit/run.pid" ]\'; ls -A "$CHECKOUT/.ralphkit" > listing'
     planned.roles(f'{WRITES_A_FILE}; [ $SESSION != 2 ] || {{ git -C "$CHECKOUT" clean -xfdq; {second}; }}')
@@ -34,6 +35,7 @@ def test_the_run_goes_on_after_git_clean_and_keeps_its_lock_and_journal(planned)
     assert [event["item"] for event in planned.events("item_landed")] == ["R1", "R2"]
 
 
+@slow
 def test_bad_lines_of_the_journal_get_one_warning_and_a_broken_index_is_made_again(midway):
     midway.edit(".ralphkit/events.jsonl", '"transcript"', '"transcripu"')
     (workspace_home() / "index").write_bytes(b"")

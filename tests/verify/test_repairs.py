@@ -7,6 +7,7 @@ def runs_of_fix(repo):
     return [event["stage"] for event in repo.events("command_finished")].count("fix")
 
 
+@pytest.mark.slow
 def test_a_generators_output_is_kept_and_the_reformatting_of_other_files_is_not(repo):
     generates = "wc -c < api.txt | tee size size.ignored > /dev/null; cp old.txt stale"
     gate = "[ ! -e size.ignored ] || cmp size size.ignored"
@@ -18,6 +19,7 @@ def test_a_generators_output_is_kept_and_the_reformatting_of_other_files_is_not(
     assert (repo.read("api.txt"), repo.read("size").strip(), len(repo.prompts)) == ("VERSION 2\n", "10", 1)
 
 
+@pytest.mark.slow
 def test_fix_runs_once_if_it_touches_only_the_items_files_and_steering_files(repo):
     repo.configure(fix=[FORMATS])
     repo.commit({"AGENT.md": "sign"})

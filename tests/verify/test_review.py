@@ -66,6 +66,7 @@ def test_a_reviewed_change_that_could_not_land_is_not_reviewed_again(repo):
     assert modes(repo) == ["build", "review"]
 
 
+@pytest.mark.slow
 def test_a_review_that_is_turned_on_during_an_attempt_holds_for_it(repo):
     repo.configure(drift={"audit": "never"})
     repo.roles(f"{WRITES_A_FILE}; echo 'review: true' >> \"$CHECKOUT/ralphkit.yaml\"")
@@ -73,6 +74,7 @@ def test_a_review_that_is_turned_on_during_an_attempt_holds_for_it(repo):
     assert modes(repo) == ["build", "review"]
 
 
+@pytest.mark.slow
 def test_what_a_reviewer_does_to_installed_dependencies_does_not_last(repo):
     setup = "mkdir -p deps; echo good > deps/lib"
     repo.configure(review=True, drift={"audit": "never"}, setup=setup, gates=["grep good deps/lib"])

@@ -43,6 +43,7 @@ def test_a_run_is_started_paused_given_a_hint_resumed_and_stopped(dashboard, rep
     assert first["events"] + dashboard.ask(f"/api/events?after={first['next']}")["events"] == repo.events()
 
 
+@pytest.mark.slow
 def test_bad_requests_and_broken_files_are_answered_with_their_cause(dashboard, repo):
     assert "unknown field `budget`" in dashboard.ask("/api/start", {"budget": 1}, 400)["error"]
     for key, value in {"max_time": "5", "jobs": 0, "max_cost": -1}.items():

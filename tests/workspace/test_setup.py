@@ -3,6 +3,7 @@ import pytest
 from support.checkout import WRITES_A_FILE
 
 
+@pytest.mark.slow
 def test_set_up_runs_again_only_for_a_changed_manifest_and_only_its_lock_file_lands(repo):
     repo.configure(setup="touch generated; cp package.json package-lock.json", gates=["test -e generated"])
     repo.commit({"package.json": "1", "package-lock.json": "1", "fix_plan.md": "- [ ] R1: One\n- [ ] R2: Two\n"})

@@ -35,6 +35,7 @@ def test_a_cli_that_is_too_old_is_refused_before_the_run(cli, repo):
     assert repo.events() == []
 
 
+@pytest.mark.slow
 def test_opencode_needs_a_model_with_its_provider(repo):
     assert "PROVIDER/MODEL" in repo.run("build", "--agent", "opencode", code=1).err
 
