@@ -87,6 +87,13 @@ PROJECTS = {
         ["npm ci"],
     ),
     "a linter in the test script": (package({"test": "xo && ava"}), ["\nxo\nava --tap"], ["&&"]),
+    "an audit after the tests": (
+        package({"test": "tape t.js", "posttest": "npm audit"}),
+        ["\ntape t.js"],
+        ["npm audit"],
+    ),
+    "an upload after the tests": (package({"test": "mocha && codecov"}), ["mocha.cjs"], ["codecov"]),
+    "a script that is named like a test": ({"tools/a_test.py": "", "Makefile": "test:\n\t./t"}, ["make test"], ["pip"]),
     "a script that CI does not run": (
         {**package({"test": "mocha", "lint": "eslint ."}), **workflow("npm test")},
         ["mocha.cjs"],

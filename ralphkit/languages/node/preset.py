@@ -12,14 +12,14 @@ from ralphkit.languages.manifest_tables import dependency_entries
 from ralphkit.languages.monorepo import gate_in, paths_of
 from ralphkit.languages.node.installing import installation, manager_of, members_of
 from ralphkit.languages.node.runners import reporting
-from ralphkit.languages.node.scripts import MANAGERS, scripts_of, through_scripts
+from ralphkit.languages.node.scripts import MANAGERS, is_online_chore, scripts_of, through_scripts
 from ralphkit.languages.preset import Preset, SuggestedGate, Toolchain, with_report
 from ralphkit.languages.survey import Survey
 
 _MANIFEST = "package.json"
 _TESTS = ("*.test.*", "*.spec.*", "test.*", "test/*", "tests/*", "*/test/*", "*__tests__/*")
 _CHECKS = {"lint": ("lint",), "types": ("typecheck", "type-check", "check-types", "check:types", "test:types", "tsc")}
-_LINTER = re.compile(r"\S*(lint|prettier|standard)\S*|xo|biome")
+_LINTER = re.compile(r"\S*(lint|prettier|standard)\S*|xo|biome|tsd")
 _FORMATTER_NOTE = "{} also checks the steering files, which agents may not reformat. List {} in {}."
 
 
@@ -70,7 +70,8 @@ def _checks(survey: Survey, manager: str) -> Iterator[SuggestedGate]:
 
 def _tests(survey: Survey, manager: str) -> SuggestedGate | None:
     steps = _test_steps(survey)
-    if not (testing := [step for step in steps if not _lints(step) and not re.match(r"echo |exit |true$", step)]):
+    others = (step for step in steps if not (_lints(step) or is_online_chore(step)))
+    if not (testing := [step for step in others if not re.match(r"echo |exit |true$", step)]):
         return None
     # A linter that failed in the same gate would leave it without a report.
     script = f"{manager} run test" if testing == steps else " && ".join(testing)

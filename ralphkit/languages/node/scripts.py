@@ -12,10 +12,16 @@ from ralphkit.system.shell_syntax import first_words
 MANAGERS = ("npm", "pnpm", "yarn", "bun")
 # With one of these, a manager runs the script of another package.
 _ELSEWHERE = re.compile(r"-[rwFC]|--(recursive|filter|workspaces?|prefix|cwd|dir)(=.*)?")
+_ONLINE_CHORE = re.compile(r"(^|\s)(audit|aud|codecov|coveralls)(\s|$)")
 
 
 def scripts_of(survey: Survey) -> dict[str, str]:
     return {name: str(script) for name, script in survey.data("package.json", "scripts").items() if script}
+
+
+def is_online_chore(script: str) -> bool:
+    """Say whether a script only audits dependencies or uploads coverage, which a gate has no network for."""
+    return bool(_ONLINE_CHORE.search(script)) and "&&" not in script
 
 
 def scripts_called(survey: Survey, words: Sequence[str]) -> dict[str, str]:
@@ -40,10 +46,11 @@ def through_scripts(
     Flags at the end of one script are passed to it. For any other change the scripts are spelled out.
     """
     words = first_words(command)
-    if not (scripts := scripts_called(survey, words)):
+    if not (called := scripts_called(survey, words)):
         return change(command)
     if command in callers:
         return None
+    scripts = {name: text for name, text in called.items() if not is_online_chore(text)}
     # A printer of TAP would hide it.
     texts = [re.sub(r"\s*\|\s*(tap-\S+|faucet)$", "", text.strip()) for text in scripts.values()]
     changed = [with_report(text, lambda it: through_scripts(it, survey, change, [*callers, command])) for text in texts]
@@ -51,7 +58,7 @@ def through_scripts(
         return None
     name, gate = found[0]
     added = gate.run.removeprefix(scripts[name].strip())
-    if name in words and words[0] in MANAGERS and not found[1:] and re.match(r" (?!-- )", added):
+    if name in words and words[0] in MANAGERS and scripts == called and not found[1:] and re.match(r" (?!-- )", added):
         return replace(gate, run=command + " --" * (words[0] == "npm" and "--" not in words) + added)
     spelled_out = " && ".join(each.run if each else text for each, text in zip(changed, texts, strict=True))
     return replace(gate, run=spelled_out, only=None if found[1:] else gate.only)

@@ -58,7 +58,8 @@ def _normalised(name: object) -> str:
 
 
 def _has_loose_code(survey: Survey) -> bool:
-    return bool(survey.find(*TEST_FILES)) or any("/" not in name for name in survey.find("*.py"))
+    # A script of another language's project may be named like a test.
+    return survey.mentions(r"\bdef test", *TEST_FILES) or any("/" not in name for name in survey.find("*.py"))
 
 
 PRESET = Preset(MANIFESTS, _toolchain, ("pipenv", "poetry", "python3", "uv"), _has_loose_code, reporting, ".venv/bin")

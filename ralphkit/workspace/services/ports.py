@@ -1,5 +1,7 @@
 """Hands out ports to services, and has jobs take turns with a service that insists on one of the machine's."""
 
+import errno
+import random
 import re
 import socket
 from collections.abc import Iterator
@@ -12,8 +14,10 @@ from ralphkit.system.process.halt import POLL_SECONDS, Halt
 _LOCAL_ADDRESS = re.compile(r"(?:localhost|127\.0\.0\.1|0\.0\.0\.0|\[::1\])[:/ ](\d{1,5})\b")
 _HIGHEST_PORT = 65535
 _SECONDS_TO_ANSWER = 1
+# The system gives out higher ports to any connection, which could take one before its service has started.
+_QUIET_PORTS = range(10_000, 32_768)
 
-# A port is free until its service has started, so the system could give it to another job meanwhile.
+# A port is free until its service has started, so another job could find it free meanwhile.
 _handed_out: set[int] = set()
 _handing_out, _turn = Lock(), Lock()
 
@@ -58,6 +62,13 @@ def turn_with_fixed_ports(halt: Halt) -> Iterator[None]:
 
 
 def _unused_port() -> int:
-    with socket.socket() as probe:
-        probe.bind(("127.0.0.1", 0))
-        return int(probe.getsockname()[1])
+    while True:
+        port = random.choice(_QUIET_PORTS)
+        with socket.socket() as probe:
+            try:
+                probe.bind(("127.0.0.1", port))
+            except OSError as error:
+                if error.errno != errno.EADDRINUSE:
+                    raise
+            else:
+                return port
