@@ -14,6 +14,7 @@ from typing import Any
 import yaml
 
 from ralphkit.errors import InputError
+from ralphkit.system.files import leads_out
 from ralphkit.system.user_files import read_text
 
 
@@ -89,7 +90,7 @@ class Survey:
     def text(self, name: str) -> str:
         """Return a file's text. It is empty for a link that leads out of the project."""
         file = self.root / name
-        is_own = name in self.files and file.is_file() and file.resolve().is_relative_to(self.root.resolve())
+        is_own = name in self.files and file.is_file() and not leads_out(self.root, file)
         return file.read_text("utf-8-sig", "replace") if is_own else ""
 
     def mentions(self, expression: str, *patterns: str) -> bool:

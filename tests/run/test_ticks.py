@@ -178,23 +178,26 @@ def test_an_item_that_replaced_an_earlier_ones_line_can_be_reverted(repo):
     assert build(repo)[1] == ["R2"]
 
 
-@slow
-def test_a_file_that_is_left_of_an_earlier_try_does_not_hide_a_revert(done):
-    do(done, "git reset -q HEAD~; git checkout -q .; git add .; git commit -qm Leftover")
-    done.roles("echo 'again = 1' >> shared.py")
-    build(done)
-    do(done, "git checkout -q HEAD~ -- shared.py; git commit -qm Out")
-    assert build(done)[1] == ["R2"]
-
-
-@slow
-def test_what_a_second_try_found_in_place_is_its_code_too(done):
+@pytest.fixture
+def tried_twice(done):
+    """R2 has landed again, on top of the commit `leftover`, which has a file of its first try."""
     do(done, "git reset -q HEAD~; git checkout -q .; git add .; git commit -qm Leftover; git tag leftover")
     done.roles("echo 'again = 1' >> shared.py")
     build(done)
-    do(done, "git rebase -q --onto leftover~ leftover")
-    assert build(done)[1] == ["R2"]
-    assert build(done)[1] == []
+    return done
+
+
+@slow
+def test_a_file_that_is_left_of_an_earlier_try_does_not_hide_a_revert(tried_twice):
+    do(tried_twice, "git checkout -q HEAD~ -- shared.py; git commit -qm Out")
+    assert build(tried_twice)[1] == ["R2"]
+
+
+@slow
+def test_what_a_second_try_found_in_place_is_its_code_too(tried_twice):
+    do(tried_twice, "git rebase -q --onto leftover~ leftover")
+    assert build(tried_twice)[1] == ["R2"]
+    assert build(tried_twice)[1] == []
 
 
 @slow

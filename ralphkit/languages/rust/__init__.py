@@ -31,9 +31,11 @@ def _with_old_test_targets(old: str, new: str) -> str:
         dropped = [
             it for it in before.get(table, {}).get(key, ()) if it not in now and names.isdisjoint((basename(it), "*"))
         ]
-        if table == "workspace" and len(dropped) <= len(names):  # Each may have been renamed.
-            continue
-        if dropped := [each for each in dropped if table == "workspace" or each in after.get(table, {})]:
+        if table == "features":
+            dropped = [each for each in dropped if each in after.get(table, {})]
+        elif len(dropped) <= len(names):  # Each member may have been renamed.
+            dropped = []
+        if dropped:
             merged[table] = {**merged.get(table, {}), key: [*now, *dropped]}
     return new if merged == after else as_toml(merged)
 

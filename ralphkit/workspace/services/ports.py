@@ -26,7 +26,10 @@ _handing_out, _turn = Lock(), Lock()
 def free_port() -> Iterator[int]:
     """Yield a port that nothing on this machine listens on, and that no other job gets while the block runs."""
     with _handing_out:
-        _handed_out.add(port := next(each for each in iter(_unused_port, None) if each not in _handed_out))
+        port = random.choice(_QUIET_PORTS)
+        while port in _handed_out or not _is_unused(port):
+            port = random.choice(_QUIET_PORTS)
+        _handed_out.add(port)
     try:
         yield port
     finally:
@@ -61,14 +64,12 @@ def turn_with_fixed_ports(halt: Halt) -> Iterator[None]:
         _turn.release()
 
 
-def _unused_port() -> int:
-    while True:
-        port = random.choice(_QUIET_PORTS)
-        with socket.socket() as probe:
-            try:
-                probe.bind(("127.0.0.1", port))
-            except OSError as error:
-                if error.errno != errno.EADDRINUSE:
-                    raise
-            else:
-                return port
+def _is_unused(port: int) -> bool:
+    with socket.socket() as probe:
+        try:
+            probe.bind(("127.0.0.1", port))
+        except OSError as error:
+            if error.errno != errno.EADDRINUSE:
+                raise
+            return False
+    return True

@@ -61,7 +61,8 @@ def unreadable_workflows(survey: Survey) -> Iterator[str]:
 
 
 def _github_jobs(survey: Survey, file: str) -> Iterator[Job]:
-    workflow = _with_variables(survey.data(file), _variables(survey.data(file), "env"))
+    as_written = survey.data(file)
+    workflow = _with_variables(as_written, _variables(as_written, "env"))
     events, push = {*strings(workflow.get("on")), *_table(workflow, "on")}, _table(workflow, "on", "push")
     if not (events & _ON_A_CHANGE or ("push" in events and set(push) != {"tags"})):
         return
