@@ -161,7 +161,8 @@ READ_ONLY = ("read", "search")
 
 def tools_for(mode: str) -> Sequence[str]:
     """Return the names of a mode's tools. A session that only judges has `bash` too, but its changes are discarded."""
-    return list(TOOLS) if mode in ("build", "loop", "plan", "spec", "doctor") else ["bash", *READ_ONLY, "subagent"]
+    writes = mode in ("build", "loop", "plan", "acceptance", "spec", "doctor")
+    return list(TOOLS) if writes else ["bash", *READ_ONLY, "subagent"]
 
 
 def definition(name: str, schema_key: str) -> dict[str, Any]:

@@ -11,13 +11,14 @@ from ralphkit.planning.plan_commits import add_items, block, commit_plan_edit
 from ralphkit.project.drift.lock import item_digest
 from ralphkit.project.drift.records import lock_after_landing
 from ralphkit.project.plan.checks import find_problems
-from ralphkit.project.plan.item import Item
+from ralphkit.project.plan.item import GRANTS, Item
 from ralphkit.project.project import Project
 from ralphkit.run.job import Job
 from ralphkit.run.progress import Appeal, Progress, asked_for
 from ralphkit.system.git.repository import Change
 from ralphkit.system.packaged import render_packaged
 from ralphkit.text import listing, one_line
+from ralphkit.verify.proof.waiting_tests import tests_due_with
 from ralphkit.workspace.setup import prepare_workspace
 
 
@@ -48,7 +49,7 @@ def appeal(work: ItemWork, base: str) -> None:
     if ruling.question:
         block(job.run.steering, job.emit, item, ruling.question, progress.ref)
         job.run.kept_work.forget(item.id)
-    elif ruling.ticks and _checks_pass(job, project, item, code):
+    elif ruling.ticks and not tests_due_with(project, [item]) and _checks_pass(job, project, item, code):
         job.run.steering.transact(lambda: _tick(job, project, item, one_line(ended.result.message, 300)))
     elif ruling.edited or ruling.parts:
         add_items(job.run.steering, job.emit, ruling.others, may_grant=True)
@@ -105,7 +106,7 @@ def _amend(job: Job, item: Item, ruling: Ruling, progress: Progress) -> None:
     if parts:
         progress = Progress(new.wording)
     else:
-        has_new_grant = new.values("rewrites") != current.values("rewrites")
+        has_new_grant = any(new.values(name) != current.values(name) for name in GRANTS)
         limit = project.settings.limits.attempts
         progress = retry_policy.after_amendment(progress, new.wording, asked_for(after, new), has_new_grant, limit)
     job.run.kept_work.save(new, progress)
@@ -121,6 +122,8 @@ def _what_changed(old: Item, new: Item, parts: list[Item]) -> str:
     grants = (grant for each in (new, *parts) for grant in each.values("rewrites"))
     if granted := [grant for grant in grants if grant not in old.values("rewrites")]:
         phrases.append(f"may rewrite {listing(granted)}")
+    if kinds := [each.kind for each in (new, *parts) if each.kind and each.kind != old.kind]:
+        phrases.append(f"is granted `kind: {kinds[0]}`, which needs no proof")
     if new.values("check") != old.values("check"):
         phrases.append(f"has the check `{' && '.join(new.values('check'))}`" if new.values("check") else "has no check")
     return " and ".join(phrases) or "is reworded"

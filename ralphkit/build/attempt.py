@@ -2,13 +2,14 @@
 
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Protocol
 
 from msgspec.structs import replace as with_changes
 
 from ralphkit.events import Notice
 from ralphkit.planning.intake import NO_REASON, discoveries, question_of
+from ralphkit.project.account import Account
 from ralphkit.project.plan.item import Item
 from ralphkit.project.settings.keys import Gate
 from ralphkit.project.signs import is_sign, signs_over
@@ -38,6 +39,8 @@ class Order:
     start: Change
     # This is what the gates did on the base commit.
     baseline: Mapping[Gate, GateRun]
+    # This is what earlier sessions have said of the kept change.
+    account: Account
 
 
 @dataclass(frozen=True)
@@ -57,6 +60,7 @@ class Outcome:
     had_a_session: bool = True
     # A cluster's worker lacks the user's git hooks, so the runner verifies such a change again.
     verified_remotely: bool = False
+    account: Account = field(default_factory=Account)
 
 
 class Cluster(Protocol):
@@ -75,8 +79,8 @@ class InterruptedAttempt(BaseException):
         self.cause, self.work = cause, work
 
 
-# This is given a session's change before it is verified, and whether the session has left it whole.
-Keep = Callable[[Change, bool], object]
+# This is given a session's change before it is verified, whether the session has left it whole, and its account.
+Keep = Callable[[Change, bool, Account], object]
 
 
 def attempt(order: Order, commands: Commands, sessions: Sessions, keep: Keep = lambda *_: None) -> Outcome:
@@ -86,24 +90,27 @@ def attempt(order: Order, commands: Commands, sessions: Sessions, keep: Keep = l
 
     with _keeping_work_on_error(lambda: Change(base, commands.workspace.all_work())):
         session = sessions.run(project, order.brief.prompt(), "build", item.id, order.number)
-        if prompt := _prompt_for_missed_signs(order, commands, session):
-            keep(Change(base, session.tree), False)
+        account = order.account.followed_by(Account.of(session.message))
+        if prompt := _prompt_for_missed_rules(order, commands, session):
+            keep(Change(base, session.tree), False, account)
             session = sessions.run(project, prompt, "build", item.id, order.number)
+            account = account.followed_by(Account(assumptions=Account.of(session.message).assumptions))
 
     change, question = (
         Change(base, commands.workspace.work_with_submodules or session.tree),
         question_of(item, session.plan),
     )
     context = Context(commands, project, change, [item], order.baseline, session, sessions, order.number)
+    context.summaries[item.id] = account.commit_body
     with _keeping_work_on_error(lambda: context.change):
-        keep(
-            change, session.is_fit_to_verify and not (question or forbidden_among(project, context.paths_besides_plan))
-        )
+        is_whole = session.is_fit_to_verify and not (question or forbidden_among(project, context.paths_besides_plan))
+        keep(change, is_whole, account)
         outcome = Outcome(
             Verdict(change),
             discovered=tuple(discoveries(project.plan, session.plan, item)),
             said=session.message,
             ticked_itself=session.plan.counts.done > project.plan.counts.done,
+            account=account,
         )
         if question:
             return replace(outcome, question=(outcome.said or question) if question == NO_REASON else question)
@@ -119,16 +126,17 @@ def _keeping_work_on_error(work_so_far: Callable[[], Change]) -> Iterator[None]:
         raise InterruptedAttempt(cause, work_so_far()) from None
 
 
-def _prompt_for_missed_signs(order: Order, commands: Commands, session: EndedSession) -> Prompt | None:
-    """Return the prompt of a second session, if the first has changed folders whose signs it never saw."""
-    repository, change = commands.workspace.repository, Change(order.start.base, session.tree)
-    paths = (path for path in repository.changed_files(change.base, change.tree) if not is_sign(path))
-    missed = signs_over(session.unseen_signs, paths)
-    if not (missed and session.is_fit_to_verify) or question_of(order.brief.item, session.plan):
+def _prompt_for_missed_rules(order: Order, commands: Commands, session: EndedSession) -> Prompt | None:
+    """Return the prompt of a second session, if the first has changed files whose signs or specs it never saw."""
+    repository, change, brief = commands.workspace.repository, Change(order.start.base, session.tree), order.brief
+    paths = [path for path in repository.changed_files(change.base, change.tree) if not is_sign(path)]
+    signs = signs_over(session.unseen_signs, paths)
+    specs = brief.standing_specs_missed_by(brief.project.code_among(paths))
+    if not ((signs or specs) and session.is_fit_to_verify) or question_of(brief.item, session.plan):
         return None
-    names = listing([sign.path for sign in missed])
-    commands.emit(Notice(f"The change reached signs that its session had not seen: {names}."))
-    return order.brief.prompt_for_missed_signs(missed, repository.diff(change))
+    names = listing([*(sign.path for sign in signs), *(spec.path for spec in specs)])
+    commands.emit(Notice(f"The change reached {'signs' if signs else 'specs'} that its session had not seen: {names}."))
+    return brief.prompt_for_missed_rules(signs, paths, names, repository.diff(change))
 
 
 def _with_note_on_ignored_files(verdict: Verdict, session: EndedSession) -> Verdict:

@@ -68,13 +68,13 @@ def add_repair_item(run: Run, red: list[GateRun]) -> str | None:
     checks = [Field("check", each.gate.run) for each in red if each.gate.paths and "\n" not in each.gate.run]
     item = Item(
         f"Repair what fails on {run.steering.head[:7]}: {names}",
-        fields=tuple(checks),
+        fields=(*checks, Field("kind", "chore")),
         notes=(
             f"- {_REPAIR_NOTE}",
             *(f"- Now {one_line(each.failure.reason)}." for each in red if each.failure),
         ),
     )
-    return next((added.id for added in add_items(run.steering, run.emit, [item], first=True)), None)
+    return next((added.id for added in add_items(run.steering, run.emit, [item], first=True, may_grant=True)), None)
 
 
 def is_repair(item: Item) -> bool:

@@ -8,6 +8,7 @@ from ralphkit.build.candidate import Landed, LandingResult, Outdated, Rejected
 from ralphkit.build.retry_policy import Setback
 from ralphkit.events import AttemptFailed, Notice
 from ralphkit.planning.plan_commits import add_items, block
+from ralphkit.project.account import Account
 from ralphkit.project.plan.item import Item
 from ralphkit.project.project import Project
 from ralphkit.run.job import Job
@@ -53,8 +54,9 @@ class ItemWork:
         """Put a change under a ref, with its protected files put back, in place of any earlier form of it."""
         return self._keep_as_it_is(without_forbidden(self._repository, self.project, change))
 
-    def save_session(self, change: Change, is_whole: bool) -> Progress:
+    def save_session(self, change: Change, is_whole: bool, account: Account) -> Progress:
         """Keep a session's change before anything can fail. One that is whole needs no new session to be verified."""
+        self.progress = replace(self.progress, account=account)
         progress, self._is_whole = retry_policy.after_interruption(self.progress, self.keep(change)), is_whole
         return self._save_only(replace(progress, verify_as=self.asked_for if is_whole else None, reviewed_as=None))
 
@@ -64,7 +66,7 @@ class ItemWork:
 
     def save_interrupted(self, so_far: Change) -> None:
         """Keep the work of an attempt that was ended. If its session had finished, it needs no other."""
-        self.progress = self.save_session(so_far, self._is_whole)
+        self.progress = self.save_session(so_far, self._is_whole, self.progress.account)
 
     def keep_with_proposal(self, change: Change) -> str | None:
         """Keep a change as it is but for the plan, so that a person can see what it would do to a spec."""

@@ -9,16 +9,18 @@ from ralphkit.build.appeal import appeal
 from ralphkit.build.attempt import Cluster, InterruptedAttempt, Order, Outcome, attempt
 from ralphkit.build.briefing import brief_for
 from ralphkit.build.item_work import ItemWork
-from ralphkit.build.landing import verify_again
 from ralphkit.build.oracle import ask_oracle
 from ralphkit.build.retry_policy import Action
 from ralphkit.events import AttemptStarted, Notice, Remark
+from ralphkit.project.account import Account
+from ralphkit.run.verifying import verify_again
 from ralphkit.session.meter import ItemLimitReached
 from ralphkit.system.git.repository import Change
 from ralphkit.system.state.hints import take_hints
 from ralphkit.text import last_line, listing, one_line, plural
 from ralphkit.verify.context import Context
 from ralphkit.verify.pipeline import verify
+from ralphkit.verify.proof.waiting_tests import with_waiting_tests
 from ralphkit.verify.steps import BUILD, FINAL, something_changed
 from ralphkit.workspace.failure import Failure
 
@@ -58,7 +60,8 @@ def _attempt(work: ItemWork, base: str, cluster: Cluster | None) -> Outcome:
     if hints := take_hints(run.state, item.id):
         work.save(replace(work.progress, hints=(*work.progress.hints, *hints)))
     brief, kept = brief_for(work.kept_work, project, item, base, work.progress)
-    order = Order(brief, work.progress.attempts + 1, kept or Change.at(base), baseline)
+    start = with_waiting_tests(run.repository, project, [item], kept or Change.at(base))
+    order = Order(brief, work.progress.attempts + 1, start, baseline, work.progress.account if kept else Account())
 
     run.budget.take_iteration()
     job.emit(AttemptStarted(item.id, item.title, order.number, project.plan.counts))
@@ -76,6 +79,7 @@ def _attempt(work: ItemWork, base: str, cluster: Cluster | None) -> Outcome:
 def _conclude(work: ItemWork, outcome: Outcome) -> bool:
     """Record what came of an attempt, and return whether its change may land."""
     change, may_land = outcome.verdict.change, False
+    work.progress = replace(work.progress, account=outcome.account)
     if outcome.question:
         _block_with_question(work, outcome.question, change)
     elif failure := outcome.verdict.failure or _run_final_steps(work, outcome):
@@ -116,7 +120,9 @@ def _change_to_verify(work: ItemWork, base: str) -> Change | None:
 
 def _verify_kept_change(work: ItemWork, change: Change) -> Outcome:
     why = f"Verifying the kept change for {work.item.id}, which needs no new session."
-    return Outcome(verify_again(work.job, work.project, [work.item], change, BUILD, why), had_a_session=False)
+    account = work.progress.account
+    verdict = verify_again(work.job, work.project, [work.item], change, BUILD, why, {work.item.id: account.commit_body})
+    return Outcome(verdict, had_a_session=False, account=account)
 
 
 def _block_for_last_failure(work: ItemWork) -> None:

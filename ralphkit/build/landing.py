@@ -1,16 +1,19 @@
 """Puts verified changes on the user's branch, which moves only to code that has passed the gates."""
 
 from collections import deque
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import partial
 
 from msgspec.structs import replace as with_changes
 
+from ralphkit.build.attempt import Outcome
 from ralphkit.build.candidate import Candidate, Landed, LandingResult, Rejected, ids_of
 from ralphkit.build.stacking import Layer, Stack, stack_up
-from ralphkit.events import Event, ItemAdded, ItemLanded, Notice, Remark, Verifying, now
+from ralphkit.events import Event, ItemAdded, ItemLanded, Notice, Remark, now
 from ralphkit.planning.intake import admit_discoveries
+from ralphkit.project.drift.evidence import with_evidence_of_item, with_sections_to_audit_again
+from ralphkit.project.drift.lock import Lock
 from ralphkit.project.drift.records import lock_after_landing
 from ralphkit.project.plan.item import Item
 from ralphkit.project.project import Project
@@ -18,15 +21,16 @@ from ralphkit.project.settings.loading import SETTINGS_FILE
 from ralphkit.project.trailers import commit_message
 from ralphkit.run.job import Job
 from ralphkit.run.replay import replay
+from ralphkit.run.verifying import verify_again
 from ralphkit.system.git.repository import Change
+from ralphkit.system.git.trees import Edit
 from ralphkit.text import listing
-from ralphkit.verify.context import Context
-from ralphkit.verify.dependencies import new_dependencies
+from ralphkit.verify.dependencies import dependency_remarks
+from ralphkit.verify.gates.judging_files import is_granted
 from ralphkit.verify.gates.ratchet import lost_gains
-from ralphkit.verify.pipeline import Verdict, verify
-from ralphkit.verify.step import Round
+from ralphkit.verify.pipeline import Verdict
+from ralphkit.verify.proof.waiting_tests import released_tests, without_landed_tests
 from ralphkit.verify.steps import LANDING
-from ralphkit.workspace.setup import prepare_workspace
 
 
 def land(job: Job, candidates: Sequence[Candidate]) -> Iterator[tuple[Candidate, LandingResult]]:
@@ -35,17 +39,6 @@ def land(job: Job, candidates: Sequence[Candidate]) -> Iterator[tuple[Candidate,
     If the code has moved, they must pass again on top of it: all at once, and in halves if that fails.
     """
     return _Landing(job, candidates).results()
-
-
-def verify_again(
-    job: Job, project: Project, items: Sequence[Item], change: Change, rounds: Iterable[Round], why: str
-) -> Verdict:
-    """Verify a change that no session has just made, in the job's workspace."""
-    commands = job.commands(project)
-    baseline = job.run.baseline.at(commands, project, change.base)
-    job.emit(Verifying([item.id for item in items], why))
-    prepare_workspace(commands, project, change)
-    return verify(Context(commands, project, change, items, baseline, sessions=job.sessions), rounds)
 
 
 class _Landing:
@@ -94,7 +87,9 @@ class _Landing:
         """Verify a stack and queue it again: whole if it passes, else in halves. One change that fails is rejected."""
         batch, items = [layer.candidate for layer in stack.layers], [layer.item for layer in stack.layers]
         why = f"Verifying {ids_of(batch)} {'together' if batch[1:] else 'again'}, on top of the branch."
-        verdict = verify_again(self._job, stack.project, items, Change(stack.head, stack.layers[-1].tree), LANDING, why)
+        summaries = {id: text for each in batch for id, text in each.outcome.verdict.summaries.items()}
+        change = Change(stack.head, stack.layers[-1].tree)
+        verdict = verify_again(self._job, stack.project, items, change, LANDING, why, summaries)
         if len(batch) == 1 and verdict.failure:
             return Rejected(verdict.change, verdict.failure)
         if objection := verdict.failure.reason if verdict.failure else self._lost_gains(stack, verdict):
@@ -137,10 +132,26 @@ class _Landing:
         plan = plan_format.add(plan_format.tick(project.plan, closed), new)
         # The lock records the sections as the session saw them, so the next drift check finds any edit since.
         lock = lock_after_landing(project, item, seen.specs.cited(seen.plan.inherited(candidate.item, "spec")), edits)
-        message = commit_message(project, item, verdict.subject_templates.get(item.id))
+        lock = _with_evidence(project, lock, item, edits, candidate.outcome)
+        lock = without_landed_tests(repository, project, lock, item, layer.tree)
+        template, summary = verdict.subject_templates.get(item.id), verdict.summaries.get(item.id, "")
+        message = commit_message(project, item, template, summary)
         steering.publish(layer.tree, plan, lock.with_held(verdict.held), message, [each.id for each in new], closed)
         yield ItemLanded(item.id, item.title, steering.head, repository.changed_files(below, layer.tree), plan.counts)
         yield from self._passed.get(item.id, candidate.outcome.verdict).remarks
-        for manifest, names in new_dependencies(repository, edits):
-            yield Remark("dependency", item.id, f"Added {listing(names)} to {manifest}")
+        yield from released_tests(project, item)
+        if proof := candidate.outcome.verdict.proof:
+            yield from proof.remarks(item.id)
+            yield from [Notice(proof.obstacle)] if self._job.run.is_news(proof.obstacle) else []
+        yield from (Remark("assumed", item.id, f"Assumed: {each}") for each in candidate.outcome.account.assumptions)
+        yield from dependency_remarks(repository, edits, item.id)
         yield from (ItemAdded(each.id, each.title) for each in new)
+
+
+def _with_evidence(project: Project, lock: Lock, item: Item, edits: Sequence[Edit], outcome: Outcome) -> Lock:
+    """Return the lock with the item's proof and assumptions, and with the sections of its rewritten tests unaudited."""
+    grants, proof = project.plan.inherited(item, "rewrites"), outcome.verdict.proof
+    rewritten = {edit.old_path for edit in edits if edit.old_blob and is_granted(edit.old_path, grants)}
+    lock = with_sections_to_audit_again(lock, project.links.refs_with_files(rewritten))
+    tests = (() if proof.objection or proof.doubt else proof.tests) if proof else None
+    return with_evidence_of_item(project, lock, item, tests, outcome.account.assumptions)

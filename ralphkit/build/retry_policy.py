@@ -94,8 +94,8 @@ def after_amendment(
 ) -> Progress:
     """Have the failed change verified again against the item as an appeal has edited it.
 
-    `has_new_grant` says that the item's `rewrites` have changed. The item then gets at least one more attempt, so that
-    a session can use them.
+    `has_new_grant` says that the item's `rewrites` or `kind` has changed. The item then gets at least one more
+    attempt, so that a session can use the grant.
     """
     is_worth_verifying = progress.failure and stage_named(progress.failure.stage).leaves_a_whole_change
     return replace(

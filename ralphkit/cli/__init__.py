@@ -29,6 +29,7 @@ _COMMANDS = (
     "resume",
     "stop",
     "hint",
+    "verify",
     "drift",
     "trace",
     "status",

@@ -9,6 +9,7 @@ from ralphkit.errors import Exit
 
 @click.command()
 @click.option("--deep", is_flag=True, help="Also have a model compare every section with the code.")
+@click.option("--keep", is_flag=True, help="With --deep, add the items that it writes to the plan, and commit that.")
 @click.option("--strict", is_flag=True, help="Count an open or blocked item as drift.")
 @click.option(
     "--accept",
@@ -18,7 +19,7 @@ from ralphkit.errors import Exit
 )
 @options.agent_and_limits
 @options.as_json
-def drift(deep: bool, strict: bool, accept: tuple[str, ...], as_json: bool, **flags: Any) -> None:
+def drift(deep: bool, keep: bool, strict: bool, accept: tuple[str, ...], as_json: bool, **flags: Any) -> None:
     """Show where specs, plan and code have parted.
 
     Exits with 5 if they have. It needs no history, and no model unless --deep is given.
@@ -31,6 +32,8 @@ def drift(deep: bool, strict: bool, accept: tuple[str, ...], as_json: bool, **fl
     from ralphkit.views.drift import drift_data, drift_lines
     from ralphkit.views.terminal import show
 
+    if keep and not deep:
+        raise click.UsageError("--keep needs --deep.")
     repository = Repository.here()
     accepted = accept_drift(repository, accept) if accept else None
     report = report_drift(repository, strict, accepted)
@@ -39,7 +42,7 @@ def drift(deep: bool, strict: bool, accept: tuple[str, ...], as_json: bool, **fl
         from ralphkit.views.run import run_view
 
         with run_view(as_json=False, stderr=True) as view:
-            gaps = find_gaps(repository, Overrides(**flags), view)
+            gaps = find_gaps(repository, Overrides(**flags), view, keep)
         report = report_drift(repository, strict, accepted, gaps)
     if as_json:
         click.echo(json.dumps(drift_data(report)))

@@ -1,7 +1,8 @@
-"""Implements `drift --deep`, which audits every section against the checkout as it stands, and commits nothing."""
+"""Implements `drift --deep`, which audits every section against the checkout as it stands."""
 
 from ralphkit.events import Emit
 from ralphkit.planning.drafting import draft
+from ralphkit.planning.plan_commits import add_items
 from ralphkit.planning.planner import scopes_to_plan
 from ralphkit.planning.scope import Goal
 from ralphkit.project.drift.findings import Finding, FindingKind, findings
@@ -14,9 +15,12 @@ from ralphkit.system.git.repository import Repository
 from ralphkit.text import plural
 
 
-def find_gaps(repository: Repository, overrides: Overrides, listener: Emit) -> list[Finding]:
-    """Have a model compare the specs with the code, and return a finding for each section that has a gap."""
-    with open_run("drift", repository, overrides, listener, lambda _: None, commits=False) as run:
+def find_gaps(repository: Repository, overrides: Overrides, listener: Emit, keep: bool) -> list[Finding]:
+    """Have a model compare the specs with the code, and return a finding for each section that has a gap.
+
+    Nothing is committed, unless `keep` asks for the items to be added to the plan.
+    """
+    with open_run("drift", repository, overrides, listener, lambda _: None, commits=keep) as run:
         project = before = run.steering.project
         code = repository.work_tree()
         touched = {
@@ -27,12 +31,18 @@ def find_gaps(repository: Repository, overrides: Overrides, listener: Emit) -> l
         for scope in scopes_to_plan(repository, project, Goal.AUDIT, refs, code.tree):
             project, _ = draft(Job(run), project, scope, code).merged_into(project)
         new = [item for item in project.plan.roots if item.id not in before.plan.by_id]
+        if keep:
+            add_items(run.steering, run.emit, new, may_grant=True)
         run.closing_words = f"Found {plural(len(new), 'gap')}."
     return [
-        Finding(FindingKind.GAP, ref, detail="\n".join([item.title, *item.notes]))
+        Finding(FindingKind.GAP, ref, detail="\n".join([item.title, *item.notes, *_questions(item)]))
         for item in new
         for ref in _cited(project, item)
     ]
+
+
+def _questions(item: Item) -> list[str]:
+    return [f"Question: {question}" for each in item.walk() for question in each.values("blocked")]
 
 
 def _cited(project: Project, item: Item) -> list[str]:

@@ -51,6 +51,7 @@ def run_demo(
     given = {key: value for key, value in chosen.items() if value}
     if given["agent"] == "replay":
         given |= {"replay": _SCRIPT, "sandbox": "none"}  # The script runs no command that needs confining.
+        given |= {"proof": "require"}
     else:
         del files[_SCRIPT]  # The script would give a real agent the answers.
         settings = msgspec.convert(given, Settings)

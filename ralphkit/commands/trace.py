@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from ralphkit.commands.subjects import as_from_root, is_under, sections_under
 from ralphkit.errors import RalphkitError
+from ralphkit.project.drift.evidence import is_proved
 from ralphkit.project.drift.findings import FindingKind, findings, refuse_lost_lock
 from ralphkit.project.plan.item import Item, State
 from ralphkit.project.project import Project
@@ -32,6 +33,10 @@ class Trace:
     commits: list[Commit]
     files: list[str]
     tests: list[str]
+    proved: bool
+    # These are the tests that prove it, and the ids of its items that landed unproven.
+    proved_by: list[str]
+    unproven: list[str]
 
 
 def trace_sections(repository: Repository, subject: str | None, project: Project | None = None) -> list[Trace]:
@@ -52,7 +57,10 @@ def trace_sections(repository: Repository, subject: str | None, project: Project
         record, items = links.record(ref), links.items_of(ref)
         state = _state(kinds[ref], bool(record.built) or any(item.state == State.DONE for item in items))
         audited = bool(record.built) and record.audited == record.built
-        return Trace(ref, state, kinds[ref], audited, items, commits[ref], sorted(record.files), sorted(record.tests))
+        files, tests = sorted(record.files), sorted(record.tests)
+        proved = state == "built" and is_proved(record, project.specs.fingerprints.get(ref))
+        proof = proved, list(record.proved_by) * proved, list(record.unproven)
+        return Trace(ref, state, kinds[ref], audited, items, commits[ref], files, tests, *proof)
 
     return list(map(trace, refs))
 

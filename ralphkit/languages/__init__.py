@@ -5,6 +5,7 @@ from fnmatch import fnmatch
 from posixpath import basename, splitext
 
 from ralphkit.languages.language import Language, combined
+from ralphkit.languages.syntax.grammar import Grammar
 from ralphkit.system.registry import load_entry
 
 # Each is a file of this folder that defines LANGUAGE. `init` writes the gates of a mixed project in this order.
@@ -31,6 +32,10 @@ LITTER = (".ralphkit", *ALL_LANGUAGES.caches, *ALL_LANGUAGES.dependency_folders)
 
 def is_source(path: str) -> bool:
     return splitext(path)[1].lower() in ALL_LANGUAGES.source_endings
+
+
+def grammar_of(path: str) -> Grammar | None:
+    return ALL_LANGUAGES.grammars.get(splitext(path)[1].lower())
 
 
 def languages_of(paths: Iterable[str]) -> list[Language]:

@@ -5,6 +5,7 @@ import re
 from ralphkit.languages.language import Language
 from ralphkit.languages.preset import PRIVATE_FOLDER, Preset, SuggestedGate, Toolchain, with_flags
 from ralphkit.languages.survey import Survey
+from ralphkit.languages.syntax.grammar import Grammar
 
 _MANIFEST = "CMakeLists.txt"
 _BUILD = f"{PRIVATE_FOLDER}/cmake"
@@ -72,10 +73,25 @@ def _name_of(statement: re.Match[str]) -> str:
     return next((word for word in statement[2].split() if word not in ("NAME", "TEST")), "")
 
 
+def _grammar(name: str) -> Grammar:
+    return Grammar(
+        name=name,
+        functions=("function_definition",),
+        blocks=("compound_statement",),
+        branches=("if_statement", "conditional_expression"),
+        operations=("binary_expression", "assignment_expression"),
+        raises=("throw_statement",) if name == "cpp" else (),
+        numbers=("number_literal",),
+        imports=("preproc_include",),
+        dropped="{ if (0) { {} } }",
+    )
+
+
 LANGUAGE = Language(
     preset=Preset((_MANIFEST,), _toolchain, ("cmake",), reporting=_reporting),
     source_endings=(".c", ".cc", ".cpp", ".cxx", ".h", ".hpp"),
     runner_files=("CTestCustom.cmake*",),
     runner_settings={_MANIFEST: _with_old_tests},
     compile_errors=(r"\.(c|cc|cpp|h):\d+(:\d+)?: (fatal )?error",),
+    grammars={".c": _grammar("c"), **dict.fromkeys((".cc", ".cpp", ".cxx", ".h", ".hpp"), _grammar("cpp"))},
 )

@@ -10,6 +10,7 @@ from ralphkit.languages.language import Language
 from ralphkit.languages.monorepo import gate_in
 from ralphkit.languages.preset import Preset, SuggestedGate, Toolchain, with_flags
 from ralphkit.languages.survey import Survey
+from ralphkit.languages.syntax.grammar import Grammar
 
 # Go compiles a package's test files together, so the least that it can run is their folder.
 _PACKAGES_OF_FILES = "$(dirname {files} | sort -u | sed 's#^#./#')"
@@ -55,6 +56,19 @@ def _direct_requirements(go_mod: str) -> list[str]:
     return re.findall(r"^(?:require)?\s+(\S+) v\S+\s*$", go_mod, re.MULTILINE)
 
 
+_GRAMMAR = Grammar(
+    name="go",
+    functions=("function_declaration", "method_declaration", "func_literal"),
+    blocks=("block", "statement_list"),
+    operations=("binary_expression", "assignment_statement"),
+    numbers=("int_literal", "float_literal"),
+    texts=("interpreted_string_literal_content",),
+    imports=("import_declaration", "package_clause"),
+    dropped="if false { {} }",
+    crash=r"(?m)^panic: ",
+    assertion=r"(?m)^ +\S+_test\.go:\d+: ",
+)
+
 LANGUAGE = Language(
     preset=Preset(("go.mod",), _toolchain, ("go",), reporting=_reporting),
     source_endings=(".go",),
@@ -69,4 +83,5 @@ LANGUAGE = Language(
     registry_variables=("GOPROXY", "GOPRIVATE"),
     home_variables={"GOPATH": "go"},
     installer_settings=(".config/go/env",),
+    grammars={".go": _GRAMMAR},
 )

@@ -8,6 +8,7 @@ from pathlib import Path
 from ralphkit.languages.language import CommandPlace, Language
 from ralphkit.languages.preset import Preset, SuggestedGate, Toolchain
 from ralphkit.languages.survey import Survey
+from ralphkit.languages.syntax.grammar import Grammar
 
 _GRADLE_FILES = ("build.gradle", "build.gradle.kts", "settings.gradle", "settings.gradle.kts")
 _MAVEN_REPORTS, _GRADLE_REPORTS = "**/target/surefire-reports/TEST-*.xml", "**/build/test-results/**/TEST-*.xml"
@@ -66,6 +67,22 @@ def _use_own_home(env: dict[str, str], _: CommandPlace) -> None:
         env["MAVEN_OPTS"] = f"-Duser.home={Path.home()} {env.get('MAVEN_OPTS', '')}".strip()
 
 
+_GRAMMAR = Grammar(
+    name="java",
+    functions=("method_declaration", "constructor_declaration", "lambda_expression"),
+    blocks=("block", "constructor_body"),
+    branches=("if_statement", "ternary_expression"),
+    operations=("binary_expression", "assignment_expression"),
+    calls=("method_invocation",),
+    raises=("throw_statement",),
+    numbers=("decimal_integer_literal", "decimal_floating_point_literal"),
+    texts=("string_fragment",),
+    imports=("import_declaration", "package_declaration"),
+    dropped="{ if (false) { {} } }",
+    crash=r"\b[\w.]+Exception\b",
+    assertion=r"Assertion\w*Error|ComparisonFailure",
+)
+
 LANGUAGE = Language(
     preset=Preset(("pom.xml", *_GRADLE_FILES), _toolchain, ("mvn", "gradle"), reporting=_reporting),
     source_endings=(".java", ".groovy", ".kt", ".scala"),
@@ -79,4 +96,5 @@ LANGUAGE = Language(
     toolchain_folders=(".sdkman/candidates",),
     home_variables={"GRADLE_USER_HOME": ".gradle"},
     installer_settings=(".m2/settings.xml", ".gradle/gradle.properties", ".gradle/init.gradle"),
+    grammars={".java": _GRAMMAR},
 )

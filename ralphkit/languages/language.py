@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from ralphkit.languages.preset import Preset
+from ralphkit.languages.syntax.grammar import Grammar
 
 
 @dataclass(frozen=True)
@@ -53,6 +54,12 @@ class Language:
     """`doctor` leaves these files intact when it breaks the source to see whether the tests notice."""
     vendored: tuple[str, ...] = ()
     """These patterns match other people's code and generated code, which `spec --from-code` does not describe."""
+    page_endings: tuple[str, ...] = ()
+    """Files with these endings are pages or their templates. A change to one needs proof, as source code does."""
+    never_tested: tuple[str, ...] = ()
+    """These patterns match code that no test is expected to run, so a change to it needs no proof."""
+    grammars: Mapping[str, Grammar] = field(default_factory=dict)
+    """Each ending of source files maps to the names in its syntax tree, from which mutants are made."""
 
     # Tests
 

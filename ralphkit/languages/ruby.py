@@ -5,6 +5,7 @@ import re
 from ralphkit.languages.language import Language
 from ralphkit.languages.preset import PRIVATE_FOLDER, Preset, SuggestedGate, Toolchain
 from ralphkit.languages.survey import Survey
+from ralphkit.languages.syntax.grammar import Grammar
 
 _REPORTER = 'RUBYLIB="$RALPHKIT_REPORTERS" RUBYOPT=-rralphkit_reporter'
 _TESTS = ("test/*_test.rb", "test/test_*.rb", "test/*/test_*.rb", "test/*_spec.rb")
@@ -46,6 +47,21 @@ def _reporting(command: str, _: Survey) -> SuggestedGate | None:
     )
 
 
+_GRAMMAR = Grammar(
+    name="ruby",
+    functions=("method", "singleton_method"),
+    blocks=("body_statement", "then", "else", "block_body"),
+    branches=("if", "unless", "elsif", "if_modifier", "unless_modifier", "conditional"),
+    operations=("binary", "operator_assignment"),
+    calls=("call",),
+    returns=("return",),
+    numbers=("integer", "float"),
+    dropped="nil",
+    is_spared=lambda node: node.kind() == "call" and node.text().startswith("require"),
+    crash=r"\b(NoMethod|Name|Type|Argument|Runtime|ZeroDivision|Key|Index)Error\b",
+    assertion=r"(?i)\bexpected\b(?! \d+\))",
+)
+
 LANGUAGE = Language(
     preset=Preset(("Gemfile", "Rakefile"), _toolchain, ("bundle",), reporting=_reporting),
     source_endings=(".rb",),
@@ -59,4 +75,5 @@ LANGUAGE = Language(
     toolchain_folders=(".rbenv", ".rvm", ".gem", ".local/share/gem"),
     toolchain_variables=("GEM_HOME",),
     installer_settings=(".gemrc", ".bundle/config"),
+    grammars={".rb": _GRAMMAR},
 )

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from ralphkit.planning.acceptance.rulings import awaiting_a_ruling
 from ralphkit.planning.mandate import Mandate
 from ralphkit.planning.scope import Goal, Scope, ShownSection, split_into_scopes
 from ralphkit.project.plan.item import Item
@@ -10,27 +11,34 @@ from ralphkit.project.signs import signs_over
 from ralphkit.prompts.item_brief import sign_part
 from ralphkit.prompts.parts import Part, Prompt, fit, size
 from ralphkit.prompts.promise import PROMISE
+from ralphkit.prompts.spec_parts import neighbours_part, standing_parts
 from ralphkit.system.packaged import render_packaged
-from ralphkit.text import BYTES_PER_TOKEN, one_line
+from ralphkit.text import BYTES_PER_TOKEN, fenced, one_line
 
 # These rank the parts of a prompt, and the lowest shrinks first. Sections never do: they are split among sessions.
-_ITEMS, _NESTED_SIGNS, _ROOT_SIGNS, _MANDATE, _PROBLEMS = range(0, 500, 100)
+_NEIGHBOURS, _ITEMS, _NESTED_SIGNS, _ROOT_SIGNS, _FAILING_TESTS, _MANDATE, _PROBLEMS = range(0, 700, 100)
+_STANDING = _ROOT_SIGNS
 _LEAST_ROOM = 500
+_FAILING_BRIEF = "briefs/failing_acceptance.md"
 
 
 def scopes_for(project: Project, goal: Goal, sections: Sequence[ShownSection]) -> list[Scope]:
     """Split the sections among as few sessions as `limits.prompt` allows."""
-    parts = _parts(project, Scope(goal, project.specs, tuple(sections), 1, len(sections)), ())
+    parts = _parts(project, Scope(goal, project.specs, tuple(sections), 1, len(sections)), (), can_run=False)
     fixed = [part for part in parts if part.rank is None and part.name != "specs"]
     free = project.settings.limits.prompt * BYTES_PER_TOKEN - size(fixed)
-    signs = size([part for part in parts if part.name in {sign.path for sign in project.signs}])
+    standing = standing_parts(project.specs, None, (), _STANDING)
+    rules = size([*standing, *(part for part in parts if part.name in {sign.path for sign in project.signs})])
     # A tenth of the room is left for the items, whose number grows from one session to the next.
-    return split_into_scopes(goal, project.specs, sections, max(_LEAST_ROOM, free - min(signs, free // 3) - free // 10))
+    return split_into_scopes(goal, project.specs, sections, max(_LEAST_ROOM, free - min(rules, free // 3) - free // 10))
 
 
-def planning_prompt(project: Project, scope: Scope, problems: Sequence[str] = ()) -> Prompt:
-    """Return the prompt of the session that plans `scope`. `problems` are the faults of its last draft."""
-    return fit(_parts(project, scope, problems), project.settings.limits.prompt)
+def planning_prompt(project: Project, scope: Scope, problems: Sequence[str] = (), can_run: bool = False) -> Prompt:
+    """Return the prompt of the session that plans `scope`.
+
+    `problems` are the faults of its last draft, and `can_run` says whether `setup` has prepared its workspace.
+    """
+    return fit(_parts(project, scope, problems, can_run), project.settings.limits.prompt)
 
 
 def ordering_prompt(project: Project, items: Sequence[Item]) -> Prompt:
@@ -42,8 +50,8 @@ def ordering_prompt(project: Project, items: Sequence[Item]) -> Prompt:
     return fit(parts, project.settings.limits.prompt)
 
 
-def _parts(project: Project, scope: Scope, problems: Sequence[str]) -> list[Part]:
-    signs, items = list(project.signs), {}
+def _parts(project: Project, scope: Scope, problems: Sequence[str], can_run: bool) -> list[Part]:
+    signs, items, paths = list(project.signs), {}, []
     if scope.goal != Goal.FULL:
         items = {item.id: item for ref in scope.refs for item in project.links.items_of(ref)}
         paths = [path for ref in scope.refs for path in project.links.record(ref).paths]
@@ -60,14 +68,30 @@ def _parts(project: Project, scope: Scope, problems: Sequence[str]) -> list[Part
         "next_label": project.lock.updated_for(project.plan).next_label(),
         "problems": problems,
         "promise": PROMISE,
+        "running": _what_can_run(project, can_run),
     }
+    is_audit = scope.goal.is_audit
+    failing = awaiting_a_ruling(project.lock, scope.completed) if is_audit else []
+    neighbours = project.links.neighbours(set(scope.refs)) if scope.goal == Goal.CHANGED else []
     return [
+        Part("audit", render_packaged("briefs/audit.md") if is_audit else "", stable=True),
         Part("instructions", project.plan_instructions(), stable=True),
         *(sign_part(sign, _NESTED_SIGNS if sign.depth else _ROOT_SIGNS) for sign in signs),
+        # Only an audit knows where its work is.
+        *standing_parts(project.specs, paths if is_audit and paths else None, set(scope.refs), _STANDING),
         Part("specs", "".join(map(str, scope.sections))),
+        neighbours_part(neighbours, _NEIGHBOURS),
+        Part("failing tests", render_packaged(_FAILING_BRIEF, failing=failing, fenced=fenced), _FAILING_TESTS),
         Part("items", listed and f"# The items of these sections\n{listed}", _ITEMS, source=project.plan.path),
         Part("goal", render_packaged("briefs/plan_goal.md", **variables)),
         Part("items that may change", render_packaged("briefs/plan_mandate.md", **variables), _MANDATE),
         Part("runner's rules", render_packaged("briefs/plan.md", **variables)),
         Part("faults", render_packaged("briefs/plan_faults.md", **variables), _PROBLEMS),
     ]
+
+
+def _what_can_run(project: Project, can_run: bool) -> str:
+    if not can_run:
+        return "Its dependencies may not be installed."
+    but = ", but for what needs a service" if project.settings.services else ""
+    return f"It is set up, so you can run the code and the gates{but}."

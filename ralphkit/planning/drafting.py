@@ -6,6 +6,7 @@ from functools import cached_property
 
 from ralphkit.errors import RalphkitError
 from ralphkit.events import Notice, PhaseStarted
+from ralphkit.planning.acceptance.rulings import read_rulings
 from ralphkit.planning.brief import planning_prompt
 from ralphkit.planning.mandate import Mandate
 from ralphkit.planning.merge import merge_draft
@@ -21,6 +22,7 @@ from ralphkit.session.sessions import EndedSession
 from ralphkit.system.files import write_atomically
 from ralphkit.system.git.repository import Change
 from ralphkit.text import listing, one_line, plural
+from ralphkit.workspace.setup import Setup
 
 _PHASE_NAMES = {
     Goal.FULL: "Planning",
@@ -51,6 +53,8 @@ class Draft:
     plan: Plan
     # If this is false, a draft that leaves the plan as it was is a fault.
     may_change_nothing: bool
+    # This is the session's answer.
+    said: str
 
     def merged_into(self, current: Project) -> tuple[Project, list[Item]]:
         """Return the project with this draft in its plan, and the items taken from it, or raise FaultyDraft."""
@@ -84,12 +88,12 @@ def draft(job: Job, project: Project, scope: Scope, code: Change, problems: Sequ
     job.emit(
         PhaseStarted(f"{_PHASE_NAMES[scope.goal]} {plural(len(scope.refs), 'section')}{part} in {listing(files, 2)}")
     )
-    plan = project.plan
+    plan, can_run = project.plan, scope.goal.is_audit and _set_up(job, project, code)
     for attempt in range(1, project.settings.limits.attempts + 1):
         job.workspace.check_out(code, project.private_files)
         write_atomically(job.workspace.path / plan.path, plan.text)
         job.workspace.snapshot()
-        ended = job.sessions.run(project, planning_prompt(project, scope, problems), "plan", attempt=attempt)
+        ended = job.sessions.run(project, planning_prompt(project, scope, problems, can_run), "plan", attempt=attempt)
         _require_an_answer(scope.goal, project.plan, ended)
         plan = ended.plan if ended.plan.text.strip() else project.plan
         try:
@@ -99,12 +103,23 @@ def draft(job: Job, project: Project, scope: Scope, code: Change, problems: Sequ
                 or (scope.goal.is_audit and attempt > 1)
                 or ends_with_promise(ended.result.message)
             )
-            (drafted := Draft(project, scope, code, plan, may_change_nothing)).merged_into(project)
+            drafted = Draft(project, scope, code, plan, may_change_nothing, ended.message)
+            merged, _ = drafted.merged_into(project)
+            rulings = read_rulings(project, merged, scope.completed, ended.message) if scope.goal.is_audit else []
+            if attempt == 1 < project.settings.limits.attempts and (ids := [it.id for it in rulings if it.is_missing]):
+                raise FaultyDraft([f"no item names, and your answer does not drop, {listing(ids)}."])
             return drafted
         except FaultyDraft as faulty:
             problems = faulty.problems
         job.emit(Notice(f"The planner's draft has {plural(len(problems), 'fault')}. The first: {problems[0]}"))
     raise not_mended(plan, problems)
+
+
+def _set_up(job: Job, project: Project, code: Change) -> bool:
+    """Run `setup` if it is due, and say whether the code can now be run. An audit can do without that."""
+    commands = job.commands(project)
+    job.workspace.check_out(code, project.private_files)
+    return not Setup(commands).run_if_needed()
 
 
 def not_mended(plan: Plan, problems: Sequence[str]) -> RalphkitError:

@@ -6,6 +6,7 @@ from functools import partial
 
 from ralphkit.errors import RalphkitError
 from ralphkit.events import Notice
+from ralphkit.planning.acceptance.rulings import read_rulings, with_rulings
 from ralphkit.planning.drafting import Draft, FaultyDraft, draft, not_mended
 from ralphkit.planning.plan_commits import commit_plan_edit
 from ralphkit.planning.planned_parts import save_parts
@@ -102,13 +103,16 @@ def _merge_and_commit(run: Run, draft: Draft) -> None:
     _require_in_place(scope, before)
     after, written = draft.merged_into(before)
     blobs = run.repository.blobs(draft.code.tree)
+    rulings = read_rulings(before, after, scope.completed, draft.said) if scope.goal.is_audit else []
     if scope.goal.is_audit:
         found = [item for item in written if item.id not in before.plan.by_id]
-        lock = lock_after_audit(after, scope.completed, found, blobs)
+        lock = with_rulings(lock_after_audit(after, scope.completed, found, blobs), rulings)
     else:
         lock = lock_after_planning(run.repository, after, scope.specs, scope.completed, blobs)
     subject = f"{'audit' if scope.goal.is_audit else 'plan'} {plural(len(scope.refs), 'section')}"
     commit_plan_edit(run.steering, run.emit, scope.goal.value, subject, after.plan, [item.id for item in written], lock)
+    for ruling in rulings:
+        run.emit(ruling.event())
 
 
 def _keep(run: Run, draft: Draft) -> None:

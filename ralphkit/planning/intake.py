@@ -6,7 +6,7 @@ from itertools import islice
 
 from ralphkit.project.drift.lock import Lock, split_label
 from ralphkit.project.plan.checks import reference_problem
-from ralphkit.project.plan.item import UNCLEAR_CHECK, Field, Item, State, field_values
+from ralphkit.project.plan.item import GRANTS, UNCLEAR_CHECK, Field, Item, State, field_values
 from ralphkit.project.plan.plan import Plan
 from ralphkit.project.project import Project
 
@@ -116,7 +116,7 @@ def question_of(item: Item, edited: Plan) -> str | None:
 def admit_discoveries(project: Project, found: Sequence[Item], may_grant: bool = False) -> list[Item]:
     """Return the found items ready to be added to the plan, without duplicates or references that would stop the run.
 
-    `rewrites` fields are dropped unless `may_grant` is set, which only a planner's items get.
+    `rewrites` and `kind` are dropped unless `may_grant` is set, which only a planner's items get.
     """
     duplicates, labeller = DuplicateFinder(project.plan.items), Labeller(project.lock.updated_for(project.plan), found)
     admitted: list[Item] = []
@@ -131,7 +131,7 @@ def admit_discoveries(project: Project, found: Sequence[Item], may_grant: bool =
                 for value in field_values(field)
                 if value in earlier or not reference_problem(project, field.name, value)
             ]
-            if values and field.name != UNCLEAR_CHECK and (may_grant or field.name != "rewrites"):
+            if values and field.name != UNCLEAR_CHECK and (may_grant or field.name not in GRANTS):
                 fields.append(Field(field.name, ", ".join(values)))
         return replace(
             item, fields=tuple(fields), children=tuple(without_bad_fields(c) for c in item.children if c.title)

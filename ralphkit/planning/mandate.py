@@ -7,9 +7,10 @@ from ralphkit.project.drift.links import Links
 from ralphkit.project.drift.lock import Lock
 from ralphkit.project.plan.item import Item, State
 from ralphkit.project.plan.plan import Plan
-from ralphkit.text import listing
+from ralphkit.text import listing, one_line
 
 _MOST_IMPLIED_CITATIONS = 5
+_LONGEST_QUOTE = 2_000
 
 
 def items_a_planner_may_edit(plan: Plan, lock: Lock) -> list[Item]:
@@ -65,6 +66,7 @@ class Mandate:
         item = replace(item, children=tuple(map(self.without_removed_citations, item.children)))
         gone = [ref for ref in item.values("spec") if not specs.resolve(ref) and links.named_by([ref])]
         item = item.with_values("spec", (ref for ref in item.values("spec") if ref not in gone))
+        item = self._with_removed_text(item, links.named_by(gone))
         return _blocked_for_removed_sections(item, gone) if gone and not item.values("spec") else item
 
     def adjust_new_item(self, item: Item) -> Item:
@@ -73,12 +75,19 @@ class Mandate:
         if item.state == State.OPEN and not any(each.values("spec") for each in item.walk()):
             removed = [ref for ref in scope.refs if ref not in scope.specs.sections]
             if removed and scope.goal == Goal.CHANGED:
-                return _blocked_for_removed_sections(item, removed)
+                return _blocked_for_removed_sections(self._with_removed_text(item, removed), removed)
             if scope.goal != Goal.FULL and len(scope.refs) <= _MOST_IMPLIED_CITATIONS:
                 item = item.with_values("spec", scope.refs)
         if scope.goal == Goal.SECOND_AUDIT:
             return _blocked(item, "A second audit still found this. Is the spec clear, and is it worth another try?")
         return item
+
+    def _with_removed_text(self, item: Item, refs: list[str]) -> Item:
+        """Quote removed sections in the item's notes, since its builder will find them nowhere else."""
+        texts = {shown.ref: shown.removed_text for shown in self._scope.sections if shown.ref in refs}
+        quoted = (f"{ref} said: {one_line(text, _LONGEST_QUOTE)}" for ref, text in texts.items() if text)
+        notes = [f"- The removed section {each}" for each in quoted][:_MOST_IMPLIED_CITATIONS]
+        return replace(item, notes=(*item.notes, *(note for note in notes if note not in item.notes)))
 
 
 def _blocked_for_removed_sections(item: Item, refs: list[str]) -> Item:

@@ -30,7 +30,7 @@ def block(steering: Steering, emit: Emit, item: Item, reason: str, ref: str | No
 def add_items(
     steering: Steering, emit: Emit, items: Sequence[Item], first: bool = False, may_grant: bool = False
 ) -> list[Item]:
-    """Add the items that the plan does not have yet, and return those. They keep `rewrites` only with `may_grant`."""
+    """Add the items that the plan does not have yet, and return those. They keep their grants only with `may_grant`."""
 
     def commit() -> list[Item]:
         project = steering.sync()

@@ -39,6 +39,8 @@ class ShownSection:
     body: str
     piece: int = 1
     pieces: int = 1
+    # This is what it said, if it has been removed.
+    removed_text: str = ""
 
     def __str__(self) -> str:
         state = f' state="{", ".join(self.kinds)}"' if self.kinds else ""
@@ -81,9 +83,9 @@ def sections_to_show(
         own, section = by_ref.get(ref, []), project.specs.sections.get(ref)
         text = section.text if section else ""
         remarks = _remarks(repository, project, ref, text, own) if own or goal != Goal.FULL else ()
-        sections.append(
-            ShownSection(ref, tuple(finding.kind for finding in own), "\n".join([text, *remarks]).strip("\n"))
-        )
+        kinds, body = tuple(finding.kind for finding in own), "\n".join([text, *remarks]).strip("\n")
+        removed = "" if section else planned_text(repository, project.links.record(ref)) or ""
+        sections.append(ShownSection(ref, kinds, body, removed_text=removed))
     return sections
 
 
@@ -107,6 +109,7 @@ def _remarks(repository: Repository, project: Project, ref: str, text: str, foun
         **{"gone" if finding.kind == FindingKind.BROKEN else finding.kind: list(finding.paths) for finding in found},
     }
     yield from (f"<{name}>{listing(values, _MOST_LINKS)}</{name}>" for name, values in links.items() if values)
+    yield from (f"<assumed>{assumption}</assumed>" for assumption in record.assumed[-_MOST_LINKS:])
 
 
 def _cut(shown: ShownSection, room: int) -> list[ShownSection]:

@@ -100,6 +100,28 @@ class Project:
             project.build_instructions(Item("An example", id="R1"))
         return project
 
+    @classmethod
+    def without_specs(cls, repository: Repository, settings: Settings, lock: Lock) -> "Project":
+        """Return a project that has only what it takes to judge a change, and reads no steering file."""
+        learn_copied_keys(repository.root, settings)
+        return cls(
+            settings=settings,
+            specs=Specs(settings.specs, ()),
+            plan=Plan(settings.plan, "", format_of(settings.plan)),
+            lock=lock,
+            signs=(),
+            plan_prompt=PromptFile(PLAN_PROMPT, ""),
+            build_prompt=PromptFile(BUILD_PROMPT, ""),
+            private_files=(),
+            linked_files=frozenset(),
+            unwatched_files={},
+            has_lock=False,
+            is_unplanned=True,
+            moves={},
+            renames={},
+            subfolder=repository.subfolder.path,
+        )
+
     @cached_property
     def links(self) -> Links:
         return Links(self.specs, self.plan, self.lock)
@@ -132,7 +154,7 @@ class Project:
 
     def _template_variables(self) -> dict[str, object]:
         settings = self.settings
-        return {"plan": settings.plan, "specs": settings.specs, "gates": [gate.run for gate in settings.gates]}
+        return {"plan": settings.plan, "specs": settings.specs, "gates": [gate.by_hand for gate in settings.gates]}
 
 
 def learn_copied_keys(root: Path, settings: Settings) -> None:

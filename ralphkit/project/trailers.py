@@ -24,7 +24,7 @@ WITHOUT_HOUSEKEEPING = ("--invert-grep", f"--grep=^{_HOUSEKEEPING_PREFIX}", f"--
 SUBJECT_WIDTH = 200
 # Linters of commit messages limit the length of every line.
 _TRAILER_WIDTH = 72
-_KEYS = ("Title", "Item", "Spec", "Rewrites", "Revert", "Project")
+_KEYS = ("Title", "Item", "Spec", "Rewrites", "Kind", "Revert", "Project")
 _TRAILERS = (f"%(trailers:key=Ralph-{key},valueonly,unfold,separator=%x1f)" for key in _KEYS)
 _FORM = "%n".join(["%H", "%at", "%s", *_TRAILERS])
 
@@ -43,6 +43,8 @@ class Landing:
     is_reverted: bool
     # This is the time of its making, which a rebase or an amendment leaves as it was.
     authored: str
+    # This is the `kind` for which it needed no proof, if any.
+    kind: str
 
 
 @dataclass(frozen=True)
@@ -54,12 +56,14 @@ class Revert:
     has_reopened: bool
 
 
-def commit_message(project: Project, item: Item, template: SubjectTemplate | None = None) -> str:
+def commit_message(project: Project, item: Item, template: SubjectTemplate | None = None, summary: str = "") -> str:
     """Return the message that lands an item. `template` stands in for the one in the settings."""
     plan = project.plan
     trailers = [f"Ralph-Item: {item.id}", *(f"Ralph-Spec: {ref}" for ref in plan.inherited(item, "spec"))]
     trailers += [f"Ralph-Rewrites: {path}" for path in plan.inherited(item, "rewrites")]
-    title, body = one_line(item.title, SUBJECT_WIDTH), "".join(f"{line}\n" for line in trailers)
+    trailers += [f"Ralph-Kind: {kind}"] if (kind := plan.kind_of(item)) else []
+    title, lines = one_line(item.title, SUBJECT_WIDTH), [*([summary, ""] if summary else []), *trailers]
+    body = "".join(f"{line}\n" for line in lines)
     return _message(title, shaped(template or project.settings.commit.subject, title, item.id), body)
 
 
@@ -94,13 +98,13 @@ def landings(repository: Repository, *commits: str) -> Iterator[Landing]:
     """Yield the project's landings in the history of `commits`, or of HEAD, the latest first."""
     reverted: set[str] = set()
     for entry in repository.log("--grep=^Ralph-", *commits, "--", form=_FORM):
-        commit, authored, subject, title, item, *lists, reverts, project = entry.split("\n")
+        commit, authored, subject, title, item, *lists, kind, reverts, project = entry.split("\n")
         if project != _name_of(repository):
             continue
         reverted.update(reverts.split("\x1f"))
         specs, rewrites = (list(filter(None, each.split("\x1f"))) for each in lists)
         if item:
-            yield Landing(commit, subject, title or subject, item, specs, rewrites, item in reverted, authored)
+            yield Landing(commit, subject, title or subject, item, specs, rewrites, item in reverted, authored, kind)
 
 
 def commits_of_items(repository: Repository, head: str, ids: Sequence[str]) -> list[str]:

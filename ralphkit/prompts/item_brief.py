@@ -1,19 +1,19 @@
 """Builds the prompts of the sessions that work on an item. The same project state gives the same bytes."""
 
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
-from itertools import groupby
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
 
 from ralphkit.project.plan.item import Item
 from ralphkit.project.project import Project
 from ralphkit.project.signs import Sign, signs_over
-from ralphkit.project.specs.specs import Section
+from ralphkit.project.specs.specs import Spec
 from ralphkit.prompts.parts import Part, Prompt, fit
+from ralphkit.prompts.spec_parts import neighbours_part, spec_parts, standing_parts
 from ralphkit.system.packaged import render_packaged
 from ralphkit.text import clip, fenced
 
 # These are the ranks of parts, and the lowest is cut first. A sign's depth is added, so the nearest is cut last.
-_HISTORY, _INDEX, _CHANGE, _UNRELATED_SIGNS = range(4)
+_HISTORY, _INDEX, _NEIGHBOURS, _LINKED, _CHANGE, _UNRELATED_SIGNS = range(6)
 _SPEC = _SIGNS = 100
 _NOTE = 1_000
 _LONGEST_DIFF = 30_000
@@ -31,24 +31,43 @@ class Brief:
     commits: Sequence[str] = ()
     last_failure: str = ""
     hints: Sequence[str] = ()
+    # This says where the item's earlier commit is, if it has been reopened.
+    reopened: str = ""
+    # By file, these are the ids of the acceptance tests that the item has to turn green.
+    waiting_tests: Mapping[str, Sequence[str]] = field(default_factory=dict)
 
     def prompt(self) -> Prompt:
-        return self._compose(self._opening_parts(), (), [Part("last failure", self.last_failure)])
+        return self._compose(self._opening_parts(), [Part("last failure", self.last_failure)])
 
-    def prompt_for_missed_signs(self, missed: Sequence[Sign], diff: str) -> Prompt:
-        """Return the prompt of a second session, after a change reached folders whose signs the first never saw."""
-        request = render_packaged("briefs/missed_signs.md", signs=[sign.path for sign in missed])
-        return self._compose(
-            self._opening_parts(), missed, [Part("missed signs", request), _change_part(diff, "diff HEAD")]
-        )
+    def standing_specs_missed_by(self, changed: Sequence[str]) -> list[Spec]:
+        """Return the standing specs that hold for these changed files, and that the prompt did not have."""
+        shown = self.project.specs.standing(self._expected_paths)
+        return [spec for spec in self.project.specs.standing(changed) if spec not in shown]
 
-    def prompt_for_judging(self, request: str, evidence: str, diff: str, commit: str) -> Prompt:
-        """Return the prompt for judging a failure. If `diff` is cut, the prompt points to `git show` of `commit`."""
-        closing = [Part("evidence", evidence, _SPEC), *([_change_part(diff, f"show {commit}")] if diff else [])]
-        return self._compose([Part("instructions", request, stable=True)], (), closing)
+    def prompt_for_missed_rules(self, signs: Sequence[Sign], changed: Sequence[str], names: str, diff: str) -> Prompt:
+        """Return the prompt of a second session, after a change reached signs or specs that the first never saw."""
+        request = Part("missed signs", render_packaged("briefs/missed_rules.md", names=names))
+        return self._compose(self._opening_parts(), [request, _change_part(diff, "diff HEAD")], signs, changed)
 
-    def prompt_for_review(self, request: str, signs: Sequence[Sign], diff: str) -> Prompt:
-        return self._compose([Part("instructions", request, stable=True)], signs, [_change_part(diff, "diff HEAD")])
+    def prompt_for_judging(
+        self, request: str, evidence: str, diff: str, commit: str, paths: Sequence[str] = ()
+    ) -> Prompt:
+        """Return the prompt for judging a failure that concerns `paths`. A `diff` that is cut points to `commit`."""
+        links, cited = self.project.links, self.project.plan.inherited(self.item, "spec")
+        closing = [
+            neighbours_part(links.neighbours(links.named_by(cited), paths), _NEIGHBOURS),
+            Part("evidence", evidence, _SPEC),
+            *([_change_part(diff, f"show {commit}")] if diff else []),
+        ]
+        return self._compose([Part("instructions", request, stable=True)], closing, changed=paths)
+
+    def prompt_for_review(self, request: str, changed: Sequence[str], diff: str) -> Prompt:
+        opening, signs = Part("instructions", request, stable=True), signs_over(self.project.signs, changed)
+        return self._compose([opening], [_change_part(diff, "diff HEAD")], signs, changed)
+
+    @property
+    def _expected_paths(self) -> list[str] | None:
+        return self.project.plan.inherited(self.item, "paths") or None
 
     def _opening_parts(self) -> list[Part]:
         rules = render_packaged(
@@ -63,7 +82,10 @@ class Brief:
             Part("runner's rules", rules, stable=True),
         ]
 
-    def _compose(self, opening: Sequence[Part], missed: Sequence[Sign], closing: Sequence[Part]) -> Prompt:
+    def _compose(
+        self, opening: Sequence[Part], closing: Sequence[Part], missed: Sequence[Sign] = (), changed: Sequence[str] = ()
+    ) -> Prompt:
+        """Put the item and its context between two lists of parts. The `changed` files bring their standing specs."""
         project, item, plan = self.project, self.item, self.project.plan
         paths = plan.inherited(item, "paths")
         near = {*signs_over(project.signs, [".", *paths]), *missed}
@@ -72,13 +94,20 @@ class Brief:
         notes = [note for each in (item, *plan.ancestors(item)) for note in each.notes]
         requirements = project.specs.numbered_requirements(plan.format.requirements_cited(notes))
         overview = plan.format.description(plan)
+        cited = project.specs.cited([*plan.inherited(item, "spec"), *requirements])
+        touched, shown = [*paths, *changed] if paths else None, {section.ref for section in cited}
+        standing = {section.ref for spec in project.specs.standing(touched) for section in spec.sections}
+        linked = [section for section in project.specs.linked_from(cited) if section.ref not in shown | standing]
+        about = {"parents": list(plan.ancestors(item)), "reopened": self.reopened, "waiting": self.waiting_tests}
         parts = [
             *opening,
             Part("description", overview and f"# What {plan.path} is about\n\n{overview}", _SPEC, stable=True),
             *(sign_part(sign, _SIGNS if sign in near else _UNRELATED_SIGNS) for sign in signs),
             index_part(project),
-            *_spec_parts(project.specs.cited([*plan.inherited(item, "spec"), *requirements])),
-            Part("item", render_packaged("briefs/item.md", item=item, parents=list(plan.ancestors(item)))),
+            *standing_parts(project.specs, touched, shown, _SPEC),
+            *spec_parts(cited, _SPEC),
+            *spec_parts(linked, _LINKED, "a section above links to it"),
+            Part("item", render_packaged("briefs/item.md", item=item, **about)),
             Part("history", history and f"# Related commits\n{history}", _HISTORY),
             Part("hints", render_packaged("briefs/hints.md", hints=self.hints) if self.hints else "", _NOTE),
             *closing,
@@ -117,12 +146,6 @@ def sign_part(sign: Sign, rank: int) -> Part:
 def _change_part(diff: str, git_command: str) -> Part:
     text = f"# The change\n\n{fenced(clip(diff, _LONGEST_DIFF))}"
     return Part("change", text, _CHANGE, source=f"`git {git_command}`")
-
-
-def _spec_parts(sections: Iterable[Section]) -> Iterable[Part]:
-    for file, group in groupby(sections, lambda section: section.file):
-        text = "\n\n".join(section.text for section in group)
-        yield Part(file, f'<spec path="{file}">\n{text}\n</spec>', _SPEC, source=file)
 
 
 def index_part(project: Project) -> Part:

@@ -9,18 +9,21 @@ from ralphkit.session.budget import Spent
 from ralphkit.session.meter import JobMeter
 from ralphkit.session.sessions import Sessions
 from ralphkit.workspace.commands import Commands
+from ralphkit.workspace.workspace import Workspace
 
 
 class Job:
     """Gives one piece of work a workspace, a meter for its spending, sessions, and events that carry its number."""
 
-    def __init__(self, run: Run, number: int | None = None, item_so_far: Spent | None = None) -> None:
+    def __init__(
+        self, run: Run, number: int | None = None, item_so_far: Spent | None = None, workspace: Workspace | None = None
+    ) -> None:
         """Leave out `number` for the run's own work, which borrows the first workspace while all jobs are idle.
 
         `item_so_far` is what earlier attempts have spent, if the work is on an item and so counts towards its limits.
         """
         self.run, self._number = run, number
-        self.workspace = run.workspace_of(1 if number is None else number)
+        self.workspace = workspace or run.workspace_of(1 if number is None else number)
         self.meter = JobMeter(run.budget, self.emit, run.halt, item_so_far)
         self.sessions = Sessions(run.agents, self.workspace, self.meter, self.emit, run.state, run.recorder)
 

@@ -4,6 +4,7 @@ from enum import StrEnum
 
 import msgspec
 
+from ralphkit.project.account import Account
 from ralphkit.project.drift.lock import item_digest
 from ralphkit.project.plan.item import Item
 from ralphkit.project.project import Project
@@ -28,6 +29,8 @@ class Progress(msgspec.Struct, frozen=True):
     # These are the last session's last message, and the oracle's advice.
     said: str = ""
     advice: str = ""
+    # This is what the builders of the kept change have said of it.
+    account: Account = Account()
     # This ref holds the kept change. The next attempt starts from it, unless the item is stuck.
     ref: str | None = None
     # This is true when the same failure has come twice in a row, and the next attempt should start afresh.

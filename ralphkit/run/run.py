@@ -35,6 +35,13 @@ class Run:
     # This is the run's last line, if it ends with exit 0.
     closing_words: str = ""
     _workspaces: dict[int, Workspace] = field(default_factory=dict)
+    _told: set[str] = field(default_factory=set)
+
+    def is_news(self, text: str) -> bool:
+        """Say whether this is the first time that the run has something to say in these words."""
+        is_first = bool(text) and text not in self._told
+        self._told.add(text)
+        return is_first
 
     def workspace_of(self, job: int) -> Workspace:
         if job not in self._workspaces:

@@ -36,6 +36,7 @@ def pull_request_text(run: Run, bases: Sequence[str]) -> PullRequestText | None:
             landed=landed[:most],
             more=len(landed[most:]),
             rewriting=[each for each in landed if each.rewrites][:most],
+            excused=[each for each in landed if each.kind][:most],
             blocked=blocked[: max(most, 10)],
             counts=project.plan.counts,
             gates=project.settings.gates,

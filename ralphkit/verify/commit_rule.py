@@ -1,7 +1,6 @@
 """Finds a form of subject that the user's commit-msg hook accepts, by trying the common ones on it."""
 
 from collections.abc import Callable, Iterable
-from dataclasses import replace
 
 from ralphkit.project.settings.subject_template import SubjectTemplate
 from ralphkit.workspace.commands import Commands
@@ -26,9 +25,8 @@ def accepted_template(
     commands: Commands, messages: Callable[[SubjectTemplate], Iterable[str]]
 ) -> SubjectTemplate | None:
     """Return the first common template with which the hook accepts all of `messages`, or None if there is none."""
-    quietly = replace(commands, emit=lambda _: None)
     templates = map(SubjectTemplate, _COMMON_TEMPLATES)
-    return next((each for each in templates if not any(map(quietly.commit_msg, messages(each)))), None)
+    return next((each for each in templates if not any(map(commands.quietly.commit_msg, messages(each)))), None)
 
 
 def as_setting(template: str) -> str:

@@ -11,9 +11,15 @@ from ralphkit.project.settings.keys import Gate
 from ralphkit.project.settings.subject_template import SubjectTemplate
 from ralphkit.session.sessions import EndedSession, Sessions
 from ralphkit.system.git.repository import Change, Repository
+from ralphkit.verify.gates.gate_commands import is_a_linter
 from ralphkit.verify.gates.gate_run import GateRun
+from ralphkit.verify.gates.judging_files import JudgingFiles
 from ralphkit.verify.gates.ratchet import Ratchet
 from ralphkit.verify.old_forms import OldForms
+from ralphkit.verify.proof.changed_code import ChangedCode
+from ralphkit.verify.proof.evidence import Proof
+from ralphkit.verify.proof.item_tests import ItemTests
+from ralphkit.verify.proof.renamed_tests import renamed_test_files
 from ralphkit.verify.protection import without_forbidden
 from ralphkit.workspace.commands import Commands
 from ralphkit.workspace.workspace import Workspace
@@ -40,9 +46,16 @@ class Context:
     """`loop` sets this. It commits what it can, where `build` would refuse the change or end the run."""
     commit_message: str = ""
     """`loop` sets this too, as it has no items to take a message from."""
+    stand_in: Item | None = None
+    """`verify` has no items either, and gives here the `kind` and `rewrites` that one could have."""
+    summaries: dict[str, str] = field(default_factory=dict)
+    """These are the bodies of the items' commits, by id. One that the user's hook rejects is taken out."""
 
     # Steps fill these in.
     gate_runs: dict[Gate, GateRun] = field(default_factory=dict)
+    # These gates are not in the settings, and test the packages that have none.
+    extra_gate_runs: list[GateRun] = field(default_factory=list)
+    proof: Proof | None = None
     ratchets: dict[Gate, Ratchet] = field(default_factory=dict)
     remarks: list[Remark] = field(default_factory=list)
     subject_templates: dict[str, SubjectTemplate] = field(default_factory=dict)
@@ -70,9 +83,50 @@ class Context:
         return self.project.plan.checks_of(*self.items)
 
     @property
+    def item_id(self) -> str | None:
+        """Return the id that remarks on the change go under."""
+        return self.items[-1].id if self.items else None
+
+    @property
+    def kind(self) -> str | None:
+        """Return the kind of item that excuses the change from proof, or None if it needs proof."""
+        return next(filter(None, map(self.project.plan.kind_of, self._granting)), None)
+
+    @property
+    def rewrites(self) -> list[str]:
+        return [grant for item in self._granting for grant in self.project.plan.inherited(item, "rewrites")]
+
+    @cached_property
+    def renamed_tests(self) -> list[str]:
+        """List the test files that a refactoring has only renamed things in. Use it only after the last `take_in`."""
+        is_a_refactoring = "refactor" in map(self.project.plan.kind_of, self._granting)
+        known = (case for run in self.baseline.values() for case in run.cases or ())
+        return renamed_test_files(self.repository, self.project, self.change, known) if is_a_refactoring else []
+
+    @property
     def grants(self) -> list[str]:
-        """List the tests that the items' `rewrites` fields allow the change to alter."""
-        return [grant for item in self.items for grant in self.project.plan.inherited(item, "rewrites")]
+        """List the tests that the change may alter."""
+        return [*self.rewrites, *self.renamed_tests]
+
+    @property
+    def _granting(self) -> Sequence[Item]:
+        return [self.stand_in] if self.stand_in else self.items
+
+    @cached_property
+    def item_tests(self) -> list[ItemTests]:
+        """Return the change's own tests, for each gate that has run tests. Use it only after the gates."""
+        edits, settings = self.repository.edits(self.change, renames=False), self.project.settings
+
+        def tests_in(run: GateRun) -> ItemTests:
+            files = JudgingFiles(self.repository, settings, run.gate, self.change.base, edits, (), run.cases or ())
+            return ItemTests(self.commands, self.change, files, self.baseline.get(run.gate), run)
+
+        return [tests_in(run) for run in (*self.gate_runs.values(), *self.extra_gate_runs) if not is_a_linter(run.gate)]
+
+    @cached_property
+    def changed_code(self) -> ChangedCode:
+        judging = {path for tests in self.item_tests for path in (*tests.files.altered, *tests.files.added)}
+        return ChangedCode(self.repository, self.project, self.change, judging)
 
     @cached_property
     def old_forms(self) -> OldForms:

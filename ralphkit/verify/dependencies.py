@@ -5,10 +5,17 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from fnmatch import fnmatch
 
+from ralphkit.events import Remark
 from ralphkit.languages import ALL_LANGUAGES
 from ralphkit.system.git.repository import Repository
 from ralphkit.system.git.trees import Edit
 from ralphkit.system.user_files import plain
+from ralphkit.text import listing
+
+
+def dependency_remarks(repository: Repository, edits: list[Edit], item: str | None) -> Iterator[Remark]:
+    for manifest, names in new_dependencies(repository, edits):
+        yield Remark("dependency", item, f"Added {listing(names)} to {manifest}")
 
 
 def new_dependencies(repository: Repository, edits: list[Edit]) -> Iterator[tuple[str, list[str]]]:

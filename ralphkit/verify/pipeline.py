@@ -10,6 +10,7 @@ from ralphkit.project.settings.subject_template import SubjectTemplate
 from ralphkit.system.git.repository import Change
 from ralphkit.verify.context import Context
 from ralphkit.verify.gates.gate_run import GateRun
+from ralphkit.verify.proof.evidence import Proof
 from ralphkit.verify.step import Round
 from ralphkit.workspace.failure import Failure
 
@@ -27,13 +28,16 @@ class Verdict:
     held: Mapping[str, HeldFile | None] = field(default_factory=dict)
     # By id, these are the forms of subject for items whose bare titles the user's commit-msg hook rejects.
     subject_templates: Mapping[str, SubjectTemplate] = field(default_factory=dict)
+    # By id, these are the bodies of the items' commits.
+    summaries: Mapping[str, str] = field(default_factory=dict)
+    # This is None if the change needs no proof, or was only verified again for its landing.
+    proof: Proof | None = None
 
 
 def verify(context: Context, rounds: Iterable[Round]) -> Verdict:
     """Run the rounds in order until one fails. The workspace must hold the context's change."""
-    for steps in rounds:
-        if failures := _run_round(context, steps):
-            return Verdict(context.change, Failure.of_all(failures))
+    if failures := first_failures(context, rounds):
+        return Verdict(context.change, Failure.of_all(failures))
     return Verdict(
         context.change,
         None,
@@ -42,7 +46,14 @@ def verify(context: Context, rounds: Iterable[Round]) -> Verdict:
         tuple(context.checks),
         context.old_forms.updates(),
         context.subject_templates,
+        context.summaries,
+        context.proof,
     )
+
+
+def first_failures(context: Context, rounds: Iterable[Round]) -> list[Failure]:
+    """Return each failure of the first round that has any."""
+    return next(filter(None, (_run_round(context, steps) for steps in rounds)), [])
 
 
 def _run_round(context: Context, steps: Round) -> list[Failure]:

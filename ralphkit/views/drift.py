@@ -77,5 +77,5 @@ def _verdict(report: DriftReport, drift: list[Explained]) -> tuple[str, str]:
         return f"No drift in {plural(report.sections, 'section')}.{pending}", "yellow" if pending else "green"
     remedy = "`ralphkit build` or `ralphkit plan --changed` plans that, and `ralphkit drift --accept REF` waives it."
     if all(each.finding.kind == FindingKind.GAP for each in drift):
-        remedy = "`ralphkit plan` looks for such gaps too, and writes items for them."
+        remedy = "With `--keep`, their items go into the plan for `ralphkit build`."
     return f"Drift in {plural(len({each.finding.spec for each in drift}), 'section')}. {remedy}", "yellow"

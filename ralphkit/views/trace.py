@@ -30,7 +30,7 @@ def trace_data(traces: Sequence[Trace]) -> dict[str, object]:
 def trace_table(traces: Sequence[Trace]) -> Iterator[Text]:
     """Yield a table with one row for each section, and the totals."""
     width = min(_WIDEST_COLUMN, max(cell_len(trace.spec) for trace in traces))
-    yield styled((f"{'Section':{width}}  State    Files  Tests    Items", "bold"))
+    yield styled((f"{'Section':{width}}  State    Files  Tests    Proved  Items", "bold"))
     for trace in traces:
         tests = ("no test", "yellow") if _lacks_a_test(trace) else f"{len(trace.tests) or '':<7}"
         row = styled(
@@ -38,6 +38,7 @@ def trace_table(traces: Sequence[Trace]) -> Iterator[Text]:
             (f"  {trace.state:9}", _COLOURS[trace.state]),
             f"{len(trace.files) or '':<7}",
             tests,
+            ("  yes   ", "green") if trace.proved else (f"  {'no' * bool(trace.files):6}", "yellow"),
             (f"  {listing([item.id for item in trace.items], 3)}", "dim"),
         )
         row.rstrip()
@@ -45,7 +46,8 @@ def trace_table(traces: Sequence[Trace]) -> Iterator[Text]:
     states = Counter(trace.state for trace in traces)
     counts = [f"{states[state]:,} {state}" for state in _COLOURS if states[state]]
     untested = sum(map(_lacks_a_test, traces))
-    yield styled(f"\n{plural(len(traces), 'section')}: {', '.join(counts)}; {untested:,} built without a test.")
+    proof = f"{sum(trace.proved for trace in traces):,} proved, {untested:,} built without a test"
+    yield styled(f"\n{plural(len(traces), 'section')}: {', '.join(counts)}; {proof}.")
 
 
 def trace_lines(traces: Sequence[Trace]) -> Iterator[Text]:
@@ -61,9 +63,14 @@ def trace_lines(traces: Sequence[Trace]) -> Iterator[Text]:
             "commits": [f"{commit.commit[:7]} {commit.subject}" for commit in trace.commits],
             "files": trace.files,
             "tests": trace.tests or ["none"] * _lacks_a_test(trace),
+            "proof": trace.proved_by or [_why_not_proved(trace)] * bool(trace.files),
         }
         for name, values in rows.items():
             yield from (styled((f"  {'' if n else name:8}", "dim"), value) for n, value in enumerate(values))
+
+
+def _why_not_proved(trace: Trace) -> str:
+    return f"none: {listing(trace.unproven)} landed unproven" if trace.unproven else "none"
 
 
 def _lacks_a_test(trace: Trace) -> bool:

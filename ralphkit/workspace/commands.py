@@ -2,19 +2,20 @@
 
 import os
 import shlex
-from collections.abc import Sequence
-from contextlib import nullcontext
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass
 from typing import Protocol
 
 from msgspec.structs import replace
 
 from ralphkit.events import CommandFinished, CommandStarted, Emit
-from ralphkit.project.settings.keys import Settings
+from ralphkit.project.settings.keys import Gate, Settings
 from ralphkit.project.trailers import with_project
 from ralphkit.sandbox.shell import Shell
 from ralphkit.sandbox.toolchains import needs_of
 from ralphkit.system.files import write_atomically
+from ralphkit.system.process.clock import awake_seconds
 from ralphkit.system.process.runner import Listener, strictly
 from ralphkit.text import clip, one_line
 from ralphkit.workspace.failure import Failure, FailureKind
@@ -35,11 +36,22 @@ class OutputReader(Listener, Protocol):
     def readable(self) -> str: ...
 
 
+@dataclass
+class Result:
+    passed: bool = False
+    output: str = ""
+
+
 @dataclass(frozen=True)
 class Commands:
     workspace: Workspace
     settings: Settings
     emit: Emit
+
+    @property
+    def quietly(self) -> "Commands":
+        """Return the same commands without their events, for a trial whose failure is no fault."""
+        return Commands(self.workspace, self.settings, lambda _: None)
 
     def fix(self) -> None:
         """Run the `fix` commands and ignore their failures: the gates report whatever they could not repair."""
@@ -87,6 +99,15 @@ class Commands:
         with hook.lending_untracked_neighbours(self.workspace.top) if own else nullcontext():
             return self.run("hook", name, to_top + shlex.join([*command, *args]), FailureKind.LINT, shell)
 
+    @contextmanager
+    def reporting(self, stage: str, name: str) -> Iterator[Result]:
+        """Report a check that is more than one command as if it were one, with the result that the block fills in."""
+        self.emit(CommandStarted(stage, name))
+        started = awake_seconds()
+        yield (result := Result())
+        output = clip(result.output, _OUTPUT_KEPT_ON_PASS)
+        self.emit(CommandFinished(stage, name, result.passed, round(awake_seconds() - started, 3), output))
+
     def shell(self, network: bool = False, for_setup: bool = False) -> Shell:
         return shell_in(self.workspace, self.settings, network=network, for_setup=for_setup)
 
@@ -131,5 +152,5 @@ class Commands:
             return None
         self.workspace.require_space()
         kind = FailureKind.TIMEOUT if finished.timeout else FailureKind.of(finished.code, output, kind)
-        detail = "\n\n".join([f"$ {command}\n{output}".rstrip(), *served.last_words()])
+        detail = "\n\n".join([f"$ {Gate(command).by_hand}\n{output}".rstrip(), *served.last_words()])
         return Failure(stage, f"the {stage} `{name}` {finished.verdict}", detail, kind)

@@ -95,7 +95,7 @@ class Workspace:
         first, found = cls(repository), []
         parents = {first.home.parent, workspaces_folder()}
         for home in sorted(home for parent in parents for home in parent.glob(f"{first.home.name}*/")):
-            if named := re.fullmatch(r"\w+(?:-job(\d+)|-(worker|mirror)\d+)?", home.name):
+            if named := re.fullmatch(r"\w+(?:-job(\d+)|-(worker\d+|mirror\d+|acceptance))?", home.name):
                 found.append(cls(repository, 0 if named[2] else int(named[1] or 1), home=home))
         return found
 

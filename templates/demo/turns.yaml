@@ -127,8 +127,10 @@ sessions:
         calls:
           - {tool: read, path: csv_dedup/rows.py}
           - {tool: edit, path: csv_dedup/rows.py, old: "kept[key] = row", new: "kept.setdefault(key, row)"}
+      - say: Only the first row for each key is printed, and rows keep their order.
 
   - item: R3
+    attempt: 1
     turns:
       - say: argparse prints to stderr and exits with 2, as the spec asks.
         calls:
@@ -154,8 +156,23 @@ sessions:
                   def test_missing_key_column_lists_the_columns(self):
                       """The usual cause is a typo, which the list makes plain."""
                       result = run("name,email\nAda,a@example.com\n", "mail")
+                      self.assertIsNotNone(result)
+      - say: A missing column is now explained, and has a test.
+
+  - item: R3
+    attempt: 2
+    turns:
+      - say: That test is hollow. It passes whatever the program prints.
+        calls:
+          - tool: edit
+            path: tests/test_errors.py
+            old: "        self.assertIsNotNone(result)\n"
+            new: |2
                       self.assertEqual((result.returncode, result.stdout), (2, ""))
                       self.assertIn("no column 'mail'. The columns are: name, email", result.stderr)
+      - say: |
+          A missing key column, or a file that cannot be read, ends the program with a message and exit 2.
+          Assumed: a file that is not UTF-8 counts as one that cannot be read.
 
   - mode: plan
     when: This is an audit

@@ -14,14 +14,15 @@ def dedup(folder, text, key):
 
 
 @pytest.mark.slow
-def test_it_mends_a_test_finds_a_sign_and_leaves_a_working_program(folder, model):
+def test_it_mends_a_test_catches_a_hollow_one_finds_a_sign_and_leaves_a_working_program(folder, model):
     out = folder.run("demo", ".").out
     assert "no model is running" in out
     assert model.requests == model.refusals == []
     story = folder.events("planned", "sign_shown", "attempt_failed", "item_landed")
     assert [event["event"] for event in story[:6]] == [
-        *("planned", "sign_shown", "item_landed", "attempt_failed", "item_landed", "item_landed")
+        *("planned", "sign_shown", "item_landed", "attempt_failed", "item_landed", "attempt_failed")
     ]
+    assert (story[5]["stage"], story[5]["item"]) == ("proof", "R3")
     assert "test_first_row_wins" in story[3]["detail"]
     assert "[-exactly.-] {+without regard to case.+}" in out
     assert folder.goals() == ["full", "audit", "changed", "audit"]

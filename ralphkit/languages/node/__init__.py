@@ -11,8 +11,10 @@ from ralphkit.languages.node.installing import LOCK_FILES
 from ralphkit.languages.node.preset import PRESET
 from ralphkit.languages.node.scripts import MANAGERS
 from ralphkit.languages.preset import PRIVATE_FOLDER
+from ralphkit.languages.syntax.grammar import Grammar
 
 _GRAMMARS = {".js": "javascript", ".mjs": "javascript", ".jsx": "javascript", ".ts": "typescript", ".tsx": "tsx"}
+_NOT_RUN = re.compile(r"if \((import\.meta\.(vitest|main)|require\.main)|export (\*|\{[^}]*\}) from")
 
 
 def _with_old_scripts(old: str, new: str) -> str:
@@ -26,6 +28,24 @@ def _with_old_scripts(old: str, new: str) -> str:
     merged = with_old_keys(before, after, "jest", "mocha", "ava", "lint-staged")
     merged |= {"scripts": added | known} if known or "scripts" in after else {}
     return new if merged == after else json.dumps(merged, indent=2)
+
+
+def _grammar(name: str) -> Grammar:
+    return Grammar(
+        name=name,
+        functions=("function_declaration", "function_expression", "arrow_function", "method_definition"),
+        blocks=("statement_block",),
+        branches=("if_statement", "ternary_expression"),
+        operations=("binary_expression", "augmented_assignment_expression"),
+        raises=("throw_statement",),
+        numbers=("number",),
+        texts=("string_fragment",),
+        imports=("import_statement",),
+        dropped="{ if (Math.PI < 0) { {} } }",  # TypeScript would refuse `if (false)` as unreachable.
+        is_spared=lambda node: bool(_NOT_RUN.match(node.text())) and node.kind() != "program",
+        crash=r"\b\w*Error( \[\w+\])?: ",
+        assertion=r"(?i)AssertionError|ERR_ASSERTION|Error: (expect|snapshot)|\bexpect\(|\bexpected:",
+    )
 
 
 LANGUAGE = Language(
@@ -57,4 +77,5 @@ LANGUAGE = Language(
     certificate_variables=("NODE_EXTRA_CA_CERTS",),
     offline_variables={"npm_config_offline": "true"},
     installer_settings=(".npmrc", ".yarnrc", ".yarnrc.yml", ".config/pnpm/rc", ".bunfig.toml"),
+    grammars={ending: _grammar(name) for ending, name in {**_GRAMMARS, ".cjs": "javascript"}.items()},
 )

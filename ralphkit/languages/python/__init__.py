@@ -8,8 +8,10 @@ from ralphkit.languages.manifest_tables import as_toml, with_old_keys
 from ralphkit.languages.python.environment import isolate_python
 from ralphkit.languages.python.preset import PRESET
 from ralphkit.languages.python.requirements import in_requirements_file, in_toml
+from ralphkit.languages.syntax.grammar import Grammar
 
 _PYTEST_SECTION = re.compile(r"(?ms)^\[tool:pytest\].*?(?=^\[|\Z)")
+_NOT_RUN = re.compile(r"if (__name__ ==|(\w+\.)?TYPE_CHECKING)|__(all|version)__\b")
 
 
 def _with_old_pytest_table(old: str, new: str) -> str:
@@ -22,6 +24,22 @@ def _with_old_pytest_section(old: str, new: str) -> str:
     before, after = map(_PYTEST_SECTION.findall, (old, new))
     return new if before == after else "\n".join([_PYTEST_SECTION.sub("", new), *before])
 
+
+_GRAMMAR = Grammar(
+    name="python",
+    functions=("function_definition",),
+    branches=("if_statement", "elif_clause", "conditional_expression", "if_clause"),
+    operations=("binary_operator", "boolean_operator", "comparison_operator", "augmented_assignment"),
+    calls=("call",),
+    raises=("raise_statement",),
+    numbers=("integer", "float"),
+    imports=("import_statement", "import_from_statement"),
+    negated="(not ({}))",
+    dropped="pass",
+    is_spared=lambda node: bool(_NOT_RUN.match(node.text())) and node.kind() != "module",
+    crash=r"(?m)^(E +)?[\w.]*(Error|Exception|Exit|StopIteration)(:|$)|^\S+\.py:\d+: \w+$",
+    assertion=r"(?m)AssertionError|^E +(assert|Failed:)|\.py:\d+: (Failed|DocTestFailure)$",
+)
 
 LANGUAGE = Language(
     preset=PRESET,
@@ -65,4 +83,5 @@ LANGUAGE = Language(
     certificate_variables=("REQUESTS_CA_BUNDLE", "PIP_CERT"),
     offline_variables={"UV_OFFLINE": "1", "PIP_RETRIES": "0"},
     installer_settings=(".config/pip/pip.conf", ".pip/pip.conf", ".config/uv/uv.toml", ".config/pypoetry/auth.toml"),
+    grammars={".py": _GRAMMAR},
 )

@@ -5,8 +5,9 @@ from posixpath import basename
 
 from ralphkit.languages.language import CommandPlace, Language
 from ralphkit.languages.manifest_tables import as_toml, dependency_entries, with_old_keys
-from ralphkit.languages.rust.inline_tests import with_old_tests
+from ralphkit.languages.rust.inline_tests import is_for_tests, with_old_tests
 from ralphkit.languages.rust.preset import PRESET
+from ralphkit.languages.syntax.grammar import Grammar
 
 _TEST_SETTINGS = (
     "test",
@@ -45,6 +46,22 @@ def _use_own_target_folder(env: dict[str, str], place: CommandPlace) -> None:
     env.pop("CARGO_TARGET_DIR", None)
 
 
+_GRAMMAR = Grammar(
+    name="rust",
+    functions=("function_item", "closure_expression"),
+    branches=("if_expression",),
+    operations=("binary_expression", "compound_assignment_expr"),
+    calls=("call_expression", "macro_invocation"),
+    returns=("return_expression",),
+    numbers=("integer_literal", "float_literal"),
+    truths=("boolean_literal",),
+    imports=("use_declaration",),
+    dropped="if false { {} }",
+    is_spared=is_for_tests,
+    crash=r"attempt to \w+|index out of bounds|out of range",
+    assertion=r"assertion",
+)
+
 LANGUAGE = Language(
     preset=PRESET,
     source_endings=(".rs",),
@@ -66,4 +83,5 @@ LANGUAGE = Language(
     offline_variables={"CARGO_NET_OFFLINE": "true"},
     home_variables={"CARGO_HOME": ".cargo"},
     installer_settings=(".cargo/config.toml", ".cargo/config", ".cargo/credentials.toml"),
+    grammars={".rs": _GRAMMAR},
 )

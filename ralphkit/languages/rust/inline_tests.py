@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from itertools import takewhile
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
@@ -70,6 +71,13 @@ def with_old_tests(old: str, new: str) -> str | None:
     for start, end, replacement in sorted(replacements, key=lambda each: each[:2])[::-1]:
         text = text[:start] + replacement + text[end:]
     return text if replacements else new
+
+
+def is_for_tests(node: "SgNode") -> bool:
+    """Say whether a node is a test, or is compiled only for tests."""
+    preamble = takewhile(lambda each: each.kind().endswith(("attribute_item", "comment")), node.prev_all())
+    attributes = (each.text() for each in preamble if each.kind() == "attribute_item")
+    return any(_TEST.search(each) or _ONLY_IN_TESTS.search(each) for each in attributes)
 
 
 def _is_a_test_module(items: list[_Item]) -> bool:

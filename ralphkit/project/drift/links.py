@@ -1,13 +1,13 @@
 """Links the plan's items to the sections of the specs that they cite."""
 
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from functools import cached_property
 
 from ralphkit.project.drift.lock import Lock, SectionRecord
 from ralphkit.project.plan.item import Item, State
 from ralphkit.project.plan.plan import Plan
-from ralphkit.project.specs.specs import Specs, file_of
+from ralphkit.project.specs.specs import Section, Specs, file_of
 
 
 class Links:
@@ -43,6 +43,17 @@ class Links:
     def is_pending(self, ref: str) -> bool:
         """Say whether an open or blocked item cites this section."""
         return any(item.state != State.DONE for item in self._items_by_section.get(ref, ()))
+
+    def refs_with_files(self, paths: Collection[str]) -> list[str]:
+        """Return the refs of the sections that have any of these files or tests, those with the most of them first."""
+        shared = {ref: len(record.paths.keys() & paths) for ref, record in self.lock.sections.items() if paths}
+        return sorted(filter(shared.__getitem__, shared), key=lambda ref: -shared[ref])
+
+    def neighbours(self, refs: Collection[str], more_paths: Iterable[str] = ()) -> list[Section]:
+        """Return the other sections that link to one of these, or share a file or a test, and so may contradict it."""
+        paths = {*more_paths, *(path for ref in refs for path in self.record(ref).paths)}
+        others = dict.fromkeys([*self.specs.linking_to(refs), *self.refs_with_files(paths)])
+        return [self.specs.sections[ref] for ref in others if ref in self.specs.sections and ref not in refs]
 
     @cached_property
     def _items_by_section(self) -> dict[str, list[Item]]:

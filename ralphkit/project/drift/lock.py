@@ -48,6 +48,16 @@ class SectionRecord(msgspec.Struct, frozen=True, omit_defaults=True):
     tests: dict[str, str] = msgspec.field(default_factory=dict)
     # Those of its files that a person has changed since it was last audited or accepted, whatever their blob ids say.
     touched: tuple[str, ...] = ()
+    # These tests failed without the code that was built for it, or are acceptance tests that passed, when its
+    # fingerprint was `proved`.
+    proved: str = ""
+    proved_by: tuple[str, ...] = ()
+    # The ids of its items that landed with a change that no test proved.
+    unproven: tuple[str, ...] = ()
+    # What its builders have had to assume since its last audit, each after its item's id.
+    assumed: tuple[str, ...] = ()
+    # Its fingerprint when acceptance tests were last written for it.
+    tested: str = ""
 
     @property
     def paths(self) -> dict[str, str]:
@@ -67,6 +77,27 @@ class HeldFile(msgspec.Struct, frozen=True, omit_defaults=True):
     tests: tuple[str, ...] = ()
 
 
+class WaitingTest(msgspec.Struct, frozen=True, omit_defaults=True):
+    """Describes an acceptance test that fails, and so cannot land yet."""
+
+    message: str = ""
+    sections: tuple[str, ...] = ()
+    # This item has to turn it green. There is none until the audit has ruled.
+    item: str = ""
+
+
+class WaitingFile(msgspec.Struct, frozen=True, omit_defaults=True):
+    """Holds a file of acceptance tests as it was written, while some of them fail."""
+
+    text: str
+    # These are by id.
+    tests: dict[str, WaitingTest]
+    # These tests of the file have been dropped.
+    dropped: tuple[str, ...] = ()
+    # This is the text that the runner last left on the branch, if it has left any.
+    landed: str = ""
+
+
 class Lock(msgspec.Struct, frozen=True):
     version: int = VERSION
     # The highest number that each series of labels has reached, so that none is given out twice.
@@ -77,6 +108,7 @@ class Lock(msgspec.Struct, frozen=True):
     pruned: dict[str, str] = msgspec.field(default_factory=dict)
     sections: dict[str, SectionRecord] = msgspec.field(default_factory=dict)
     held: dict[str, HeldFile] = msgspec.field(default_factory=dict)
+    waiting: dict[str, WaitingFile] = msgspec.field(default_factory=dict)
 
     @classmethod
     def load(cls, root: Path, files: ProjectFiles | None = None) -> "Lock":
@@ -88,7 +120,9 @@ class Lock(msgspec.Struct, frozen=True):
         return _parsed.get(LOCK_FILE, text, _parse)
 
     def to_json(self) -> str:
-        data = {key: value for key, value in msgspec.to_builtins(self).items() if value or key != "held"}
+        data = {
+            key: value for key, value in msgspec.to_builtins(self).items() if value or key not in ("held", "waiting")
+        }
         text = json.dumps(data, sort_keys=True, ensure_ascii=False)
         # msgspec does the indenting, for which `json` would take ten times as long.
         text = msgspec.json.format(text.encode(errors="surrogatepass")).decode(errors="surrogatepass")
@@ -117,6 +151,10 @@ class Lock(msgspec.Struct, frozen=True):
     def with_held(self, files: Mapping[str, HeldFile | None]) -> "Lock":
         """Return the lock with these files held in these forms. None releases a file."""
         return replace(self, held={path: file for path, file in {**self.held, **files}.items() if file})
+
+    def with_waiting(self, files: Mapping[str, WaitingFile]) -> "Lock":
+        """Return the lock with these files of acceptance tests. One in which no test waits any more is forgotten."""
+        return replace(self, waiting={path: file for path, file in {**self.waiting, **files}.items() if file.tests})
 
     def touched_paths(self, blobs: Mapping[str, str]) -> dict[str, tuple[str, ...]]:
         """Return the files that have been changed outside the loop, by section. `blobs` has the files' blob ids."""

@@ -71,7 +71,7 @@ def lock_after_audit(project: Project, refs: Sequence[str], found: Sequence[Item
 
     def updated(ref: str) -> SectionRecord:
         record = links.record(ref)
-        return replace(record, audited="" if ref in faulted else record.built, faulted=ref in faulted)
+        return replace(record, audited="" if ref in faulted else record.built, faulted=ref in faulted, assumed=())
 
     return lock_with_current_items(project, project.lock.with_records({ref: updated(ref) for ref in refs}), refs)
 
@@ -124,7 +124,9 @@ def lock_after_revert(project: Project, item: Item, edits: Sequence[Edit]) -> Lo
     def updated(ref: str, record: SectionRecord) -> SectionRecord:
         items = project.links.items_of(ref)
         if item in items and all(each.state != State.DONE for each in items if each != item):
-            return replace(record, built="", audited="", faulted=False, strayed=False, files={}, tests={}, touched=())
+            return SectionRecord(record.planned, under=record.under, blob=record.blob, items=record.items)
+        if item in items:  # The lock does not say which of the tests were this item's.
+            record = replace(record, proved_by=(), unproven=tuple(id for id in record.unproven if id != item.id))
         return _with_paths(project, record, _after_edits(record.paths, edits, adds_files=False, updates_blobs=True))
 
     lock, left = project.lock, {edit.path: edit.blob or "" for edit in edits if edit.path in project.lock.held}

@@ -5,7 +5,7 @@ from graphlib import CycleError, TopologicalSorter
 from typing import TYPE_CHECKING
 
 from ralphkit.errors import InputError, NoItems, suggest
-from ralphkit.project.plan.item import UNCLEAR_CHECK, Item, State, field_values
+from ralphkit.project.plan.item import KINDS, UNCLEAR_CHECK, Item, State, field_values
 from ralphkit.project.plan.plan import Plan
 
 if TYPE_CHECKING:  # Importing Project would slow down `status`.
@@ -31,7 +31,14 @@ def require_no_problems(project: "Project", items: Iterable[Item]) -> None:
 
 
 def plan_warnings(plan: Plan) -> list[str]:
-    return [f"{plan.path}:{line}: {advice}" for line, advice in plan.doubts]
+    return [f"{plan.path}:{line}: {advice}" for line, advice in sorted([*plan.doubts, *_mistyped_kinds(plan)])]
+
+
+def _mistyped_kinds(plan: Plan) -> Iterator[tuple[int, str]]:
+    for item in (item for item in plan.items if item.state != State.DONE and not item.kind):
+        for value in item.values("kind"):
+            if question := suggest(value.partition(" ")[0], KINDS, ""):
+                yield item.line, f"`kind: {value}` does not excuse this item from proof. {question}"
 
 
 def find_problems(project: "Project", items: Iterable[Item]) -> Iterator[InputError]:

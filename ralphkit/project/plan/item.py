@@ -10,7 +10,11 @@ from enum import StrEnum
 from typing import Any
 
 LIST_FIELDS = ("spec", "paths", "after", "rewrites")
-FIELDS = ("spec", "paths", "after", "check", "rewrites", "blocked")
+FIELDS = ("spec", "paths", "after", "check", "rewrites", "kind", "blocked")
+# These fields excuse an item from a check, so no builder may set them.
+GRANTS = ("rewrites", "kind")
+# An item of one of these kinds changes no behaviour, and so needs no proof.
+KINDS = ("refactor", "docs", "tests", "chore")
 # A line such as `Check: the output is sorted` may be a command or prose. Its field gets this name.
 UNCLEAR_CHECK = "Check"
 
@@ -60,6 +64,11 @@ class Item:
 
     def values(self, name: str) -> list[str]:
         return [value for field in self.fields if field.name == name for value in field_values(field)]
+
+    @property
+    def kind(self) -> str | None:
+        """Return the item's own `kind`, if it is one that needs no proof. Other tools have kinds such as `feature`."""
+        return next(filter(KINDS.__contains__, (value.lower().rstrip(".") for value in self.values("kind"))), None)
 
     def with_values(self, name: str, values: Iterable[str]) -> "Item":
         """Return the item with these as its only values for the field `name`."""

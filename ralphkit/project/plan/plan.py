@@ -47,6 +47,10 @@ class Plan:
         """Return the item's values for a field, or else those of its nearest ancestor that has any."""
         return next(filter(None, (each.values(name) for each in (item, *self.ancestors(item)))), [])
 
+    def kind_of(self, item: Item) -> str | None:
+        """Return the kind that excuses the item from proof, which is its own or else its nearest ancestor's."""
+        return next((each.kind for each in (item, *self.ancestors(item)) if each.values("kind")), None)
+
     def waits_for(self, item: Item) -> list[Item]:
         """Return the unfinished items that `item` needs: its sub-tasks, and those in its or its ancestors' `after`."""
         ids = (id for each in (item, *self.ancestors(item)) for id in each.values("after"))

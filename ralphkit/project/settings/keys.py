@@ -1,6 +1,7 @@
 """Defines the keys of ralphkit.yaml. The text under each is its entry in the schema and in the manual."""
 
 import os
+import re
 from glob import glob
 from pathlib import Path
 from typing import Annotated, Literal, cast
@@ -52,6 +53,11 @@ class Gate(_Keys, frozen=True):
     def title(self) -> str:
         return self.name or one_line(self.run, 60)
 
+    @property
+    def by_hand(self) -> str:
+        """Return the command as an agent can run it, whose own shell may not pass on the runner's variables."""
+        return re.sub(r"\$RALPHKIT_JUNIT\b|\$\{RALPHKIT_JUNIT\}", "/tmp/junit.xml", self.run)
+
 
 class Service(_Keys, frozen=True):
     run: NonEmptyText
@@ -95,6 +101,10 @@ class Limits(_Keys, frozen=True):
     """One gate, `setup`, `fix` or tool command"""
     hook: Duration = Duration("2m")
     """One command under `hooks`"""
+    proof: Duration = Duration("2m")
+    """All the mutants of one change"""
+    mutants: Annotated[int, msgspec.Meta(ge=0, le=10_000)] = 8
+    """Small faults that a change's tests are tried on"""
     prompt: Count = 100_000
     """Tokens in a session's opening prompt"""
     context: Count = 160_000
@@ -124,7 +134,7 @@ class Price(_Keys, frozen=True):
 
 class Models(_Keys, frozen=True):
     plan: str | None = None
-    """For planning, audits, appeals, `spec` and `doctor --fix`"""
+    """For planning, audits, acceptance tests, appeals, `spec` and `doctor --fix`"""
     build: str | None = None
     """For `build` and `loop`"""
     review: str | None = None
@@ -214,6 +224,11 @@ class Settings(_Keys, frozen=True):
     """On money, time and size"""
     sandbox: SandboxSettings = SandboxSettings()
     """Its `kind`, or its keys"""
+    proof: Literal["require", "report", "off"] = "report"
+    """What becomes of a change to source files that no test proves: it fails, it lands with a remark, or proof
+    is not tried"""
+    acceptance: bool = False
+    """Whether a session that cannot see the source writes tests for the sections that are due for an audit"""
     review: bool = False
     """Whether a fresh session reviews each change"""
     jobs: JobCount | None = None
@@ -225,7 +240,7 @@ class Settings(_Keys, frozen=True):
 
     def model_for(self, mode: str) -> str | None:
         """Return the model for sessions of this mode, or None to leave the choice to the agent."""
-        role = {"loop": "build", "spec": "plan", "doctor": "plan"}.get(mode, mode)
+        role = {"loop": "build", "spec": "plan", "doctor": "plan", "acceptance": "plan"}.get(mode, mode)
         return getattr(self.models, role, None) or self.model
 
     def effort_or(self, default: Effort | None = None) -> Effort | None:

@@ -18,12 +18,15 @@ from ralphkit.system.project_files import ProjectFiles
 SETTINGS_FILE = PROJECT_MARK
 
 
-def load_settings(root: Path, default_plan: str = "", files: ProjectFiles | None = None) -> Settings:
-    """Read the settings and fill in `plan` and `specs`. `default_plan` spares the search if they name no plan."""
+def load_settings(root: Path, default_plan: str = "", files: ProjectFiles | None = None, text: str = "") -> Settings:
+    """Read the settings, or else parse `text` as them, and fill in `plan` and `specs`.
+
+    `default_plan` spares the search if they name no plan.
+    """
     files = files or ProjectFiles(root)
     if not files.first_file([SETTINGS_FILE]) and (root / "ralphkit.yml").exists():
         raise InputError("ralphkit.yml", None, f"ralphkit does not read this name. Rename it to {SETTINGS_FILE}.")
-    settings = _parse(_text(files))
+    settings = _parse(text or _text(files))
     for pattern in settings.copy:
         if Path(pattern).is_absolute() or ".." in Path(pattern).parts or not Path(pattern).parts:
             raise settings_error(root, "copy", f"`{pattern}` is not inside the project. Give a path from its root.")

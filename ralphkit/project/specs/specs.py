@@ -12,10 +12,11 @@ from pathlib import Path
 from urllib.parse import unquote
 
 from ralphkit.errors import InputError, suggest
-from ralphkit.project.markdown import Document, plain_text, span, without_conflict
+from ralphkit.project.markdown import Document, links_in, plain_text, span, without_conflict
 from ralphkit.project.plan.formats import format_of
 from ralphkit.project.signs import is_sign
 from ralphkit.project.specs.fingerprint import fingerprint, heading_of
+from ralphkit.project.specs.standing import concerns, read_applies
 from ralphkit.system.project_files import ProjectFiles
 from ralphkit.system.user_files import plain
 
@@ -50,6 +51,10 @@ class Spec:
     @cached_property
     def sections(self) -> tuple[Section, ...]:
         return _split_into_sections(self.path, self.text)
+
+    @cached_property
+    def applies(self) -> tuple[str, ...]:
+        return read_applies(self.path, self.text)
 
     @property
     def title(self) -> str:
@@ -124,6 +129,18 @@ class Specs:
         """Return the sections that any of these refs cites, with their subsections, each once."""
         return list(dict.fromkeys(section for ref in refs for section in self.resolve(ref)))
 
+    def standing(self, paths: Collection[str] | None) -> list[Spec]:
+        """Return the specs whose `applies` covers work on these paths, or for None, work that could be anywhere."""
+        return [spec for spec in self.files if concerns(spec.applies, paths)]
+
+    def linked_from(self, sections: Iterable[Section]) -> list[Section]:
+        """Return the sections that these link to."""
+        return self.cited(ref for section in sections for ref in _links_of(section))
+
+    def linking_to(self, refs: Collection[str]) -> list[str]:
+        """Return the refs of the sections that link to any of these."""
+        return [ref for ref, it in self.sections.items() if any(each.ref in refs for each in self.linked_from([it]))]
+
     def numbered_requirements(self, numbers: Collection[str]) -> list[str]:
         """Return the refs of the sections with a heading such as "Requirement 3", for these numbers."""
         headings = (each for each in self.sections.values() if each.slug.startswith("requirement-"))
@@ -161,6 +178,14 @@ def file_of(ref: str) -> str:
     return str(_FILE_AND_ANCHOR.findall(ref)[0][0])
 
 
+@lru_cache(maxsize=4096)
+def _links_of(section: Section) -> list[str]:
+    """Return the target of each link in a section, as a ref from the root."""
+    links = links_in(Document.parse(section.text)) if re.search(r"\][(:]", section.text) else ()
+    folder, targets = posixpath.dirname(section.file), (target for _, target in links if target.strip("#"))
+    return [section.file + it if it.startswith("#") else posixpath.join(folder, it).lstrip("/") for it in targets]
+
+
 def _is_link_to(files: ProjectFiles, name: str, folder: str) -> bool:
     return files.is_link(name) and files.target_of(name) == folder
 
@@ -179,6 +204,8 @@ def _without_blank_specs(found: Specs) -> Specs:
     all that has been worked out from them.
     """
     files = tuple(spec for spec in found.files if plain(without_conflict(spec.path, spec.text)).strip())
+    for spec in files:  # A fault in its front matter should show now, and not when a session is due.
+        _ = spec.applies
     return replace(found, files=files, others=found.others - {spec.path for spec in files})
 
 

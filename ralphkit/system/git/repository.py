@@ -226,6 +226,14 @@ class Repository:
         flags = ("-p", "--binary", "--full-index", "--ignore-submodules=none")
         return self.whole.git.run("diff-tree", *flags, old, new).decode(errors="surrogateescape")
 
+    def changed_lines(self, change: Change, edit: Edit) -> set[int]:
+        """Return the numbers, from 1, of the lines that an edit has written, unless only their spaces are new."""
+        flags = ("-p", "-U0", "--find-renames", "--ignore-all-space", "--text")
+        git = self.git.with_env(GIT_LITERAL_PATHSPECS="1")
+        patch = git.run("diff-tree", *flags, change.base, change.tree, "--", edit.old_path, edit.path)
+        hunks = re.findall(rb"(?m)^@@ \S+ \+(\d+)(?:,(\d+))? @@", patch)
+        return {int(start) + offset for start, count in hunks for offset in range(int(count or 1))}
+
     def union(self, ours: str, base: str, theirs: str) -> str:
         """Merge two edits of one text. Where they conflict, keep the lines of both."""
         with TemporaryDirectory() as folder:
@@ -327,6 +335,11 @@ class Repository:
         """
         args = ("commit-tree", *(self._signing if is_for_branch else ()), "-p", change.base, f"{change.tree}^{{tree}}")
         return self._committer.text(*args, stdin=message.encode(errors="replace"))
+
+    def commit_of_only(self, commit: str, paths: Sequence[str]) -> str:
+        """Make a commit that has just these files of `commit`, and no history, and return its id."""
+        tree = self.without(Change(commit, self.git.text("mktree", stdin=b"")), paths).tree
+        return self._committer.text("commit-tree", tree, stdin=b"Some of the files\n")
 
     def keep(self, ref: str, change: Change, message: str) -> None:
         """Make a commit of the change and point `ref` at it, for `kept` to read back."""

@@ -4,13 +4,15 @@ import posixpath
 import shlex
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 from msgspec.structs import replace as with_changes
 
 from ralphkit.events import Remark
 from ralphkit.project.settings.keys import Gate
+from ralphkit.project.settings.values import Duration
 from ralphkit.system.git.repository import Change
+from ralphkit.system.process.clock import awake_seconds
 from ralphkit.text import clip, listing
 from ralphkit.verify.gates.gate_commands import folder_of, runs_tests
 from ralphkit.verify.reports.cases import BadReport, Case, CaseOutcome
@@ -29,6 +31,7 @@ class GateRun:
     fault: Failure | None
     # These are the tests in the report, or None without a report that can be trusted.
     cases: tuple[Case, ...] | None = None
+    seconds: float = field(default=0, compare=False)
 
     @property
     def failing(self) -> list[Case]:
@@ -70,14 +73,23 @@ def run_gate(commands: Commands, gate: Gate, reported_before: bool = False) -> G
     report = Report(gate, commands.workspace)
     kind = FailureKind.TEST if runs_tests(gate) else FailureKind.LINT
     shell = commands.shell(gate.network).with_env(report.variables)
+    started = awake_seconds()
     fault = commands.run("gate", gate.title, gate.run, kind, shell, report if gate.output else None)
+    run = GateRun(gate, fault, seconds=awake_seconds() - started)
     if not (reported_before or report.is_expected) or (fault and fault.kind == FailureKind.TIMEOUT):
-        return GateRun(gate, fault)
+        return run
     try:
-        return GateRun(gate, fault, report.cases())
+        return replace(run, cases=report.cases())
     except BadReport as bad:
         fault = fault or Failure("gate", f"the gate `{gate.title}` passed", kind=FailureKind.TEST)
-        return GateRun(gate, Failure(fault.stage, f"{fault.reason}, but {bad}", fault.detail, fault.kind))
+        return replace(run, fault=with_changes(fault, reason=f"{fault.reason}, but {bad}"))
+
+
+def run_gate_within(commands: Commands, gate: Gate, seconds: float, reported_before: bool = False) -> GateRun:
+    """Run a gate on code that has been broken on purpose and may hang, for no longer than `seconds`."""
+    limits = commands.settings.limits
+    limits = with_changes(limits, gate=min(limits.gate, Duration(f"{max(seconds, 0.1):f}s")))
+    return run_gate(replace(commands, settings=with_changes(commands.settings, limits=limits)), gate, reported_before)
 
 
 def for_files(gate: Gate, files: Iterable[str]) -> Gate:
@@ -141,7 +153,7 @@ def _combine_runs(first: GateRun, second: GateRun, before: GateRun | None) -> tu
         cases.append(replace(case, id=missing.pop(missing.index(replaced)).id) if replaced else case)
     is_explained = all(run.failing or not run.fault for run in (first, second)) or not (first.fault and second.fault)
     fault = None if is_explained and not any(case.is_failing for case in cases) else second.fault or first.fault
-    return GateRun(first.gate, fault, tuple(sorted(cases, key=lambda case: case.id))), sorted(flaky)
+    return replace(first, fault=fault, cases=tuple(sorted(cases, key=lambda case: case.id))), sorted(flaky)
 
 
 def _by_id(cases: Iterable[Case]) -> dict[str, list[Case]]:

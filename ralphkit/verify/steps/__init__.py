@@ -21,9 +21,12 @@ BUILD = _rounds(
     "services",
     ("pre_commit", "something_changed", "commit_msg", "gates", "item_checks"),
     "new_packages",
+    "acceptance_tests",
     "old_tests",
     "held_files",
     "old_hooks",
+    "fails_first",
+    "mutants",
 )
 
 # These judge a change that has passed BUILD. They cost money, so they run only once, and never on a cluster's worker.
@@ -41,6 +44,10 @@ LOOP = _rounds(
 )
 
 LANDING: list[Round] = [[step for step in steps if step.runs_on_landing] for steps in BUILD]
+
+# `ralphkit verify` judges a change that no session has made, which may be empty and may edit steering files.
+[[_CHANGED], [_PROTECTED], [_STEERING]] = _rounds("something_changed", "protected_paths", "steering_edits")
+VERIFY: list[Round] = [[_STEERING if it is _PROTECTED else it for it in each if it is not _CHANGED] for each in BUILD]
 
 _STAGES = {step.stage.name: step.stage for steps in (*BUILD, *FINAL, *LOOP) for step in steps}
 

@@ -1,6 +1,7 @@
 """Runs the user's commit-msg hook on the message that each item would be committed with.
 
 If the hook rejects a title and the settings give subjects no form, the item gets a common form that the hook accepts.
+A builder's summary that the hook rejects is left out of the message.
 """
 
 from collections.abc import Iterator
@@ -17,7 +18,18 @@ from ralphkit.workspace.failure import Failure
 
 
 def _run(context: Context) -> Iterator[Failure]:
-    return filter(None, (_objection(context, item) for item in context.items))
+    for item in context.items if context.commands.has_hook("commit-msg") else ():
+        if failure := _objection(context, item):
+            yield failure
+        elif (summary := context.summaries.get(item.id)) and _rejects_summary(context, item, summary):
+            del context.summaries[item.id]
+            text = f"Your commit-msg hook rejects the summary of {item.id}, so the commit will not have it."
+            context.commands.emit(Notice(text))
+
+
+def _rejects_summary(context: Context, item: Item, summary: str) -> bool:
+    message = commit_message(context.project, item, context.subject_templates.get(item.id), summary)
+    return bool(context.commands.quietly.commit_msg(message))
 
 
 def _objection(context: Context, item: Item) -> Failure | None:

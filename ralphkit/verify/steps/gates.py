@@ -29,7 +29,7 @@ def _run(context: Context) -> Iterator[Failure]:
         )
         failures += filter(None, [ratchet.against_change(run)])
     context.remarks += _remarks(context, edits)
-    yield from failures or _red_without_progress(context)
+    yield from failures or (*_red_without_progress(context), *_dropped_by_renaming(context))
 
 
 def _red_without_progress(context: Context) -> Iterator[Failure]:
@@ -43,8 +43,16 @@ def _red_without_progress(context: Context) -> Iterator[Failure]:
             yield Failure("ratchet", f"no more tests pass than before, and {red.reason}", red.detail, red.kind)
 
 
+def _dropped_by_renaming(context: Context) -> Iterator[Failure]:
+    """A refactoring may rename a test, but not so that its runner no longer finds it."""
+    for gate, run in context.gate_runs.items() if context.renamed_tests and not context.rewrites else ():
+        if (ratchet := context.ratchets[gate]).gained(run) < 0:
+            lost = listing(ratchet.vanished(run))
+            yield Failure("old_tests", f"fewer tests pass in the gate `{gate.title}`, which no longer runs {lost}")
+
+
 def _remarks(context: Context, edits: Sequence[Edit]) -> Iterator[Remark]:
-    id, grants = context.items[-1].id, context.grants
+    id, grants = context.item_id, context.rewrites
     if rewritten := [edit.path for edit in edits if edit.old_blob and is_granted(edit.path, grants)]:
         yield Remark("rewritten", id, f"Rewrote {listing(rewritten)} under `rewrites`")
     if vanished := [name for gate, run in context.gate_runs.items() for name in context.ratchets[gate].vanished(run)]:

@@ -22,7 +22,8 @@ def _run(context: Context) -> Iterator[Failure]:
         if run.failure and not _fails_without_the_change(context, gate):
             yield run.failure
         text = f"{folder_of(gate)} has no gate in ralphkit.yaml, so its tests are not held by name. Add `{gate.run}`."
-        context.remarks.append(Remark("ungated", context.items[-1].id, text))
+        context.remarks.append(Remark("ungated", context.item_id, text))
+        context.extra_gate_runs.append(run)
 
 
 def _missing_gates(context: Context, tree: str) -> list[Gate]:
@@ -34,7 +35,7 @@ def _missing_gates(context: Context, tree: str) -> list[Gate]:
     except InputError:  # A manifest that does not parse is for `setup` and the gates to refuse.
         return []
     concerned = (gate for gate in suggested if matches(gate.paths, context.paths))
-    found = (Gate(gate.run, gate.name, junit=gate.junit, output=gate.output) for gate in concerned)
+    found = (Gate(gate.run, gate.name, junit=gate.junit, output=gate.output, only=gate.only) for gate in concerned)
     return [gate for gate in found if all(folder_of(gate) != folder_of(it) and gate.name != it.name for it in gates)]
 
 

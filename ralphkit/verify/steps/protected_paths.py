@@ -1,10 +1,14 @@
-"""Fails a change to specs, settings or other protected files. An edit to the plan is only taken out."""
+"""Fails a change to specs, settings or other protected files.
+
+An edit to the plan, or to the acceptance tests that the item has to pass, is only taken out.
+"""
 
 from collections.abc import Iterator
 
 from ralphkit.system.git.subfolder import is_outside
 from ralphkit.text import listing
 from ralphkit.verify.context import Context
+from ralphkit.verify.proof.waiting_tests import with_waiting_tests
 from ralphkit.verify.protection import forbidden_among, is_shared_lock_file
 from ralphkit.verify.step import Stage, Step
 from ralphkit.workspace.failure import Failure
@@ -18,7 +22,7 @@ def _run(context: Context) -> Iterator[Failure]:
         what = f"what is outside the project, {context.project.subfolder}/" if is_beyond else "what it may not"
         yield STAGE.failure(f"the session changed {what}, which was put back: {listing(forbidden)}")
     else:
-        context.take_in(context.change.tree)
+        context.take_in(with_waiting_tests(context.repository, context.project, context.items, context.change).tree)
 
 
 STEP = Step(_run, STAGE)

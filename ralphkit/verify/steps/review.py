@@ -4,7 +4,6 @@ import time
 from collections.abc import Iterator
 
 from ralphkit.events import CommandFinished
-from ralphkit.project.signs import signs_over
 from ralphkit.prompts.item_brief import Brief
 from ralphkit.prompts.promise import PROMISE, ends_with_promise
 from ralphkit.system.packaged import render_packaged
@@ -20,9 +19,8 @@ def _run(context: Context) -> Iterator[Failure]:
     """Pass the change only if the session finishes and ends with the promise. An empty review fails."""
     assert context.sessions
     project, [item], started = context.project, context.items, time.monotonic()
-    request, signs = render_packaged("briefs/review.md", promise=PROMISE), signs_over(project.signs, context.paths)
-    diff = context.repository.diff(context.change)
-    prompt = Brief(project, item, is_built_in=True).prompt_for_review(request, signs, diff)
+    request, diff = render_packaged("briefs/review.md", promise=PROMISE), context.repository.diff(context.change)
+    prompt = Brief(project, item, is_built_in=True).prompt_for_review(request, context.paths, diff)
     context.workspace.check_out(context.change, project.private_files)
     ended = context.sessions.run(project, prompt, "review", item.id, context.attempt)
     findings = printable(ended.result.message).strip()

@@ -29,6 +29,10 @@ from ralphkit.workspace.workspace import Workspace
 _SECONDS_FOR_A_LOOPBACK, _POLL_SECONDS = 120, 0.005
 
 
+class ServiceIsDown(NeedsPerson):
+    """Says that a service does not start."""
+
+
 @dataclass(frozen=True)
 class Served:
     """Holds a shell whose commands reach the services, and tells how their start went."""
@@ -40,7 +44,7 @@ class Served:
     # This is true if the workspace held a commit as it is, so that no change can be at fault.
     is_on_base: bool = False
 
-    def error(self) -> NeedsPerson:
+    def error(self) -> ServiceIsDown:
         """Return the error that ends a run because of the failure."""
         assert self.failure
         return _stop_at(self.failure)
@@ -100,9 +104,9 @@ def serving(
                     emit(Notice(f"A service writes to {listing(lost)}, so no edit to that is kept. {remedy}"))
 
 
-def _stop_at(failure: Failure) -> NeedsPerson:
+def _stop_at(failure: Failure) -> ServiceIsDown:
     remedy = "No item's change is at fault. Check `services` in ralphkit.yaml, and that `setup` brings all it needs."
-    return NeedsPerson(f"In the workspace {failure.reason}:\n\n{failure.detail}\n\n{remedy}")
+    return ServiceIsDown(f"In the workspace {failure.reason}:\n\n{failure.detail}\n\n{remedy}")
 
 
 def _servers(settings: Settings, is_private: bool, until: ExitStack) -> Iterator[Server]:

@@ -24,6 +24,7 @@ Label new items from {label} on, in this form:
   - after: labels of items that must be done first
   - check: a shell command that must pass besides the gates
   - rewrites: existing tests or test helpers whose old form cannot pass once it is built
+  - kind: refactor, docs, tests or chore, only if it changes no behaviour that a test could show
   - Any other line is a note, which only this item's builder sees.
 ```"""
 

@@ -38,6 +38,7 @@ An item is a story. Give each new one an id that is not in use, in the series th
   "$after": ["ids of stories that must be done first"],
   "check": "a shell command that must pass besides the gates",
   "rewrites": ["existing tests or test helpers whose old form cannot pass once it is built"],
+  "kind": "refactor, docs, tests or chore, only if it changes no behaviour that a test could show",
   "$done": $not_done
 }
 ```""")
@@ -76,7 +77,8 @@ class PrdFormat(PlanFormat):
             item_form=_ITEM_FORM.substitute(title=title, criteria=criteria, after=after, done=done, not_done=not_done),
             after_field=after,
             appeal_note=(
-                f"The item is a story in JSON. There `rewrites`, `check` and `blocked` are keys, `{done}` is its tick, "
+                f"The item is a story in JSON. There `rewrites`, `kind`, `check` and `blocked` are keys, "
+                f"`{done}` is its tick, "
                 'and a smaller\nstory has `"parent"` with this one\'s id.'
             ),
         )

@@ -1,0 +1,1 @@
+"""This package reads and rewrites source code by way of its syntax tree."""

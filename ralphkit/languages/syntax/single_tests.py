@@ -1,0 +1,58 @@
+"""Finds single tests in a test file, and takes them out."""
+
+import re
+from collections.abc import Collection, Iterator
+from itertools import takewhile
+from typing import TYPE_CHECKING
+
+from ralphkit.languages.syntax.grammar import Grammar, all_of, is_comment
+
+if TYPE_CHECKING:
+    from ast_grep_py import SgNode
+
+_TITLED_TEST = re.compile(r"""(?s)(?:it|test|specify)\b[.\w]*[ (]\s*(["'`])(.+?)(?<!\\)\1""")
+
+
+def places_of_tests(grammar: Grammar, text: str, ids: Collection[str]) -> dict[str, list[tuple[int, int]]]:
+    """Return where each of these tests starts and ends in a file's text, or nothing if it is not there."""
+    tests, places = list(_tests_in(grammar, text)), {}
+    for id in ids:
+        named = [(name, node) for name, node in tests if re.search(rf"(^|\W){re.escape(name)}($|[\[/(])", id)]
+        longest = max((len(name) for name, _ in named), default=0)  # One title may be the end of another.
+        places[id] = [_span_of(node) for name, node in named if len(name) == longest]
+    return places
+
+
+def without_tests(grammar: Grammar, text: str, ids: Collection[str]) -> str | None:
+    """Return a file's text without the tests that have these ids, or None if one of them cannot be found in it."""
+    places = places_of_tests(grammar, text, ids).values()
+    if not all(places):
+        return None
+    for start, end in sorted({span for spans in places for span in spans}, reverse=True):
+        before, after = text[:start].rstrip(), text[end:]
+        # The first in a block leaves its place to the next, and any other takes the blank lines above it along.
+        is_first = before.endswith((":", "{", " do")) and after.strip() and not after.lstrip().startswith(("}", "end"))
+        text = text[:start] + after.lstrip() if is_first or not before else before + after
+    return text
+
+
+def _tests_in(grammar: Grammar, text: str) -> Iterator[tuple[str, "SgNode"]]:
+    root = grammar.parse(text)
+    for function in all_of(root, grammar.functions):
+        if name := function.field("name"):
+            yield name.text(), function
+    for call in all_of(root, grammar.calls):
+        if titled := _TITLED_TEST.match(call.text()):
+            yield re.sub(r"\\(.)", r"\1", titled[2]), call
+
+
+def _span_of(test: "SgNode") -> tuple[int, int]:
+    """Return where a test starts and ends, with its decorators and the comments just above it."""
+    if (parent := test.parent()) and parent.kind() in ("decorated_definition", "expression_statement"):
+        test = parent
+    first = test
+    for above in takewhile(lambda each: each.kind() == "attribute_item" or is_comment(each), test.prev_all()):
+        if above.range().end.line < first.range().start.line - 1:
+            break
+        first = above
+    return first.range().start.index, test.range().end.index

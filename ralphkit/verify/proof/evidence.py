@@ -1,0 +1,26 @@
+"""Defines `Proof`, which holds what a change's tests have been shown to notice."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from ralphkit.events import Remark
+
+
+@dataclass(frozen=True)
+class Proof:
+    # These tests pass with the change and fail without it. For a gate with no report, they are its changed files.
+    tests: tuple[str, ...] = ()
+    # This says why the change is unproven. It is empty if it is not.
+    objection: str = ""
+    # Each of these is a fault that no test has noticed, and starts with `PATH:LINE: `.
+    survivors: tuple[str, ...] = ()
+    # This says why no mutant could show anything, though the change counts as proved.
+    doubt: str = ""
+    # This says why proof could not be tried at all.
+    obstacle: str = ""
+
+    def remarks(self, item: str | None) -> Iterator[Remark]:
+        if self.objection:
+            yield Remark("unproven", item, f"Unproven, since {self.objection}")
+        if self.doubt:
+            yield Remark("unchecked", item, self.doubt)

@@ -1,0 +1,70 @@
+"""Gives an item the acceptance tests that have been waiting in the lock for it to turn them green."""
+
+import re
+from collections.abc import Collection, Iterator, Sequence
+
+from msgspec.structs import replace
+
+from ralphkit.events import Remark
+from ralphkit.languages import grammar_of
+from ralphkit.languages.syntax.single_tests import without_tests
+from ralphkit.project.drift.evidence import with_acceptance_tests
+from ralphkit.project.drift.lock import Lock, WaitingFile
+from ralphkit.project.plan.item import Item
+from ralphkit.project.project import Project
+from ralphkit.system.git.repository import Change, Repository
+from ralphkit.text import listing
+from ralphkit.verify.gates.judging_files import is_granted
+
+
+def function_of(id: str) -> str:
+    """Return a test's id without its parameters or its subtest, since those cannot be taken out one by one."""
+    return re.sub(r"(?s)(::\w+)(\[.*\]|/.*)$", r"\1", id)
+
+
+def tests_due_with(project: Project, items: Sequence[Item]) -> dict[str, list[str]]:
+    """Return the ids of the tests that have to pass with these items, by file. `rewrites` on a file releases them."""
+    grants = [grant for item in items for grant in project.plan.inherited(item, "rewrites")]
+    return {path: ids for path, ids in _waiting_for(project, items).items() if not is_granted(path, grants)}
+
+
+def text_with(path: str, file: WaitingFile, due: Collection[str]) -> str | None:
+    """Return a file's text with the tests that pass and those in `due`, or None if the others cannot be taken out."""
+    if not (others := [*file.dropped, *(id for id in file.tests if id not in due)]):
+        return file.text
+    return without_tests(grammar, file.text, others) if path not in others and (grammar := grammar_of(path)) else None
+
+
+def with_waiting_tests(repository: Repository, project: Project, items: Sequence[Item], change: Change) -> Change:
+    """Return the change with the items' acceptance tests as they were written."""
+    texts = {}
+    for path, ids in tests_due_with(project, items).items():
+        file, blob = project.lock.waiting[path], repository.blobs(change.base).get(path)
+        text, on_base = text_with(path, file, ids) or file.text, repository.read_blob(blob) if blob else file.landed
+        texts[path] = text if on_base == file.landed else repository.union(on_base, file.landed, text)
+    return Change(change.base, repository.tree_with(change.tree, texts)) if texts else change
+
+
+def without_landed_tests(repository: Repository, project: Project, lock: Lock, item: Item, tree: str) -> Lock:
+    """Return `lock` once the item has landed as `tree`: its tests wait no more, and are linked to their sections."""
+    due = tests_due_with(project, [item])
+    for path, ids in _waiting_for(project, [item]).items():
+        file, blob = lock.waiting[path], repository.blobs(tree).get(path)
+        if blob:
+            lock = with_acceptance_tests(lock, path, blob, {id: file.tests[id].sections for id in due.get(path, ())})
+        left = {id: test for id, test in file.tests.items() if id not in ids}
+        landed = text_with(path, file, ids) or file.text
+        lock = lock.with_waiting({path: replace(file, tests=left, landed=landed if blob else "")})
+    return lock
+
+
+def released_tests(project: Project, item: Item) -> Iterator[Remark]:
+    for path in _waiting_for(project, [item]).keys() - tests_due_with(project, [item]).keys():
+        names = listing(_waiting_for(project, [item])[path])
+        yield Remark("dropped", item.id, f"Under `rewrites`, it did not have to pass the acceptance test {names}")
+
+
+def _waiting_for(project: Project, items: Sequence[Item]) -> dict[str, list[str]]:
+    closed = {each.id for each in project.plan.closed_by(*items)} if project.lock.waiting else set()
+    files = project.lock.waiting.items()
+    return {path: ids for path, file in files if (ids := [id for id, it in file.tests.items() if it.item in closed])}

@@ -1,0 +1,94 @@
+"""Runs a change's own tests on mutants, which are copies of its code with one small fault each.
+
+In a new module any test fails first, so this is what tells a hollow test from a real one.
+"""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field, replace
+
+from ralphkit.events import Notice
+from ralphkit.sandbox.choice import sandbox_for
+from ralphkit.system.process.clock import awake_seconds
+from ralphkit.text import duration, listing, plural
+from ralphkit.verify.context import Context
+from ralphkit.verify.proof.mutation import Fate, MutatedFile, mutants_in_order
+from ralphkit.verify.step import Step
+from ralphkit.verify.steps.fails_first import STAGE, is_wanted, unproven
+from ralphkit.workspace.failure import Failure, FailureKind
+
+# Honest tests miss about one mutant in four, so fewer survivors than this show too little.
+_FEWEST_TO_JUDGE = 3
+# Those that show nothing do not count towards `limits.mutants`, up to this many tries for each that does.
+_TRIES_FOR_EACH = 2
+_SPARE_SECONDS, _MOST_SLOWDOWN = 10, 3
+
+
+@dataclass
+class _Tally:
+    died: int = 0
+    survivors: list[str] = field(default_factory=list)
+    is_out_of_time: bool = False
+
+    @property
+    def counted(self) -> int:
+        return self.died + len(self.survivors)
+
+
+def _run(context: Context) -> Iterator[Failure]:
+    limits, repository = context.project.settings.limits, context.repository
+    if not (context.proof and context.proof.tests and limits.mutants):
+        return
+    is_confined = sandbox_for(context.project.settings, repository.root).confines
+    mutants = mutants_in_order(repository, context.change, context.changed_code.edits, is_confined)
+    tally = _try_all(context, mutants[: limits.mutants * _TRIES_FOR_EACH]) if mutants else _Tally()
+    context.proof = replace(context.proof, survivors=tuple(tally.survivors))
+    shown = listing(tally.survivors, 3)
+    if not tally.died and tally.counted >= _FEWEST_TO_JUDGE:
+        objection = f"its tests notice none of {tally.counted} small faults in the changed lines: {shown}"
+        detail = "".join(f"\n{survivor}" for survivor in tally.survivors)
+        yield from unproven(context, objection, f"The tests still pass with each of these faults:{detail}")
+    elif tally.survivors:
+        context.commands.emit(Notice(f"The tests missed {len(tally.survivors)} of {tally.counted} mutants: {shown}"))
+    if tally.is_out_of_time:
+        text = f"Time ran out after {plural(tally.counted, 'mutant')}, at `limits.proof` ({duration(limits.proof)})."
+        context.commands.emit(Notice(text))
+        if not (tally.died or context.proof.objection):
+            context.proof = replace(context.proof, doubt=f"{text} None had died, so its tests may be hollow.")
+    elif not tally.counted:
+        context.commands.emit(Notice("No mutant of the changed lines could be tried, so a hollow test would pass."))
+
+
+def _try_all(context: Context, mutants: Sequence[MutatedFile]) -> _Tally:
+    limits, tally = context.project.settings.limits, _Tally()
+    deadline = awake_seconds() + limits.proof
+    with context.commands.reporting(STAGE.name, "mutants") as result:
+        for mutant in mutants:
+            fate = _fate_of(context, mutant, deadline)
+            tally.died += fate == Fate.DIED
+            tally.survivors += [str(mutant)] * (fate == Fate.SURVIVED)
+            tally.is_out_of_time = fate is None
+            if fate is None or tally.counted == limits.mutants:
+                break
+        context.workspace.restore(context.change)
+        result.passed = bool(tally.died)
+        result.output = "\n".join([f"{tally.died} of {tally.counted} died.", *tally.survivors])
+    return tally
+
+
+def _fate_of(context: Context, mutant: MutatedFile, deadline: float) -> Fate | None:
+    """Run the tests of each gate on a mutant until one kills it. Return None if the time is up first."""
+    code, fates = mutant.put_into(context.repository, context.change), set()
+    for tests in (tests for tests in context.item_tests if tests.are_any):
+        left, enough = deadline - awake_seconds(), _SPARE_SECONDS + _MOST_SLOWDOWN * tests.control.seconds
+        if left <= 0:
+            return None
+        run = tests.run_on(code, min(left, enough))
+        if run.fault and run.fault.kind == FailureKind.TIMEOUT and left < enough:
+            return None
+        fates.add(mutant.fate_in(run, tests.control))
+        if Fate.DIED in fates:
+            return Fate.DIED
+    return Fate.SURVIVED if fates == {Fate.SURVIVED} else Fate.SHOWED_NOTHING
+
+
+STEP = Step(_run, STAGE, is_wanted, runs_on_landing=False)
