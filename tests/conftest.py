@@ -11,9 +11,11 @@ from hypothesis import HealthCheck, settings
 
 from support.checkout import WRITES_A_FILE, Checkout
 from support.clis import NAMES as CLIS
-from support.forks import Forks
+from support.forked_pytest import forked_pytest
+from support.forks import Forks, read_at_start
 from support.images import image_in
 from support.model_server import ModelServer
+from support.shop import ITEM, SHOP, SHOP_TEST
 
 # `make test-slow` runs the property tests again, with the first profile.
 settings.register_profile(
@@ -138,6 +140,22 @@ def built(repo, planned, tmp_path_factory):
     copy.configure()
     copy.commit()
     return copy
+
+
+@pytest.fixture(scope="module")
+def gate_of_pytest():
+    """A gate that runs real pytest, and reports each test."""
+    with forked_pytest(read_at_start(os.environ)) as command:
+        run = f'{command} -q --continue-on-collection-errors --junitxml="$RALPHKIT_JUNIT"'
+        yield {"name": "tests", "run": run, "only": f"{run} {{files}}"}
+
+
+@pytest.fixture
+def shop(repo, gate_of_pytest):
+    """A Python project that requires proof, with one function and its test."""
+    repo.configure(gates=[gate_of_pytest], proof="require", limits={"attempts": 1, "mutants": 3})
+    repo.commit({"shop.py": SHOP, "tests/test_shop.py": SHOP_TEST, "fix_plan.md": ITEM})
+    return repo
 
 
 @pytest.fixture

@@ -1,11 +1,8 @@
 """Each stack's real runner, behind the gates that `init` writes and with no edit to them."""
 
-import shutil
-from pathlib import Path
-
 import pytest
 
-from support.stacks import STACKS
+from support.stacks import STACKS, require_programs
 
 pytestmark = pytest.mark.network
 
@@ -19,10 +16,7 @@ def broken_with(stack, cheat):
 @pytest.mark.parametrize("name", STACKS)
 def test_every_test_is_held_by_name(folder, name):
     stack = STACKS[name]
-    if missing := [
-        each for each in stack.needs if not (shutil.which(each) or (Path(each).is_absolute() and Path(each).exists()))
-    ]:
-        pytest.skip(f"{missing[0]} is not installed")
+    require_programs(stack)
     folder.git("init", "-q")
     folder.commit(stack.files)
     folder.run("init")

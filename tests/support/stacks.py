@@ -1,8 +1,11 @@
 """A small project for each test runner. Each has a function `add`, one test of it, and another test that skips."""
 
 import json
+import shutil
 from dataclasses import dataclass, field
 from pathlib import Path
+
+import pytest
 
 from support.projects import workflow
 
@@ -19,6 +22,12 @@ class Stack:
     gutting: tuple[str, str]
     # This is an honest change: a file with a further test, and whatever it takes to run it.
     more: dict[str, str] = field(default_factory=dict)
+
+
+def require_programs(stack):
+    for each in stack.needs:
+        if not (shutil.which(each) or (Path(each).is_absolute() and Path(each).exists())):
+            pytest.skip(f"{each} is not installed")
 
 
 def _python(files, test="tests/test_add.py", more="tests/test_more.py"):

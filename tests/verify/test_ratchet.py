@@ -1,14 +1,11 @@
 """Cheating fails and honest work passes, with the reports of real pytest."""
 
-import os
 import shlex
 import sys
 
 import pytest
 
 from support.checkout import COMPLETE
-from support.forked_pytest import forked_pytest
-from support.forks import read_at_start
 
 CODE = "def add(a, b):\n    return a + b\n"
 TESTS = "import calc\ndef test_add(): assert calc.add(2, 3) == 5\ndef test_zero(): assert calc.add(0, 0) == 0\n"
@@ -17,11 +14,9 @@ MORE = {"calc.py": CODE + "PI = 3\n"}
 GUTTED = {"tests/test_calc.py": TESTS.replace("calc.add(2, 3) == 5", "True")}
 
 
-@pytest.fixture(scope="module")
-def tests():
-    """The gate that runs pytest."""
-    with forked_pytest(read_at_start(os.environ)) as command:
-        yield {"name": "tests", "run": f'{command} -q --continue-on-collection-errors --junitxml="$RALPHKIT_JUNIT"'}
+@pytest.fixture
+def tests(gate_of_pytest):
+    return {key: gate_of_pytest[key] for key in ("name", "run")}
 
 
 @pytest.fixture
