@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+from ralphkit.commands.verify import remove_own_workspace
 from ralphkit.journal.reader import Journal
 from ralphkit.project.plan.item import State
 from ralphkit.project.project import Project
@@ -54,4 +55,4 @@ def clean_up(repository: Repository, everything: bool) -> Cleaned:
         for file in old_transcripts:
             remove(file)
     spared = sorted(unfinished.intersection([*refs.values(), *owners.values()]))
-    return Cleaned(len(workspaces), len(old_refs), len(old_transcripts), spared)
+    return Cleaned(len(workspaces) + remove_own_workspace(repository), len(old_refs), len(old_transcripts), spared)

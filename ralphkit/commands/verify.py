@@ -27,6 +27,7 @@ from ralphkit.workspace.failure import Failure
 from ralphkit.workspace.setup import prepare_workspace
 from ralphkit.workspace.workspace import Workspace, cache_folder
 
+_WORKSPACE = "-verify"
 _DEFAULT_BRANCHES = ("origin/HEAD", "origin/main", "origin/master", "main", "master")
 
 
@@ -94,7 +95,7 @@ def _remarks_on_proof(context: Context, has_failed: bool) -> Iterator[Remark]:
 @contextmanager
 def _own_workspace(repository: Repository) -> Iterator[Workspace]:
     """Yield a workspace that no run uses. It is kept, so that `setup` need not run every time."""
-    home = cache_folder(repository.root, "-verify")
+    home = cache_folder(repository.root, _WORKSPACE)
     with FileLock(home.with_suffix(".lock")):
         workspace = Workspace(repository, home=home)
         end_processes_and_containers(workspace)
@@ -102,6 +103,14 @@ def _own_workspace(repository: Repository) -> Iterator[Workspace]:
             yield workspace
         finally:
             workspace.release()
+
+
+def remove_own_workspace(repository: Repository) -> bool:
+    """Remove the workspace that `verify` keeps, once it is not in use. Return whether there was one."""
+    if was_there := cache_folder(repository.root, _WORKSPACE).exists():
+        with _own_workspace(repository) as workspace:
+            workspace.wipe()
+    return was_there
 
 
 def _usual_base(repository: Repository, work: Change) -> str:

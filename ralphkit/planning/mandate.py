@@ -80,7 +80,8 @@ class Mandate:
                 item = item.with_values("spec", scope.refs)
         if scope.goal == Goal.SECOND_AUDIT:
             return _blocked(item, "A second audit still found this. Is the spec clear, and is it worth another try?")
-        return item
+        # A planner that writes a question may forget the box, and the item must not be built without its answer.
+        return replace(item, state=State.BLOCKED) if item.state == State.OPEN and item.values("blocked") else item
 
     def _with_removed_text(self, item: Item, refs: list[str]) -> Item:
         """Quote removed sections in the item's notes, since its builder will find them nowhere else."""

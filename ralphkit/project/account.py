@@ -14,7 +14,7 @@ _BULLET = r"\s*(?:[-*+]|\d+[.)])\s+"
 _ASSUMED = re.compile(rf"(?i)(?:{_BULLET}|[#\s]*)[*_]*(?:I )?assum(?:ed|ptions?)[*_]*\s*(?::|$)[*_]*\s*(.*)")
 _NOTHING = re.compile(r"(?i)\W*(none|nothing|n/a)?\W*")
 # Git, or a tool that reads commits, would take a line that starts so for a trailer, a comment or a patch.
-_HAS_A_MEANING = re.compile(r"\s*([\w-]+|BREAKING CHANGE)\s*:|\s*(#|---|diff -)")
+_HAS_A_MEANING = re.compile(r"\s*((Ralph )?[\w-]+|BREAKING CHANGE)\s*:|\s*(#|---|diff -)")
 # These have their meaning anywhere in a line: to ralphkit, to CI, and to a forge that closes issues.
 _DISARMED = (
     (r"Ralph-(?=\w)", "Ralph "),

@@ -65,6 +65,12 @@ def test_it_needs_only_gates_which_may_be_in_the_work_tree(folder):
     assert "no branch or commit" in folder.run("verify", "nowhere", code=1).err
 
 
+def test_clean_removes_its_workspace(repo):
+    repo.write({"new.txt": ""})
+    verify(repo, code=0)
+    assert [repo.run("clean", "--json").json["workspaces"] for _ in range(2)] == [1, 0]
+
+
 def test_no_change_is_not_called_a_pass(repo):
     out = repo.run("verify").out
     assert ("nothing was checked" in out, "It passes" in out) == (True, False)

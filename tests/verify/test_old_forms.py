@@ -1,14 +1,11 @@
 """Whatever judges a change is held in its old form, for later items too."""
 
 import json
-import os
 import shutil
 
 import pytest
 
 from support.checkout import COMPLETE
-from support.forked_pytest import forked_pytest
-from support.forks import read_at_start
 
 slow = pytest.mark.slow
 AHEAD = "import m\ndef test_add(): assert m.add(1, 2) == 3\ndef test_mul():\n assert m.mul\n assert m.mul(2, 3) == 6\n"
@@ -17,9 +14,8 @@ FORBIDS = '#!/bin/sh\n! git diff --cached | grep "^+.*FORBIDDEN"\n'
 
 
 @pytest.fixture(scope="module")
-def tests():
-    with forked_pytest(read_at_start(os.environ)) as command:
-        yield {"name": "tests", "run": f'{command} -q --continue-on-collection-errors --junitxml="$RALPHKIT_JUNIT"'}
+def tests(gate_of_pytest):
+    return {"name": "tests", "run": gate_of_pytest["run"]}
 
 
 def build(repo, *steps, plan=COMPLETE, fields=None, **settings):

@@ -34,7 +34,7 @@ def renamed_test_files(repository: Repository, project: Project, change: Change,
         if not (edit.old_blob and edit.blob and (grammar := grammar_of(edit.path))):
             continue
         old, new = map(repository.read_blob, (edit.old_blob, edit.blob))
-        with_old_tests = with_old_part(edit.path, old, new) if may_have_inline_tests(edit.path) else None
+        with_old_tests = _with_old_tests(repository, edit)
         is_a_test = edit.path in tests or with_old_tests not in (None, new)
         before = old if with_old_tests is None else with_old_tests
         if is_a_test and len(new) <= MOST_BYTES and _is_only_renamed(grammar, before, new, _words(old), code):
@@ -46,12 +46,20 @@ def _is_a_test(project: Project, path: str, places: Collection[str]) -> bool:
     return path in places or matches(project.settings.tests, [path])
 
 
+def _with_old_tests(repository: Repository, edit: Edit) -> str | None:
+    """Return a source file's new text with the tests inside it as they were, or None if it had none."""
+    if not (edit.old_blob and edit.blob and may_have_inline_tests(edit.path)):
+        return None
+    return with_old_part(edit.path, repository.read_blob(edit.old_blob), repository.read_blob(edit.blob))
+
+
 class _Code:
     """Knows which names a change has taken out of the product's code, and which it has put in."""
 
     def __init__(self, repository: Repository, project: Project, change: Change, edits: list[Edit]) -> None:
         self._old = _words(*(f"{it.old_path} {repository.read_blob(it.old_blob)}" for it in edits if it.old_blob))
-        self._new = _words(*(f"{it.path} {repository.read_blob(it.blob)}" for it in edits if it.blob))
+        kept = ((it, repository.read_blob(it.blob)) for it in edits if it.blob)
+        self._new = _words(*(f"{it.path} {_with_old_tests(repository, it) or text}" for it, text in kept))
         self._modules = _words(*(path for edit in edits for path in (edit.old_path, edit.path)))
         self._paths = _words(*(path for path in repository.blobs(change.tree) if is_product_code(project, path)))
 
