@@ -19,6 +19,9 @@ RULES = {
         ("title: [not, closed\napplies: src/api/**, *.sql\nowner: a: b", ("src/api/**", "*.sql")),
         ('applies: ["*.sql", db/]', ("*.sql", "db/")),
         ("applies:\n- db/\n- api/", ("db/", "api/")),
+        ("applies: true", ("always",)),
+        ("applies: “always”", ("always",)),
+        ("applies: all/", ("all/",)),
         ("title: Rules", ()),
     ],
 )
@@ -27,10 +30,11 @@ def test_applies_is_read_as_people_type_it(entry, applies, saved):
     assert read_applies("a.md", saved(f"---\n{entry}\n---\n# Rules\n\napplies: here too\n")) == applies
 
 
-def test_a_pattern_that_yaml_cannot_read_is_an_error_with_its_line(repo):
-    repo.commit({"specs/db.md": "---\ntitle: DB\napplies: *.sql\n---\n# DB\n"})
+@pytest.mark.parametrize(("pattern", "cause"), [("*.sql", "starts with `*`"), ("db/*.{sql,py}", "braces")])
+def test_a_pattern_that_cannot_work_is_an_error_with_its_line(repo, pattern, cause):
+    repo.commit({"specs/db.md": f"---\ntitle: DB\napplies: {pattern}\n---\n# DB\n"})
     error = repo.run("build", code=1).err
-    assert ("specs/db.md:3: " in error, "starts with `*`" in error) == (True, True)
+    assert ("specs/db.md:3: " in error, cause in error) == (True, True)
 
 
 @pytest.mark.parametrize(

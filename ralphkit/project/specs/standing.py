@@ -6,6 +6,7 @@ from typing import Any
 
 import msgspec
 
+from ralphkit.errors import InputError
 from ralphkit.project.markdown import Document
 from ralphkit.project.patterns import matches
 from ralphkit.project.settings.values import Pattern
@@ -13,6 +14,7 @@ from ralphkit.project.typed_yaml import load_typed
 from ralphkit.system.user_files import plain
 
 ALWAYS = "always"
+_MEANS_ALWAYS = re.compile(r"(?i)[“`]?(always|all|true|yes)[”`.]?")
 # The rest of the front matter may be another tool's, and is not parsed.
 _ENTRY = re.compile(r"(?mi)^applies[ \t]*:(.*\n(?:(?:[ \t\xa0]|-(?!--)).*\n|\n)*)")
 
@@ -30,7 +32,9 @@ def read_applies(path: str, text: str) -> tuple[str, ...]:
         return ()
     blank_lines = "\n" * front.count("\n", 0, entry.start())  # An error then names the right line.
     values = load_typed(path, f"{blank_lines}applies: {entry[1]}", _FrontMatter, _as_a_list).applies
-    return (ALWAYS,) if ALWAYS in map(str.lower, values) else values
+    if any("{" in value for value in values):  # Such a pattern would match nothing, and nobody would notice.
+        raise InputError(path, len(blank_lines) + 1, "braces do not work in `applies`. List each pattern by itself.")
+    return (ALWAYS,) if any(map(_MEANS_ALWAYS.fullmatch, values)) else values
 
 
 def _as_a_list(data: dict[str, Any]) -> dict[str, Any]:
