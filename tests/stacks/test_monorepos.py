@@ -94,7 +94,7 @@ def test_a_package_that_is_a_project_of_its_own_learns_from_the_ci_at_the_top(fo
 @pytest.mark.parametrize("files", [NPM, PNPM], ids=["npm", "pnpm"])
 def test_a_change_to_a_package_is_held_to_its_dependants_tests_and_to_no_others(folder, files):
     existing(folder, files)
-    folder.items(1)
+    folder.items(1, R1="- kind: refactor")
     changes = ({"packages/lib/index.js": f"module.exports = {value};\n"} for value in ("2", "3 - 2"))
     assert folder.attempts(*changes) == ["the gate `packages/app tests` fails a.test.js::is one"]
     run = [event["name"] for event in folder.events("command_finished")]

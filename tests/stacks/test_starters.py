@@ -28,7 +28,7 @@ FAILING_TESTS = {
 
 
 def build_with_scripted_agent(folder, *changes):
-    folder.write({"fix_plan.md": "- [ ] R1: One\n"})
+    folder.write({"fix_plan.md": "- [ ] R1: One\n  - kind: chore\n"})
     return folder.attempts(*({name: f"{text}\n"} for name, text in changes))
 
 
