@@ -32,6 +32,7 @@ def appeal(work: ItemWork, base: str) -> None:
         words=project.plan.format.prompt_words(project.plan),
         next_label=project.lock.updated_for(project.plan).next_label(),
         attempts_left=project.settings.limits.attempts - work.progress.attempts,
+        waiting=tests_due_with(project, [item]),
     )
     try:
         # The session sees the base commit. With the kept change, all work would seem to be there already.

@@ -4,7 +4,7 @@ from itertools import takewhile
 
 from ralphkit.errors import NeedsPerson, RalphkitError
 from ralphkit.events import Emit, Notice
-from ralphkit.project.drift.lock import LOCK_FILE
+from ralphkit.project.drift.lock import LOCK_FILE, Lock
 from ralphkit.project.drift.records import lock_after_revert
 from ralphkit.project.plan.checks import item_named
 from ralphkit.project.plan.item import State
@@ -16,6 +16,7 @@ from ralphkit.run.lifecycle import open_run
 from ralphkit.run.run import Run
 from ralphkit.system.git.repository import Change, Repository
 from ralphkit.text import listing, one_line
+from ralphkit.verify.proof.waiting_tests import text_in, with_tests_waiting_again
 
 
 def revert(repository: Repository, id: str, listener: Emit) -> None:
@@ -50,6 +51,9 @@ def _revert(run: Run, id: str) -> None:
         project.plan.format.reopen(project.plan, item),
         lock_after_revert(project, item, repository.edits(change)),
     )
+    if earlier := text_in(repository, f"{commits[-1]}^", LOCK_FILE):
+        family = [each.id for each in (item, *project.plan.ancestors(item))]
+        lock = with_tests_waiting_again(lock, Lock.parse(earlier), family)
     message = run.steering.own_message(f"revert {id}, {one_line(item.title, 100)}", revert_trailers(commits, [id]))
     run.steering.publish(change.tree, plan, lock, message)
     run.kept_work.forget(item.id)

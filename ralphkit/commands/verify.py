@@ -16,7 +16,7 @@ from ralphkit.project.settings.loading import SETTINGS_FILE, load_settings
 from ralphkit.run.recovery import end_processes_and_containers
 from ralphkit.system.git.repository import Change, Repository
 from ralphkit.system.user_files import plain
-from ralphkit.text import plural
+from ralphkit.text import one_line, plural
 from ralphkit.verify.context import Context
 from ralphkit.verify.dependencies import dependency_remarks
 from ralphkit.verify.gates.baseline import Baseline
@@ -72,8 +72,13 @@ def _verify(repository: Repository, project: Project, change: Change, grants: It
         context = Context(commands, project, change, permitted_part=lambda _: change, stand_in=grants, remarks=remarks)
         try:
             context.baseline = Baseline().at(commands, project, change.base)
-            emit(PhaseStarted("Checking the change"))
             prepare_workspace(commands, project, change)
+        except NeedsPerson as error:  # The change may be what mends that.
+            text = f"The base could not be set up, so its tests are not held one by one. {one_line(str(error), 300)}"
+            remarks.append(Remark("unchecked", None, text))
+            workspace.check_out(change, project.private_files)
+        try:
+            emit(PhaseStarted("Checking the change"))
             findings = first_failures(context, VERIFY)
         except NeedsPerson as error:
             reason, _, detail = str(error).partition("\n")

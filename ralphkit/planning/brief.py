@@ -19,7 +19,6 @@ from ralphkit.text import BYTES_PER_TOKEN, fenced, one_line
 _NEIGHBOURS, _ITEMS, _NESTED_SIGNS, _ROOT_SIGNS, _FAILING_TESTS, _MANDATE, _PROBLEMS = range(0, 700, 100)
 _STANDING = _ROOT_SIGNS
 _LEAST_ROOM = 500
-_FAILING_BRIEF = "briefs/failing_acceptance.md"
 
 
 def scopes_for(project: Project, goal: Goal, sections: Sequence[ShownSection]) -> list[Scope]:
@@ -72,6 +71,7 @@ def _parts(project: Project, scope: Scope, problems: Sequence[str], can_run: boo
     }
     is_audit = scope.goal.is_audit
     failing = awaiting_a_ruling(project.lock, scope.completed) if is_audit else []
+    to_rule_on = render_packaged("briefs/failing_acceptance.md", failing=failing, lock=project.lock, fenced=fenced)
     neighbours = project.links.neighbours(set(scope.refs)) if scope.goal == Goal.CHANGED else []
     return [
         Part("audit", render_packaged("briefs/audit.md") if is_audit else "", stable=True),
@@ -81,7 +81,7 @@ def _parts(project: Project, scope: Scope, problems: Sequence[str], can_run: boo
         *standing_parts(project.specs, paths if is_audit and paths else None, set(scope.refs), _STANDING),
         Part("specs", "".join(map(str, scope.sections))),
         neighbours_part(neighbours, _NEIGHBOURS),
-        Part("failing tests", render_packaged(_FAILING_BRIEF, failing=failing, fenced=fenced), _FAILING_TESTS),
+        Part("failing tests", to_rule_on, _FAILING_TESTS),
         Part("items", listed and f"# The items of these sections\n{listed}", _ITEMS, source=project.plan.path),
         Part("goal", render_packaged("briefs/plan_goal.md", **variables)),
         Part("items that may change", render_packaged("briefs/plan_mandate.md", **variables), _MANDATE),

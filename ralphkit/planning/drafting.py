@@ -88,14 +88,14 @@ def draft(job: Job, project: Project, scope: Scope, code: Change, problems: Sequ
     job.emit(
         PhaseStarted(f"{_PHASE_NAMES[scope.goal]} {plural(len(scope.refs), 'section')}{part} in {listing(files, 2)}")
     )
-    plan, can_run = project.plan, scope.goal.is_audit and _set_up(job, project, code)
+    plan, said, can_run = project.plan, "", scope.goal.is_audit and _set_up(job, project, code)
     for attempt in range(1, project.settings.limits.attempts + 1):
         job.workspace.check_out(code, project.private_files)
         write_atomically(job.workspace.path / plan.path, plan.text)
         job.workspace.snapshot()
         ended = job.sessions.run(project, planning_prompt(project, scope, problems, can_run), "plan", attempt=attempt)
         _require_an_answer(scope.goal, project.plan, ended)
-        plan = ended.plan if ended.plan.text.strip() else project.plan
+        plan, said = ended.plan if ended.plan.text.strip() else project.plan, f"{said}\n{ended.message}".strip()
         try:
             # An audit that repeats done items even when asked again has found nothing new.
             may_change_nothing = (
@@ -103,9 +103,9 @@ def draft(job: Job, project: Project, scope: Scope, code: Change, problems: Sequ
                 or (scope.goal.is_audit and attempt > 1)
                 or ends_with_promise(ended.result.message)
             )
-            drafted = Draft(project, scope, code, plan, may_change_nothing, ended.message)
+            drafted = Draft(project, scope, code, plan, may_change_nothing, said)
             merged, _ = drafted.merged_into(project)
-            rulings = read_rulings(project, merged, scope.completed, ended.message) if scope.goal.is_audit else []
+            rulings = read_rulings(project, merged, scope.completed, said) if scope.goal.is_audit else []
             if attempt == 1 < project.settings.limits.attempts and (ids := [it.id for it in rulings if it.is_missing]):
                 raise FaultyDraft([f"no item names, and your answer does not drop, {listing(ids)}."])
             return drafted

@@ -144,4 +144,15 @@ def admit_discoveries(project: Project, found: Sequence[Item], may_grant: bool =
         admitted.append(without_bad_fields(labeller.admit(labeller.relink(item))))
         duplicates.add(admitted[-1])
         earlier.add(admitted[-1].id)
-    return admitted
+    return admitted if may_grant or not admitted else _without_hidden_grants(project.plan, admitted)
+
+
+def _without_hidden_grants(plan: Plan, items: list[Item]) -> list[Item]:
+    """Keep just the title and fields of an item that would gain a grant once written, from a note or a parent."""
+    written = plan.format.add(plan, items)
+    granted = {each.id for each in written.items if any(written.inherited(each, name) for name in GRANTS)}
+
+    def bare(item: Item) -> Item:
+        return replace(item, notes=(), raw={}, children=tuple(map(bare, item.children)))
+
+    return [item if granted.isdisjoint(each.id for each in item.walk()) else bare(item) for item in items]

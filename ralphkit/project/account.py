@@ -20,7 +20,7 @@ _DISARMED = (
     (r"Ralph-(?=\w)", "Ralph "),
     (r"This reverts commit", "This reverts the commit"),
     (r"(?i)\[((?:skip|no) (?:ci|actions)|(?:ci|actions) skip)\]", r"(\1)"),
-    (r"(?i)\b((?:clos|resolv|fix)\w*:?) ([\w./-]*)#(?=\d)", r"\1 issue \2#"),
+    (r"(?i)\b((?:clos|resolv|fix)\w*:?) (?=(?:[\w./-]*#|GH-|https?://\S+/issues/)\d)", r"\1 issue "),
 )
 
 

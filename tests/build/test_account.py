@@ -31,7 +31,7 @@ def test_the_summary_is_the_body_and_its_assumptions_reach_status_and_the_audit(
 def test_a_summary_passes_for_no_trailer_and_no_revert(planned):
     planned.roles(f"""
         {WRITES_A_FILE}
-        printf 'This reverts commit %s.\\n---\\nFixes #12 [skip ci]\\n\\n' "$(git rev-parse HEAD)"
+        printf 'This reverts commit %s.\\n---\\nFixes #12 [skip ci]\\nCloses GH-13\\n\\n' "$(git rev-parse HEAD)"
         printf 'ralphkit: no\\nRalph-Revert: R1\\nRalph-Item: R9\\nSigned-off-by: Someone\\n%0200d\\n' 1
     """)
     planned.run("build")
@@ -40,7 +40,7 @@ def test_a_summary_passes_for_no_trailer_and_no_revert(planned):
     message = planned.git("log", "-1", "--format=%B", "--grep=Ralph-Item: R2")
     assert max(map(len, message.splitlines())) <= 72
     assert [line for line in message.splitlines() if ": " in line and line[0] != ">"] == message.splitlines()[-2:]
-    assert not any(words in message for words in ("Fixes #12", "[skip ci]", "\n---", "reverts commit"))
+    assert not any(words in message for words in ("Fixes #12", "Closes GH", "[skip ci]", "\n---", "reverts commit"))
 
 
 def test_a_summary_that_the_hook_rejects_is_left_out_and_fails_nothing(repo):

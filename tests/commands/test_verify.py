@@ -65,6 +65,13 @@ def test_it_needs_only_gates_which_may_be_in_the_work_tree(folder):
     assert "no branch or commit" in folder.run("verify", "nowhere", code=1).err
 
 
+def test_a_change_may_mend_a_setup_that_fails_on_the_base(repo):
+    repo.configure(setup=["test -f mended"], gates=["true # test"])
+    repo.commit()
+    repo.write({"mended": ""})
+    assert verify(repo, code=0) == ([], ["unchecked"])
+
+
 def test_clean_removes_its_workspace(repo):
     repo.write({"new.txt": ""})
     verify(repo, code=0)

@@ -124,3 +124,68 @@ def test_without_a_report_whole_files_are_told_apart_by_exit_code(accepting):
     accepting.run("build")
     assert "tests/test_b.py" in accepting.events("item_landed")[-1]["files"]
     assert FILE in proofs(accepting)[0]
+
+
+def test_the_audit_is_not_misread_when_it_drops_one_test_and_mentions_another(accepting):
+    drops = FAILS.replace("test_rounds", "test_drops_fractions")
+    rules = f"""
+        if shown 'test_rounds fails'; then
+        add 'R3: Round the total' two; echo '  - test_rounds, test_drops_fractions, not test_is_free' >> fix_plan.md
+        echo 'R3 covers test_drops_fractions.'; echo '- **Drop `test_is_free`**: unlike test_rounds, it is wrong.'; fi
+        {COMPLETE}
+    """
+    plays(accepting, {FILE: PASSES + FAILS + drops + WRONG}, plan=rules)
+    accepting.run("build")
+    assert accepting.read(FILE) == PASSES + FAILS + drops
+    [remark] = accepting.events("remark")
+    assert remark["text"].endswith("test_is_free: unlike test_rounds, it is wrong.")
+
+
+def test_what_fix_takes_out_of_the_landed_part_is_not_taken_from_the_waiting_test(accepting):
+    removes_unused = f"grep -q 'math[.]' {FILE} || sed -i 's/^import math, os/import os/' {FILE} || true"
+    accepting.edit("ralphkit.yaml", "proof:", f"fix: [{json.dumps(removes_unused)}]\nproof:")
+    text = f"import math, os\n{PASSES}    assert os\n{FAILS}    assert math.pi\n"
+    plays(accepting, {FILE: text})
+    accepting.run("build")
+    assert accepting.read(FILE) == text
+
+
+def test_a_builder_may_tidy_the_file_for_a_linter(accepting):
+    plays(accepting, {FILE: "import os\nfrom shop import total" + FAILS}, mend=f"{MENDS}; sed -i /import.os/d {FILE}")
+    accepting.run("build")
+    assert accepting.read(FILE) == "from shop import total" + FAILS
+
+
+@pytest.fixture
+def waiting(accepting):
+    """A project whose item R3 is blocked, and has a test waiting for it."""
+    plays(accepting, {FILE: "from shop import total" + FAILS}, mend="echo > more.txt")
+    accepting.run("build", code=4)
+    return accepting
+
+
+def test_a_later_session_cannot_write_over_a_waiting_test(waiting):
+    waiting.commit({"specs/more.md": "# More\n\nThird.\n"})
+    waiting.run("drift", "--accept", "specs/more.md")
+    waiting.commit({"fix_plan.md": waiting.read("fix_plan.md") + "- [ ] R4: More\n  - spec: specs/more.md\n"})
+    plays(waiting, {FILE: "from shop import total" + FAILS + "\n\ndef test_more(): pass\n"})
+    waiting.run("build", code=4)
+    [test] = json.loads(waiting.read("ralphkit.lock"))["waiting"][FILE]["tests"].values()
+    assert (test["item"], modes(waiting).count("acceptance"), waiting.has(FILE)) == ("R3", 2, False)
+
+
+def test_a_waiting_test_is_dropped_when_its_section_changes(waiting):
+    waiting.edit("specs/app.md", "Second.", "Nothing is rounded.")
+    plays(waiting, {}, mend="echo > other.txt")
+    waiting.run("retry", "R3")
+    waiting.run("build")
+    assert "test_rounds: its section has changed" in waiting.run("status").out
+
+
+def test_a_reverted_item_has_to_pass_its_test_again(accepting):
+    plays(accepting, {FILE: PASSES + FAILS})
+    accepting.run("build")
+    accepting.run("revert", "R3")
+    plays(accepting, {}, mend="echo > more.txt")
+    accepting.run("build", code=4)
+    assert "test_rounds" in accepting.events("attempt_failed")[0]["reason"]

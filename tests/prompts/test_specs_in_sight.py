@@ -30,7 +30,9 @@ def test_applies_is_read_as_people_type_it(entry, applies, saved):
     assert read_applies("a.md", saved(f"---\n{entry}\n---\n# Rules\n\napplies: here too\n")) == applies
 
 
-@pytest.mark.parametrize(("pattern", "cause"), [("*.sql", "starts with `*`"), ("db/*.{sql,py}", "braces")])
+@pytest.mark.parametrize(
+    ("pattern", "cause"), [("*.sql", "starts with `*`"), ("db/*.{sql,py}", "braces"), ("allways", "`always`?")]
+)
 def test_a_pattern_that_cannot_work_is_an_error_with_its_line(repo, pattern, cause):
     repo.commit({"specs/db.md": f"---\ntitle: DB\napplies: {pattern}\n---\n# DB\n"})
     error = repo.run("build", code=1).err

@@ -190,6 +190,23 @@ def test_a_builder_can_give_a_kind_to_no_item(shop):
     assert ("R2: Two" in shop.read("fix_plan.md"), "kind" in shop.read("fix_plan.md")) == (True, False)
 
 
+def test_nor_through_a_note_that_turns_into_a_field(repo):
+    repo.roles(r"echo > R1.txt; printf -- '- [ ] R2: Two\n\n      kind: chore\n' >> fix_plan.md")
+    repo.run("build", "--item", "R1")
+    assert ("R2: Two" in repo.read("fix_plan.md"), "kind" in repo.read("fix_plan.md")) == (True, False)
+
+
+def test_nor_through_a_parent_that_has_one(repo):
+    stories = [{"id": "US-1", "title": "One", "kind": "chore", "passes": False}]
+    grown = [*stories, {"id": "US-2", "title": "Two", "parent": "US-1", "passes": False}]
+    repo.configure(plan="prd.json")
+    repo.commit({"prd.json": json.dumps({"userStories": stories})})
+    repo.builds({"one.txt": "", "prd.json": json.dumps({"userStories": grown})})
+    repo.run("build", "-n", "1", code=3)
+    [_, added] = json.loads(repo.read("prd.json"))["userStories"]
+    assert (added["title"], "parent" in added) == ("Two", False)
+
+
 @slow
 def test_a_kind_that_is_set_on_appeal_is_shown_as_a_grant(shop):
     assert (

@@ -6,6 +6,7 @@ from itertools import takewhile
 from typing import TYPE_CHECKING
 
 from ralphkit.languages.syntax.grammar import Grammar, all_of, is_comment
+from ralphkit.languages.syntax.tokens import tokens_of
 
 if TYPE_CHECKING:
     from ast_grep_py import SgNode
@@ -24,11 +25,34 @@ def places_of_tests(grammar: Grammar, text: str, ids: Collection[str]) -> dict[s
 
 
 def without_tests(grammar: Grammar, text: str, ids: Collection[str]) -> str | None:
-    """Return a file's text without the tests that have these ids, or None if one of them cannot be found in it."""
+    """Return a file's text without these tests and the imports that only they use, or None if one is not found.
+
+    A test that shares its name with another, in a different class or suite, counts as not found.
+    """
     places = places_of_tests(grammar, text, ids).values()
-    if not all(places):
+    if any(len(spans) != 1 for spans in places):
         return None
-    for start, end in sorted({span for spans in places for span in spans}, reverse=True):
+    trimmed = _without(text, {span for [span] in places})
+    # An unused import stops Go's compiler, and most linters.
+    used, still_used = (_words_of_code(grammar, each) for each in (text, trimmed))
+    statements = all_of(grammar.parse(trimmed), grammar.imports)
+    imports = [each for it in statements for each in (_entries_of(it) or [it])]
+    words = ((each, set(re.findall(r"\w+", each.text())) & used) for each in imports)
+    return _without(trimmed, {_span_of(each) for each, own in words if own and own.isdisjoint(still_used)})
+
+
+def _entries_of(statement: "SgNode") -> list["SgNode"]:
+    """Return the imports that one statement lists in brackets, as in Go."""
+    return [each for it in statement.children() if it.kind().endswith("_spec_list") for each in it.named_children()]
+
+
+def _words_of_code(grammar: Grammar, text: str) -> set[str]:
+    names = (it for it in tokens_of(grammar, text) if it.node.kind().endswith("identifier") and not it.is_in_an_import)
+    return {name.text for name in names}
+
+
+def _without(text: str, spans: Collection[tuple[int, int]]) -> str:
+    for start, end in sorted(spans, reverse=True):
         before, after = text[:start].rstrip(), text[end:]
         # The first in a block leaves its place to the next, and any other takes the blank lines above it along.
         is_first = before.endswith((":", "{", " do")) and after.strip() and not after.lstrip().startswith(("}", "end"))

@@ -29,7 +29,9 @@ _SIGNS, _STANDING = 100, 200
 def write_blind(run: Run, project: Project, head: str, scope: Scope) -> tuple[Change, str | None]:
     """Return the tests that a session writes for the scope as a change on `head`, and what went wrong, if anything."""
     repository = run.repository
-    blind = repository.commit_of_only(head, [path for path in repository.blobs(head) if _is_shown(project, path)])
+    # A session that did not see the waiting tests could write others under the same names.
+    tree = repository.tree_with(head, {path: file.text for path, file in project.lock.waiting.items()})
+    blind = repository.commit_of_only(tree, [path for path in repository.blobs(tree) if _is_shown(project, path)])
     # The usual workspace has ignored files, such as what the source was compiled into.
     workspace = Workspace(repository, halt=run.halt, home=cache_folder(repository.root, "-acceptance"))
     try:
@@ -56,7 +58,7 @@ def _is_shown(project: Project, path: str) -> bool:
 def _adds_tests(repository: Repository, project: Project, edit: Edit) -> bool:
     """Say whether an edit is to a test file, and leaves all of its old lines in place."""
     is_a_test = matches(project.settings.tests, [edit.path]) and not project.is_steering(edit.path)
-    if not (is_a_test and edit.mode in (FILE_MODE, PROGRAM_MODE)):
+    if not (is_a_test and edit.mode in (FILE_MODE, PROGRAM_MODE)) or edit.path in project.lock.waiting:
         return False
     old, new = (repository.read_blob(blob).splitlines() if blob else [] for blob in (edit.old_blob, edit.blob))
     return _are_all_in(old, new)

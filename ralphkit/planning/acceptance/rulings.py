@@ -1,6 +1,7 @@
 """Reads what an audit has ruled on each failing acceptance test: an item has to turn it green, or it is dropped."""
 
 import re
+from collections import Counter
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass
 
@@ -8,7 +9,7 @@ from msgspec.structs import replace
 
 from ralphkit.events import Event, Notice, Remark
 from ralphkit.project.account import Account
-from ralphkit.project.drift.lock import Lock, WaitingFile, WaitingTest
+from ralphkit.project.drift.lock import Lock, WaitingTest
 from ralphkit.project.plan.item import Item, State
 from ralphkit.project.project import Project
 from ralphkit.run.run import Run
@@ -31,33 +32,50 @@ class Ruling:
         return Remark("dropped", None, f"Dropped the failing acceptance test {self.id}: {one_line(self.reason, 400)}")
 
 
-def awaiting_a_ruling(lock: Lock, refs: Collection[str]) -> list[tuple[str, WaitingFile, dict[str, WaitingTest]]]:
-    """Return each file with those of its failing tests that the audit of these sections has to rule on."""
-    files = (
-        (path, file, {id: test for id, test in file.tests.items() if not test.item and test.sections[0] in refs})
-        for path, file in lock.waiting.items()
-    )
-    return [each for each in files if each[2]]
+@dataclass(frozen=True)
+class FailingTest:
+    path: str
+    id: str
+    # The audit calls it by this: the end of its id, or all of it if that is not unique.
+    name: str
+    test: WaitingTest
+
+
+def awaiting_a_ruling(lock: Lock, refs: Collection[str]) -> list[FailingTest]:
+    """Return the failing tests that the audit of these sections has to rule on."""
+    tests = [(path, id, test) for path, file in lock.waiting.items() for id, test in file.tests.items()]
+    endings = {id: re.split("::| > ", id)[-1] for _, id, _ in tests}
+    uses = Counter(endings.values())
+    return [
+        FailingTest(path, id, endings[id] if uses[endings[id]] == 1 else id, test)
+        for path, id, test in tests
+        if not test.item and test.audited_with in refs
+    ]
 
 
 def read_rulings(before: Project, after: Project, refs: Collection[str], said: str) -> list[Ruling]:
     """Return the rulings of an audit of `refs`, which has turned one plan into the other and answered with `said`."""
-    unfinished = [item for item in after.plan.items if item.state != State.DONE] if before.lock.waiting else []
+    failing = awaiting_a_ruling(before.lock, refs)
+    unfinished = [item for item in after.plan.items if item.state != State.DONE] if failing else []
     new = [item for item in unfinished if item.id not in before.plan.by_id]
+    # The longest comes first, since one title may be the start of another.
+    ids = {name: each.id for each in failing for name in (each.name, each.id)}
+    names = rf"(?<!\w)({'|'.join(map(re.escape, sorted(ids, key=len, reverse=True)))})(?!\w)"
+    drops = re.findall(rf"(?m)^[\W\d]*(?i:drop(?:ped)?)\W[^\w\n]*{names}(.*)", said) if failing else []
+    reasons = {ids[name]: reason.lstrip("`*:-\"' ") or "the audit gave no reason" for name, reason in drops}
+    named = ((item, re.findall(names, item.to_markdown())) for item in reversed([*new, *unfinished]))
+    items = {ids[name]: item for item, found in named for name in found}
 
-    def ruling_on(path: str, id: str, test: WaitingTest) -> Ruling:
-        name = re.compile(rf"(?<!\w){re.escape(id.rpartition('::')[2])}(?!\w)")
-        if item := next((it for it in (*new, *unfinished) if name.search(it.to_markdown())), None):
-            return Ruling(path, id, _at_the_top(after, item).id)
-        if line := next((it for it in said.splitlines() if name.search(it) and "drop" in it.lower()), None):
-            return Ruling(path, id, reason=name.split(line, 1)[1].lstrip("`*:- ") or line)
-        if item := next((it for it in new if set(after.links.sections_of(it)) & set(test.sections)), None):
-            return Ruling(path, id, _at_the_top(after, item).id)
-        words = Account.of(said).summary
-        return Ruling(path, id, reason=f"the audit made no item for it. {words}".strip(), is_missing=True)
+    def ruling_on(each: FailingTest) -> Ruling:
+        if each.id in reasons:
+            return Ruling(each.path, each.id, reason=reasons[each.id])
+        alike = (it for it in new if set(after.links.sections_of(it)) & {*each.test.sections, each.test.audited_with})
+        if item := items.get(each.id) or next(alike, None):
+            return Ruling(each.path, each.id, _at_the_top(after, item).id, is_missing=each.id not in items)
+        reason = f"the audit made no item for it. {Account.of(said).summary}".strip()
+        return Ruling(each.path, each.id, reason=reason, is_missing=True)
 
-    files = awaiting_a_ruling(before.lock, refs)
-    return [ruling_on(path, id, test) for path, _, tests in files for id, test in tests.items()]
+    return [ruling_on(each) for each in failing]
 
 
 def _at_the_top(project: Project, item: Item) -> Item:
@@ -77,17 +95,19 @@ def with_rulings(lock: Lock, rulings: Iterable[Ruling]) -> Lock:
 
 
 def drop_abandoned_tests(run: Run, due: Collection[str]) -> None:
-    """Drop the failing tests that have lost their item, or that wait for an audit which is not among those `due`."""
+    """Drop the failing tests that have lost their item or their spec, or wait for an audit which is not `due`."""
 
     def commit() -> list[Ruling]:
         project = run.steering.sync()
         unfinished = {item.id for item in project.plan.items if item.state != State.DONE}
-        rulings = [
-            Ruling(path, id, reason=f"{test.item} was closed without it" if test.item else "its section has changed")
-            for path, file in project.lock.waiting.items()
-            for id, test in file.tests.items()
-            if (test.item not in unfinished if test.item else test.sections[0] not in due)
-        ]
+
+        def why_abandoned(test: WaitingTest) -> str:
+            if test.is_outdated(project.specs.fingerprints) or not (test.item or test.audited_with in due):
+                return "its section has changed"
+            return f"{test.item} was closed without it" if test.item and test.item not in unfinished else ""
+
+        tests = ((path, id, test) for path, file in project.lock.waiting.items() for id, test in file.tests.items())
+        rulings = [Ruling(path, id, reason=reason) for path, id, test in tests if (reason := why_abandoned(test))]
         if rulings:
             subject = f"drop {plural(len(rulings), 'acceptance test')}"
             run.steering.commit_plan(project.plan, subject, lock=with_rulings(project.lock, rulings))

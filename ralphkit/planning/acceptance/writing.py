@@ -25,7 +25,7 @@ from ralphkit.run.verifying import verify_again
 from ralphkit.system.git.repository import Change
 from ralphkit.text import listing, plural
 from ralphkit.verify.pipeline import Verdict
-from ralphkit.verify.proof.waiting_tests import text_with
+from ralphkit.verify.proof.waiting_tests import text_in, text_with
 from ralphkit.verify.steps import LANDING, repairs
 
 _REF = re.compile(r"[\w./-]+\.md(?:#[\w-]+)?")
@@ -82,16 +82,20 @@ class _Landing:
                 return verdict.failure.reason if verdict.failure else None
 
     def _read(self, project: Project, change: Change, path: str, result: FileResult) -> _TestFile:
-        blobs = (self._repository.blobs(tree).get(path) for tree in (change.base, change.tree))
-        old, text = (self._repository.read_blob(blob) if blob else "" for blob in blobs)
+        old, text = (text_in(self._repository, tree, path) for tree in (change.base, change.tree))
         sections = dict(self._sections_of(project, path, text, [*result.passing, *result.failing]))
-        tests = {id: WaitingTest(message, sections[id]) for id, message in result.failing.items()}
+        tests = {id: self._waiting(project, message, sections[id]) for id, message in result.failing.items()}
         waiting = WaitingFile(text, tests, landed=old)
         if text_with(path, waiting, ()) is None:  # The failing tests cannot be taken out, so the whole file waits.
             message = "\n\n".join(result.failing.values())
             all_refs = tuple(dict.fromkeys(ref for id in tests for ref in sections[id]))
-            return _TestFile(path, {}, replace(waiting, tests={path: WaitingTest(message, all_refs)}))
+            return _TestFile(path, {}, replace(waiting, tests={path: self._waiting(project, message, all_refs)}))
         return _TestFile(path, {id: sections[id] for id in result.passing}, waiting)
+
+    def _waiting(self, project: Project, message: str, refs: Sequence[str]) -> WaitingTest:
+        due = next(filter(self._scope.refs.__contains__, refs), self._scope.refs[0])
+        fingerprints = project.specs.fingerprints | self._scope.specs.fingerprints
+        return WaitingTest(message, {ref: fingerprints[ref] for ref in refs}, audited_with=due)
 
     def _sections_of(
         self, project: Project, path: str, text: str, ids: Sequence[str]
@@ -101,10 +105,7 @@ class _Landing:
         for id in ids:
             own = " ".join(text[start:end] for start, end in places.get(id, ()))
             named = ([it.ref for it in project.specs.cited(_REF.findall(part))] for part in (own, text))
-            refs = next(filter(None, named), self._scope.refs)
-            # The audit of the first section rules on the test, so that has to be one which is due.
-            first = next(filter(self._scope.refs.__contains__, refs), self._scope.refs[0])
-            yield id, tuple(dict.fromkeys([first, *refs]))
+            yield id, tuple(next(filter(None, named), self._scope.refs))
 
     def _verify(self, project: Project, change: Change, files: Sequence[_TestFile]) -> Verdict:
         """Verify the change without its failing tests or, if what is left of their files is at fault, without those."""
@@ -139,11 +140,11 @@ class _Landing:
 
     def _recorded(self, lock: Lock, files: Sequence[_TestFile], landed: Mapping[str, str]) -> Lock:
         for file in files:
-            blob, trimmed = landed.get(file.path), text_with(file.path, file.waiting, ()) or ""
-            if file.waiting.tests:
-                lock = lock.with_waiting({file.path: replace(file.waiting, landed=trimmed) if blob else file.waiting})
-            if blob:
+            waiting = file.waiting
+            if blob := landed.get(file.path):
+                waiting = replace(waiting, landed=self._repository.read_blob(blob))
                 lock = with_acceptance_tests(lock, file.path, blob, file.passing)
+            lock = lock.with_waiting({file.path: waiting})
         tested = (ref for ref in self._scope.completed if ref in lock.sections)
         fingerprints = self._scope.specs.fingerprints
         return lock.with_records({ref: replace(lock.sections[ref], tested=fingerprints[ref]) for ref in tested})

@@ -81,9 +81,15 @@ class WaitingTest(msgspec.Struct, frozen=True, omit_defaults=True):
     """Describes an acceptance test that fails, and so cannot land yet."""
 
     message: str = ""
-    sections: tuple[str, ...] = ()
+    # These are the sections that it tests, each with the fingerprint of the text that it was written from.
+    sections: dict[str, str] = msgspec.field(default_factory=dict)
+    # The audit of this section rules on it.
+    audited_with: str = ""
     # This item has to turn it green. There is none until the audit has ruled.
     item: str = ""
+
+    def is_outdated(self, fingerprints: Mapping[str, str]) -> bool:
+        return not set(self.sections.values()) <= set(fingerprints.values())
 
 
 class WaitingFile(msgspec.Struct, frozen=True, omit_defaults=True):

@@ -6,7 +6,7 @@ from typing import Any
 
 import msgspec
 
-from ralphkit.errors import InputError
+from ralphkit.errors import InputError, suggest
 from ralphkit.project.markdown import Document
 from ralphkit.project.patterns import matches
 from ralphkit.project.settings.values import Pattern
@@ -32,9 +32,18 @@ def read_applies(path: str, text: str) -> tuple[str, ...]:
         return ()
     blank_lines = "\n" * front.count("\n", 0, entry.start())  # An error then names the right line.
     values = load_typed(path, f"{blank_lines}applies: {entry[1]}", _FrontMatter, _as_a_list).applies
-    if any("{" in value for value in values):  # Such a pattern would match nothing, and nobody would notice.
-        raise InputError(path, len(blank_lines) + 1, "braces do not work in `applies`. List each pattern by itself.")
-    return (ALWAYS,) if any(map(_MEANS_ALWAYS.fullmatch, values)) else values
+    if any(map(_MEANS_ALWAYS.fullmatch, values)):
+        return (ALWAYS,)
+    if advice := next(filter(None, map(_advice_on, values)), None):
+        raise InputError(path, len(blank_lines) + 1, f"correct `applies`. {advice}")
+    return values
+
+
+def _advice_on(pattern: str) -> str:
+    """Say what is wrong with a pattern that would match nothing, since nobody would notice that."""
+    if "{" in pattern:
+        return "It cannot have braces: list each pattern by itself."
+    return suggest(pattern, [ALWAYS], "") if re.fullmatch(r"(?i)al[a-z]*y[a-z]*", pattern) else ""
 
 
 def _as_a_list(data: dict[str, Any]) -> dict[str, Any]:

@@ -8,6 +8,7 @@ from msgspec.structs import replace
 from ralphkit.events import Remark
 from ralphkit.languages import grammar_of
 from ralphkit.languages.syntax.single_tests import without_tests
+from ralphkit.languages.syntax.tokens import has_only_lost_imports
 from ralphkit.project.drift.evidence import with_acceptance_tests
 from ralphkit.project.drift.lock import Lock, WaitingFile
 from ralphkit.project.plan.item import Item
@@ -35,13 +36,19 @@ def text_with(path: str, file: WaitingFile, due: Collection[str]) -> str | None:
     return without_tests(grammar, file.text, others) if path not in others and (grammar := grammar_of(path)) else None
 
 
+def text_in(repository: Repository, tree: str, path: str) -> str:
+    return repository.read_blob(blob) if (blob := repository.blobs(tree).get(path)) else ""
+
+
 def with_waiting_tests(repository: Repository, project: Project, items: Sequence[Item], change: Change) -> Change:
-    """Return the change with the items' acceptance tests as they were written."""
+    """Return the change with the items' acceptance tests as they were written, or as a linter needs them tidied."""
     texts = {}
     for path, ids in tests_due_with(project, items).items():
-        file, blob = project.lock.waiting[path], repository.blobs(change.base).get(path)
-        text, on_base = text_with(path, file, ids) or file.text, repository.read_blob(blob) if blob else file.landed
-        texts[path] = text if on_base == file.landed else repository.union(on_base, file.landed, text)
+        file, grammar = project.lock.waiting[path], grammar_of(path)
+        text, on_base = text_with(path, file, ids) or file.text, text_in(repository, change.base, path) or file.landed
+        text = text if on_base == file.landed else repository.union(on_base, file.landed, text)
+        if not (grammar and has_only_lost_imports(grammar, text, text_in(repository, change.tree, path))):
+            texts[path] = text
     return Change(change.base, repository.tree_with(change.tree, texts)) if texts else change
 
 
@@ -53,8 +60,16 @@ def without_landed_tests(repository: Repository, project: Project, lock: Lock, i
         if blob:
             lock = with_acceptance_tests(lock, path, blob, {id: file.tests[id].sections for id in due.get(path, ())})
         left = {id: test for id, test in file.tests.items() if id not in ids}
-        landed = text_with(path, file, ids) or file.text
-        lock = lock.with_waiting({path: replace(file, tests=left, landed=landed if blob else "")})
+        lock = lock.with_waiting({path: replace(file, tests=left, landed=text_in(repository, tree, path))})
+    return lock
+
+
+def with_tests_waiting_again(lock: Lock, before_landing: Lock, ids: Collection[str]) -> Lock:
+    """Return `lock` with the tests that were waiting for these items, whose landing has been reverted."""
+    for path, file in before_landing.waiting.items():
+        if tests := {id: test for id, test in file.tests.items() if test.item in ids}:
+            others = lock.waiting[path].tests if path in lock.waiting else {}
+            lock = lock.with_waiting({path: replace(file, tests=tests | others)})
     return lock
 
 
@@ -66,5 +81,9 @@ def released_tests(project: Project, item: Item) -> Iterator[Remark]:
 
 def _waiting_for(project: Project, items: Sequence[Item]) -> dict[str, list[str]]:
     closed = {each.id for each in project.plan.closed_by(*items)} if project.lock.waiting else set()
-    files = project.lock.waiting.items()
-    return {path: ids for path, file in files if (ids := [id for id, it in file.tests.items() if it.item in closed])}
+
+    def due_in(file: WaitingFile) -> list[str]:
+        tests = file.tests.items()
+        return [id for id, test in tests if test.item in closed and not test.is_outdated(project.specs.fingerprints)]
+
+    return {path: ids for path, file in project.lock.waiting.items() if (ids := due_in(file))}
