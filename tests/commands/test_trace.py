@@ -39,8 +39,8 @@ def test_the_table_tells_built_pending_drifted_and_untested_apart(built):
     rows = [line.partition("#")[2].split() for line in built.run("trace").out.splitlines()[1:6]]
     assert rows == [
         ["app", "planned"],
-        ["one", "built", "1", "1", "R1"],
-        ["two", "drifted", "1", "1", "R2"],
-        ["three", "built", "1", "no", "test", "R3"],
+        ["one", "built", "1", "1", "no", "R1"],
+        ["two", "drifted", "1", "1", "no", "R2"],
+        ["three", "built", "1", "no", "test", "no", "R3"],
         ["four", "pending", "R4"],
     ]

@@ -4,7 +4,7 @@ import pytest
 
 from support.checkout import COMPLETE, PROMISE
 
-BUDGET = 3000
+BUDGET = 3200
 # An item for each file that it is shown, and one that every part thinks of. Then the reverse order.
 PLANNER = """
     if shown 'one order'; then grep -o '^- R[0-9]*' "$OUTSIDE/prompts/$SESSION" | sort -tR -k2nr; exit; fi
