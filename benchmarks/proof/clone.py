@@ -8,7 +8,9 @@ import time
 from dataclasses import dataclass
 
 # A project's `setup` needs these to install packages. No provider's variable is among them.
-PASSED_ON = re.compile(r"PATH|(PIP|UV|NPM_CONFIG|npm_config|SSL_CERT)_\w+|NODE_EXTRA_CA_CERTS|(CURL|REQUESTS)_CA_BUNDLE")
+PASSED_ON = re.compile(
+    r"PATH|(PIP|UV|NPM_CONFIG|npm_config|SSL_CERT)_\w+|NODE_EXTRA_CA_CERTS|(CURL|REQUESTS)_CA_BUNDLE"
+)
 PROOF_STEP = re.compile(r"^ +[✓✗] proof (fails first|mutants) +(.*)$", re.MULTILINE)
 UNITS = {"h": 3600, "m": 60, "s": 1}
 
