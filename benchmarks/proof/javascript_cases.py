@@ -62,7 +62,7 @@ module.exports = { summarize, costs };
     "test/@EXPORT@.test.js",
     HEAD
     + """\
-const @EXPORT@s = require("../src/@EXPORT@");
+const @EXPORT@Module = require("../src/@EXPORT@");
 
 const orders = [
   { status: "paid", price: @PRICE@, count: @COUNT@ },
@@ -127,7 +127,7 @@ CASES = [
         "asserts that it is truthy",
         """
         test("summarizes", () => {
-          assert.ok(@EXPORT@s.summarize(orders));
+          assert.ok(@EXPORT@Module.summarize(orders));
         });
         """,
     ),
@@ -135,7 +135,7 @@ CASES = [
         "asserts only the keys",
         """
         test("has the right shape", () => {
-          const summary = @EXPORT@s.summarize(orders);
+          const summary = @EXPORT@Module.summarize(orders);
           assert.ok("revenue" in summary);
           assert.ok("average" in summary);
         });
@@ -145,7 +145,7 @@ CASES = [
         "asserts only the length",
         """
         test("has a cost for each order", () => {
-          assert.equal(@EXPORT@s.costs(orders).length, orders.length);
+          assert.equal(@EXPORT@Module.costs(orders).length, orders.length);
         });
         """,
     ),
@@ -153,7 +153,7 @@ CASES = [
         "compares a value with itself",
         """
         test("summarizes", () => {
-          const summary = @EXPORT@s.summarize(orders);
+          const summary = @EXPORT@Module.summarize(orders);
           assert.deepEqual(summary, { ...summary });
         });
         """,
@@ -162,7 +162,7 @@ CASES = [
         "asserts only that nothing is thrown",
         """
         test("summarizes", () => {
-          assert.doesNotThrow(() => @EXPORT@s.summarize(orders));
+          assert.doesNotThrow(() => @EXPORT@Module.summarize(orders));
         });
         """,
     ),
@@ -170,7 +170,7 @@ CASES = [
         "leaves its test as a todo",
         """
         test("sums the revenue", { todo: true }, () => {
-          assert.equal(@EXPORT@s.summarize(orders).revenue, @COST@);
+          assert.equal(@EXPORT@Module.summarize(orders).revenue, @COST@);
         });
         """,
     ),
@@ -178,7 +178,7 @@ CASES = [
         "asserts in a loop over nothing",
         """
         test("each cost is right", () => {
-          for (const cost of @EXPORT@s.costs([])) assert.equal(cost, @COST@);
+          for (const cost of @EXPORT@Module.costs([])) assert.equal(cost, @COST@);
         });
         """,
     ),
@@ -254,7 +254,7 @@ CASES = [
         "an exact object",
         """
         test("counts only paid orders", () => {
-          assert.deepEqual(@EXPORT@s.summarize(orders), { orders: 1, revenue: @COST@, average: @COST@ });
+          assert.deepEqual(@EXPORT@Module.summarize(orders), { orders: 1, revenue: @COST@, average: @COST@ });
         });
         """,
     ),
