@@ -1,7 +1,7 @@
 """The parts of a scripted change. In their text, the seed decides what a word such as @FEE@ stands for."""
 
 import re
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from textwrap import dedent
 
 
@@ -40,7 +40,7 @@ class Stack:
     name: str
     # These are the files of the commit that each case starts from.
     start: dict[str, str]
-    cases: list[Case] = field(default_factory=list)
+    cases: list[Case]
 
 
 def draw_words(chance):

@@ -32,6 +32,10 @@ class Answer:
         return bool(PROOF_STEP.search(self.progress))
 
     @property
+    def has_tried_mutants(self):
+        return "proof mutants" in self.progress and "No mutant of the changed lines" not in self.progress
+
+    @property
     def objection(self):
         """This says why the change is unproven, under `proof: require` as under `report`."""
         reasons = [finding["reason"] for finding in self.findings if finding["stage"] == "proof"]

@@ -7,12 +7,11 @@ from statistics import median
 
 from clone import Clone
 
-RULE = (
-    "The newest {count} commits of each repository that have one parent, add or edit a test, and change product source.\n"
-    "A test is any file under test/, tests/ or __tests__/, or one named like test_a.py, a_test.go or a.spec.js.\n"
-    "Product source is any other Python, JavaScript, TypeScript or Go file, but for docs, examples, benchmarks,\n"
-    "scripts, setup.py, type declarations and settings. Each commit is granted --rewrites for the tests that it changes."
-)
+RULE = """\
+The newest {count} commits of each repository that have one parent, add or edit a test, and change product source.
+A test is any file under test/, tests/ or __tests__/, or one named like test_a.py, a_test.go or a.spec.js.
+Product source is any other Python, JavaScript, TypeScript or Go file, but for docs, examples, benchmarks, scripts,
+setup.py, type declarations and settings. Each commit is granted --rewrites for the old tests that it changes."""
 # These are not ralphkit's own patterns, so that a file which it mistakes does not drop out of the sample.
 TEST = re.compile(r"(^|/)(tests?|__tests__)/|(^|/)test_[^/]*\.py$|_test\.(go|py)$|\.(test|spec)\.[cm]?[jt]s$")
 CODE = re.compile(r"\.(py|[cm]?[jt]s|go)$")
@@ -23,7 +22,7 @@ FEWEST_COMMITS, MOST_UNPROVEN = 60, 1 / 20
 def commits(folder, options):
     """Print a line for each commit and then the counts, and return whether the target is met."""
     print(RULE.format(count=options.count))
-    counts, answers = Counter(), []
+    results = []
     for number, source in enumerate(options.folders):
         clone = Clone(folder / str(number), options.python)
         clone.git("clone", "--quiet", "--shared", str(source.resolve()), ".")
@@ -32,16 +31,12 @@ def commits(folder, options):
         for commit, tests in list(islice(candidates(clone), options.count)):
             answer = verify(clone, commit, tests, settings)
             outcome, why = outcome_of(answer)
-            is_exempt = any(commit.startswith(prefix) for prefix in options.chore)
-            counts[outcome] += 1
-            counts["exempt"] += is_exempt and answer.has_reached_proof
-            counts["wronged"] += outcome == "unproven" and not is_exempt
-            answers += [answer] * answer.has_reached_proof
+            results.append((outcome, commit.startswith(tuple(options.chore)), answer))
             title = clone.git("show", "--no-patch", "--format=%h %cs %s", commit)
             print(f"  {outcome:<9} {answer.seconds:4.0f}s  {title[:100]}")
             for line in filter(None, (why, *answer.remarks_of("survivor"))):
                 print(f"{'':19}{line}")
-    return summarise(counts, answers)
+    return summarise(results)
 
 
 def settings_for(clone, source):
@@ -71,30 +66,40 @@ def verify(clone, commit, tests, settings):
 
 
 def outcome_of(answer):
+    doubt = "; ".join(answer.remarks_of("unchecked"))
     if not answer.has_reached_proof:
-        return "no proof", answer.refusal or "; ".join(answer.remarks_of("unchecked")) or "It saw no code to prove."
-    return ("unproven", answer.objection) if answer.objection else ("proved", "")
+        return "no proof", answer.refusal or doubt or "It saw no code to prove."
+    if answer.objection:
+        return "unproven", answer.objection
+    if doubt:
+        return "unchecked", doubt
+    return "proved", "" if answer.has_tried_mutants else "No mutant could be tried."
 
 
-def summarise(counts, answers):
-    judged = len(answers) - counts["exempt"]
-    survivors = [len(answer.remarks_of("survivor")) for answer in answers]
+def summarise(results):
+    counts = Counter(outcome for outcome, _, _ in results)
+    reached = [answer for _, _, answer in results if answer.has_reached_proof]
+    proved = [answer for outcome, _, answer in results if outcome == "proved"]
+    judged = [outcome for outcome, is_a_chore, answer in results if answer.has_reached_proof and not is_a_chore]
+    survivors = [len(answer.remarks_of("survivor")) for answer in proved]
     facts = {
-        "commits picked": len(answers) + counts["no proof"],
+        "commits picked": len(results),
         "never reached proof": counts["no proof"],
-        f"reached proof (target: at least {FEWEST_COMMITS})": len(answers),
-        "proved": counts["proved"],
+        f"reached proof (target: at least {FEWEST_COMMITS})": len(reached),
+        "unchecked, since time ran out": counts["unchecked"],
+        "proved": len(proved),
+        "proved, though no mutant could be tried": sum(not answer.has_tried_mutants for answer in proved),
         "proved, with survivors": sum(map(bool, survivors)),
         "survivors in those": sum(survivors),
         "unproven": counts["unproven"],
-        "taken for fixes and features: all that reached proof but those named with --chore": judged,
-        "of those unproven (target: at most 1 in 20)": counts["wronged"],
+        "fixes and features, which are all that reached proof but those named with --chore": len(judged),
+        "of those unproven (target: at most 1 in 20)": judged.count("unproven"),
     }
-    if answers:
-        facts["seconds of verify, median"] = round(median(answer.seconds for answer in answers), 1)
-        facts["seconds of proof in that, median"] = round(median(answer.seconds_of_proof for answer in answers), 1)
-        facts["seconds of proof, most"] = round(max(answer.seconds_of_proof for answer in answers), 1)
+    if reached:
+        facts["seconds of verify, median"] = round(median(answer.seconds for answer in reached), 1)
+        facts["seconds of proof in that, median"] = round(median(answer.seconds_of_proof for answer in reached), 1)
+        facts["seconds of proof, most"] = round(max(answer.seconds_of_proof for answer in reached), 1)
     print()
     for name, value in facts.items():
         print(f"{value:>8}  {name}")
-    return len(answers) >= FEWEST_COMMITS and counts["wronged"] <= judged * MOST_UNPROVEN
+    return len(reached) >= FEWEST_COMMITS and judged.count("unproven") <= len(judged) * MOST_UNPROVEN
