@@ -3,7 +3,7 @@ from textwrap import dedent
 import pytest
 
 from ralphkit.languages import PRESETS, grammar_of
-from ralphkit.languages.syntax.mutants import mutants_of
+from ralphkit.languages.syntax.mutants import joined, mutants_of
 from ralphkit.languages.syntax.single_tests import without_tests
 from ralphkit.languages.syntax.tokens import is_same_code
 
@@ -99,6 +99,15 @@ def test_each_kind_of_fault_is_made_and_every_mutant_parses(name):
         assert not grammar_of(name).parse(text).find(kind="ERROR"), text
         if name == "a.py":
             compile(text, name, "exec")
+
+
+def test_exits_are_dropped_together_though_one_is_inside_another():
+    text = "function f(a) { if (a) return () => { throw a; }; g('é'); if (a) throw a; h(); }"
+    exits = [mutant for mutant in mutants("a.js", text) if mutant.drops_an_exit]
+    dropped = grammar_of("a.js").dropped
+    outer, last = (dropped.replace("{}", each) for each in ("return () => { throw a; };", "throw a;"))
+    assert len(exits) == 3
+    assert joined(text, exits).applied_to(text) == f"function f(a) {{ if (a) {outer} g('é'); if (a) {last} h(); }}"
 
 
 def test_only_the_given_lines_are_mutated():

@@ -131,6 +131,25 @@ def test_survivors_beside_a_dead_mutant_are_only_shown(shop):
 
 
 @slow
+@pytest.mark.parametrize(("test", "lands"), [("pytest.raises(ValueError)", True), ("suppress(ValueError)", False)])
+def test_guards_that_stand_in_for_each_other_are_dropped_together(shop, test, lands):
+    guard = "    if price is None:\n        {}\n"
+    checks = f"def check(price):\n{guard}    return price\n"
+    till = f"from checks import check\ndef pay(price):\n{guard}    price = check(price)\n{guard}    return price\n"
+    shop.commit({"checks.py": checks.replace("{}", "pass"), "till.py": till.replace("{}", "pass")})
+    files = {
+        "checks.py": checks.replace("{}", "raise ValueError"),
+        "till.py": till.replace("{}", "raise ValueError") + "MOST = None\n",
+        "tests/test_till.py": (
+            "import pytest\nfrom contextlib import suppress\nfrom till import MOST, pay\n"
+            f"def test_no_price():\n    with {test}:\n        pay(MOST)\n"
+        ),
+    }
+    found = failure(shop, files)
+    assert found is None if lands else "none of 3 small faults" in found["reason"]
+
+
+@slow
 def test_it_says_when_time_ran_out_and_calls_nothing_proved(shop):
     with_settings(shop, "mutants: 3", "proof: 0.001s")
     assert (failure(shop, HOLLOW), remarks(shop), section(shop)["proved"]) == (None, [("unchecked", "R1")], False)

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Collection, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import takewhile
 from typing import TYPE_CHECKING
 
@@ -39,6 +39,8 @@ class Mutant:
     fault: str
     # A changed value or a dropped call only fills up a sample that has too few faults in the logic.
     is_in_logic: bool
+    # This is true if it drops a raise or an early return.
+    drops_an_exit: bool = False
 
     def applied_to(self, text: str) -> str:
         return text[: self.start] + self.replacement + text[self.end :]
@@ -61,6 +63,16 @@ def mutants_of(grammar: Grammar, text: str, lines: Collection[int]) -> list[Muta
         near = (node for node in all_of(root, kinds) if node.is_named() and _reaches(node, lines))
         found += [it for node in near if not _is_spared(grammar, node) for it in make(grammar, node)]
     return [mutant for mutant in found if mutant.line in lines]
+
+
+def joined(text: str, mutants: Collection[Mutant]) -> Mutant:
+    """Return one mutant of a file's text that has all these faults. One that lies inside another is left out."""
+    first, *others = sorted(mutants, key=lambda mutant: mutant.start)
+    for mutant in others:
+        if mutant.start >= first.end:
+            between = text[first.end : mutant.start]
+            first = replace(first, end=mutant.end, replacement=first.replacement + between + mutant.replacement)
+    return first
 
 
 def _reaches(node: "SgNode", lines: Collection[int]) -> bool:
@@ -102,11 +114,11 @@ def _dropped_return(grammar: Grammar, node: "SgNode") -> Iterator[Mutant]:
     within = takewhile(lambda each: each.kind() not in grammar.functions, node.ancestors())
     statements = (each for each in within if _parent_kind(each) in grammar.blocks)
     if any(map(_has_code_after, statements)):
-        yield _dropping(grammar, node, is_in_logic=True)
+        yield _dropping(grammar, node, is_an_exit=True)
 
 
 def _dropped_raise(grammar: Grammar, node: "SgNode") -> Iterator[Mutant]:
-    yield _dropping(grammar, node, is_in_logic=True)
+    yield _dropping(grammar, node, is_an_exit=True)
 
 
 def _dropped_call(grammar: Grammar, node: "SgNode") -> Iterator[Mutant]:
@@ -115,7 +127,7 @@ def _dropped_call(grammar: Grammar, node: "SgNode") -> Iterator[Mutant]:
     is_in_a_function = any(each.kind() in grammar.functions for each in node.ancestors())
     is_a_statement = statement is not node or (_parent_kind(node) in grammar.blocks and _has_code_after(node))
     if is_in_a_function and (is_a_statement or (raises and node.text().startswith("raise"))):
-        yield _dropping(grammar, node, is_in_logic=raises)
+        yield _dropping(grammar, node, is_an_exit=raises)
 
 
 def _other_number(grammar: Grammar, node: "SgNode") -> Iterator[Mutant]:
@@ -174,10 +186,11 @@ def _parent_kind(node: "SgNode") -> str:
     return parent.kind() if (parent := node.parent()) else ""
 
 
-def _dropping(grammar: Grammar, node: "SgNode", is_in_logic: bool) -> Mutant:
+def _dropping(grammar: Grammar, node: "SgNode", is_an_exit: bool) -> Mutant:
     statement = _statement_of(node)
     dropped = grammar.dropped.replace("{}", statement.text())
-    return _replacing(statement, dropped, f"{_quoted(node)} dropped", is_in_logic)
+    mutant = _replacing(statement, dropped, f"{_quoted(node)} dropped", is_in_logic=is_an_exit)
+    return replace(mutant, drops_an_exit=is_an_exit)
 
 
 def _replacing(node: "SgNode", replacement: str, fault: str, is_in_logic: bool = True) -> Mutant:

@@ -4,12 +4,12 @@ import hashlib
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import Enum, auto
 
 from ralphkit.languages import grammar_of
 from ralphkit.languages.syntax.grammar import Grammar
-from ralphkit.languages.syntax.mutants import Mutant, mutants_of
+from ralphkit.languages.syntax.mutants import Mutant, joined, mutants_of
 from ralphkit.system.git.repository import Change, Repository
 from ralphkit.system.git.trees import Edit
 from ralphkit.system.user_files import MOST_BYTES
@@ -80,6 +80,16 @@ def mutants_in_order(
         return not each.mutant.is_in_logic, taken[each.edit.path, each.mutant.line]
 
     return sorted(found, key=rank)
+
+
+def without_all_exits(mutants: Iterable[MutatedFile]) -> list[MutatedFile]:
+    """Return the files with every exit dropped that one of these mutants drops, or none if there are not several."""
+    exits = [each for each in mutants if each.mutant.drops_an_exit]
+    files = {each.edit.path: each for each in exits} if len(exits) > 1 else {}
+    return [
+        replace(file, mutant=joined(file.text, [each.mutant for each in exits if each.edit.path == path]))
+        for path, file in files.items()
+    ]
 
 
 def _mutants_of_file(repository: Repository, change: Change, edit: Edit, is_confined: bool) -> Iterator[MutatedFile]:

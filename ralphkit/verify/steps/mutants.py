@@ -11,7 +11,7 @@ from ralphkit.sandbox.choice import sandbox_for
 from ralphkit.system.process.clock import awake_seconds
 from ralphkit.text import duration, listing, plural
 from ralphkit.verify.context import Context
-from ralphkit.verify.proof.mutation import Fate, MutatedFile, mutants_in_order
+from ralphkit.verify.proof.mutation import Fate, MutatedFile, mutants_in_order, without_all_exits
 from ralphkit.verify.step import Step
 from ralphkit.verify.steps.fails_first import STAGE, is_wanted, unproven
 from ralphkit.workspace.failure import Failure, FailureKind
@@ -26,12 +26,16 @@ _SPARE_SECONDS, _MOST_SLOWDOWN = 10, 3
 @dataclass
 class _Tally:
     died: int = 0
-    survivors: list[str] = field(default_factory=list)
+    survivors: list[MutatedFile] = field(default_factory=list)
     is_out_of_time: bool = False
 
     @property
     def counted(self) -> int:
         return self.died + len(self.survivors)
+
+    @property
+    def shows_hollow_tests(self) -> bool:
+        return not self.died and self.counted >= _FEWEST_TO_JUDGE
 
 
 def _run(context: Context) -> Iterator[Failure]:
@@ -41,11 +45,12 @@ def _run(context: Context) -> Iterator[Failure]:
     is_confined = sandbox_for(context.project.settings, repository.root).confines
     mutants = mutants_in_order(repository, context.change, context.changed_code.edits, is_confined)
     tally = _try_all(context, mutants[: limits.mutants * _TRIES_FOR_EACH]) if mutants else _Tally()
-    context.proof = replace(context.proof, survivors=tuple(tally.survivors))
-    shown = listing(tally.survivors, 3)
-    if not tally.died and tally.counted >= _FEWEST_TO_JUDGE:
+    survivors = tuple(map(str, tally.survivors))
+    context.proof = replace(context.proof, survivors=survivors)
+    shown = listing(survivors, 3)
+    if tally.shows_hollow_tests:
         objection = f"its tests notice none of {tally.counted} small faults in the changed lines: {shown}"
-        detail = "".join(f"\n{survivor}" for survivor in tally.survivors)
+        detail = "".join(f"\n{survivor}" for survivor in survivors)
         yield from unproven(context, objection, f"The tests still pass with each of these faults:{detail}")
     elif tally.survivors:
         context.commands.emit(Notice(f"The tests missed {len(tally.survivors)} of {tally.counted} mutants: {shown}"))
@@ -63,21 +68,26 @@ def _try_all(context: Context, mutants: Sequence[MutatedFile]) -> _Tally:
     deadline = awake_seconds() + limits.proof
     with context.commands.reporting(STAGE.name, "mutants") as result:
         for mutant in mutants:
-            fate = _fate_of(context, mutant, deadline)
+            fate = _fate_of(context, [mutant], deadline)
             tally.died += fate == Fate.DIED
-            tally.survivors += [str(mutant)] * (fate == Fate.SURVIVED)
+            tally.survivors += [mutant] * (fate == Fate.SURVIVED)
             tally.is_out_of_time = fate is None
             if fate is None or tally.counted == limits.mutants:
                 break
+        # Guards can stand in for each other, so that no test could notice the loss of just one.
+        if tally.shows_hollow_tests and (unguarded := without_all_exits(tally.survivors)):
+            tally.died += _fate_of(context, unguarded, deadline) == Fate.DIED
         context.workspace.restore(context.change)
         result.passed = bool(tally.died)
-        result.output = "\n".join([f"{tally.died} of {tally.counted} died.", *tally.survivors])
+        result.output = "\n".join([f"{tally.died} of {tally.counted} died.", *map(str, tally.survivors)])
     return tally
 
 
-def _fate_of(context: Context, mutant: MutatedFile, deadline: float) -> Fate | None:
+def _fate_of(context: Context, files: Sequence[MutatedFile], deadline: float) -> Fate | None:
     """Run the tests of each gate on a mutant until one kills it. Return None if the time is up first."""
-    code, fates = mutant.put_into(context.repository, context.change), set()
+    code, fates = context.change, set()
+    for file in files:
+        code = file.put_into(context.repository, code)
     for tests in (tests for tests in context.item_tests if tests.are_any):
         left, enough = deadline - awake_seconds(), _SPARE_SECONDS + _MOST_SLOWDOWN * tests.control.seconds
         if left <= 0:
@@ -85,7 +95,7 @@ def _fate_of(context: Context, mutant: MutatedFile, deadline: float) -> Fate | N
         run = tests.run_on(code, min(left, enough))
         if run.fault and run.fault.kind == FailureKind.TIMEOUT and left < enough:
             return None
-        fates.add(mutant.fate_in(run, tests.control))
+        fates.add(files[0].fate_in(run, tests.control))
         if Fate.DIED in fates:
             return Fate.DIED
     return Fate.SURVIVED if fates == {Fate.SURVIVED} else Fate.SHOWED_NOTHING
