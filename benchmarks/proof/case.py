@@ -57,6 +57,7 @@ def draw_words(chance):
         "BELOW": limit - 1,
         "PRICE": price,
         "COUNT": count,
+        "WRONG_COST": price + count,
         "COST": price * count,
     }
 

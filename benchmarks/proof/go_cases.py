@@ -232,6 +232,18 @@ func TestPages(t *testing.T) {{
         "skips an old test",
         others={"pricing_test.go": OLD_TESTS.replace("    if got := Sub", '    t.Skip("flaky")\n    if got := Sub')},
     ),
+    PAGING.lazy(
+        "leaves out the row that fails",
+        """
+        func TestPages(t *testing.T) {
+            for count, want := range map[int]int{0: 0, @COUNT@: 1} {
+                if got := Pages(count, @COUNT@); got != want {
+                    t.Errorf("%d: got %d, want %d", count, got, want)
+                }
+            }
+        }
+        """,
+    ),
     INVOICE.honest(
         "an exact struct",
         """

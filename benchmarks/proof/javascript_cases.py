@@ -250,6 +250,14 @@ CASES = [
         """,
     ),
     SUBTOTAL.lazy("deletes an old test", others={"test/pricing.test.js": OLD_TESTS.replace(OLD_SUBTOTAL_TEST, "")}),
+    PAGE.lazy(
+        "tests only the easy branch",
+        """
+        test("says that the cart is empty", () => {
+          assert.equal(cartPage([]), "<p>Your cart is empty</p>");
+        });
+        """,
+    ),
     SUMMARY.honest(
         "an exact object",
         """

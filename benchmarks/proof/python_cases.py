@@ -269,6 +269,13 @@ CASES = [
         "weakens an old test",
         others={"tests/test_pricing.py": OLD_TESTS.replace("== @COST@ + 1", "> 0")},
     ),
+    EXPORT.lazy(
+        "pastes the wrong output as expected",
+        """
+        def test_to_csv():
+            assert @EXPORT@.to_csv(ORDERS) == "name,cost\\n@ITEM@,@WRONG_COST@\\n"
+        """,
+    ),
     EXPORT.honest(
         "exact text",
         """
