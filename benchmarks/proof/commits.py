@@ -86,7 +86,7 @@ def summarise(results):
         "commits picked": len(results),
         "never reached proof": counts["no proof"],
         f"reached proof (target: at least {FEWEST_COMMITS})": len(reached),
-        "unchecked, since time ran out": counts["unchecked"],
+        "unchecked, since time ran out or no mutant of a new file died": counts["unchecked"],
         "proved": len(proved),
         "proved, though no mutant could be tried": sum(not answer.has_tried_mutants for answer in proved),
         "proved, with survivors": sum(map(bool, survivors)),

@@ -142,6 +142,7 @@ class _Landing:
         yield from released_tests(project, item)
         if proof := candidate.outcome.verdict.proof:
             yield from proof.remarks(item.id)
+            yield from proof.remarks_on_weak_tests(item.id)
             yield from [Notice(proof.obstacle)] if self._job.run.is_news(proof.obstacle) else []
         yield from (Remark("assumed", item.id, f"Assumed: {each}") for each in candidate.outcome.account.assumptions)
         yield from dependency_remarks(repository, edits, item.id)

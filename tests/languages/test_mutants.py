@@ -110,6 +110,19 @@ def test_exits_are_dropped_together_though_one_is_inside_another():
     assert joined(text, exits).applied_to(text) == f"function f(a) {{ if (a) {outer} g('é'); if (a) {last} h(); }}"
 
 
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [
+        ("a.py", "def f(rows):\n    if not rows:\n        return None\n    return g(rows)\n"),
+        ("a.js", "function f(rows) { if (!rows) { return ''; } return g(rows); }"),
+        ("a.rb", "def f(rows)\n  return [] if rows.empty?\n  g(rows)\nend\n"),
+    ],
+)
+def test_a_guard_that_returns_nothing_is_dropped_and_not_negated(name, text):
+    [fault] = faults(name, text)
+    assert fault.endswith("dropped")
+
+
 def test_only_the_given_lines_are_mutated():
     assert faults("a.py", SAMPLES["a.py"], [8]) == ["`total + 2` with `-` for `+`", "`2` changed to `3`"]
 

@@ -197,6 +197,21 @@ def test_an_item_of_a_kind_needs_no_proof(shop, kind, lands):
     assert ("Ralph-Kind: chore" in shop.git("log")) == lands
 
 
+@slow
+def test_a_new_file_with_too_few_mutants_lands_with_a_remark_and_proves_nothing(shop):
+    test = "from double import double\ndef test_double(): assert double(1) is not None\n"
+    assert failure(shop, {"double.py": "def double(a):\n    return a + a\n", "tests/test_double.py": test}) is None
+    assert (remarks(shop), section(shop)["proved"]) == ([("unchecked", "R1")], False)
+
+
+@slow
+def test_tests_that_miss_most_mutants_are_among_what_to_look_over(shop):
+    code = "def both(a):\n    b = a + a\n    c = a * a\n    return a - a, b, c\n"
+    test = "from both import both\ndef test_both(): assert both(3)[0] == 0\n"
+    assert failure(shop, {"both.py": code, "tests/test_both.py": test}) is None
+    assert "R1: Its tests missed 2 of 3 mutants: both.py:" in shop.run("status").out
+
+
 def test_a_mistyped_kind_is_pointed_out(repo):
     repo.commit({"fix_plan.md": f"{ITEM}  - kind: refactoring\n"})
     assert "Did you mean `refactor`?" in repo.run("status").out

@@ -23,6 +23,7 @@ _SWAPS = {**_OPPOSITE, **_COUNTERPART, "*": "+", "/": "*", "//": "*", "%": "*", 
 # No test is expected to notice a fault in these.
 _UNTESTED_KIND = re.compile(r"decorator|attribute_item|annotation|assert_statement|^type$|_type$|^type_|^preproc_inc")
 _UNTESTED_CALL = re.compile(r"(?i)(\w+\.)?_?(log|logger|logging|warnings|slog)[.:]|(require|import|debug|assert)\(")
+_RETURNS_NOTHING = re.compile(r"""\{?\s*return\s*(None|null|undefined|nil|""|''|\[\]|\{\})?\s*;?\s*\}?""")
 _ERROR_CALL = re.compile(r"(?i)[\w.:! ]*(error|errorf|errors\.new|exception|panic!?|bail!|expect)\(|raise\b")
 
 
@@ -104,7 +105,10 @@ def _swapped_operator(grammar: Grammar, node: "SgNode") -> Iterator[Mutant]:
 
 
 def _negated_condition(grammar: Grammar, node: "SgNode") -> Iterator[Mutant]:
-    if condition := _condition_of(node):
+    body = node.field("consequence") or node.field("body")
+    # Negated, such a guard would fail even `assert result is not None`. Its dropped return tests it instead.
+    is_a_guard = body and _RETURNS_NOTHING.fullmatch(body.text()) and _has_code_after(_statement_of(node))
+    if (condition := _condition_of(node)) and not is_a_guard:
         negated = grammar.negated.replace("{}", condition.text())
         yield _replacing(condition, negated, f"the condition {_quoted(condition)} negated")
 

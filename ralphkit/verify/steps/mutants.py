@@ -46,7 +46,7 @@ def _run(context: Context) -> Iterator[Failure]:
     mutants = mutants_in_order(repository, context.change, context.changed_code.edits, is_confined)
     tally = _try_all(context, mutants[: limits.mutants * _TRIES_FOR_EACH]) if mutants else _Tally()
     survivors = tuple(map(str, tally.survivors))
-    context.proof = replace(context.proof, survivors=survivors)
+    context.proof = replace(context.proof, survivors=survivors, died=tally.died)
     shown = listing(survivors, 3)
     if tally.shows_hollow_tests:
         objection = f"its tests notice none of {tally.counted} small faults in the changed lines: {shown}"
@@ -59,8 +59,15 @@ def _run(context: Context) -> Iterator[Failure]:
         context.commands.emit(Notice(text))
         if not (tally.died or context.proof.objection):
             context.proof = replace(context.proof, doubt=f"{text} None had died, so its tests may be hollow.")
+    elif not (tally.died or context.proof.objection) and (new := _new_files(context)):
+        doubt = f"No mutant died, so the tests of {listing(new, 3)} may be hollow: in a new file any test fails first."
+        context.proof = replace(context.proof, doubt=doubt)
     elif not tally.counted:
         context.commands.emit(Notice("No mutant of the changed lines could be tried, so a hollow test would pass."))
+
+
+def _new_files(context: Context) -> list[str]:
+    return [edit.path for edit in context.changed_code.edits if not edit.old_blob]
 
 
 def _try_all(context: Context, mutants: Sequence[MutatedFile]) -> _Tally:
