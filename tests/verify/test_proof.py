@@ -131,10 +131,17 @@ def test_survivors_beside_a_dead_mutant_are_only_shown(shop):
 
 
 @slow
-@pytest.mark.parametrize(("test", "lands"), [("pytest.raises(ValueError)", True), ("suppress(ValueError)", False)])
-def test_guards_that_stand_in_for_each_other_are_dropped_together(shop, test, lands):
+@pytest.mark.parametrize(
+    ("test", "result", "lands"),
+    [
+        ("pytest.raises(ValueError)", "price", True),
+        ("pytest.raises(ValueError)", "abs(price)", True),  # Without its guards, this crashes.
+        ("suppress(ValueError)", "price", False),
+    ],
+)
+def test_guards_that_stand_in_for_each_other_are_dropped_together(shop, test, result, lands):
     guard = "    if price is None:\n        {}\n"
-    checks = f"def check(price):\n{guard}    return price\n"
+    checks = f"def check(price):\n{guard}    return {result}\n"
     till = f"from checks import check\ndef pay(price):\n{guard}    price = check(price)\n{guard}    return price\n"
     shop.commit({"checks.py": checks.replace("{}", "pass"), "till.py": till.replace("{}", "pass")})
     files = {

@@ -81,13 +81,21 @@ def _try_all(context: Context, mutants: Sequence[MutatedFile]) -> _Tally:
             tally.is_out_of_time = fate is None
             if fate is None or tally.counted == limits.mutants:
                 break
-        # Guards can stand in for each other, so that no test could notice the loss of just one.
-        if tally.shows_hollow_tests and (unguarded := without_all_exits(tally.survivors)):
-            tally.died += _fate_of(context, unguarded, deadline) == Fate.DIED
+        if tally.shows_hollow_tests:
+            _try_exits_together(context, tally, deadline)
         context.workspace.restore(context.change)
         result.passed = bool(tally.died)
         result.output = "\n".join([f"{tally.died} of {tally.counted} died.", *map(str, tally.survivors)])
     return tally
+
+
+def _try_exits_together(context: Context, tally: _Tally, deadline: float) -> None:
+    """Drop all surviving exits at once. Guards can stand in for each other, so that no test could miss just one."""
+    files = without_all_exits(tally.survivors)
+    fate = _fate_of(context, files, deadline) if files else None
+    tally.died += fate == Fate.DIED
+    if fate == Fate.SHOWED_NOTHING:  # The tests do need these guards, so their survival says nothing against the tests.
+        tally.survivors = [each for each in tally.survivors if not each.mutant.drops_an_exit]
 
 
 def _fate_of(context: Context, files: Sequence[MutatedFile], deadline: float) -> Fate | None:
