@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
+from datetime import date
 from typing import Literal
 
 from ralphkit.languages.survey import Survey
@@ -54,6 +55,8 @@ class Toolchain:
     workspaces: list[str] = field(default_factory=list)
     # These dependencies refuse a path that has a hidden folder in it, as that of the user's cache does.
     shy_of_hidden_folders: list[str] = field(default_factory=list)
+    # `setup` prefers the versions that were published before such a day.
+    dates: list[date] = field(default_factory=list)
 
     @property
     def has_tests(self) -> bool:

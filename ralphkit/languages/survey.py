@@ -7,6 +7,7 @@ import shlex
 import tomllib
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from datetime import date
 from fnmatch import fnmatchcase
 from pathlib import Path
 from typing import Any
@@ -67,6 +68,8 @@ class Survey:
     steering: Sequence[str] = ()
     # For a project in a subfolder, this is the survey of the whole repository.
     outer: "Survey | None" = None
+    # If the last commit is old, this is a day just after it. The project has not met what was published since.
+    idle_since: date | None = None
 
     def inside(self, folder: str) -> "Survey":
         files = [name.removeprefix(f"{folder}/") for name in self.files if name.startswith(f"{folder}/")]

@@ -5,6 +5,7 @@ import re
 import shutil
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from datetime import UTC, date, datetime, timedelta
 
 from ralphkit.commands.init.automation.recipes import RECIPE_FILES, recipes_of
 from ralphkit.commands.init.automation.steps import runs_tests, with_steps
@@ -15,6 +16,7 @@ from ralphkit.languages.preset import SuggestedGate, Toolchain, with_report
 from ralphkit.languages.survey import Survey
 from ralphkit.project.settings.keys import Gate, Settings
 from ralphkit.project.signs import SIGN_NAMES
+from ralphkit.project.trailers import WITHOUT_HOUSEKEEPING
 from ralphkit.system.git.repository import Repository
 from ralphkit.system.shell_syntax import commands_in
 from ralphkit.text import listing
@@ -22,6 +24,7 @@ from ralphkit.verify.gates.gate_commands import folder_of, names_a_report
 
 _TARGETS = {"lint": "lint", "types": "typecheck", "tests": "test"}
 _MOST_DEPTH = 2
+_IDLE_AFTER = timedelta(days=30)
 # A manifest in such a folder does not make a package that a change has to keep working.
 _NO_PACKAGE = re.compile(
     r"(?i)(^|/)([._].*|docs?|website|site|examples?|samples?|demos?|tests?|testdata|e2e|.*fixtures.*|templates?"
@@ -97,7 +100,14 @@ def has_report(gate: SuggestedGate) -> bool:
 
 def _survey_with_steps(repository: Repository) -> Survey:
     survey = Survey(repository.root, sorted(name for name in repository.files() if (repository.root / name).is_file()))
-    return with_steps(survey, jobs_of(survey))
+    return with_steps(replace(survey, idle_since=_idle_since(repository)), jobs_of(survey))
+
+
+def _idle_since(repository: Repository) -> date | None:
+    if not (times := repository.log("-1", *WITHOUT_HOUSEKEEPING, form="%ct") if repository.head() else []):
+        return None
+    last = datetime.fromtimestamp(int(times[0]), UTC)
+    return (last + timedelta(days=1)).date() if datetime.now(UTC) - last > _IDLE_AFTER else None
 
 
 def _toolchains_below(survey: Survey, at_root: dict[str, Toolchain]) -> Iterator[Toolchain]:
@@ -128,6 +138,11 @@ def _shortcomings(chain: Toolchain) -> Iterator[str]:
     for gate in chain.gates:
         if gate.runs_tests and not has_report(gate):
             yield f"`{gate.run}` has no report of each test, so ralphkit sees only whether all of it passes."
+    for day in chain.dates:
+        yield (
+            f"`setup` installs unpinned packages as of {day}, just after the last commit, since newer ones may "
+            "break the gates. For today's versions, take that date out of ralphkit.yaml."
+        )
     installers = {name for preset in PRESETS.values() for name in preset.installers}
     programs = (each.words[0] for script in chain.setup for each in commands_in(script) if each.words[0] in installers)
     unprovided = (name for name in dict.fromkeys(programs) if not any(name in line for line in chain.bootstrap))

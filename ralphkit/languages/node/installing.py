@@ -4,7 +4,9 @@ import posixpath
 import re
 import shutil
 from collections.abc import Iterator
+from dataclasses import replace
 
+from ralphkit.languages.dating import dated_install
 from ralphkit.languages.monorepo import members
 from ralphkit.languages.node.scripts import MANAGERS
 from ralphkit.languages.preset import PRIVATE_FOLDER, Toolchain
@@ -48,14 +50,16 @@ def installation(package: Survey) -> Toolchain:
     manager, survey = manager_of(package), _installed_from(package)
     frozen, updating = _INSTALL[manager]
     if survey.find(*(name for name, owner in LOCK_FILES.items() if owner == manager)):
-        install = f"{frozen} || {updating}"
+        chain = Toolchain(setup=[f"{frozen} || {updating}"])
+    elif manager == "npm" and not survey.is_new:
+        chain = dated_install(f"{updating} --no-package-lock", "--before", survey.idle_since)
     else:
-        install = updating + " --no-package-lock" * (manager == "npm" and not survey.is_new)
+        chain = Toolchain(setup=[updating])
     needs_own = manager != "npm" and (_pinned(survey)[1] or not shutil.which(manager))
     own = f"npm install --global --prefix {PRIVATE_FOLDER} --no-audit --no-fund {_package_of(manager, survey)}"
     if survey is not package:
-        install = f"cd {posixpath.relpath('.', package.folder)} && {{ {install}; }}"
-    return Toolchain(bootstrap=[own] if needs_own else [], setup=[install], notes=list(_version_notes(survey)))
+        chain.setup = [f"cd {posixpath.relpath('.', package.folder)} && {{ {each}; }}" for each in chain.setup]
+    return replace(chain, bootstrap=[own] if needs_own else [], notes=list(_version_notes(survey)))
 
 
 def _installed_from(survey: Survey) -> Survey:

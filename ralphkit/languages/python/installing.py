@@ -1,18 +1,23 @@
 """Writes the `setup` that gives a workspace a virtual environment of its own, with the project's own installer."""
 
+import os
 import posixpath
 import re
 import shlex
 import shutil
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
+from datetime import date
 from itertools import pairwise
 
-from ralphkit.languages.preset import PRIVATE_FOLDER
+from ralphkit.languages.dating import dated_install
+from ralphkit.languages.preset import PRIVATE_FOLDER, Toolchain
 from ralphkit.languages.python.requirements import REQUIREMENT_FILES, package_names
 from ralphkit.languages.survey import Step, Survey
+from ralphkit.system.process.runner import Launch, in_bash, run_process
 
 _MANIFEST = "pyproject.toml"
+_PATIENCE_SECONDS = 10
 _FOR_DEVELOPMENT = re.compile(r"dev|test|lint|typ", re.IGNORECASE)
 _INSTALL_DEPENDENCIES = (
     """python -c "import tomllib; print(*tomllib.load(open('pyproject.toml', 'rb'))['project'].get('dependencies',"""
@@ -37,7 +42,7 @@ class _Wanted:
     packages: dict[str, str] = field(default_factory=dict)
 
 
-def setup_for(survey: Survey, tools: Mapping[str, Step | None], is_workspace: bool) -> list[str]:
+def setup_for(survey: Survey, tools: Mapping[str, Step | None], is_workspace: bool) -> Toolchain:
     """Return the commands. Each of `tools` has the step that runs it, and is added if the project's files lack it."""
     wanted = _wanted(survey, filter(None, tools.values()))
     optional = survey.data(_MANIFEST, "project", "optional-dependencies")
@@ -45,11 +50,13 @@ def setup_for(survey: Survey, tools: Mapping[str, Step | None], is_workspace: bo
     groups = [f"--group={name}" for name in _chosen(survey, survey.data(_MANIFEST, "dependency-groups"), wanted.groups)]
     # A tool's pinned version comes last, since the project's other files may allow a newer one.
     last = [wanted.packages.pop(tool, tool) for tool in tools if tool]
-    install, last = "pip install -q", [*wanted.packages.values(), *last]
+    last = [*wanted.packages.values(), *last]
+    install, flag, day = "pip install -q", "--uploaded-prior-to", _day_of_versions(survey)
+    installs: list[str] = []
     if survey.find("uv.lock") or is_workspace:
         steps, uv = _installer("uv")
         flags = [*(["--all-packages"] * is_workspace), *(f"--extra={name}" for name in extras), *groups]
-        sync, install = shlex.join([uv, "sync", "-q", *flags]), f"{uv} pip install -q"
+        sync, install, flag = shlex.join([uv, "sync", "-q", *flags]), f"{uv} pip install -q", "--exclude-newer"
         # The lock file is renewed only if an agent has changed a manifest.
         frozen = f"git diff --quiet HEAD -- '*{_MANIFEST}' && {sync} --frozen || "
         steps.append(frozen * bool(survey.find("uv.lock")) + sync)
@@ -63,16 +70,21 @@ def setup_for(survey: Survey, tools: Mapping[str, Step | None], is_workspace: bo
         steps, pipenv = _installer("pipenv")
         steps.append(f"PIPENV_VENV_IN_PROJECT=1 {pipenv} install --dev")
     else:
-        steps = ["python3 -m venv .venv", *([f"{install} 'pip>=25.1'"] if groups else [])]
+        steps = ["python3 -m venv .venv", *([f"{install} 'pip>=25.1'"] if groups and not day else [])]
         first = [*(f"--requirement={name}" for name in wanted.files or _requirement_files(survey)), *groups]
         if finds_specs_as_a_package(survey):
-            steps.append(_INSTALL_DEPENDENCIES)
+            installs.append(_INSTALL_DEPENDENCIES)
             first += [requirement for name in extras for requirement in optional[name]]
         elif survey.find("setup.py") or {"project", "build-system"} & set(survey.data(_MANIFEST)):
             extras = extras or wanted.extras or _extras_outside_pyproject(survey)
             first += ["-e", f".[{','.join(extras)}]" if extras else "."]
-        steps += [f"{install} {shlex.join(first)}"] * bool(first)
-    return [*steps, *([f"{install} {shlex.join(last)}"] if last else [])]
+        installs += [f"{install} {shlex.join(first)}"] * bool(first)
+    installs += [f"{install} {shlex.join(last)}"] * bool(last)
+    # The pip that comes with Python may be too old to know dates.
+    chain = Toolchain(setup=steps + [f"{install} --upgrade pip"] * bool(day and installs and install.startswith("pip")))
+    for command in installs:
+        chain.add(dated_install(command, flag, day))
+    return chain
 
 
 def finds_specs_as_a_package(survey: Survey) -> bool:
@@ -84,6 +96,16 @@ def finds_specs_as_a_package(survey: Survey) -> bool:
     told = {"packages", "py-modules", "package-dir"} & set(survey.data(_MANIFEST, "tool", "setuptools"))
     guesses = not told and not survey.find("src/*", "setup.py", "setup.cfg", "uv.lock")
     return "project" in survey.data(_MANIFEST) and backend.startswith("setuptools") and guesses
+
+
+def _day_of_versions(survey: Survey) -> date | None:
+    """Return the day to install as of, unless Python is newer. Packages from before it install, and then crash."""
+    if not survey.idle_since:
+        return None
+    answer = run_process(Launch(in_bash("python3 --version"), survey.root, os.environ), timeout=_PATIENCE_SECONDS)
+    version = re.match(r"Python 3\.(\d+)", answer.output)
+    # Python 3.N comes out in October of 2011 + N, and packages catch up by the end of that year.
+    return survey.idle_since if version and survey.idle_since.year > 2011 + int(version[1]) else None
 
 
 def _wanted(survey: Survey, steps: Iterable[Step]) -> _Wanted:

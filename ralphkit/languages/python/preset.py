@@ -27,7 +27,7 @@ def _toolchain(survey: Survey) -> Toolchain:
     chain.gates += (of_members := list(_member_gates(survey, chain.members)))
     # unittest comes with Python, but the step that runs it still tells what to install.
     runner = "pytest" if of_members or (tests and tests.needs_pytest) else ""
-    chain.setup = setup_for(survey, checks.tools | {runner: tests.step if tests else None}, bool(chain.members))
+    chain.add(setup_for(survey, checks.tools | {runner: tests.step if tests else None}, bool(chain.members)))
     if "build-system" in survey.data(_MANIFEST) and finds_specs_as_a_package(survey):
         chain.notes.append(
             "setuptools will take specs/ for a second package, and then refuse to install this project. "
