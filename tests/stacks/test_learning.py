@@ -93,6 +93,23 @@ PROJECTS = {
         ["npm audit"],
     ),
     "an upload after the tests": (package({"test": "mocha && codecov"}), ["mocha.cjs"], ["codecov"]),
+    "a browser after the other tests": (
+        package({"test": "npm run node && npm run web", "node": "mocha", "web": "karma start"}),
+        ["npm run node -- --require"],
+        ["web", "karma"],
+    ),
+    "a browser among scripts that a pattern names": (
+        {**package({"test": "pnpm run /^test:/", "test:a": "jest", "test:b": "playwright test"}), "pnpm-lock.yaml": ""},
+        ["\njest --reporters"],
+        ["playwright"],
+    ),
+    "only a browser": (package({"test": "karma start"}), ["npm run test"], []),
+    "an install before the tests": (
+        {**package({"pretest": "lerna bootstrap", "test": "tape t.js"}), "lerna.json": '{"npmClient": "yarn"}'},
+        ["yarn install\nlerna bootstrap\ntape t.js"],
+        ["&& tape"],
+    ),
+    "an install that setup has done": (package({"test": "npm ci && jest"}), ["\njest --reporters"], ["npm ci"]),
     "a script that is named like a test": ({"tools/a_test.py": "", "Makefile": "test:\n\t./t"}, ["make test"], ["pip"]),
     "a script that CI does not run": (
         {**package({"test": "mocha", "lint": "eslint ."}), **workflow("npm test")},
@@ -153,6 +170,16 @@ def test_a_service_gets_the_workflows_variables_and_none_of_a_linters(folder):
     ci = json.dumps({"on": "push", "env": {"NAME": "shop"}, "jobs": {"test": job}})
     existing(folder, {**TESTED, ".github/workflows/ci.yml": ci})
     assert load_settings(folder.root).services["postgres"].env == {"POSTGRES_DB": "shop"}
+
+
+@pytest.mark.parametrize("command", ["python runtests.py", "nose2", "npx ava"])
+def test_a_job_tests_whichever_runner_it_calls(folder, command):
+    existing(folder, {**TESTED, **workflow(command, services={"cache": {"image": "redis"}})})
+    assert list(load_settings(folder.root).services) == ["redis"]
+
+
+def test_it_names_the_browser_tests_that_it_leaves_out(folder):
+    assert "`karma start` needs a browser" in existing(folder, package({"test": "mocha && karma start"}))
 
 
 def test_a_project_of_express_is_built_where_no_folder_is_hidden(folder):

@@ -41,7 +41,7 @@ def members_of(survey: Survey) -> list[str]:
 
 def manager_of(survey: Survey) -> str:
     survey = _installed_from(survey)
-    named = _pinned(survey)[0]
+    named = _pinned(survey)[0] or str(survey.data("lerna.json").get("npmClient"))
     locked = (manager for name, manager in LOCK_FILES.items() if survey.find(name))
     return named if named in MANAGERS else next(locked, "pnpm" if survey.find("pnpm-workspace.yaml") else "npm")
 

@@ -12,7 +12,16 @@ from ralphkit.languages.manifest_tables import dependency_entries
 from ralphkit.languages.monorepo import gate_in, paths_of
 from ralphkit.languages.node.installing import installation, manager_of, members_of
 from ralphkit.languages.node.runners import reporting
-from ralphkit.languages.node.scripts import MANAGERS, is_online_chore, scripts_of, through_scripts
+from ralphkit.languages.node.scripts import (
+    BROWSER,
+    INSTALL,
+    MANAGERS,
+    is_beyond_a_gate,
+    scripts_of,
+    steps_behind,
+    steps_of,
+    through_scripts,
+)
 from ralphkit.languages.preset import Preset, SuggestedGate, Toolchain, with_report
 from ralphkit.languages.survey import Survey
 
@@ -20,6 +29,7 @@ _MANIFEST = "package.json"
 _TESTS = ("*.test.*", "*.spec.*", "test.*", "test/*", "tests/*", "*/test/*", "*__tests__/*")
 _CHECKS = {"lint": ("lint",), "types": ("typecheck", "type-check", "check-types", "check:types", "test:types", "tsc")}
 _LINTER = re.compile(r"\S*(lint|prettier|standard)\S*|xo|biome|tsd")
+_BROWSER_NOTE = "`{}` needs a browser, so no gate runs it. If you have one, add that to `gates`."
 _FORMATTER_NOTE = "{} also checks the steering files, which agents may not reformat. List {} in {}."
 
 
@@ -35,6 +45,9 @@ def _toolchain(survey: Survey) -> Toolchain:
     # A script at the root may only call those of the packages.
     is_needed = tests and (not packages or (has_own_tests and tests.only))
     chain.gates = [*checks, *([tests] if tests and is_needed else []), *packages]
+    # An install without arguments is what `setup` has just done.
+    chain.setup += (it for it in _left_out(tests, survey, INSTALL) if it.split()[0] not in MANAGERS or it.split()[2:])
+    chain.notes += map(_BROWSER_NOTE.format, _left_out(tests, survey, BROWSER))
     chain.notes += _formatter_notes(survey)
     manifests = (survey.data(posixpath.join(folder, _MANIFEST)) for folder in ("", *chain.members))
     chain.shy_of_hidden_folders += sorted(
@@ -70,8 +83,12 @@ def _checks(survey: Survey, manager: str) -> Iterator[SuggestedGate]:
 
 def _tests(survey: Survey, manager: str) -> SuggestedGate | None:
     steps = _test_steps(survey)
-    others = (step for step in steps if not (_lints(step) or is_online_chore(step)))
-    if not (testing := [step for step in others if not re.match(r"echo |exit |true$", step)]):
+    others = [step for step in steps if not (_lints(step) or re.match(r"echo |exit |true$", step))]
+    in_a_browser = [step for step in others if any(map(BROWSER.search, steps_behind(step, survey)))]
+    testing = [step for step in others if not is_beyond_a_gate(step, survey)]
+    if not any(reporting(step, survey) for step in testing):  # The browser's tests may be all that there are.
+        testing = [step for step in others if step in (*testing, *in_a_browser)]
+    if not testing:
         return None
     # A linter that failed in the same gate would leave it without a report.
     script = f"{manager} run test" if testing == steps else " && ".join(testing)
@@ -81,9 +98,13 @@ def _tests(survey: Survey, manager: str) -> SuggestedGate | None:
 
 
 def _test_steps(survey: Survey) -> list[str]:
-    script = scripts_of(survey).get("test", "").strip()
-    is_a_plain_list = not re.search(r"""[;|()]|(["'])[^"']*&&[^"']*\1(?=\s|$)""", script)
-    return list(filter(None, re.split(r"\s*&&\s*", script) if is_a_plain_list else [script]))
+    return steps_of(scripts_of(survey).get("test", ""))
+
+
+def _left_out(tests: SuggestedGate | None, survey: Survey, kind: re.Pattern[str]) -> list[str]:
+    """Return the steps of this kind that the `test` script runs, and its gate does not."""
+    kept = list(steps_behind(tests.run, survey)) if tests else []
+    return [step for step in steps_behind("npm test", survey) if kind.search(step) and step not in kept]
 
 
 def _lints(step: str) -> bool:

@@ -1,27 +1,49 @@
 """Reads the scripts of a package.json, and adds to the commands that they run without editing that file."""
 
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from fnmatch import fnmatchcase
 
 from ralphkit.languages.preset import SuggestedGate, with_report
 from ralphkit.languages.survey import Survey
-from ralphkit.system.shell_syntax import first_words
+from ralphkit.system.shell_syntax import commands_in, first_words
 
 MANAGERS = ("npm", "pnpm", "yarn", "bun")
 # With one of these, a manager runs the script of another package.
 _ELSEWHERE = re.compile(r"-[rwFC]|--(recursive|filter|workspaces?|prefix|cwd|dir)(=.*)?")
 _ONLINE_CHORE = re.compile(r"(^|\s)(audit|aud|codecov|coveralls)(\s|$)")
+INSTALL = re.compile(rf"^(({'|'.join(MANAGERS)}) (install|i|ci)|lerna bootstrap)(\s|$)")
+BROWSER = re.compile(
+    r"(^|\s)(karma|playwright(-test| test)|cypress run|testem|zuul|airtap|mochify|wdio|wtr|web-test-runner)(\s|$)"
+)
 
 
 def scripts_of(survey: Survey) -> dict[str, str]:
     return {name: str(script) for name, script in survey.data("package.json", "scripts").items() if script}
 
 
-def is_online_chore(script: str) -> bool:
-    """Say whether a script only audits dependencies or uploads coverage, which a gate has no network for."""
-    return bool(_ONLINE_CHORE.search(script)) and "&&" not in script
+def is_beyond_a_gate(script: str, survey: Survey) -> bool:
+    """Say whether each step of a script needs what a gate lacks: the network, or a browser."""
+    needs = (_ONLINE_CHORE, INSTALL, BROWSER)
+    steps = steps_behind(script, survey)
+    return all("&&" not in step and any(need.search(step) for need in needs) for step in steps)
+
+
+def steps_of(script: str) -> list[str]:
+    """Split a script at each `&&`, if it is no more than such a list."""
+    is_a_plain_list = not re.search(r"""[;|()]|(["'])[^"']*&&[^"']*\1(?=\s|$)""", script)
+    return list(filter(None, re.split(r"\s*&&\s*", script.strip()) if is_a_plain_list else [script.strip()]))
+
+
+def steps_behind(script: str, survey: Survey, callers: Sequence[str] = ()) -> Iterator[str]:
+    """Yield the steps of a script, with those of the scripts that it calls in place of each call."""
+    for step in steps_of(script):
+        is_a_call = step not in callers and len(commands_in(step)) == 1
+        called = scripts_called(survey, first_words(step)) if is_a_call else {}
+        behind = [each for text in called.values() for each in steps_behind(text, survey, [*callers, step])]
+        yield from behind or [step]
 
 
 def scripts_called(survey: Survey, words: Sequence[str]) -> dict[str, str]:
@@ -34,6 +56,9 @@ def scripts_called(survey: Survey, words: Sequence[str]) -> dict[str, str]:
         words and words[0] in MANAGERS and not any(map(_ELSEWHERE.fullmatch, words)) and [*words[:2]] != ["bun", "test"]
     ):
         names = [word for word in arguments if word not in ("run", "run-script")][:1]
+        if words[0] == "pnpm" and (pattern := re.fullmatch("/(.+)/", "".join(names))):
+            with suppress(re.error):
+                names = [name for name in scripts if re.search(pattern[1], name)]
     around = (when + name for name in names if name in scripts for when in ("pre", "", "post"))
     return {name: scripts[name] for name in around if name in scripts}
 
@@ -50,7 +75,7 @@ def through_scripts(
         return change(command)
     if command in callers:
         return None
-    scripts = {name: text for name, text in called.items() if not is_online_chore(text)}
+    scripts = {name: text for name, text in called.items() if not is_beyond_a_gate(text, survey)}
     # A printer of TAP would hide it.
     texts = [re.sub(r"\s*\|\s*(tap-\S+|faucet)$", "", text.strip()) for text in scripts.values()]
     changed = [with_report(text, lambda it: through_scripts(it, survey, change, [*callers, command])) for text in texts]

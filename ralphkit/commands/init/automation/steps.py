@@ -16,7 +16,9 @@ from ralphkit.languages.survey import Step, Survey
 from ralphkit.system.shell_syntax import commands_in
 
 _WITHOUT_CI = "make lint typecheck check test; just lint typecheck check test; tox; nox"
-_TEST_COMMAND = re.compile(r"\b(py|c|vi|unit|nex)?tests?\b|\b(jest|mocha|rspec|rake|mvnw?|gradlew?)\b")
+_TEST_COMMAND = re.compile(
+    r"\b(py|c|vi|unit|nex|nose|run_?)?tests?\b|\b(nose2|jest|mocha|ava|tape?|uvu|rspec|rake|mvnw?|gradlew?)\b"
+)
 _ONLY_NAMES_TESTS = re.compile("|".join(["test|echo|pip|cd|cp|mkdir|rm", *ALL_LANGUAGES.linter_words]))
 # A job for unusual circumstances is a worse model for the gates than a plain one.
 _UNUSUAL_JOB = re.compile(
