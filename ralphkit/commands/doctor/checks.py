@@ -15,7 +15,6 @@ from ralphkit.commands.doctor.installers import hidden_installer_settings
 from ralphkit.commands.doctor.isolation import check_isolation
 from ralphkit.commands.doctor.reports import WORKSPACE_REMEDY, faults_of_only, missing_reports, results_of
 from ralphkit.errors import RalphkitError
-from ralphkit.events import CommandFinished, Event
 from ralphkit.project.plan.checks import require_no_problems
 from ralphkit.project.project import Project
 from ralphkit.project.settings.loading import SETTINGS_FILE
@@ -72,8 +71,6 @@ class _Doctor:
 
     def __init__(self, overrides: Overrides) -> None:
         self._overrides = overrides
-        # This is the longest that each command has taken, by its name.
-        self._seconds: dict[str, float] = {}
 
     def git(self) -> Findings:
         version = Git(Path.cwd()).text("--version")
@@ -119,7 +116,7 @@ class _Doctor:
         project, gates = self._project, self._project.settings.gates
         if not gates:
             raise RalphkitError(f"There are none. Put your test command under `gates:` in {SETTINGS_FILE}.")
-        commands = self._commands = Commands(self._workspace, project.settings, self._note_time)
+        commands = self._commands = Commands(self._workspace, project.settings, lambda _: None)
         commands.workspace.wipe()
         self._runs = Baseline().measure(commands, project, head := self._repository.head(), gates)
         commands.workspace.restore(Change.at(head))
@@ -143,7 +140,7 @@ class _Doctor:
 
     def isolation(self) -> Findings:
         assert self._commands
-        return check_isolation(self._commands, self._runs, self._seconds)
+        return check_isolation(self._commands, self._runs)
 
     def clear_up(self) -> None:
         if self._commands:
@@ -154,7 +151,3 @@ class _Doctor:
     def _workspace(self) -> Workspace:
         """Return a workspace of the doctor's own, since a run may be under way in the usual one."""
         return Workspace(self._repository, home=cache_folder(self._repository.root, "-doctor"))
-
-    def _note_time(self, event: Event) -> None:
-        if isinstance(event, CommandFinished):
-            self._seconds[event.name] = max(event.seconds, self._seconds.get(event.name, 0))

@@ -4,22 +4,18 @@ First its functions are made to fail. Only a gate that misses that is run once m
 """
 
 import re
-from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import replace
+from collections.abc import Iterable, Sequence
 from pathlib import PurePosixPath
-
-from msgspec.structs import replace as with_changes
 
 from ralphkit.commands.doctor.findings import CheckState, Findings
 from ralphkit.languages import ALL_LANGUAGES, is_source
 from ralphkit.languages.failing_functions import has_grammar, with_failing_functions
 from ralphkit.project.patterns import matches
 from ralphkit.project.settings.keys import Gate
-from ralphkit.project.settings.values import Duration
 from ralphkit.system.user_files import MOST_BYTES
 from ralphkit.text import listing
 from ralphkit.verify.gates.gate_commands import files_named_by, folder_of, is_a_linter, judging_patterns, names_a_report
-from ralphkit.verify.gates.gate_run import GateRun, count_passed, run_gate
+from ralphkit.verify.gates.gate_run import GateRun, count_passed, run_gate_within
 from ralphkit.verify.reports.cases import CaseOutcome
 from ralphkit.workspace.commands import Commands
 from ralphkit.workspace.failure import FailureKind
@@ -31,8 +27,8 @@ _LEAST_SHARE_WITH_A_GRAMMAR = 0.8
 _SPARE_SECONDS, _MOST_SLOWDOWN = 60, 3
 
 
-def check_isolation(commands: Commands, runs: Sequence[GateRun], seconds: Mapping[str, float]) -> Findings:
-    """Break the workspace's code, and say what the gates notice. `seconds` is how long each has taken, by title."""
+def check_isolation(commands: Commands, runs: Sequence[GateRun]) -> Findings:
+    """Break the workspace's code, and say what the gates notice."""
     # A red gate in which no test passes cannot do worse.
     runs = [run for run in runs if not is_a_linter(run.gate) and (not run.failure or count_passed(run.cases or ()))]
     if not ((sources := _sources(commands)) and runs):
@@ -42,7 +38,7 @@ def check_isolation(commands: Commands, runs: Sequence[GateRun], seconds: Mappin
     rewritten = {path for path in own if _make_functions_fail(commands, path)}
     noticing, missing = list[GateRun](), list[GateRun]()
     for run in (run for run in runs if not rewritten.isdisjoint(_code_of(run.gate, own))):
-        after = _run_again(commands, run.gate, seconds)
+        after = _run_again(commands, run)
         if _does_no_worse(run, after):
             missing += [run] * _is_rewritable(_code_of(run.gate, own))
         elif not _failed_to_compile(after):
@@ -50,7 +46,7 @@ def check_isolation(commands: Commands, runs: Sequence[GateRun], seconds: Mappin
     for path in sources:
         commands.workspace.file(path).write_text(_INVALID_IN_ANY_LANGUAGE)
     others = [run for run in runs if run not in noticing]
-    blind = [run for run in others if _does_no_worse(run, _run_again(commands, run.gate, seconds))]
+    blind = [run for run in others if _does_no_worse(run, _run_again(commands, run))]
     # Beside a gate that tests, one such as `npm run build` is meant to do no more than compile.
     shallow = [run for run in missing if run not in blind and (_claims_to_test(run.gate) or not noticing)]
 
@@ -110,12 +106,9 @@ def _is_rewritable(paths: Sequence[str]) -> bool:
     return sum(map(has_grammar, paths)) >= _LEAST_SHARE_WITH_A_GRAMMAR * len(paths)
 
 
-def _run_again(commands: Commands, gate: Gate, seconds: Mapping[str, float]) -> GateRun:
+def _run_again(commands: Commands, before: GateRun) -> GateRun:
     """Run a gate, and give up early on one that hangs, as a test does that waits for a server which has failed."""
-    limits = commands.settings.limits
-    enough = Duration(f"{_SPARE_SECONDS + _MOST_SLOWDOWN * seconds.get(gate.title, limits.gate):f}s")
-    settings = with_changes(commands.settings, limits=with_changes(limits, gate=min(limits.gate, enough)))
-    return run_gate(replace(commands, settings=settings), gate)
+    return run_gate_within(commands, before.gate, _SPARE_SECONDS + _MOST_SLOWDOWN * before.seconds)
 
 
 def _does_no_worse(before: GateRun, after: GateRun) -> bool:
