@@ -110,6 +110,14 @@ PROJECTS = {
         ["&& tape"],
     ),
     "an install that setup has done": (package({"test": "npm ci && jest"}), ["\njest --reporters"], ["npm ci"]),
+    "a file of Node's own tests": (
+        {**package({"test": "c8 node test"}), "test/index.js": "require('node:test')"},
+        ["c8 node --test --test-reporter", "stdout test/index.js"],
+        [],
+    ),
+    "a file of tape's": ({**package({"test": "node t.js"}), "t.js": "require('tape')"}, ["\ntape t.js"], []),
+    "a file of neither": ({**package({"test": "node t.js"}), "t.js": ""}, ["npm run test"], ["--test"]),
+    "istanbul": (package({"test": "istanbul cover _mocha"}), ["istanbul cover _mocha -- --require"], []),
     "a script that is named like a test": ({"tools/a_test.py": "", "Makefile": "test:\n\t./t"}, ["make test"], ["pip"]),
     "a script that CI does not run": (
         {**package({"test": "mocha", "lint": "eslint ."}), **workflow("npm test")},

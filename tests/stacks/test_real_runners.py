@@ -1,7 +1,10 @@
 """Each stack's real runner, behind the gates that `init` writes and with no edit to them."""
 
+from dataclasses import replace
+
 import pytest
 
+from support.projects import existing, package
 from support.stacks import STACKS, require_programs
 
 pytestmark = pytest.mark.network
@@ -30,3 +33,15 @@ def test_every_test_is_held_by_name(folder, name):
     assert "adds" in reasons[0].lower()
     assert "without the change to" in reasons[1]
     assert set(folder.git("show", "--format=", "--name-only").split()) == {*stack.more, "fix_plan.md", "ralphkit.lock"}
+
+
+def test_uvu_reports_each_test_though_it_names_none_that_skips(folder):
+    require_programs(STACKS["node"])
+    case = "import { test } from 'uvu';\nimport assert from 'assert';\nimport add from '../add.mjs';\n"
+    case += "test('adds', () => assert.equal(add(1, 2), 3));\ntest('idles', () => {});\ntest.run();\n"
+    files = {"add.mjs": "export default (a, b) => a + b;\n", "test/add.mjs": case}
+    existing(folder, files | package({"test": "uvu test"}, devDependencies={"uvu": "0.5"}))
+    folder.items(1)
+    skipping = broken_with(replace(STACKS["node"], files=files), ("test('adds'", "test.skip('adds'"))
+    [reason] = folder.attempts(skipping, {"test/more.mjs": case})
+    assert "test/add.mjs::adds" in reason

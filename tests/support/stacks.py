@@ -170,6 +170,7 @@ STACKS = {
     "vitest": _node("vitest --globals", {"vitest": "3"}, ""),
     "ava": _node("ava", {"ava": "6"}, "const test = require('ava');", equal="t.is"),
     "tape": _node("tape test/*.js", {"tape": "5"}, "const test = require('tape');", equal="t.equal"),
+    "jasmine": _node("jasmine 'test/*.js'", {"jasmine": "5"}, "const test = Object.assign(it, { skip: xit });"),
     "go": Stack(
         ("go",),
         {

@@ -1,5 +1,6 @@
 """Makes each of JavaScript's test runners report every test, and run only some files."""
 
+import posixpath
 import re
 from dataclasses import dataclass
 from functools import partial
@@ -16,8 +17,8 @@ class _Runner:
     # This is an expression for the words that start it.
     call: str
     flags: str
-    # A few files would not reach the coverage that the whole suite has to.
-    only: str = "{files}"
+    # A few files would not reach the coverage that the whole suite has to. It is None if a runner takes no files.
+    only: str | None = "{files}"
     output: OutputFormat | None = None
     # Most runners take flags at the end, where a script can be given them.
     takes_flags_first: bool = False
@@ -41,12 +42,15 @@ _RUNNERS = (
         '--test-reporter="$RALPHKIT_REPORTERS/node.mjs" --test-reporter-destination=stdout',
         takes_flags_first=True,
     ),
+    _Runner("jasmine", '--helper="$RALPHKIT_REPORTERS/jasmine.cjs"'),
+    _Runner("uvu", '--require "$RALPHKIT_REPORTERS/uvu.cjs"', only=None),
     _Runner("ava", "--tap", output="tap"),
     _Runner("tap", "--reporter=tap", output="tap"),
     _Runner("tape", "", output="tap"),
 )
 # The path after one of these flags is no test.
 _TAKES_A_PATH = re.compile(r"-[rc]|--(require|config|file|import|loader|ignore|exclude|project|root|dir|opts|env-file)")
+_MEASURER = re.compile(r"(.*/)?(c8|nyc|istanbul)")
 _CLASHING_FLAG = re.compile(r" --(test-reporter(-destination)?[= ]\S+|watch(All)?(?= |$))")
 
 
@@ -55,12 +59,27 @@ def reporting(command: str, survey: Survey) -> SuggestedGate | None:
 
 
 def _reporting_runner(survey: Survey, command: str) -> SuggestedGate | None:
-    command = _CLASHING_FLAG.sub("", command)
+    command = _through_its_runner(_CLASHING_FLAG.sub("", command), survey)
+    # istanbul keeps the flags before `--` for itself.
+    command += " --" * bool(re.search(r"\bistanbul (cover|test) (?!.* --( |$))", command))
     for runner in _RUNNERS:
         if call := re.search(rf"(?:^|(?<= ))(?:[\w./-]*/\.?bin/)?(?:{runner.call})(?= |$)", command):
-            only = f"{_without_tests(command, call, survey)} {runner.only}"
-            return SuggestedGate(_flagged(command, runner), output=runner.output, only=_flagged(only, runner))
+            only = runner.only and _flagged(f"{_without_tests(command, call, survey)} {runner.only}", runner)
+            return SuggestedGate(_flagged(command, runner), output=runner.output, only=only)
     return None
+
+
+def _through_its_runner(command: str, survey: Survey) -> str:
+    """Return a command such as `node test.js` as a call of the runner whose library that file uses."""
+    if not (call := re.fullmatch(r"((?:.* )?)node((?: --\S+)*) ([\w./-]+)", command)) or "--test" in call[2].split():
+        return command
+    path = posixpath.normpath(call[3])
+    for file in survey.find(path, f"{path}.js", f"{path}/index.js")[:1]:
+        if survey.mentions(r"""['"]node:test['"]""", file):
+            return f"{call[1]}node{call[2]} --test {file}"
+        if survey.mentions(r"""(from |require\()['"]tape['"]""", file) and not call[2]:
+            return f"{call[1]}tape {file}"
+    return command
 
 
 def _flagged(command: str, runner: _Runner) -> str:
@@ -71,11 +90,12 @@ def _flagged(command: str, runner: _Runner) -> str:
 def _without_tests(command: str, call: re.Match[str], survey: Survey) -> str:
     """Return a runner's command without its test files, and without a tool around it that measures coverage."""
     before, after = words_as_typed(command[: call.start()]), words_as_typed(f": {command[call.end() :]}")
-    wrapper = next((index for index, word in enumerate(before) if word in ("c8", "nyc")), len(before))
+    wrapper = next((index for index, word in enumerate(before) if _MEASURER.fullmatch(word)), len(before))
     kept = [
         word
         for previous, word in pairwise(after)
         if _TAKES_A_PATH.fullmatch(previous)
         or not (word.startswith("--coverage") or (word[0] != "-" and ("*" in word or survey.has(word.strip("'\"")))))
     ]
+    kept = [word for word in kept if word != "--"]
     return " ".join([*before[:wrapper], call[0], *kept])

@@ -17,7 +17,7 @@ from ralphkit.system.shell_syntax import commands_in
 
 _WITHOUT_CI = "make lint typecheck check test; just lint typecheck check test; tox; nox"
 _TEST_COMMAND = re.compile(
-    r"\b(py|c|vi|unit|nex|nose|run_?)?tests?\b|\b(nose2|jest|mocha|ava|tape?|uvu|rspec|rake|mvnw?|gradlew?)\b"
+    r"\b(py|c|vi|unit|nex|nose|run_?)?tests?\b|\b(nose2|jest|mocha|jasmine|ava|tape?|uvu|rspec|rake|mvnw?|gradlew?)\b"
 )
 _ONLY_NAMES_TESTS = re.compile("|".join(["test|echo|pip|cd|cp|mkdir|rm", *ALL_LANGUAGES.linter_words]))
 # A job for unusual circumstances is a worse model for the gates than a plain one.
