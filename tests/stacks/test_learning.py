@@ -51,6 +51,21 @@ PROJECTS = {
         ["ruff==0.9.1", "'.[test]'", "ruff check src", "tests"],
         [" -x"],
     ),
+    "pytest in the folder of the tests": (
+        {**TESTED, "extra/test_b.py": "", **workflow("cd tests/ && py.test --cov a -m quick")},
+        ['-m quick --continue-on-collection-errors --junitxml="$RALPHKIT_JUNIT" tests'],
+        ["--cov"],
+    ),
+    "plugins that pytest's settings need": (
+        {**TESTED, "pytest.ini": "[pytest]\naddopts =\n  --cov=a\n  # --timeout 3\n  -n auto --no-header\n"},
+        ["pytest pytest-cov pytest-xdist"],
+        ["timeout"],
+    ),
+    "stubs that mypy downloads": (
+        {**TESTED, **workflow("pytest", "mypy src --install-types --non-interactive")},
+        ["--non-interactive || true\nmypy src"],
+        [],
+    ),
     "GitLab": ({**CONFIGURED, ".gitlab-ci.yml": "test:\n  script: [pytest, mypy src]"}, ["mypy src"], ["ruff"]),
     "pre-commit": ({**TESTED, ".pre-commit-config.yaml": BLACK.format("24.1.0")}, ["black==24.1.0"], ["ruff"]),
     "a frozen hook": (
@@ -184,6 +199,13 @@ def test_a_service_gets_the_workflows_variables_and_none_of_a_linters(folder):
 def test_a_job_tests_whichever_runner_it_calls(folder, command):
     existing(folder, {**TESTED, **workflow(command, services={"cache": {"image": "redis"}})})
     assert list(load_settings(folder.root).services) == ["redis"]
+
+
+def test_a_few_files_are_not_held_to_the_coverage_of_all(folder):
+    existing(folder, {**TESTED, "pytest.ini": "[pytest]\naddopts = --cov --cov-fail-under=100"})
+    [gate] = load_settings(folder.root).gates
+    assert "--no-cov" in gate.only
+    assert "--no-cov" not in gate.run
 
 
 def test_it_names_the_browser_tests_that_it_leaves_out(folder):

@@ -10,7 +10,7 @@ from ralphkit.languages.preset import Preset, SuggestedGate, Toolchain
 from ralphkit.languages.python.checks import checks_of
 from ralphkit.languages.python.installing import finds_specs_as_a_package, setup_for
 from ralphkit.languages.python.requirements import MANIFESTS, package_names
-from ralphkit.languages.python.runners import TEST_FILES, reporting, tests_of
+from ralphkit.languages.python.runners import TEST_FILES, plugins_of, reporting, tests_of
 from ralphkit.languages.survey import Survey, strings
 
 _MANIFEST = "pyproject.toml"
@@ -27,7 +27,10 @@ def _toolchain(survey: Survey) -> Toolchain:
     chain.gates += (of_members := list(_member_gates(survey, chain.members)))
     # unittest comes with Python, but the step that runs it still tells what to install.
     runner = "pytest" if of_members or (tests and tests.needs_pytest) else ""
-    chain.add(setup_for(survey, checks.tools | {runner: tests.step if tests else None}, bool(chain.members)))
+    tools = dict.fromkeys([runner, *(plugins_of(survey) if runner else ())], tests.step if tests else None)
+    chain.add(setup_for(survey, checks.tools | tools, bool(chain.members)))
+    # mypy downloads the stubs that it finds missing, and a gate has no network.
+    chain.setup += [f"{gate.run} || true" for gate in checks.gates if "--install-types" in gate.run]
     if "build-system" in survey.data(_MANIFEST) and finds_specs_as_a_package(survey):
         chain.notes.append(
             "setuptools will take specs/ for a second package, and then refuse to install this project. "

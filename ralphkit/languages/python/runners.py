@@ -2,7 +2,8 @@
 
 import re
 import shlex
-from dataclasses import dataclass
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
 from itertools import pairwise
 
 from ralphkit.languages.preset import SuggestedGate, with_flags
@@ -10,12 +11,14 @@ from ralphkit.languages.python.checks import is_required
 from ralphkit.languages.survey import Step, Survey
 
 TEST_FILES = ("test_*.py", "*/test_*.py", "*_test.py", "*/tests.py", "tests.py", "test.py")
+_PYTEST = r"py\.?test"
 _PYTEST_REPORT = '--continue-on-collection-errors --junitxml="$RALPHKIT_JUNIT"'
 _REPORTER = '"$RALPHKIT_REPORTERS/unittests.py"'
 _UNITTEST = r"unittest|django(-admin)? test|(python[\d.]* )?\S*(manage\.py test|run_?tests\.py)"
 # Of the project's own flags, these choose tests or make them work. The others measure, print or stop early.
 _PYTEST_OPTIONS = "-[mkcpo]|--(ds|dc|ignore|ignore-glob|deselect|import-mode|rootdir|doctest-glob|asyncio-mode)"
 _TAKES_A_PATH = re.compile(rf"{_PYTEST_OPTIONS}|--(cov|cov-config|cov-report|basetemp|junit-?xml)")
+_PLUGINS = {"pytest-cov": "--cov", "pytest-xdist": r"-n ?\w*|--numprocesses", "pytest-timeout": "--timeout"}
 _NEEDED_VARIABLE = re.compile(r"DJANGO_\w+|\w*SETTINGS\w*|\w+_ENV|SECRET_KEY|PYTHONPATH|TZ")
 _MODULES_OF_FILES = r"$(printf '%s\n' {files} | sed 's/\.py$//; s#/#.#g')"
 
@@ -32,7 +35,7 @@ class Tests:
 
 def tests_of(survey: Survey, ignored: list[str] | None = None) -> Tests | None:
     """Return the gate for the project's tests, outside the `ignored` folders, or None if it has none."""
-    step = next(iter(survey.runs(r"pytest|py\.test") or survey.runs(_UNITTEST)), None)
+    step = next(iter(survey.runs(_PYTEST) or survey.runs(_UNITTEST) or list(_pytest_in_a_folder(survey))), None)
     if (
         not step
         and survey.find("manage.py")
@@ -40,28 +43,51 @@ def tests_of(survey: Survey, ignored: list[str] | None = None) -> Tests | None:
         and not is_required(survey, "pytest")
     ):
         step = Step(("python", "manage.py", "test"))
-    if step and not re.match(r"py\.?test", step.text):
+    if step and not re.match(_PYTEST, step.text):
         return _with_unittest(step)
     if not any(not name.startswith(tuple(f"{each}/" for each in ignored or ())) for name in survey.find(*TEST_FILES)):
         return None
-    words = step.words if step else ()
     options = step.options(_PYTEST_OPTIONS, "--doctest-modules") if step else []
-    paths = [word for before, word in pairwise(words) if survey.has(word) and not _TAKES_A_PATH.fullmatch(before)]
+    paths = _paths_of(step, survey) if step else []
     # pytest does not look for these names by itself.
     if not (paths or survey.find(*TEST_FILES[:3]) or survey.mentions("python_files", "*.toml", "*.ini", "*.cfg")):
         options += ["-o", "python_files=test_*.py test.py tests.py"]
     pytest = _variables(step) + shlex.join(["python", "-m", "pytest", "-q", *options])
     everything = shlex.join([*paths, *(f"--ignore={each}" for each in ignored or ())])
-    gate = SuggestedGate(f"{pytest} {_PYTEST_REPORT} {everything}".strip(), only=f"{pytest} {_PYTEST_REPORT} {{files}}")
+    # A few files would not reach the coverage that the whole suite has to.
+    only = f"{pytest}{' --no-cov' * ('pytest-cov' in plugins_of(survey))} {_PYTEST_REPORT} {{files}}"
+    gate = SuggestedGate(f"{pytest} {_PYTEST_REPORT} {everything}".strip(), only=only)
     return Tests(gate, f"{pytest} -k NAME", step, needs_pytest=True)
+
+
+def plugins_of(survey: Survey) -> list[str]:
+    """Return the packages without which pytest would refuse the flags in the project's settings."""
+    texts = (survey.text(name) for name in ("pyproject.toml", "pytest.ini", "setup.cfg", "tox.ini"))
+    flags = " ".join(
+        re.findall(r"(?m)^addopts\b.*(?:\n[ \t\"'-].*)*", re.sub(r"(?m)^\s*[#;].*\n", "", "\n".join(texts)))
+    )
+    return [name for name, flag in _PLUGINS.items() if re.search(rf"""[\s"'=]({flag})\b""", flags)]
 
 
 def reporting(command: str, _: Survey) -> SuggestedGate | None:
     if re.search(r"-m (unittest|django)\b|manage\.py test|run_?tests\.py", command):
         run = with_flags(re.sub(r"^(?=\S+\.py )", "python ", command), r"python[\d.]*", _REPORTER)
     else:
-        run = with_flags(command, r"py\.?test", _PYTEST_REPORT)
+        run = with_flags(command, _PYTEST, _PYTEST_REPORT)
     return SuggestedGate(run) if run else None
+
+
+def _pytest_in_a_folder(survey: Survey) -> Iterator[Step]:
+    """Yield each step such as `cd tests && pytest` as it would be at the root."""
+    for step in survey.steps:
+        if re.fullmatch(_PYTEST, step.words[0]) and re.fullmatch(r"test(s|ing)?", step.folder):
+            inside = survey.inside(step.folder)
+            paths = [f"{step.folder}/{word}" for word in _paths_of(step, inside)] or [step.folder]
+            yield replace(step, words=("pytest", *step.options(_PYTEST_OPTIONS), *paths), folder="")
+
+
+def _paths_of(step: Step, survey: Survey) -> list[str]:
+    return [word for before, word in pairwise(step.words) if survey.has(word) and not _TAKES_A_PATH.fullmatch(before)]
 
 
 def _with_unittest(step: Step) -> Tests:
