@@ -132,6 +132,21 @@ PROJECTS = {
     ),
     "a file of tape's": ({**package({"test": "node t.js"}), "t.js": "require('tape')"}, ["\ntape t.js"], []),
     "a file of neither": ({**package({"test": "node t.js"}), "t.js": ""}, ["npm run test"], ["--test"]),
+    "coverage around a script": (
+        package({"test": "nyc --all npm run unit", "unit": "mocha"}),
+        ["nyc --all npm run unit -- --require"],
+        [],
+    ),
+    "coverage around several commands": (
+        package({"test": "c8 npm run unit", "unit": "mocha && node b.js"}),
+        ["""c8 sh -c 'mocha --require "$RALPHKIT_REPORTERS/mocha.cjs" && node b.js'"""],
+        [],
+    ),
+    "ESLint on some files": (
+        {**package({"test": "eslint lib && mocha"}), ".eslintrc": ""},
+        ["\neslint lib\n"],
+        ["eslint ."],
+    ),
     "istanbul": (package({"test": "istanbul cover _mocha"}), ["istanbul cover _mocha -- --require"], []),
     "a script that is named like a test": ({"tools/a_test.py": "", "Makefile": "test:\n\t./t"}, ["make test"], ["pip"]),
     "a script that CI does not run": (

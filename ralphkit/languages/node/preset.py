@@ -61,8 +61,9 @@ def _toolchain(survey: Survey) -> Toolchain:
 def _checks(survey: Survey, manager: str) -> Iterator[SuggestedGate]:
     scripts = scripts_of(survey)
     has_typescript = "typescript" in dependency_entries(survey.data(_MANIFEST))
+    linting = list(filter(_lints, _test_steps(survey)))
     without_a_script = {
-        "lint": ("eslint .", survey.find("eslint.config.*", ".eslintrc*") and not survey.has_ci),
+        "lint": ("eslint .", survey.find("eslint.config.*", ".eslintrc*") and not (survey.has_ci or linting)),
         "types": (
             "tsc --noEmit",
             has_typescript and survey.enforces(r"((yarn|pnpm) )?tsc( --noEmit)?$", "tsconfig.json"),
@@ -74,9 +75,7 @@ def _checks(survey: Survey, manager: str) -> Iterator[SuggestedGate]:
         if not commands and without_a_script[role][1]:
             commands = [without_a_script[role][0]]
         if role == "lint":
-            commands += [
-                step for step in _test_steps(survey) if _lints(step) and not (commands and step.endswith(" lint"))
-            ]
+            commands += [step for step in linting if not (commands and step.endswith(" lint"))]
         if commands:
             yield SuggestedGate(" && ".join(_sparing_steering(each, survey) for each in commands), role)
 

@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from fnmatch import fnmatchcase
+from shlex import quote
 
 from ralphkit.languages.preset import SuggestedGate, with_report
 from ralphkit.languages.survey import Survey
@@ -14,6 +15,7 @@ MANAGERS = ("npm", "pnpm", "yarn", "bun")
 # With one of these, a manager runs the script of another package.
 _ELSEWHERE = re.compile(r"-[rwFC]|--(recursive|filter|workspaces?|prefix|cwd|dir)(=.*)?")
 _ONLINE_CHORE = re.compile(r"(^|\s)(audit|aud|codecov|coveralls)(\s|$)")
+_WRAPPED_CALL = re.compile(rf"((?:nyc|c8)(?: \S+)*? )((?:{'|'.join(MANAGERS)}) .*)")
 INSTALL = re.compile(rf"^(({'|'.join(MANAGERS)}) (install|i|ci)|lerna bootstrap)(\s|$)")
 BROWSER = re.compile(
     r"(^|\s)(karma|playwright(-test| test)|cypress run|testem|zuul|airtap|mochify|wdio|wtr|web-test-runner)(\s|$)"
@@ -70,6 +72,12 @@ def through_scripts(
 
     Flags at the end of one script are passed to it. For any other change the scripts are spelled out.
     """
+    if wrapped := _WRAPPED_CALL.fullmatch(command):
+        wrapper, call = wrapped.groups()
+        if not (inner := through_scripts(call, survey, change, callers)):
+            return None
+        is_one_command = len(commands_in(inner.run)) == 1
+        return replace(inner, run=wrapper + (inner.run if is_one_command else f"sh -c {quote(inner.run)}"))
     words = first_words(command)
     if not (called := scripts_called(survey, words)):
         return change(command)
