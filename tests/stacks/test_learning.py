@@ -147,6 +147,12 @@ PROJECTS = {
         ["\neslint lib\n"],
         ["eslint ."],
     ),
+    "types of tests that import the build": (
+        package({"build": "rollup", "typecheck": "tsc", "test": "mocha"}, main="dist/a.js")
+        | {"test/a.ts": "import a from '..'"},
+        ["npm run build && npm run typecheck"],
+        [],
+    ),
     "istanbul": (package({"test": "istanbul cover _mocha"}), ["istanbul cover _mocha -- --require"], []),
     "a script that is named like a test": ({"tools/a_test.py": "", "Makefile": "test:\n\t./t"}, ["make test"], ["pip"]),
     "a script that CI does not run": (

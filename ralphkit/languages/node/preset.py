@@ -74,6 +74,8 @@ def _checks(survey: Survey, manager: str) -> Iterator[SuggestedGate]:
         commands = [f"{manager} run {name}" for name in run][:1]
         if not commands and without_a_script[role][1]:
             commands = [without_a_script[role][0]]
+        if role == "types" and commands and _tests_need_a_build(survey):  # Their imports have no types before it.
+            commands.insert(0, f"{manager} run build")
         if role == "lint":
             commands += [step for step in linting if not (commands and step.endswith(" lint"))]
         if commands:
