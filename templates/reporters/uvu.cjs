@@ -1,4 +1,4 @@
-// Reports each of uvu's tests: uvu --require "$RALPHKIT_REPORTERS/uvu.cjs"
+// Reports each of uvu's tests: NODE_OPTIONS="-r $RALPHKIT_REPORTERS/uvu.cjs" uvu
 // uvu has no reporters, and its ES module cannot be patched. But it binds its runner to each suite as it queues that.
 const { fileURLToPath } = require("url");
 const record = require("./record.cjs");

@@ -229,6 +229,11 @@ def test_a_few_files_are_not_held_to_the_coverage_of_all(folder):
     assert "--no-cov" not in gate.run
 
 
+def test_only_keeps_a_reporter_that_is_named_like_a_folder(folder):
+    existing(folder, {**package({"test": "mocha spec/a.js -R spec"}), "spec/a.js": ""})
+    assert load_settings(folder.root).gates[0].only.startswith("mocha -R spec {files}")
+
+
 def test_it_names_the_browser_tests_that_it_leaves_out(folder):
     assert "`karma start` needs a browser" in existing(folder, package({"test": "mocha && karma start"}))
 

@@ -35,12 +35,13 @@ def test_every_test_is_held_by_name(folder, name):
     assert set(folder.git("show", "--format=", "--name-only").split()) == {*stack.more, "fix_plan.md", "ralphkit.lock"}
 
 
-def test_uvu_reports_each_test_though_it_names_none_that_skips(folder):
+@pytest.mark.parametrize("script", ["uvu test", "uvu -r assert test"])
+def test_uvu_reports_each_test_though_it_names_none_that_skips(folder, script):
     require_programs(STACKS["node"])
     case = "import { test } from 'uvu';\nimport assert from 'assert';\nimport add from '../add.mjs';\n"
     case += "test('adds', () => assert.equal(add(1, 2), 3));\ntest('idles', () => {});\ntest.run();\n"
     files = {"add.mjs": "export default (a, b) => a + b;\n", "test/add.mjs": case}
-    existing(folder, files | package({"test": "uvu test"}, devDependencies={"uvu": "0.5"}))
+    existing(folder, files | package({"test": script}, devDependencies={"uvu": "0.5"}))
     folder.items(1)
     skipping = broken_with(replace(STACKS["node"], files=files), ("test('adds'", "test.skip('adds'"))
     [reason] = folder.attempts(skipping, {"test/more.mjs": case})

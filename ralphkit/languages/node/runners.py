@@ -22,6 +22,7 @@ class _Runner:
     output: OutputFormat | None = None
     # Most runners take flags at the end, where a script can be given them.
     takes_flags_first: bool = False
+    variables: str = ""
 
 
 _RUNNERS = (
@@ -43,13 +44,16 @@ _RUNNERS = (
         takes_flags_first=True,
     ),
     _Runner("jasmine", '--helper="$RALPHKIT_REPORTERS/jasmine.cjs"'),
-    _Runner("uvu", '--require "$RALPHKIT_REPORTERS/uvu.cjs"', only=None),
+    # uvu's own `--require` would replace a project's `-r`, and keep it from importing ES modules.
+    _Runner("uvu", "", only=None, variables='''NODE_OPTIONS="$NODE_OPTIONS -r \\"$RALPHKIT_REPORTERS/uvu.cjs\\""'''),
     _Runner("ava", "--tap", output="tap"),
     _Runner("tap", "--reporter=tap", output="tap"),
     _Runner("tape", "", output="tap"),
 )
-# The path after one of these flags is no test.
-_TAKES_A_PATH = re.compile(r"-[rc]|--(require|config|file|import|loader|ignore|exclude|project|root|dir|opts|env-file)")
+# The word after one of these flags is no test, even if it is a path, as the reporter `spec` may be.
+_TAKES_A_VALUE = re.compile(
+    r"-[rcR]|--(require|config|file|import|loader|ignore|exclude|project|root|dir|opts|env-file|reporter)"
+)
 _MEASURER = re.compile(r"(.*/)?(c8|nyc|istanbul)")
 _CLASHING_FLAG = re.compile(r" --(test-reporter(-destination)?[= ]\S+|watch(All)?(?= |$))")
 
@@ -84,7 +88,7 @@ def _through_its_runner(command: str, survey: Survey) -> str:
 
 def _flagged(command: str, runner: _Runner) -> str:
     first = with_flags(command, runner.call, runner.flags) if runner.takes_flags_first else None
-    return first or f"{command} {runner.flags}".strip()
+    return first or f"{runner.variables} {command} {runner.flags}".strip()
 
 
 def _without_tests(command: str, call: re.Match[str], survey: Survey) -> str:
@@ -94,7 +98,7 @@ def _without_tests(command: str, call: re.Match[str], survey: Survey) -> str:
     kept = [
         word
         for previous, word in pairwise(after)
-        if _TAKES_A_PATH.fullmatch(previous)
+        if _TAKES_A_VALUE.fullmatch(previous)
         or not (word.startswith("--coverage") or (word[0] != "-" and ("*" in word or survey.has(word.strip("'\"")))))
     ]
     kept = [word for word in kept if word != "--"]

@@ -76,8 +76,8 @@ def through_scripts(
         wrapper, call = wrapped.groups()
         if not (inner := through_scripts(call, survey, change, callers)):
             return None
-        is_one_command = len(commands_in(inner.run)) == 1
-        return replace(inner, run=wrapper + (inner.run if is_one_command else f"sh -c {quote(inner.run)}"))
+        is_the_call = inner.run.startswith(f"{call} ") and len(commands_in(inner.run)) == 1
+        return replace(inner, run=wrapper + (inner.run if is_the_call else f"sh -c {quote(inner.run)}"))
     words = first_words(command)
     if not (called := scripts_called(survey, words)):
         return change(command)
