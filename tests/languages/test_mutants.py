@@ -123,6 +123,12 @@ def test_a_guard_that_returns_nothing_is_dropped_and_not_negated(name, text):
     assert fault.endswith("dropped")
 
 
+def test_a_guard_whose_condition_alone_has_changed_is_dropped():
+    text = "function f(a) {\n  if (!isFinite(a)) {\n    return null;\n  }\n  return g(a);\n}\n"
+    assert faults("a.js", text, [2]) == ["`return null;` dropped"]
+    assert faults("a.js", text, [1, 5]) == []
+
+
 def test_only_the_given_lines_are_mutated():
     assert faults("a.py", SAMPLES["a.py"], [8]) == ["`total + 2` with `-` for `+`", "`2` changed to `3`"]
 

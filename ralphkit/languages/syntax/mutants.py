@@ -50,6 +50,7 @@ class Mutant:
 def mutants_of(grammar: Grammar, text: str, lines: Collection[int]) -> list[Mutant]:
     """Return every mutant of a file's text whose fault starts on one of these lines, which count from 1."""
     root, found = grammar.parse(text), []
+    lines = {*lines, *_lines_behind_guards(grammar, root, lines)}
     makers = (
         (grammar.operations, _swapped_operator),
         (grammar.branches, _negated_condition),
@@ -76,9 +77,19 @@ def joined(text: str, mutants: Collection[Mutant]) -> Mutant:
     return first
 
 
+def _lines_behind_guards(grammar: Grammar, root: "SgNode", lines: Collection[int]) -> Iterator[int]:
+    """Yield the lines of each guard whose condition is on these lines, since its dropped return is what tests that."""
+    for branch in all_of(root, grammar.branches):
+        if _is_a_guard(branch) and (condition := _condition_of(branch)) and _reaches(condition, lines):
+            yield from _lines_of(_body_of(branch) or branch)
+
+
+def _lines_of(node: "SgNode") -> range:
+    return range(node.range().start.line + 1, node.range().end.line + 2)
+
+
 def _reaches(node: "SgNode", lines: Collection[int]) -> bool:
-    where = node.range()
-    return any(line + 1 in lines for line in range(where.start.line, where.end.line + 1))
+    return any(line in lines for line in _lines_of(node))
 
 
 def _is_spared(grammar: Grammar, node: "SgNode") -> bool:
@@ -105,10 +116,8 @@ def _swapped_operator(grammar: Grammar, node: "SgNode") -> Iterator[Mutant]:
 
 
 def _negated_condition(grammar: Grammar, node: "SgNode") -> Iterator[Mutant]:
-    body = node.field("consequence") or node.field("body")
-    # Negated, such a guard would fail even `assert result is not None`. Its dropped return tests it instead.
-    is_a_guard = body and _RETURNS_NOTHING.fullmatch(body.text()) and _has_code_after(_statement_of(node))
-    if (condition := _condition_of(node)) and not is_a_guard:
+    # Negated, a guard would fail even `assert result is not None`. Its dropped return tests it instead.
+    if (condition := _condition_of(node)) and not _is_a_guard(node):
         negated = grammar.negated.replace("{}", condition.text())
         yield _replacing(condition, negated, f"the condition {_quoted(condition)} negated")
 
@@ -171,6 +180,16 @@ def _condition_of(branch: "SgNode") -> "SgNode | None":
     if condition and condition.kind() in ("parenthesized_expression", "condition_clause"):
         condition = [child for child in condition.children() if child.is_named() and not is_comment(child)][-1]
     return None if not condition or condition.kind().startswith("let_") else condition
+
+
+def _body_of(branch: "SgNode") -> "SgNode | None":
+    return branch.field("consequence") or branch.field("body")
+
+
+def _is_a_guard(branch: "SgNode") -> bool:
+    """Say whether a branch only leaves its function early, and returns nothing."""
+    body = _body_of(branch)
+    return bool(body and _RETURNS_NOTHING.fullmatch(body.text()) and _has_code_after(_statement_of(branch)))
 
 
 def _is_a_condition(grammar: Grammar, node: "SgNode") -> bool:
