@@ -130,6 +130,11 @@ PROJECTS = {
         ["c8 node --test --test-reporter", "stdout test/index.js"],
         [],
     ),
+    "a flag with a value before that file": (
+        {**package({"test": "node --conditions development t.js"}), "t.js": "import test from 'node:test'"},
+        ["node --conditions development --test --test-reporter", "stdout t.js"],
+        [],
+    ),
     "a file of tape's": ({**package({"test": "node t.js"}), "t.js": "require('tape')"}, ["\ntape t.js"], []),
     "a file of neither": ({**package({"test": "node t.js"}), "t.js": ""}, ["npm run test"], ["--test"]),
     "coverage around a script": (

@@ -54,6 +54,9 @@ _RUNNERS = (
 _TAKES_A_VALUE = re.compile(
     r"-[rcR]|--(require|config|file|import|loader|ignore|exclude|project|root|dir|opts|env-file|reporter)"
 )
+_FILE_RUN_BY_NODE = re.compile(
+    r"((?:.* )?)node((?: (?:-[rC]|--(?:conditions|require|import|loader|env-file)) \S+| --\S+)*) ([\w./-]+)"
+)
 _MEASURER = re.compile(r"(.*/)?(c8|nyc|istanbul)")
 _CLASHING_FLAG = re.compile(r" --(test-reporter(-destination)?[= ]\S+|watch(All)?(?= |$))")
 
@@ -75,7 +78,7 @@ def _reporting_runner(survey: Survey, command: str) -> SuggestedGate | None:
 
 def _through_its_runner(command: str, survey: Survey) -> str:
     """Return a command such as `node test.js` as a call of the runner whose library that file uses."""
-    if not (call := re.fullmatch(r"((?:.* )?)node((?: --\S+)*) ([\w./-]+)", command)) or "--test" in call[2].split():
+    if not (call := _FILE_RUN_BY_NODE.fullmatch(command)) or "--test" in call[2].split():
         return command
     path = posixpath.normpath(call[3])
     for file in survey.find(path, f"{path}.js", f"{path}/index.js")[:1]:
