@@ -5,6 +5,7 @@ from collections import Counter
 from itertools import islice
 from statistics import median
 
+import msgspec
 from clone import Clone
 
 RULE = """\
@@ -40,10 +41,13 @@ def commits(folder, options):
 
 
 def settings_for(clone, source):
+    """Return the clone's own settings, or else init's with only the tests, since today's linters fail old commits."""
     if (own := source / "ralphkit.yaml").exists():
         return own.read_text()
     clone.init()
-    return (clone.root / "ralphkit.yaml").read_text()
+    settings = msgspec.yaml.decode((clone.root / "ralphkit.yaml").read_text())
+    gates = [gate for gate in settings["gates"] if gate["name"] == "tests"]
+    return msgspec.yaml.encode({**settings, "gates": gates, "fix": []}).decode()
 
 
 def candidates(clone):
