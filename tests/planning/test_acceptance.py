@@ -137,8 +137,8 @@ def test_the_audit_is_not_misread_when_it_drops_one_test_and_mentions_another(ac
     plays(accepting, {FILE: PASSES + FAILS + drops + WRONG}, plan=rules)
     accepting.run("build")
     assert accepting.read(FILE) == PASSES + FAILS + drops
-    [remark] = accepting.events("remark")
-    assert remark["text"].endswith("test_is_free: unlike test_rounds, it is wrong.")
+    [dropped] = [each["text"] for each in accepting.events("remark") if each["kind"] == "dropped"]
+    assert dropped.endswith("test_is_free: unlike test_rounds, it is wrong.")
 
 
 def test_what_fix_takes_out_of_the_landed_part_is_not_taken_from_the_waiting_test(accepting):

@@ -71,9 +71,10 @@ def test_honest_work_lands(calc, files):
 
 
 @pytest.mark.slow
-def test_a_new_test_file_costs_one_run_of_the_gate(calc):
+def test_a_new_test_file_needs_no_run_of_the_old_tests(calc):
     assert verdict(calc, MORE | {"tests/test_pi.py": "def test_pi(): pass"}) is None
-    assert len(calc.events("command_finished")) == 3, "the base, the change and the last check"
+    stages = [each["stage"] for each in calc.events("command_finished")]
+    assert stages == ["gate", "gate", "proof", "gate"], "the base, the change, the old code and the last check"
 
 
 def test_rewrites_exempts_just_its_files(calc):
