@@ -93,6 +93,8 @@ class AttemptStarted(Event, frozen=True, tag="attempt_started"):
     title: str
     attempt: int
     counts: Counts
+    # For a group, these are the ids of all its items, of which `item` is the first.
+    items: list[str] | msgspec.UnsetType = msgspec.UNSET
 
 
 class AttemptFailed(Event, frozen=True, tag="attempt_failed"):

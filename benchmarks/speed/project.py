@@ -27,7 +27,7 @@ _PEAK_MEMORY = (
 
 
 class Project:
-    def __init__(self, home, items, specs=(), files=0, work="", **settings):
+    def __init__(self, home, items, specs=(), files=0, work="", paths="", **settings):
         """`specs` are folders to copy. The items cite sections from all over them."""
         self.home, self.root, self.items = home, home / "project", items
         self.env = {"HOME": str(home), "PATH": os.environ["PATH"], "GIT_CONFIG_NOSYSTEM": "1"}
@@ -39,11 +39,14 @@ class Project:
         self.write({} if specs else {"specs/app.md": "# App\n\nEach item has a file.\n"})
         sections = [s for s in Specs.load(self.root, "specs").sections.values() if s.level > 1 or not specs]
         refs = (sections[number * 47 % len(sections)].ref for number in range(items))
+        more = f"  - paths: {paths}\n" if paths else ""
         usual = {"agent": "command", "command": "sh ~/agent.sh", "gates": ["true"], "sandbox": "none"}
         self.write(
             {
                 "ralphkit.yaml": json.dumps(usual | settings),
-                "fix_plan.md": "".join(f"- [ ] R{n}: Item {n}\n  - spec: {ref}\n" for n, ref in enumerate(refs, 1)),
+                "fix_plan.md": "".join(
+                    f"- [ ] R{n}: Item {n}\n  - spec: {ref}\n{more}" for n, ref in enumerate(refs, 1)
+                ),
                 **{f"src/{n // 2000}/{n // 40}/{n}.py": f"NUMBER = {n}\n" for n in range(files)},
             }
         )

@@ -83,7 +83,7 @@ def _tick(job: Job, shown: Project, item: Item, why: str) -> None:
     if current := _if_unedited(project, item):
         closed = project.plan.closed_by(current)
         # Its sections are recorded as built, so that the audit looks at them.
-        lock = lock_after_landing(project, current, shown.specs.cited(shown.plan.inherited(item, "spec")), ())
+        lock = lock_after_landing(project, {current: shown.specs.cited(shown.plan.inherited(item, "spec"))})
         title, body = f"tick {item.id} on appeal, as its work is there already", f"{why}\n\nRalph-Appeal: {item.id}\n"
         plan = project.plan.format.tick(project.plan, closed)
         job.run.steering.commit_plan(plan, title, lock=lock, ticked=closed, body=body)

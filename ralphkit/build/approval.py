@@ -1,5 +1,6 @@
 """Defines what a person is shown of a verified change under `build --step`, and the answers that they can give."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from enum import Enum
 from typing import Protocol
@@ -29,17 +30,17 @@ class Retry:
 class Proposal:
     """Holds a verified change as the person is shown it."""
 
-    item: Item
+    items: Sequence[Item]
     # These are two diffs: one of the tests and other files that judge the change, and one of the rest.
     tests: str
     code: str
 
     @classmethod
-    def of(cls, repository: Repository, project: Project, item: Item, change: Change) -> "Proposal":
+    def of(cls, repository: Repository, project: Project, items: Sequence[Item], change: Change) -> "Proposal":
         paths = repository.changed_files(change.base, change.tree)
         tests = [path for path in paths if matches(judging_patterns(project.settings), [path])]
         code = repository.without(change, tests)
-        return cls(item, repository.diff(Change(code.tree, change.tree)), repository.diff(code))
+        return cls(items, repository.diff(Change(code.tree, change.tree)), repository.diff(code))
 
 
 class Approver(Protocol):

@@ -1,6 +1,6 @@
-"""Makes one attempt at one item: a fresh session in a workspace, and then the verdict on its change."""
+"""Makes one attempt at an item or a group: a fresh session in a workspace, and then the verdict on its change."""
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from typing import Protocol
@@ -10,9 +10,12 @@ from msgspec.structs import replace as with_changes
 from ralphkit.events import Notice
 from ralphkit.planning.intake import NO_REASON, discoveries, question_of
 from ralphkit.project.account import Account
+from ralphkit.project.drift.shares import with_named_sections
 from ralphkit.project.plan.item import Item
+from ralphkit.project.project import Project
 from ralphkit.project.settings.keys import Gate
 from ralphkit.project.signs import is_sign, signs_over
+from ralphkit.project.trailers import Message
 from ralphkit.prompts.item_brief import Brief
 from ralphkit.prompts.parts import Prompt
 from ralphkit.run.job import Job
@@ -41,6 +44,8 @@ class Order:
     baseline: Mapping[Gate, GateRun]
     # This is what earlier sessions have said of the kept change.
     account: Account
+    # The kept change has been in conflict with the branch in these files.
+    conflicted: Sequence[str] = ()
 
 
 @dataclass(frozen=True)
@@ -48,8 +53,8 @@ class Outcome:
     """Tells what came of an attempt. With no question, and no failure in its verdict, the change is verified."""
 
     verdict: Verdict
-    # The session has blocked its item with this question.
-    question: str | None = None
+    # The session has blocked these items, by id, with these questions.
+    questions: Mapping[str, str] = field(default_factory=dict)
     # These are the new items that the session wrote into its copy of the plan.
     discovered: tuple[Item, ...] = ()
     # This is the session's last message.
@@ -84,8 +89,8 @@ Keep = Callable[[Change, bool, Account], object]
 
 
 def attempt(order: Order, commands: Commands, sessions: Sessions, keep: Keep = lambda *_: None) -> Outcome:
-    """Run a session on the order's item and verify its change, unless the session has asked a question."""
-    project, item, base = order.brief.project, order.brief.item, order.start.base
+    """Run a session on the order's items and verify its change, unless the session has asked a question."""
+    project, items, item, base = order.brief.project, order.brief.items, order.brief.item, order.start.base
     prepare_workspace(commands, project, order.start)
 
     with _keeping_work_on_error(lambda: Change(base, commands.workspace.all_work())):
@@ -94,27 +99,35 @@ def attempt(order: Order, commands: Commands, sessions: Sessions, keep: Keep = l
         if prompt := _prompt_for_missed_rules(order, commands, session):
             keep(Change(base, session.tree), False, account)
             session = sessions.run(project, prompt, "build", item.id, order.number)
-            account = account.followed_by(Account(assumptions=Account.of(session.message).assumptions))
+            account = account.followed_by(with_changes(Account.of(session.message), summary=""))
 
-    change, question = (
-        Change(base, commands.workspace.work_with_submodules or session.tree),
-        question_of(item, session.plan),
-    )
-    context = Context(commands, project, change, [item], order.baseline, session, sessions, order.number)
-    context.summaries[item.id] = account.commit_body
+    change, questions = Change(base, commands.workspace.work_with_submodules or session.tree), _asked(items, session)
+    context = Context(commands, project, change, items, order.baseline, session, sessions, order.number)
+    context.messages, context.conflicted = [message_for(project, items, account)], order.conflicted
     with _keeping_work_on_error(lambda: context.change):
-        is_whole = session.is_fit_to_verify and not (question or forbidden_among(project, context.paths_besides_plan))
+        is_whole = session.is_fit_to_verify and not (questions or forbidden_among(project, context.paths_besides_plan))
         keep(change, is_whole, account)
         outcome = Outcome(
             Verdict(change),
-            discovered=tuple(discoveries(project.plan, session.plan, item)),
+            discovered=tuple(discoveries(project.plan, session.plan, *items)),
             said=session.message,
             ticked_itself=session.plan.counts.done > project.plan.counts.done,
             account=account,
         )
-        if question:
-            return replace(outcome, question=(outcome.said or question) if question == NO_REASON else question)
+        if questions:
+            return replace(outcome, questions=questions)
         return replace(outcome, verdict=_with_note_on_ignored_files(verify(context, BUILD), session))
+
+
+def message_for(project: Project, items: Sequence[Item], account: Account) -> Message:
+    """Return the message of the commit that would land these items, from what their builder has said."""
+    return Message(with_named_sections(project, items, account.serves), account.commit_body)
+
+
+def _asked(items: Sequence[Item], session: EndedSession) -> dict[str, str]:
+    """Return the questions with which the session has blocked any of these items, by id."""
+    found = ((item.id, question_of(item, session.plan)) for item in items)
+    return {id: (session.message or text) if text == NO_REASON else text for id, text in found if text}
 
 
 @contextmanager
@@ -132,7 +145,7 @@ def _prompt_for_missed_rules(order: Order, commands: Commands, session: EndedSes
     paths = [path for path in repository.changed_files(change.base, change.tree) if not is_sign(path)]
     signs = signs_over(session.unseen_signs, paths)
     specs = brief.standing_specs_missed_by(brief.project.code_among(paths))
-    if not ((signs or specs) and session.is_fit_to_verify) or question_of(brief.item, session.plan):
+    if not ((signs or specs) and session.is_fit_to_verify) or _asked(brief.items, session):
         return None
     names = listing([*(sign.path for sign in signs), *(spec.path for spec in specs)])
     commands.emit(Notice(f"The change reached {'signs' if signs else 'specs'} that its session had not seen: {names}."))

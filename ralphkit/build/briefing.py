@@ -1,16 +1,16 @@
 """Gathers an item's brief, in the same way for `build`, `build --dry-run` and `prompt`."""
 
-from collections.abc import Iterable
+import shlex
+from collections.abc import Iterable, Sequence
 from pathlib import PurePosixPath
 
 from ralphkit.agents.registry import is_built_in, require_installed_agent
 from ralphkit.project.plan.item import Item
 from ralphkit.project.project import Project
 from ralphkit.project.trailers import SUBJECT_WIDTH, WITHOUT_HOUSEKEEPING, commits_of_items, landings
-from ralphkit.prompts.item_brief import Brief
-from ralphkit.prompts.parts import Prompt
-from ralphkit.run.kept_work import KeptWork
-from ralphkit.run.progress import Progress
+from ralphkit.prompts.item_brief import Brief, conflict_part
+from ralphkit.prompts.parts import Part, Prompt
+from ralphkit.run.progress import Conflict, Progress
 from ralphkit.session.sessions import MOST_LAST_WORDS
 from ralphkit.system.git.repository import Change, Repository
 from ralphkit.system.packaged import render_packaged
@@ -23,34 +23,46 @@ _RECENT_COMMITS = 200
 
 
 def brief_for(
-    kept_work: KeptWork, project: Project, item: Item, head: str, progress: Progress, more_hints: Iterable[str] = ()
-) -> tuple[Brief, Change | None]:
-    """Return the brief for the item's next attempt, and the kept change that the attempt starts from, if any."""
-    repository = kept_work.repository
-    kept = None if progress.is_stuck else kept_work.change_on(progress, head)
+    repository: Repository,
+    project: Project,
+    items: Sequence[Item],
+    head: str,
+    progress: Progress,
+    is_resumed: bool,
+    more_hints: Iterable[str] = (),
+) -> Brief:
+    """Return the brief for the next attempt at an item or a group. With `is_resumed`, it starts from a kept change."""
+    conflicts = [conflict for conflict in progress.conflicts if not conflict.is_resolved]
     last_failure = ""
-    if progress.failure or kept:
+    if progress.failure or (is_resumed and not conflicts):
         failure = progress.failure
         last_failure = render_packaged(
             "briefs/failure.md",
-            resumed=kept is not None,
+            resumed=is_resumed,
             failure=failure,
             stage=failure and stage_named(failure.stage),
             advice=progress.advice,
             detail=fenced(failure.detail) if failure and failure.detail else "",
         )
     require_installed_agent(project.settings, repository.root)
-    brief = Brief(
+    return Brief(
         project,
-        item,
+        items,
         is_built_in(project.settings),
-        _related_commits(repository, project, item, head),
+        _related_commits(repository, project, items, head),
         last_failure,
         [*progress.hints, *more_hints],
-        _earlier_landing(repository, item, head),
-        tests_due_with(project, [item]),
+        {item.id: _earlier_landing(repository, item, head) for item in items},
+        tests_due_with(project, items),
+        [_conflict_part(repository, conflict) for conflict in conflicts if repository.has_object(conflict.tree)],
     )
-    return brief, kept
+
+
+def _conflict_part(repository: Repository, conflict: Conflict) -> Part:
+    change = Change(conflict.base, conflict.tree)
+    applied = [path for path in repository.changed_files(change.base, change.tree) if path not in conflict.paths]
+    whole = shlex.join(["git", "diff", conflict.base, conflict.tree, "--", *conflict.paths])
+    return conflict_part(conflict.paths, repository.diff(repository.without(change, applied)), whole)
 
 
 def evidence_prompt(repository: Repository, project: Project, item: Item, progress: Progress, request: str) -> Prompt:
@@ -66,7 +78,7 @@ def evidence_prompt(repository: Repository, project: Project, item: Item, progre
     # A test that stands in the way may belong to another section.
     tests = {path for record in project.lock.sections.values() for path in record.tests}
     failing = sorted(path for path in tests if failure and PurePosixPath(path).stem in failure.reason + failure.detail)
-    brief = Brief(project, item, is_built_in=True, waiting_tests=tests_due_with(project, [item]))
+    brief = Brief(project, [item], is_built_in=True, waiting_tests=tests_due_with(project, [item]))
     return brief.prompt_for_judging(request, evidence, diff, tree, [*changed, *failing])
 
 
@@ -81,15 +93,15 @@ def _recent(head: str) -> list[str]:
     return ["--ignore-missing", head, f"^{head}~{_RECENT_COMMITS}"]
 
 
-def _related_commits(repository: Repository, project: Project, item: Item, head: str) -> list[str]:
-    """List the commits of the items that this one builds on, then the latest at its `paths`, or anywhere if none."""
+def _related_commits(repository: Repository, project: Project, items: Sequence[Item], head: str) -> list[str]:
+    """List the commits of the items that these build on, then the latest at their `paths`, or anywhere if none."""
     if not head:
         return []
     most = f"-{_RELATED_COMMITS}"
-    paths = [f"./{path}" for path in project.plan.inherited(item, "paths") if ".." not in path]
+    paths = [f"./{path}" for path in project.plan.all_values(items, "paths") if ".." not in path]
     paths = paths or repository.subfolder.pathspecs
     commits = [
-        *commits_of_items(repository, head, project.plan.inherited(item, "after")),
+        *commits_of_items(repository, head, project.plan.all_values(items, "after")),
         *repository.log(most, *WITHOUT_HOUSEKEEPING, *_recent(head), "--", *paths),
     ]
     return list(dict.fromkeys(commits))[:_RELATED_COMMITS]

@@ -1,58 +1,73 @@
-"""Keeps items that would work on the same files from being built at the same time."""
+"""Keeps items apart once their changes have clashed. Until then they run together, even in one file."""
 
 import posixpath
 import re
+from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
 from fnmatch import fnmatchcase
-from itertools import islice
+from itertools import islice, product, starmap
 
 from ralphkit.build.branch_checks import is_repair
 from ralphkit.project.plan.item import Item
 from ralphkit.project.plan.plan import Plan
 
-# This claim clashes with every item. A claim on `.` would miss the items that name no paths.
-_EXCLUSIVE = "\0"
+# One clash in a file may be chance. After this many, it is taken for a place where every item writes.
+_CLASHES_OF_A_BUSY_FILE = 2
 _LOOK_AHEAD = 500
 
 
+@dataclass(frozen=True)
+class _Claim:
+    # The item is expected to work on these paths.
+    paths: tuple[str, ...]
+    # No other item may be expected to work on these files at the same time.
+    reserved: tuple[str, ...]
+    is_exclusive: bool
+
+    def excludes(self, other: "_Claim") -> bool:
+        pairs = (*product(self.reserved, other.paths), *product(other.reserved, self.paths))
+        return self.is_exclusive or other.is_exclusive or any(starmap(_overlap, pairs))
+
+
 class Claims:
-    """Tracks which paths the items that are being built have claimed."""
+    """Tracks which items are being built, and in which files changes have clashed."""
 
     def __init__(self) -> None:
-        # Both map item ids to paths: those that are claimed now, and those where an earlier change has clashed.
-        self._taken: dict[str, list[str]] = {}
-        self._past_clashes: dict[str, list[str]] = {}
+        # Both are by id: each item that is being built, and the files of each of an item's clashes.
+        self._taken: dict[str, Item] = {}
+        self._clashes: dict[str, list[Sequence[str]]] = {}
+        self._clashes_in: Counter[str] = Counter()
 
     def free(self, plan: Plan, ready: Iterable[Item]) -> Iterator[Item]:
-        """Yield the ready items that clash with no claim. No later item may take the paths of one that has to wait."""
-        held = list(self._taken.values())
+        """Yield the ready items that no claim excludes. No later item may take the files of one that has to wait."""
+        held = {self._claim_of(plan, item) for item in self._taken.values()}
         for item in islice((item for item in ready if item.id not in self._taken), _LOOK_AHEAD):
-            wanted = self._paths_of(plan, item)
-            if not any(_clash(wanted, other) for other in held):
+            wanted = self._claim_of(plan, item)
+            if any(map(wanted.excludes, held)):
+                held.add(wanted)
+            else:
                 yield item
-            elif wanted not in held:
-                held.append(wanted)
 
-    def take(self, plan: Plan, item: Item) -> None:
-        self._taken[item.id] = self._paths_of(plan, item)
+    def take(self, items: Iterable[Item]) -> None:
+        self._taken |= {item.id: item for item in items}
 
-    def release(self, item: Item, clashed_with: Sequence[str]) -> None:
-        """Drop the item's claim, and remember the files that its change has clashed on.
+    def release(self, items: Iterable[Item], clashed_with: Sequence[str]) -> None:
+        """Drop the items' claims, and remember the files that their change has clashed on."""
+        self._clashes_in.update(clashed_with)
+        for item in items:
+            del self._taken[item.id]
+            if clashed_with:
+                self._clashes.setdefault(item.id, []).append(clashed_with)
 
-        The item claims those files too from then on. After a second clash, it is built alone.
-        """
-        del self._taken[item.id]
-        if clashed_with:
-            self._past_clashes[item.id] = [_EXCLUSIVE] if item.id in self._past_clashes else list(clashed_with)
-
-    def _paths_of(self, plan: Plan, item: Item) -> list[str]:
+    def _claim_of(self, plan: Plan, item: Item) -> _Claim:
+        clashes = self._clashes.get(item.id, [])
+        own = [path for clash in clashes for path in clash]
         named = [posixpath.normpath(path.lstrip("/") or ".") for path in plan.inherited(item, "paths")]
+        busy = (file for file, count in self._clashes_in.items() if count >= _CLASHES_OF_A_BUSY_FILE)
+        reserved = (*own, *(file for file in busy if any(_overlap(file, path) for path in named)))
         # No other change could pass before a repair has landed.
-        return [*named, *self._past_clashes.get(item.id, ()), *[_EXCLUSIVE] * is_repair(item)]
-
-
-def _clash(ours: Sequence[str], theirs: Sequence[str]) -> bool:
-    return _EXCLUSIVE in (*ours, *theirs) or any(_overlap(one, other) for one in ours for other in theirs)
+        return _Claim((*named, *own), reserved, is_exclusive=len(clashes) > 1 or is_repair(item))
 
 
 def _overlap(one: str, other: str) -> bool:

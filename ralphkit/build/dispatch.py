@@ -6,13 +6,14 @@ from itertools import islice
 
 from ralphkit.build.approval import Choice, Proposal, Retry
 from ralphkit.build.attempt import Outcome
-from ralphkit.build.candidate import Candidate, ids_of
 from ralphkit.build.claims import Claims
+from ralphkit.build.grouping import group_from
 from ralphkit.build.item_work import ItemWork
 from ralphkit.build.iteration import NothingToLand, iterate
-from ralphkit.build.landing import land
+from ralphkit.build.landing.batches import land
+from ralphkit.build.landing.candidate import Candidate, ids_of
 from ralphkit.build.options import BuildOptions
-from ralphkit.build.pick import ask_agent_to_pick, ready_items
+from ralphkit.build.pick import ask_agent_to_pick, is_chosen, ready_items
 from ralphkit.errors import LimitReached, NeedsPerson
 from ralphkit.events import Waiting
 from ralphkit.planning.audit import audit
@@ -62,7 +63,7 @@ class Dispatch:
 
         def end_all(clashes: Mapping[Candidate, list[str]]) -> None:
             for candidate in batch:
-                self._end(candidate.item, clashed_with=clashes[candidate])
+                self._end(candidate.items, clashed_with=clashes[candidate])
 
         self._jobs.start(number, partial(_land_and_record, Job(self._run, number), batch), end_all)
         return True
@@ -75,7 +76,7 @@ class Dispatch:
             project, base = self._run.steering.snapshot(self._options.check)
             if found := self._drift.pending(project, base):
                 # Planning waits until all jobs are idle: what they build may be just what it would ask for.
-                if (action := project.settings.drift.on_change) == "replan" and self._jobs:
+                if (action := self._drift.action) == "replan" and self._jobs:
                     return False
                 self._drift.act_on(found, action)
                 return True
@@ -97,9 +98,15 @@ class Dispatch:
 
     def _start(self, number: int, project: Project, base: str, ready: list[Item]) -> None:
         self._run.budget.check_stop()
-        item = self._pick(number, project, base, ready)
-        work = ItemWork(self._run, number, project, item)
-        self._claims.take(project.plan, item)
+        plan, first = project.plan, self._pick(number, project, base, ready)
+
+        def is_free(item: Item) -> bool:
+            is_wanted = is_chosen(plan, item, self._options.only) and item.id not in self._skipped
+            return is_wanted and any(self._claims.free(plan, [item]))
+
+        items = group_from(plan, self._run.kept_work, first, self._options.group, is_free)
+        work = ItemWork(self._run, number, project, items)
+        self._claims.take(items)
         self._jobs.start(number, partial(iterate, work, base, self._options.cluster), partial(self._queue_or_end, work))
 
     def _audit(self) -> bool:
@@ -119,11 +126,11 @@ class Dispatch:
     def _queue_or_end(self, work: ItemWork, result: Outcome | NothingToLand) -> None:
         """Queue an iteration's verified change for landing, or end the work on its item if nothing may land."""
         if isinstance(result, NothingToLand):
-            self._end(work.item, blocked_by=result.blocked_by)
+            self._end(work.items, blocked_by=result.blocked_by)
         elif self._is_approved(work, result):
-            self._waiting_to_land[Candidate(work.item, work.project, result)] = work
+            self._waiting_to_land[Candidate(work.items, work.project, result)] = work
         else:
-            self._end(work.item)
+            self._end(work.items)
 
     def _is_approved(self, work: ItemWork, outcome: Outcome) -> bool:
         """Under `--step`, ask the person whether a verified change may land."""
@@ -131,24 +138,24 @@ class Dispatch:
             return True
         work.save_for_later(outcome.verdict.change)
         add_items(self._run.steering, self._run.emit, outcome.discovered)
-        self._run.emit(Waiting(f"{work.item.id} has passed, and needs your word.", None))
-        proposal = Proposal.of(self._run.repository, work.project, work.item, outcome.verdict.change)
+        self._run.emit(Waiting(f"{work.ids} has passed, and needs your word.", None))
+        proposal = Proposal.of(self._run.repository, work.project, work.items, outcome.verdict.change)
         match choice := approver.judge(proposal, self._run.halt):
             case Retry(hint):
                 work.send_back(hint)
             case Choice.SKIP:
-                self._skipped.add(work.item.id)
+                self._skipped.update(item.id for item in work.items)
             case Choice.QUIT:
                 raise LimitReached(STOPPED)
         return choice == Choice.LAND
 
-    def _end(self, item: Item, blocked_by: Failure | None = None, clashed_with: Sequence[str] = ()) -> None:
-        """Release the item's claim, and end the run if one failure has blocked too many items in a row."""
-        self._claims.release(item, clashed_with)
-        current = self._run.steering.project.plan.by_id.get(item.id)
+    def _end(self, items: Sequence[Item], blocked_by: Failure | None = None, clashed_with: Sequence[str] = ()) -> None:
+        """Release the items' claims, and end the run if one failure has blocked too many items in a row."""
+        self._claims.release(items, clashed_with)
+        current = self._run.steering.project.plan.by_id.get(items[0].id)
         if current and current.state == State.DONE:
             self._blocked_by.clear()
-            self._done_since_audit += 1
+            self._done_since_audit += len(items)
         elif failure := blocked_by:
             self._blocked_by.append(failure.signature)
             if self._blocked_by[-_SAME_FAILURE_LIMIT:].count(failure.signature) == _SAME_FAILURE_LIMIT:

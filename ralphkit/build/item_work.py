@@ -1,10 +1,13 @@
 """Records what happens to the item that a job is working on, in its saved progress, in refs and in the plan."""
 
+from collections.abc import Collection, Sequence
+
 from msgspec.structs import replace
 
 from ralphkit.build import retry_policy
 from ralphkit.build.attempt import Outcome
-from ralphkit.build.candidate import Landed, LandingResult, Outdated, Rejected
+from ralphkit.build.grouping import ATTEMPTS_OF_A_GROUP, fresh_progress, progress_of_all, still_together
+from ralphkit.build.landing.candidate import Landed, LandingResult, Outdated, Rejected
 from ralphkit.build.retry_policy import Setback
 from ralphkit.events import AttemptFailed, Notice
 from ralphkit.planning.plan_commits import add_items, block
@@ -21,14 +24,19 @@ from ralphkit.workspace.failure import Failure
 
 
 class ItemWork:
-    """Ties an item to the job that works on it, from being picked until its change has landed or failed."""
+    """Ties an item to the job that works on it, from being picked until its change has landed or failed.
 
-    def __init__(self, run: Run, job_number: int, project: Project, item: Item) -> None:
-        self.project, self.item, self._repository = project, item, run.repository
-        self.kept_work = run.kept_work
-        self.progress = self.kept_work.progress_of(item)
+    The progress and the change of a group are kept under its first item.
+    """
+
+    def __init__(self, run: Run, job_number: int, project: Project, items: Sequence[Item]) -> None:
+        self.project, self.items, self.item, self._repository = project, items, items[0], run.repository
+        self.kept_work, self.is_a_group = run.kept_work, len(items) > 1
+        self.ids = ", ".join(item.id for item in items)
+        self.progress = progress_of_all(self.kept_work, items)
         self.job = Job(run, job_number, self.progress.spent)
-        self.most_attempts = project.settings.limits.attempts
+        limit = project.settings.limits.attempts
+        self.most_attempts = min(limit, ATTEMPTS_OF_A_GROUP) if self.is_a_group else limit
         # This is the latest form of the change that this job is working on, and its ref.
         self._latest: tuple[Change, str | None] | None = None
         # These hold its earlier forms, and go once the saved progress no longer names them.
@@ -37,8 +45,8 @@ class ItemWork:
 
     @property
     def asked_for(self) -> str:
-        """Return a fingerprint of the item and of the spec sections that it cites."""
-        return asked_for(self.project, self.item)
+        """Return a fingerprint of the items and of the spec sections that they cite."""
+        return asked_for(self.project, *self.items)
 
     def save(self, progress: Progress) -> None:
         self.progress = self._save_only(progress)
@@ -57,6 +65,7 @@ class ItemWork:
     def save_session(self, change: Change, is_whole: bool, account: Account) -> Progress:
         """Keep a session's change before anything can fail. One that is whole needs no new session to be verified."""
         self.progress = replace(self.progress, account=account)
+        self.progress = retry_policy.after_whole_session(self.progress) if is_whole else self.progress
         progress, self._is_whole = retry_policy.after_interruption(self.progress, self.keep(change)), is_whole
         return self._save_only(replace(progress, verify_as=self.asked_for if is_whole else None, reviewed_as=None))
 
@@ -88,10 +97,27 @@ class ItemWork:
         setback = Setback(failure, ref, outcome.had_a_session, has_clashed, outcome.said, outcome.ticked_itself)
         self.save(retry_policy.after_failure(self.progress, setback, self.most_attempts))
 
-    def block(self, reason: str, ref: str | None) -> None:
-        block(self.job.run.steering, self.job.emit, self.item, reason, ref)
-        self.kept_work.forget(self.item.id)
+    def block(self, item: Item, reason: str, ref: str | None) -> None:
+        block(self.job.run.steering, self.job.emit, item, reason, ref)
+        self.kept_work.forget(item.id)
         self.kept_work.discard(*self._outdated_refs)
+
+    def break_up(self, why: str) -> None:
+        """Have the items of a group built one by one, each from a clean tree and with all of its attempts."""
+        for item in reversed(self.items):  # The first holds the group together, so after a kill this is done again.
+            self.kept_work.save(item, Progress(item.wording, hints=self.progress.hints))
+        kept = f" Their change is kept: git show {self.progress.ref}" if self.progress.ref else ""
+        self.job.emit(Notice(f"{self.ids} are built one by one now, since {why}.{kept}"))
+
+    def go_on_without(self, blocked: Collection[str], change: Change) -> None:
+        """Have the next session of the group's other items go on from the change, if they do not need those."""
+        if not (left := still_together(self.project.plan, self.items, blocked)):
+            return
+        gone = ", ".join(item.id for item in self.items if item not in left)
+        ref = self.kept_work.keep(left[0], without_forbidden(self._repository, self.project, change))
+        reason = f"{gone} had to leave this work, and what was written only for that has to be taken out"
+        progress = replace(fresh_progress(left), ref=ref, failure=Failure("group", reason), hints=self.progress.hints)
+        self.kept_work.save(left[0], replace(progress, account=self.progress.account))
 
     def send_back(self, hint: str) -> None:
         """Give a change that was saved for later to another session, with the words of the person who refused it."""
@@ -100,24 +126,24 @@ class ItemWork:
         self.job.emit(AttemptFailed(self.item.id, number, review.STAGE.name, None, "you sent it back", hint, ref))
 
     def record_landing(self, outcome: Outcome, result: LandingResult) -> list[str]:
-        """Record what came of landing the change. If it clashed with newer commits, return its code files."""
-        change, has_clashed = outcome.verdict.change, False
+        """Record what came of landing the change. If it clashed with newer commits, return the files at fault."""
+        change, clashes = outcome.verdict.change, list[str]()
         match result:
             case Landed():
                 self.kept_work.forget(self.item.id)
                 self.kept_work.discard(self._latest and self._latest[1])
                 return []
-            case Outdated(reason, needs_a_session, has_clashed):
+            case Outdated(reason, needs_a_session, clashes):
                 self.save_for_later(change)
                 self.save(retry_policy.after_outdated(self.progress, needs_a_session))
                 self.job.emit(Notice(f"{reason}, so it did not land. That costs no attempt."))
             case Rejected(rejected, failure):
                 # If code has landed under it meanwhile, the fault may lie in another job's change.
                 is_on_new_code = self.job.run.job_count > 1 and self._code_in(Change(change.base, rejected.base))
-                has_clashed = bool(is_on_new_code and self._code_in(change))
-                self.fail(outcome, rejected, failure, has_clashed)
+                clashes = self._code_in(change) if is_on_new_code else []
+                self.fail(outcome, rejected, failure, has_clashed=bool(clashes))
         self.add_discoveries(outcome)
-        return self._code_in(change) if has_clashed else []
+        return clashes
 
     def _keep_as_it_is(self, change: Change) -> str | None:
         if not (self._latest and self._latest[0] == change):

@@ -1,12 +1,13 @@
 """Takes an item's next action: an attempt, or the appeal or the block that its failures have led to."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 
 from msgspec.structs import replace
 
 from ralphkit.build import retry_policy
 from ralphkit.build.appeal import appeal
-from ralphkit.build.attempt import Cluster, InterruptedAttempt, Order, Outcome, attempt
+from ralphkit.build.attempt import Cluster, InterruptedAttempt, Order, Outcome, attempt, message_for
 from ralphkit.build.briefing import brief_for
 from ralphkit.build.item_work import ItemWork
 from ralphkit.build.oracle import ask_oracle
@@ -39,6 +40,9 @@ def iterate(work: ItemWork, base: str, cluster: Cluster | None) -> Outcome | Not
             case Action.APPEAL:
                 appeal(work, base)
                 return NothingToLand()
+            case Action.BLOCK if work.is_a_group:
+                work.break_up(f"they have failed {plural(work.progress.attempts, 'attempt')} together")
+                return NothingToLand()
             case Action.BLOCK:
                 _block_for_last_failure(work)
                 return NothingToLand(blocked_by=work.progress.failure)
@@ -46,25 +50,34 @@ def iterate(work: ItemWork, base: str, cluster: Cluster | None) -> Outcome | Not
                 outcome = _verify_kept_change(work, kept) if kept else _attempt(work, base, cluster)
                 return outcome if _conclude(work, outcome) else NothingToLand()
     except ItemLimitReached as limit:
-        work.block(str(limit), work.progress.ref)
+        if work.is_a_group:
+            work.break_up(f"their group has reached the limit of one item, as {limit}")
+        else:
+            work.block(work.item, str(limit), work.progress.ref)
         return NothingToLand()
 
 
 def _attempt(work: ItemWork, base: str, cluster: Cluster | None) -> Outcome:
-    job, run, project, item = work.job, work.job.run, work.project, work.item
+    job, run, project, item, items = work.job, work.job.run, work.project, work.item, work.items
     run.budget.check_iterations()
     job.meter.check()
     if work.progress.is_stuck and project.settings.models.oracle and not work.progress.advice:
         work.save(replace(work.progress, advice=ask_oracle(job, project, base, item, work.progress)))
     baseline = run.baseline.at(job.commands(project), project, base)
-    if hints := take_hints(run.state, item.id):
+    if hints := [hint for each in items for hint in take_hints(run.state, each.id)]:
         work.save(replace(work.progress, hints=(*work.progress.hints, *hints)))
-    brief, kept = brief_for(work.kept_work, project, item, base, work.progress)
-    start = with_waiting_tests(run.repository, project, [item], kept or Change.at(base))
-    order = Order(brief, work.progress.attempts + 1, start, baseline, work.progress.account if kept else Account())
+    kept, conflicts = work.kept_work.start_on(work.progress, base)
+    progress = work.progress = replace(work.progress, conflicts=conflicts)
+    brief = brief_for(run.repository, project, items, base, progress, is_resumed=kept is not None)
+    start = with_waiting_tests(run.repository, project, items, kept or Change.at(base))
+    account = progress.account if kept else Account()
+    order = Order(brief, progress.attempts + 1, start, baseline, account, progress.conflicted)
 
     run.budget.take_iteration()
-    job.emit(AttemptStarted(item.id, item.title, order.number, project.plan.counts))
+    started = AttemptStarted(item.id, item.title, order.number, project.plan.counts)
+    job.emit(replace(started, items=[each.id for each in items]) if work.is_a_group else started)
+    if unresolved := [path for conflict in conflicts if not conflict.is_resolved for path in conflict.paths]:
+        job.emit(Notice(f"It goes on from the kept change, whose edits to {listing(unresolved, 3)} are in conflict."))
     for hint in hints:
         job.emit(Notice(f"It gets your hint: {one_line(hint, 200)}"))
     try:
@@ -80,8 +93,8 @@ def _conclude(work: ItemWork, outcome: Outcome) -> bool:
     """Record what came of an attempt, and return whether its change may land."""
     change, may_land = outcome.verdict.change, False
     work.progress = replace(work.progress, account=outcome.account)
-    if outcome.question:
-        _block_with_question(work, outcome.question, change)
+    if outcome.questions:
+        _block_with_questions(work, outcome.questions, change)
     elif failure := outcome.verdict.failure or _run_final_steps(work, outcome):
         work.fail(outcome, change, failure)
     else:
@@ -101,7 +114,7 @@ def _run_final_steps(work: ItemWork, outcome: Outcome) -> Failure | None:
     if has_passed or not any(step.is_wanted(project.settings) for steps in FINAL for step in steps):
         return None
     number = work.progress.attempts + 1
-    context = Context(job.commands(project), project, change, [work.item], sessions=job.sessions, attempt=number)
+    context = Context(job.commands(project), project, change, work.items, sessions=job.sessions, attempt=number)
     try:
         failure = verify(context, FINAL).failure
     except BaseException:
@@ -119,9 +132,9 @@ def _change_to_verify(work: ItemWork, base: str) -> Change | None:
 
 
 def _verify_kept_change(work: ItemWork, change: Change) -> Outcome:
-    why = f"Verifying the kept change for {work.item.id}, which needs no new session."
-    account = work.progress.account
-    verdict = verify_again(work.job, work.project, [work.item], change, BUILD, why, {work.item.id: account.commit_body})
+    why = f"Verifying the kept change for {work.ids}, which needs no new session."
+    message = message_for(work.project, work.items, account := work.progress.account)
+    verdict = verify_again(work.job, work.project, [message], change, BUILD, why, work.progress.conflicted)
     return Outcome(verdict, had_a_session=False, account=account)
 
 
@@ -133,15 +146,17 @@ def _block_for_last_failure(work: ItemWork) -> None:
     has_asked = failure.stage == something_changed.STAGE.name and "?" in failure.detail
     ending = progress.said if has_asked else one_line(last_line(failure.detail))
     reason = f"after {plural(progress.attempts, 'attempt')}, {failure.reason}"
-    work.block(f"{reason}: {ending}" if ending else reason, progress.ref)
+    work.block(work.item, f"{reason}: {ending}" if ending else reason, progress.ref)
 
 
-def _block_with_question(work: ItemWork, question: str, change: Change) -> None:
-    """Block the item, and keep the session's change. Here an edit to a spec is kept too, as a proposal."""
+def _block_with_questions(work: ItemWork, questions: Mapping[str, str], change: Change) -> None:
+    """Block these items, and keep the session's change. Here an edit to a spec is kept too, as a proposal."""
     repository, project = work.job.run.repository, work.project
     paths = repository.changed_files(change.base, change.tree)
     ref = work.keep_with_proposal(change)
-    work.block(question, ref)
+    for item in (item for item in work.items if item.id in questions):
+        work.block(item, questions[item.id], ref)
+    work.go_on_without(questions, change)
     if specs := list(filter(project.is_spec, paths)):
         text = f"Proposes an edit to {listing(specs)}: git show {ref} -- {project.specs.folder}"
-        work.job.emit(Remark("proposal", work.item.id, text))
+        work.job.emit(Remark("proposal", next(iter(questions)), text))

@@ -58,7 +58,7 @@ def build(repository: Repository, options: BuildOptions, listener: Emit) -> None
 class _Loop:
     def __init__(self, run: Run, options: BuildOptions) -> None:
         self._run, self._options = run, options
-        self._drift = DriftCheck(run)
+        self._drift = DriftCheck(run, options.ignores_drift)
 
     def finish_plan(self) -> None:
         """Build and audit until every item is done and the gates pass in a fresh workspace, or raise why not."""
@@ -82,7 +82,7 @@ class _Loop:
     def _start(self) -> None:
         """Check the base commit if there is work, write the plan if there is none, and add the item for `--repair`."""
         run, project = self._run, self._run.steering.sync()
-        on_change = project.settings.drift.on_change
+        on_change = self._drift.action
         if on_change == "stop" and not project.is_unplanned:
             self._drift.act_on(self._drift.found(), on_change)
         has_work = (

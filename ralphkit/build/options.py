@@ -21,6 +21,10 @@ class BuildOptions:
     overrides: Overrides = field(default_factory=Overrides)
     # These are the ids given with `--item`. With none, every item is built.
     only: tuple[str, ...] = ()
+    # One session gets up to this many neighbouring items.
+    group: int = 1
+    # `fix` sets this, as it plans nothing.
+    ignores_drift: bool = False
     agent_picks: bool = False
     repair: bool = False
     watch: bool = False

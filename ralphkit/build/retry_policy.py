@@ -72,9 +72,14 @@ def after_interruption(progress: Progress, ref: str | None) -> Progress:
     return replace(progress, ref=ref, verify_as=None, is_stuck=False)
 
 
+def after_whole_session(progress: Progress) -> Progress:
+    """Take the conflicts that a session was shown as resolved, since it has run to its end."""
+    return replace(progress, conflicts=tuple(replace(each, is_resolved=True) for each in progress.conflicts))
+
+
 def after_outdated(progress: Progress, needs_a_session: bool) -> Progress:
-    """Keep a change that the project has moved on from, at the cost of no attempt."""
-    return replace(progress, verify_as=None if needs_a_session else progress.verify_as, is_stuck=False)
+    """Keep a change that the project has moved on from, at the cost of no attempt. It has mended any failure."""
+    return replace(progress, verify_as=None if needs_a_session else progress.verify_as, is_stuck=False, failure=None)
 
 
 def after_sending_back(progress: Progress, hint: str, most_attempts: int) -> Progress:

@@ -24,6 +24,8 @@ _COMMANDS = (
     "spec",
     "plan",
     "build",
+    "fix",
+    "add",
     "loop",
     "pause",
     "resume",

@@ -15,6 +15,13 @@ from ralphkit.cli import options
     shell_complete=options.item_ids,
     help="Build only this item. Can be repeated.",
 )
+@click.option(
+    "--group",
+    type=click.IntRange(1, 100),
+    default=1,
+    metavar="N",
+    help="Give one session up to N neighbouring items, which land as one commit.",
+)
 @click.option("--pick", type=click.Choice(["first", "agent"]), default="first", help="Which ready item is next.")
 @click.option("--watch", is_flag=True, help="When all is done, wait for a spec, a sign or the plan to be saved.")
 @click.option("--repair", is_flag=True, help="If a gate is red to begin with, mend that first.")
@@ -32,6 +39,7 @@ from ralphkit.cli import options
 @options.as_json
 def build(
     only: tuple[str, ...],
+    group: int,
     pick: str,
     cluster: str | None,
     watch: bool,
@@ -71,6 +79,7 @@ def build(
     wanted = BuildOptions(
         Overrides(**flags),
         only,
+        group,
         agent_picks=pick == "agent",
         repair=repair,
         watch=watch,

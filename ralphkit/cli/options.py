@@ -69,6 +69,17 @@ replay = click.option(
 as_json = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
 
 
+def new_item(function: F) -> F:
+    """Add the argument and the options from which `add` and `fix` make an item."""
+    for option in (
+        click.option("--issue", type=click.IntRange(min=1), metavar="N", help="Take this GitHub issue, through `gh`."),
+        click.option("--spec", "specs", multiple=True, metavar="REF", help="A section that it cites. Can be repeated."),
+        click.argument("text", nargs=-1),
+    ):
+        function = option(function)
+    return function
+
+
 def agent_and_limits(function: F) -> F:
     """Add the options for the agent and the limits, which every command that runs sessions takes."""
     for option in (max_tokens, max_time, max_cost, model, command, agent):

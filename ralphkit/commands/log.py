@@ -31,7 +31,7 @@ class History:
 
 def read_log(repository: Repository, id: str | None, with_diffs: bool) -> History:
     """Return all attempts, or those at one item together with their changes."""
-    records = (each for each in Journal.summary_of(StateFolder(repository.root)).attempts if id in (None, each.item))
+    records = (it for it in Journal.summary_of(StateFolder(repository.root)).attempts if id in (None, *it.items))
     attempts = [LoggedAttempt(each, each.change, [it.transcript for it in each.sessions]) for each in records]
     if id is None:
         return History(attempts)

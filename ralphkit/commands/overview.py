@@ -56,7 +56,8 @@ class Overview:
         """Return the attempts at each item, by its id."""
         by_item: dict[str, list[AttemptRecord]] = {}
         for attempt in self.journal.attempts:
-            by_item.setdefault(attempt.item, []).append(attempt)
+            for id in attempt.items:
+                by_item.setdefault(id, []).append(attempt)
         return by_item
 
     @cached_property

@@ -2,6 +2,8 @@
 
 from ralphkit.errors import InputError
 from ralphkit.events import Emit
+from ralphkit.journal.reader import Journal
+from ralphkit.planning.forecast import forecast
 from ralphkit.planning.plan_commits import commit_plan_edit
 from ralphkit.planning.planner import check_plannable, first_planning_prompt, plan_everything
 from ralphkit.planning.replanning import DriftCheck, record_specs_as_planned
@@ -40,8 +42,9 @@ def plan(
         elif not prune:
             plan_everything(run)
         result = run.steering.project.plan
+        ahead = forecast(run.steering.project, Journal.summary_of(run.state))
         run.closing_words += (
-            f"Read {result.path}, then run `ralphkit build`."
+            f"{ahead} Read {result.path}, then run `ralphkit build`.".lstrip()
             if result.counts.open or result.counts.blocked
             else "There is nothing to build."
         )

@@ -1,11 +1,15 @@
 """Implements `prompt` and `build --dry-run`, which show what a run would do without a session, a command or a write."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
+from functools import partial
+
+from msgspec.structs import replace
 
 from ralphkit.agents.registry import require_installed_agent
 from ralphkit.build.briefing import brief_for
+from ralphkit.build.grouping import group_from, progress_of_all
 from ralphkit.build.options import BuildOptions
-from ralphkit.build.pick import ready_items
+from ralphkit.build.pick import is_chosen, ready_items
 from ralphkit.errors import RalphkitError
 from ralphkit.events import Emit, Notice, RunFinished, WouldBuild
 from ralphkit.planning.planner import first_planning_prompt
@@ -35,8 +39,10 @@ def next_prompt(repository: Repository, overrides: Overrides, id: str | None, pl
     require_no_problems(project, [item] if id and item else plan.items)
     if item is None:
         raise RalphkitError("No item is ready. Name one, or see `ralphkit status`.")
-    hints = waiting_hints(StateFolder(repository.root), item.id).values()
-    return _prompt(KeptWork.in_checkout(repository, project), project, item, repository.head(), hints)
+    kept_work = KeptWork.in_checkout(repository, project)
+    items = group_from(plan, kept_work, item, 1, lambda _: True)
+    hints = {file: text for it in items for file, text in waiting_hints(StateFolder(repository.root), it.id).items()}
+    return _prompt(kept_work, project, items, repository.head(), hints.values())
 
 
 def dry_run(repository: Repository, options: BuildOptions, emit: Emit) -> None:
@@ -65,10 +71,17 @@ def dry_run(repository: Repository, options: BuildOptions, emit: Emit) -> None:
     for _ in range(project.settings.limits.iterations):
         if not (item := next(ready_items(plan, options.only), None)):
             break
-        emit(WouldBuild(item.id, item.title, _prompt(kept_work, project, item, head).tokens))
-        plan = plan.format.tick(plan, plan.closed_by(item))
+        items = group_from(plan, kept_work, item, options.group, partial(is_chosen, plan, only=options.only))
+        emit(WouldBuild(item.id, item.title, _prompt(kept_work, project, items, head).tokens))
+        if others := [each.id for each in items[1:]]:
+            emit(Notice(f"The same session would build {', '.join(others)}."))
+        plan = plan.format.tick(plan, plan.closed_by(*items))
     emit(RunFinished(0, "This was a dry run: nothing ran and nothing changed.", project.plan.counts, 0, 0, 0, 0))
 
 
-def _prompt(kept_work: KeptWork, project: Project, item: Item, head: str, hints: Iterable[str] = ()) -> Prompt:
-    return brief_for(kept_work, project, item, head, kept_work.progress_of(item), hints)[0].prompt()
+def _prompt(
+    kept_work: KeptWork, project: Project, items: Sequence[Item], head: str, hints: Iterable[str] = ()
+) -> Prompt:
+    kept, conflicts = kept_work.start_on(progress := progress_of_all(kept_work, items), head)
+    progress = replace(progress, conflicts=conflicts)
+    return brief_for(kept_work.repository, project, items, head, progress, kept is not None, hints).prompt()

@@ -1,12 +1,14 @@
 """Implements `retry`, which reopens a blocked or a landed item."""
 
+from msgspec.structs import replace
+
+from ralphkit.build.grouping import fresh_progress
 from ralphkit.errors import RalphkitError
 from ralphkit.project.plan.checks import item_named
 from ralphkit.project.plan.formats import parse_plan
 from ralphkit.project.plan.item import State
 from ralphkit.project.project import Project
 from ralphkit.run.kept_work import KeptWork
-from ralphkit.run.progress import Progress
 from ralphkit.system.files import write_atomically
 from ralphkit.system.git.repository import Repository
 from ralphkit.system.project_files import ProjectFiles
@@ -35,7 +37,8 @@ def retry_item(repository: Repository, id: str, answer: str, resume: bool) -> st
     kept = repository.kept(ref)
     start = kept_work.keep(item, without_forbidden(repository, project, kept)) if kept else None
     StateFolder(repository.root).create()
-    kept_work.save(item, Progress(item.wording, ref=start, hints=progress.hints))
+    fresh = fresh_progress([item, *(plan.by_id[each] for each in progress.group if each in plan.by_id)])
+    kept_work.save(item, replace(fresh, ref=start, hints=progress.hints, conflicts=progress.conflicts))
     write_atomically((repository.root / plan.path).resolve(), plan.format.reopen(plan, item, notes).text)
     return f"{id} is open. " + (
         "The run will come to it." if StateFolder(repository.root).is_in_use() else "Run `ralphkit build`."

@@ -1,5 +1,6 @@
 """Implements `revert`, which undoes a landed item's code, its tick and its entries in the lock, in one commit."""
 
+from collections.abc import Sequence
 from itertools import takewhile
 
 from ralphkit.errors import NeedsPerson, RalphkitError
@@ -7,10 +8,10 @@ from ralphkit.events import Emit, Notice
 from ralphkit.project.drift.lock import LOCK_FILE, Lock
 from ralphkit.project.drift.records import lock_after_revert
 from ralphkit.project.plan.checks import item_named
-from ralphkit.project.plan.item import State
+from ralphkit.project.plan.item import Item, State
 from ralphkit.project.project import Project
 from ralphkit.project.settings.overrides import Overrides
-from ralphkit.project.trailers import SUBJECT_WIDTH, landings, revert_trailers
+from ralphkit.project.trailers import SUBJECT_WIDTH, Landing, landings, revert_trailers
 from ralphkit.run.branch import UncommittedWorkInTheWay
 from ralphkit.run.lifecycle import open_run
 from ralphkit.run.run import Run
@@ -25,19 +26,21 @@ def revert(repository: Repository, id: str, listener: Emit) -> None:
             raise RalphkitError(f"{id} has been pruned. `ralphkit trace {id}` shows its commit, for `git revert`.")
         if (item := item_named(project.plan, id)).state != State.DONE:
             raise RalphkitError(f"{id} is {item.state}, so there is nothing to revert.")
-        _landings(repository, project, id)
+        _to_undo(repository, project, id)
 
     with open_run("revert", repository, Overrides(), listener, check_start, uses_agent=False) as run:
         try:
-            run.steering.transact(lambda: _revert(run, id))
+            ids = run.steering.transact(lambda: _revert(run, id))
         except UncommittedWorkInTheWay as collision:
             raise NeedsPerson(f"{id} was not reverted: {collision}. Commit or stash that first.") from None
-        run.closing_words = f"Reverted {id}, without running the gates. It is open, so the next build takes it again."
+        again = "They had landed as one, and are all open" if ids[1:] else "It is open, so the next build takes it"
+        run.closing_words = f"Reverted {listing(ids)}, without running the gates. {again} again."
 
 
-def _revert(run: Run, id: str) -> None:
+def _revert(run: Run, id: str) -> list[str]:
+    """Revert an item, and return the ids of all that are open again: those of its group go with it."""
     repository, project = run.repository, run.steering.sync()
-    item, commits = item_named(project.plan, id), _landings(repository, project, id)
+    item, (ids, commits) = item_named(project.plan, id), _to_undo(repository, project, id)
     change = Change.at(run.steering.head)
     for commit in commits:
         backwards = repository.without(Change(commit, f"{commit}^"), [project.plan.path, LOCK_FILE])
@@ -47,27 +50,39 @@ def _revert(run: Run, id: str) -> None:
                 f"or have it mended with `ralphkit retry {id} 'WHAT IS WRONG'`."
             )
         change = Change(change.base, undone.tree)
-    plan, lock = (
-        project.plan.format.reopen(project.plan, item),
-        lock_after_revert(project, item, repository.edits(change)),
-    )
+    plan, items = project.plan, [project.plan.by_id[each] for each in ids]
+    for each in (each for each in items if each.state == State.DONE):
+        plan = plan.format.reopen(plan, plan.by_id[each.id])
+    lock = lock_after_revert(project, items, repository.edits(change))
     if earlier := text_in(repository, f"{commits[-1]}^", LOCK_FILE):
-        family = [each.id for each in (item, *project.plan.ancestors(item))]
+        family = [*ids, *(parent.id for each in items for parent in project.plan.ancestors(each))]
         lock = with_tests_waiting_again(lock, Lock.parse(earlier), family)
-    message = run.steering.own_message(f"revert {id}, {one_line(item.title, 100)}", revert_trailers(commits, [id]))
-    run.steering.publish(change.tree, plan, lock, message)
-    run.kept_work.forget(item.id)
-    if later := [each.id for each in plan.items if each.state == State.DONE and id in each.values("after")]:
+    title = f"revert {listing(ids)}" if ids[1:] else f"revert {id}, {one_line(item.title, 100)}"
+    run.steering.publish(change.tree, plan, lock, run.steering.own_message(title, revert_trailers(commits, ids)))
+    for each in items:
+        run.kept_work.forget(each.id)
+    if later := [it.id for it in plan.items if it.state == State.DONE and set(ids).intersection(it.values("after"))]:
         run.emit(Notice(f"These were built on it, and stay done: {listing(later)}."))
+    return ids
 
 
-def _landings(repository: Repository, project: Project, id: str) -> list[str]:
-    """Return the commits that landed the item since its last revert, the latest first.
+def _to_undo(repository: Repository, project: Project, id: str) -> tuple[list[str], list[str]]:
+    """Return the ids of the item and of all that share a commit with it, and all their commits, the latest first."""
+    history, ids, commits = list(landings(repository)), [id], set[str]()
+    for member in ids:  # The list grows meanwhile.
+        if member not in project.plan.by_id:
+            raise RalphkitError(f"{id} landed together with {member}, which has left the plan. Use `git revert`.")
+        own = _since_last_revert(history, project.plan.by_id[member])
+        if member == id and not own:
+            remedy = f"`ralphkit retry {id}` reopens it."
+            raise RalphkitError(f"No commit on this branch has landed {id} under its title. {remedy}")
+        commits |= {each.commit for each in own}
+        ids += dict.fromkeys(other for each in own for other in each.group if other not in ids)
+    in_order = [item.id for item in project.plan.items if item.id in ids]
+    return in_order, list(dict.fromkeys(each.commit for each in history if each.commit in commits))
 
-    They must have its title, since an earlier plan may have used the same id for other work.
-    """
-    title = one_line(project.plan.by_id[id].title, SUBJECT_WIDTH)
-    own = (each for each in landings(repository) if each.item == id)
-    if commits := [each.commit for each in takewhile(lambda it: it.title == title and not it.is_reverted, own)]:
-        return commits
-    raise RalphkitError(f"No commit on this branch has landed {id} under its title. `ralphkit retry {id}` reopens it.")
+
+def _since_last_revert(history: Sequence[Landing], item: Item) -> list[Landing]:
+    """Return an item's landings. They must have its title, since an earlier plan may have had the id for other work."""
+    title, own = one_line(item.title, SUBJECT_WIDTH), (each for each in history if each.item == item.id)
+    return list(takewhile(lambda it: it.title == title and not it.is_reverted, own))

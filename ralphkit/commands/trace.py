@@ -88,12 +88,13 @@ def _commits_by_section(repository: Repository, project: Project) -> defaultdict
 
     An item is matched by both id and title, since an earlier plan may have used the same id.
     """
-    links, by_section = project.links, defaultdict(list)
+    links, by_section = project.links, defaultdict[str, list[Commit]](list)
     by_item = defaultdict(list)
     for ref in (*project.specs.sections, *links.removed):
         for item in links.items_of(ref):
             by_item[item.id, item.title].append(ref)
     for each in reversed(list(landings(repository))) if repository.head() else ():
         for ref in {*by_item[each.item, each.title], *links.named_by(each.specs)}:
-            by_section[ref].append(Commit(each.commit, each.subject))
+            if (commit := Commit(each.commit, each.subject)) not in by_section[ref][-1:]:
+                by_section[ref].append(commit)
     return by_section

@@ -3,7 +3,7 @@
 import posixpath
 from collections import Counter, defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from ralphkit.cost import Cost
 from ralphkit.journal.records import AttemptRecord
@@ -27,7 +27,8 @@ class FailingFolder:
 def cost_by_item(attempts: Sequence[AttemptRecord]) -> dict[str, float | None]:
     costs = defaultdict[str, Cost](Cost)
     for attempt in attempts:
-        costs[attempt.item] += attempt.cost
+        for id in attempt.items:  # The items of a group share its cost.
+            costs[id] += replace(attempt.cost, known=attempt.cost.known / len(attempt.items))
     return {item: cost.usd for item, cost in costs.items()}
 
 

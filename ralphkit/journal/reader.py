@@ -15,6 +15,7 @@ _SUMMARY_EVENTS = (
     *("run_started", "run_finished", "session_started", "usage", "remark"),
     *("attempt_started", "attempt_failed", "item_landed", "item_blocked"),
 )
+_ITEMS_IN_AN_AVERAGE = 20
 
 
 class Journal:
@@ -90,6 +91,20 @@ class Journal:
         costs = [run.cost for run in self.runs if run.cost and run.started["branch"] == branch]
         return sum(costs, Cost()).usd if costs else None
 
+    def cost_of_an_item(self) -> tuple[float, int] | None:
+        """Return what the latest landed items have cost on average, failed attempts included, and their number.
+
+        Items whose cost is not known are left out. Return None if that leaves none.
+        """
+        builds = [attempt for attempt in self.attempts if attempt.command == "build"]
+        costs: dict[tuple[str, str], Cost] = {}
+        for attempt in builds:
+            costs[attempt.item, attempt.title] = costs.get((attempt.item, attempt.title), Cost()) + attempt.cost
+        landed = ((costs[it.item, it.title].usd, len(it.items)) for it in builds if it.verdict == "landed")
+        known = [(usd, count) for usd, count in landed if usd][-_ITEMS_IN_AN_AVERAGE:]
+        count = sum(count for _, count in known)
+        return (sum(usd for usd, _ in known) / count, count) if known else None
+
     def seconds_to_wait(self, now: str) -> float:
         """Return how much is left of a wait with a known end, such as for a rate limit."""
         wait = self.waiting
@@ -150,7 +165,8 @@ class Journal:
                 attempt = self._add_attempt(event)
                 self.jobs[number] = JobActivity(f"{attempt.item} {attempt.title}", time, [attempt])
             case "verifying":
-                attempts = [self._latest_attempts[id] for id in event["items"] if id in self._latest_attempts]
+                found = (self._latest_attempts[id] for id in event["items"] if id in self._latest_attempts)
+                attempts = list({attempt.number: attempt for attempt in found}.values())
                 self.jobs[number] = JobActivity(event["text"], time, attempts)
             case "phase_started":
                 self.jobs[number] = JobActivity(event["text"], time)
@@ -178,8 +194,9 @@ class Journal:
     def _add_attempt(self, event: Entry) -> AttemptRecord:
         number, item = len(self.attempts) + 1, event["item"]
         attempt = AttemptRecord(number, self.command, item, event["title"], event["attempt"], event["time"])
+        attempt.items = event.get("items") or [item]
         self.attempts.append(attempt)
-        self._latest_attempts[item] = attempt
+        self._latest_attempts |= dict.fromkeys(attempt.items, attempt)
         return attempt
 
     def _add_session(self, event: Entry) -> SessionRecord:

@@ -58,6 +58,8 @@ class AttemptRecord:
     sessions: list[SessionRecord] = field(default_factory=list)
     commands: list[CommandFinished] = field(default_factory=list)
     remarks: list[str] = field(default_factory=list)
+    # These are the ids of all items that it was for. In a group, `item` is the first of them.
+    items: list[str] = field(default_factory=list)
 
     @property
     def cost(self) -> Cost:

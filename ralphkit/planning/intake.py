@@ -85,8 +85,8 @@ class Labeller:
         return self._next_label() if f"R{self._number}" in self._wanted else f"R{self._number}"
 
 
-def discoveries(shown: Plan, edited: Plan, own: Item) -> list[Item]:
-    """Return the open items that a session added to its copy of the plan while it worked on the item `own`."""
+def discoveries(shown: Plan, edited: Plan, *own: Item) -> list[Item]:
+    """Return the open items that a session added to its copy of the plan while it worked on the items `own`."""
     known = DuplicateFinder(shown.items)
     still_there = {duplicate.id for item in edited.items if (duplicate := known.of(item))}
 
@@ -95,7 +95,7 @@ def discoveries(shown: Plan, edited: Plan, own: Item) -> list[Item]:
             duplicate = known.of(item)
             reworded = item.id in shown.by_id and item.id not in still_there
             if duplicate or reworded:
-                yield from new_among(item.children, (duplicate or item).id == own.id)
+                yield from new_among(item.children, any((duplicate or item).id == each.id for each in own))
             elif item.state == State.OPEN and item.title and (item.label or not in_own):
                 yield item
 

@@ -29,10 +29,15 @@ def drift_found(found: list[Finding], action: str) -> DriftFound:
 
 
 class DriftCheck:
-    def __init__(self, run: Run) -> None:
-        self._run = run
+    def __init__(self, run: Run, is_ignored: bool = False) -> None:
+        self._run, self._is_ignored = run, is_ignored
         # These findings have been reported, and are being ignored.
         self.ignored: list[Finding] = []
+
+    @property
+    def action(self) -> str:
+        """Return what this run does about drift."""
+        return "ignore" if self._is_ignored else self._run.steering.project.settings.drift.on_change
 
     def found(self) -> list[Finding]:
         return drift_at(self._run.repository, self._run.steering.project, self._run.steering.head)
@@ -40,8 +45,7 @@ class DriftCheck:
     def pending(self, project: Project, commit: str) -> list[Finding]:
         """Return the drift at `commit`, or nothing if exactly that drift has been reported and is being ignored."""
         found = drift_at(self._run.repository, project, commit)
-        is_ignored = project.settings.drift.on_change == "ignore"
-        self.ignored = self.ignored if found and is_ignored else []
+        self.ignored = self.ignored if found and self.action == "ignore" else []
         return [] if found == self.ignored else found
 
     def act_on(self, found: list[Finding], action: str) -> None:

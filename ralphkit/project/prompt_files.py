@@ -1,5 +1,6 @@
 """Loads each mode's instructions from PROMPT_plan.md or PROMPT_build.md, and renders them as sandboxed Jinja."""
 
+import hashlib
 import re
 import traceback
 from collections.abc import Sequence
@@ -15,6 +16,11 @@ PLAN_PROMPT = "PROMPT_plan.md"
 BUILD_PROMPT = "PROMPT_build.md"
 # The prompt files of the classic loop and of other runners. They are never templates.
 CLASSIC_PROMPTS = ("PROMPT.md", ".ralph/PROMPT.md")
+# These are the digests of each text that `init` has ever written into these files, with today's last.
+EDITIONS = {
+    PLAN_PROMPT: ("63de44817237", "0a90390a82ea", "1d551435b661", "1841b771d40b", "7a4394eefc65"),
+    BUILD_PROMPT: ("c07b684a6b6d", "b7640afcdb16"),
+}
 
 _CODE = re.compile(r"^ *(```|~~~).*?^ *\1|`[^`\n]*`", re.DOTALL | re.MULTILINE)
 _OUR_VARIABLE = re.compile(r"(?<!\$)\{\{-?\s*(plan|specs|gates|item\.(id|title))\s*(-?\}\}|\|)")
@@ -33,6 +39,16 @@ class PromptFile:
         """Read the first of `name` and `others` that the project has, or else ralphkit's own version of `name`."""
         found = files.first_file([name, *others])
         return cls(found, files.read_text(found)) if found else cls(name, packaged(name))
+
+    @property
+    def digest(self) -> str:
+        """Return a short hash of the words, which is the same however an editor has saved them."""
+        return hashlib.sha256(" ".join(self.source.split()).encode()).hexdigest()[:12]
+
+    @property
+    def is_outdated(self) -> bool:
+        """Say whether an earlier ralphkit wrote this file, and nobody has edited it since."""
+        return any(self.digest in editions[:-1] for editions in EDITIONS.values())
 
     @property
     def is_template(self) -> bool:

@@ -14,24 +14,24 @@ from ralphkit.project.project import Project
 from ralphkit.project.settings.loading import SETTINGS_FILE
 from ralphkit.project.settings.subject_template import SubjectTemplate
 from ralphkit.system.git.repository import Repository
-from ralphkit.text import one_line
+from ralphkit.text import one_line, plural
 
 # This starts the plain subject of every commit that holds no item's work.
 _HOUSEKEEPING_PREFIX = "ralphkit: "
-_TITLE = "Ralph-Title: "
+_TITLE, _ITEM_TITLE = "Ralph-Title: ", "Ralph-Item-Title: "
 # These options of `git log` leave such commits out.
 WITHOUT_HOUSEKEEPING = ("--invert-grep", f"--grep=^{_HOUSEKEEPING_PREFIX}", f"--grep=^{_TITLE}{_HOUSEKEEPING_PREFIX}")
 SUBJECT_WIDTH = 200
 # Linters of commit messages limit the length of every line.
 _TRAILER_WIDTH = 72
-_KEYS = ("Title", "Item", "Spec", "Rewrites", "Kind", "Revert", "Project")
+_KEYS = ("Title", "Item", "Item-Title", "Spec", "Rewrites", "Kind", "Revert", "Project")
 _TRAILERS = (f"%(trailers:key=Ralph-{key},valueonly,unfold,separator=%x1f)" for key in _KEYS)
 _FORM = "%n".join(["%H", "%at", "%s", *_TRAILERS])
 
 
 @dataclass(frozen=True)
 class Landing:
-    """Describes a commit that landed an item, as its trailers tell. `item` is the item's id."""
+    """Describes the landing of an item, as its commit's trailers tell. `item` is the item's id."""
 
     commit: str
     subject: str
@@ -45,6 +45,37 @@ class Landing:
     authored: str
     # This is the `kind` for which it needed no proof, if any.
     kind: str
+    # These are the ids of all items that the commit has landed, which are several for a group.
+    group: list[str]
+
+
+@dataclass(frozen=True)
+class Message:
+    """Holds what the commit that lands an item, or a group of them, is to say."""
+
+    items: Sequence[Item]
+    summary: str = ""
+    # This stands in for the template in the settings.
+    template: SubjectTemplate | None = None
+
+    @property
+    def title(self) -> str:
+        first, *others = self.items
+        more = f", and {plural(len(others), 'more item')}" if others else ""
+        return one_line(first.title, SUBJECT_WIDTH - len(more)) + more
+
+    def subject(self, project: Project) -> str:
+        return shaped(self.template or project.settings.commit.subject, self.title, self.items[0].id)
+
+    def text(self, project: Project) -> str:
+        plan, items = project.plan, self.items
+        trailers = [f"Ralph-Item: {item.id}" for item in items]
+        trailers += [_folded(_ITEM_TITLE, one_line(item.title, SUBJECT_WIDTH)) for item in items if items[1:]]
+        for name in ("spec", "rewrites"):
+            trailers += [f"Ralph-{name.capitalize()}: {value}" for value in plan.all_values(items, name)]
+        trailers += [f"Ralph-Kind: {kind}"] if (kind := plan.kind_of(items[0])) else []
+        body = "".join(f"{line}\n" for line in (*([self.summary, ""] if self.summary else []), *trailers))
+        return _message(self.title, self.subject(project), body)
 
 
 @dataclass(frozen=True)
@@ -54,17 +85,6 @@ class Revert:
     commit: str
     by: str
     has_reopened: bool
-
-
-def commit_message(project: Project, item: Item, template: SubjectTemplate | None = None, summary: str = "") -> str:
-    """Return the message that lands an item. `template` stands in for the one in the settings."""
-    plan = project.plan
-    trailers = [f"Ralph-Item: {item.id}", *(f"Ralph-Spec: {ref}" for ref in plan.inherited(item, "spec"))]
-    trailers += [f"Ralph-Rewrites: {path}" for path in plan.inherited(item, "rewrites")]
-    trailers += [f"Ralph-Kind: {kind}"] if (kind := plan.kind_of(item)) else []
-    title, lines = one_line(item.title, SUBJECT_WIDTH), [*([summary, ""] if summary else []), *trailers]
-    body = "".join(f"{line}\n" for line in lines)
-    return _message(title, shaped(template or project.settings.commit.subject, title, item.id), body)
 
 
 def housekeeping_message(template: SubjectTemplate | None, title: str, body: str = "") -> str:
@@ -89,22 +109,25 @@ def shaped(template: SubjectTemplate | None, title: str, id: str = "") -> str:
 
 def _message(plain_subject: str, subject: str, body: str) -> str:
     if subject != plain_subject:
-        folding = textwrap.TextWrapper(_TRAILER_WIDTH, _TITLE, " ", break_long_words=False, break_on_hyphens=False)
-        body += f"{folding.fill(plain_subject)}\n"
+        body += f"{_folded(_TITLE, plain_subject)}\n"
     return f"{subject}\n\n{body}" if body else f"{subject}\n"
+
+
+def _folded(key: str, value: str) -> str:
+    return textwrap.TextWrapper(_TRAILER_WIDTH, key, " ", break_long_words=False, break_on_hyphens=False).fill(value)
 
 
 def landings(repository: Repository, *commits: str) -> Iterator[Landing]:
     """Yield the project's landings in the history of `commits`, or of HEAD, the latest first."""
     reverted: set[str] = set()
     for entry in repository.log("--grep=^Ralph-", *commits, "--", form=_FORM):
-        commit, authored, subject, title, item, *lists, kind, reverts, project = entry.split("\n")
+        commit, authored, subject, title, *lists, kind, reverts, project = entry.split("\n")
         if project != _name_of(repository):
             continue
         reverted.update(reverts.split("\x1f"))
-        specs, rewrites = (list(filter(None, each.split("\x1f"))) for each in lists)
-        if item:
-            yield Landing(commit, subject, title or subject, item, specs, rewrites, item in reverted, authored, kind)
+        ids, titles, specs, rewrites = (list(filter(None, each.split("\x1f"))) for each in lists)
+        for id, its_title in reversed(list(zip(ids, titles or [title or subject] * (len(ids) == 1), strict=False))):
+            yield Landing(commit, subject, its_title, id, specs, rewrites, id in reverted, authored, kind, ids)
 
 
 def commits_of_items(repository: Repository, head: str, ids: Sequence[str]) -> list[str]:
@@ -120,7 +143,7 @@ def with_project(repository: Repository, message: str) -> str:
     if not (name := _name_of(repository)):
         return message
     _, has_body, last = (message := message.rstrip("\n")).rpartition("\n\n")
-    ends_in_trailers = has_body and all(line.startswith("Ralph-") for line in last.splitlines())
+    ends_in_trailers = has_body and all(line.startswith(("Ralph-", " ")) for line in last.splitlines())
     return message + ("\n" if ends_in_trailers else "\n\n") + f"Ralph-Project: {name}\n"
 
 

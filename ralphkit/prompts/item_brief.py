@@ -22,22 +22,31 @@ _LONGEST_NOTE = 8_000
 
 @dataclass(frozen=True)
 class Brief:
-    """Holds all that a build session needs to know about its item, and makes prompts from it."""
+    """Holds all that a build session needs to know about its item or group, and makes prompts from it."""
 
     project: Project
-    item: Item
+    items: Sequence[Item]
     # A built-in agent is shown signs as it comes to their folders. Any other may need them all in its prompt.
     is_built_in: bool
     commits: Sequence[str] = ()
     last_failure: str = ""
     hints: Sequence[str] = ()
-    # This says where the item's earlier commit is, if it has been reopened.
-    reopened: str = ""
+    # By id, this says where an item's earlier commit is, if it has been reopened.
+    reopened: Mapping[str, str] = field(default_factory=dict)
     # By file, these are the ids of the acceptance tests that the item has to turn green.
     waiting_tests: Mapping[str, Sequence[str]] = field(default_factory=dict)
+    # These show the edits of the kept change that no longer apply.
+    conflicts: Sequence[Part] = ()
+
+    @property
+    def item(self) -> Item:
+        """Return the first item, under whose id the sessions of a group go."""
+        return self.items[0]
 
     def prompt(self) -> Prompt:
-        return self._compose(self._opening_parts(), [Part("last failure", self.last_failure)])
+        cited = self.project.specs.cited(self.project.plan.all_values(self.items, "spec"))
+        shares = Part("shares", render_packaged("briefs/shares.md", ref=cited[-1].ref) if cited[1:] else "")
+        return self._compose(self._opening_parts(), [shares, *self.conflicts, Part("last failure", self.last_failure)])
 
     def standing_specs_missed_by(self, changed: Sequence[str]) -> list[Spec]:
         """Return the standing specs that hold for these changed files, and that the prompt did not have."""
@@ -53,7 +62,7 @@ class Brief:
         self, request: str, evidence: str, diff: str, commit: str, paths: Sequence[str] = ()
     ) -> Prompt:
         """Return the prompt for judging a failure that concerns `paths`. A `diff` that is cut points to `commit`."""
-        links, cited = self.project.links, self.project.plan.inherited(self.item, "spec")
+        links, cited = self.project.links, self.project.plan.all_values(self.items, "spec")
         closing = [
             neighbours_part(links.neighbours(links.named_by(cited), paths), _NEIGHBOURS),
             Part("evidence", evidence, _SPEC),
@@ -67,7 +76,10 @@ class Brief:
 
     @property
     def _expected_paths(self) -> list[str] | None:
-        return self.project.plan.inherited(self.item, "paths") or None
+        """Return where the work is expected, or None if it could be anywhere."""
+        plan = self.project.plan
+        is_known = all(plan.inherited(item, "paths") for item in self.items)
+        return plan.all_values(self.items, "paths") if is_known else None
 
     def _opening_parts(self) -> list[Part]:
         rules = render_packaged(
@@ -86,19 +98,20 @@ class Brief:
         self, opening: Sequence[Part], closing: Sequence[Part], missed: Sequence[Sign] = (), changed: Sequence[str] = ()
     ) -> Prompt:
         """Put the item and its context between two lists of parts. The `changed` files bring their standing specs."""
-        project, item, plan = self.project, self.item, self.project.plan
-        paths = plan.inherited(item, "paths")
-        near = {*signs_over(project.signs, [".", *paths]), *missed}
+        project, items, plan, paths = self.project, self.items, self.project.plan, self._expected_paths
+        near = {*signs_over(project.signs, [".", *plan.all_values(items, "paths")]), *missed}
         signs = [sign for sign in project.signs if sign in near or not (paths or self.is_built_in)]
         history = "".join(f"\n- {commit}" for commit in self.commits)
-        notes = [note for each in (item, *plan.ancestors(item)) for note in each.notes]
+        notes = [note for item in items for each in (item, *plan.ancestors(item)) for note in each.notes]
         requirements = project.specs.numbered_requirements(plan.format.requirements_cited(notes))
         overview = plan.format.description(plan)
-        cited = project.specs.cited([*plan.inherited(item, "spec"), *requirements])
+        cited = project.specs.cited([*plan.all_values(items, "spec"), *requirements])
         touched, shown = [*paths, *changed] if paths else None, {section.ref for section in cited}
         standing = {section.ref for spec in project.specs.standing(touched) for section in spec.sections}
         linked = [section for section in project.specs.linked_from(cited) if section.ref not in shown | standing]
-        about = {"parents": list(plan.ancestors(item)), "reopened": self.reopened, "waiting": self.waiting_tests}
+        parents = dict.fromkeys(parent for item in items for parent in plan.ancestors(item))
+        fields = {name: any(item.values(name) for item in items) for name in ("paths", "check")}
+        about = {"parents": parents, "fields": fields, "reopened": self.reopened, "waiting": self.waiting_tests}
         parts = [
             *opening,
             Part("description", overview and f"# What {plan.path} is about\n\n{overview}", _SPEC, stable=True),
@@ -107,7 +120,7 @@ class Brief:
             *standing_parts(project.specs, touched, shown, _SPEC),
             *spec_parts(cited, _SPEC),
             *spec_parts(linked, _LINKED, "a section above links to it"),
-            Part("item", render_packaged("briefs/item.md", item=item, **about)),
+            Part("item", render_packaged("briefs/item.md", items=items, **about)),
             Part("history", history and f"# Related commits\n{history}", _HISTORY),
             Part("hints", render_packaged("briefs/hints.md", hints=self.hints) if self.hints else "", _NOTE),
             *closing,
@@ -146,6 +159,13 @@ def sign_part(sign: Sign, rank: int) -> Part:
 def _change_part(diff: str, git_command: str) -> Part:
     text = f"# The change\n\n{fenced(clip(diff, _LONGEST_DIFF))}"
     return Part("change", text, _CHANGE, source=f"`git {git_command}`")
+
+
+def conflict_part(paths: Sequence[str], diff: str, git_command: str) -> Part:
+    """Return the part that has a session make the edits in `diff` again. `git_command` prints all of them."""
+    rest = f"\n\nThat is cut short, and `{git_command}` has it all." if len(diff) > _LONGEST_DIFF else ""
+    text = render_packaged("briefs/conflicts.md", paths=paths, hunks=fenced(clip(diff, _LONGEST_DIFF)) + rest)
+    return Part("conflicts", text, _NOTE, source=f"`{git_command}`")
 
 
 def index_part(project: Project) -> Part:

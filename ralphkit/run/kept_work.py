@@ -11,8 +11,8 @@ from msgspec.structs import replace
 
 from ralphkit.project.plan.item import Item
 from ralphkit.project.project import Project
-from ralphkit.run.progress import Progress
-from ralphkit.run.replay import replay
+from ralphkit.run.progress import Conflict, Progress
+from ralphkit.run.replay import replay, replay_in_part
 from ralphkit.system.git.command import GitError
 from ralphkit.system.git.repository import Change, Repository
 from ralphkit.system.state.folder import StateFolder
@@ -36,8 +36,12 @@ class KeptWork:
         return cls(repository, repository.position().branch, project.plan.path)
 
     def progress_of(self, item: Item) -> Progress:
+        return self.saved_for(item) or Progress(item.wording)
+
+    def saved_for(self, item: Item) -> Progress | None:
+        """Return an item's progress, or None if nothing has happened to it yet."""
         saved = load_note(self._file(item.id), Progress)
-        return saved if saved and saved.wording == item.wording else Progress(item.wording)
+        return saved if saved and saved.wording == item.wording else None
 
     def save(self, item: Item, progress: Progress) -> None:
         save_note(self._file(item.id), replace(progress, branch=self.branch, plan=self.plan))
@@ -72,8 +76,20 @@ class KeptWork:
 
     def change_on(self, progress: Progress, head: str) -> Change | None:
         """Return the kept change on top of `head`, if there is one and it still applies."""
+        return replay(self.repository, kept, head) if (kept := self._change(progress)) else None
+
+    def start_on(self, progress: Progress, head: str) -> tuple[Change | None, tuple[Conflict, ...]]:
+        """Return as much of the kept change as applies to `head`, for a session to go on from, and its conflicts."""
+        if progress.is_stuck or not (kept := self._change(progress)):
+            # A session that was stopped before it changed anything has left no ref, but still has to resolve these.
+            return None, tuple(it for it in progress.conflicts if not (it.is_resolved or progress.is_stuck))
+        start, paths = replay_in_part(self.repository, kept, head)
+        earlier = tuple(it for it in progress.conflicts if it.tree != kept.tree)
+        return start, (*earlier, Conflict(tuple(paths), kept.base, kept.tree)) if paths else progress.conflicts
+
+    def _change(self, progress: Progress) -> Change | None:
         kept = self.repository.kept(progress.ref)
-        return replay(self.repository, without_work_in_submodules(self.repository, kept), head) if kept else None
+        return kept and without_work_in_submodules(self.repository, kept)
 
     @property
     def _owner(self) -> str:

@@ -59,7 +59,7 @@ class LandingHistory:
         return found
 
     def of_others(self, id: str) -> list[Landed]:
-        return [each for each in self.all if each.landing.item != id]
+        return [each for each in self.all if id not in each.landing.group]
 
     def reverts_of(self, item: Item) -> list[Footprint]:
         """Return the code of each commit on the branch whose message says that it reverts a landing of the item."""
@@ -78,7 +78,7 @@ class LandingHistory:
         found = [(each, True) for each in landings(repository, self._head) if not each.is_reverted]
         found += [(each, False) for each in landings(repository, *tips, f"^{self._head}") if each.item in counted]
         found = [pair for pair in found if not any(it.has_reopened for it in self._reverts.get(pair[0].commit, ()))]
-        edits = repository.edits_of([each.commit for each, _ in found])
+        edits = repository.edits_of(list(dict.fromkeys(each.commit for each, _ in found)))
         landed = [
             Landed(each, self._footprint(each.commit, edits[each.commit]), is_on_branch) for each, is_on_branch in found
         ]

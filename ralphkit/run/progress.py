@@ -20,6 +20,17 @@ class Appeal(StrEnum):
     SPENT = "spent"
 
 
+class Conflict(msgspec.Struct, frozen=True):
+    """Names the files in which a kept change no longer applied, and whose edits a session has to make again."""
+
+    paths: tuple[str, ...]
+    # These are the commit and the tree of that change.
+    base: str
+    tree: str
+    # This is true once a session that was shown the edits has run to its end.
+    is_resolved: bool = False
+
+
 class Progress(msgspec.Struct, frozen=True):
     # This is the item's normalised title. It is compared on loading, as a new plan can give an old label to other work.
     wording: str
@@ -48,10 +59,17 @@ class Progress(msgspec.Struct, frozen=True):
     # The work belongs to this branch and this plan. A release that did not record them left both empty.
     branch: str = ""
     plan: str = ""
+    conflicts: tuple[Conflict, ...] = ()
+    # These are the ids of the other items that are being built with this one. The progress is then the whole group's.
+    group: tuple[str, ...] = ()
     format: int = 1
 
+    @property
+    def conflicted(self) -> list[str]:
+        return [path for conflict in self.conflicts for path in conflict.paths]
 
-def asked_for(project: Project, item: Item) -> str:
-    """Return a fingerprint of the item and of the spec sections that it cites."""
-    sections = project.specs.cited(project.plan.inherited(item, "spec"))
-    return " ".join([item_digest(item), *(section.fingerprint for section in sections)])
+
+def asked_for(project: Project, *items: Item) -> str:
+    """Return a fingerprint of the items and of the spec sections that they cite."""
+    sections = project.specs.cited(project.plan.all_values(items, "spec"))
+    return " ".join([*map(item_digest, items), *(section.fingerprint for section in sections)])

@@ -1,6 +1,7 @@
 """Makes a change again on a newer commit."""
 
 from functools import lru_cache
+from pathlib import PurePosixPath
 
 from ralphkit.project.signs import is_sign
 from ralphkit.system.git.repository import Change, Repository
@@ -18,6 +19,23 @@ def replay(repository: Repository, change: Change, onto: str) -> Change | None:
         _replay.cache_clear()
         return _replay(repository, change, onto)
     return replayed
+
+
+def replay_in_part(repository: Repository, change: Change, onto: str) -> tuple[Change, list[str]]:
+    """Return what of the change applies to `onto`, and the files that conflict there, which stay as `onto` has them."""
+    if whole := replay(repository, change, onto):
+        return whole, []
+    ours, theirs = (repository.changed_files(change.base, tree) for tree in (change.tree, onto))
+
+    def conflicts(path: str) -> bool:
+        return not replay(repository, repository.without(change, [it for it in ours if it != path]), onto)
+
+    # One side may have put a file where the other has a folder.
+    files, folders = set(theirs), {str(folder) for path in theirs for folder in PurePosixPath(path).parents}
+    meeting = (it for it in ours if it in folders or files.intersection([it, *map(str, PurePosixPath(it).parents)]))
+    paths = list(filter(conflicts, meeting))
+    rest = replay(repository, repository.without(change, paths), onto)
+    return (rest, paths) if rest else (Change.at(onto), ours)
 
 
 # The cache helps because a batch is stacked once to be verified, and again to land.

@@ -135,12 +135,11 @@ class Steering:
             return
         project, ids = self.project, [item.id for item in lost]
         for id, footprints in zip(ids, lost.values(), strict=True):
-            item = project.plan.by_id[id]
+            group = [project.plan.by_id[each.id] for each in lost if lost[each][0].commit == footprints[0].commit]
             undone = [edit.reversed() for edit in footprints[0].edits.values()]
-            project = project.with_plan(
-                project.plan.format.reopen(project.plan, item), lock_after_revert(project, item, undone)
-            )
-        commits = [each.commit for footprints in lost.values() for each in footprints]
+            lock = lock_after_revert(project, group, undone) if id == group[0].id else project.lock
+            project = project.with_plan(project.plan.format.reopen(project.plan, project.plan.by_id[id]), lock)
+        commits = dict.fromkeys(each.commit for footprints in lost.values() for each in footprints)
         message = self.own_message(f"reopen {listing(ids)}, whose code is gone", revert_trailers(commits, ids))
         with self.in_one_move():
             before = self.head

@@ -47,7 +47,8 @@ def pull_request_text(run: Run, bases: Sequence[str]) -> PullRequestText | None:
             break
         most //= 2
     more = f", and {plural(len(landed) - 1, 'more item')}" if landed[1:] else ""
-    return PullRequestText(one_line(landed[0].subject, 100) + more, body)
+    first = landed[0].title if landed[0].group[1:] else landed[0].subject
+    return PullRequestText(one_line(first, 100) + more, body)
 
 
 def with_generated_section(body: str, own: str, suffix: str = "") -> str:

@@ -8,7 +8,7 @@ from ralphkit.events import Remark
 from ralphkit.project.plan.item import Item
 from ralphkit.project.project import Project
 from ralphkit.project.settings.keys import Gate
-from ralphkit.project.settings.subject_template import SubjectTemplate
+from ralphkit.project.trailers import Message
 from ralphkit.session.sessions import EndedSession, Sessions
 from ralphkit.system.git.repository import Change, Repository
 from ralphkit.verify.gates.gate_commands import is_a_linter
@@ -32,7 +32,7 @@ class Context:
     change: Change
     """This is what would land. It follows the workspace whenever a step calls `take_in`."""
     items: Sequence[Item] = ()
-    """The change is the work of these. There are several in a batch, and none in `loop`."""
+    """The change is the work of these. There are several in a group or a batch, and none in `loop`."""
     baseline: Mapping[Gate, GateRun] = field(default_factory=dict)
     """This is what the gates did on the commit under the change."""
     session: EndedSession | None = None
@@ -48,8 +48,10 @@ class Context:
     """`loop` sets this too, as it has no items to take a message from."""
     stand_in: Item | None = None
     """`verify` has no items either, and gives here the `kind` and `rewrites` that one could have."""
-    summaries: dict[str, str] = field(default_factory=dict)
-    """These are the bodies of the items' commits, by id. One that the user's hook rejects is taken out."""
+    messages: list[Message] = field(default_factory=list)
+    """These are for the commits that would land the items. A step alters one that the user's hook rejects."""
+    conflicted: Sequence[str] = ()
+    """An earlier form of the change was in conflict with the branch in these files."""
 
     # Steps fill these in.
     gate_runs: dict[Gate, GateRun] = field(default_factory=dict)
@@ -58,7 +60,6 @@ class Context:
     proof: Proof | None = None
     ratchets: dict[Gate, Ratchet] = field(default_factory=dict)
     remarks: list[Remark] = field(default_factory=list)
-    subject_templates: dict[str, SubjectTemplate] = field(default_factory=dict)
 
     @property
     def workspace(self) -> Workspace:

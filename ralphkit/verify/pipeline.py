@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from ralphkit.events import Remark
 from ralphkit.project.drift.lock import HeldFile
 from ralphkit.project.settings.keys import Gate
-from ralphkit.project.settings.subject_template import SubjectTemplate
+from ralphkit.project.trailers import Message
 from ralphkit.system.git.repository import Change
 from ralphkit.verify.context import Context
 from ralphkit.verify.gates.gate_run import GateRun
@@ -26,10 +26,8 @@ class Verdict:
     checks: tuple[str, ...] = ()
     # These files are to be held in these forms once the change has landed. None releases one.
     held: Mapping[str, HeldFile | None] = field(default_factory=dict)
-    # By id, these are the forms of subject for items whose bare titles the user's commit-msg hook rejects.
-    subject_templates: Mapping[str, SubjectTemplate] = field(default_factory=dict)
-    # By id, these are the bodies of the items' commits.
-    summaries: Mapping[str, str] = field(default_factory=dict)
+    # These are for the commits that land the change, in their order, and the user's commit-msg hook accepts them.
+    messages: tuple[Message, ...] = ()
     # This is None if the change needs no proof, or was only verified again for its landing.
     proof: Proof | None = None
 
@@ -45,8 +43,7 @@ def verify(context: Context, rounds: Iterable[Round]) -> Verdict:
         tuple(context.remarks),
         tuple(context.checks),
         context.old_forms.updates(),
-        context.subject_templates,
-        context.summaries,
+        tuple(context.messages),
         context.proof,
     )
 

@@ -35,7 +35,12 @@ def _lines(event: events.Event) -> Iterator[Text]:
         case events.AttemptStarted(item=item, title=title, attempt=attempt, counts=counts):
             again = f", attempt {attempt}" if attempt > 1 else ""
             position = f"  {counts.done}/{counts.total} done{again}" if counts.total else ""
-            yield styled("\n", (f"{item} ", "bold cyan"), (one_line(title, 200), "bold"), (position, "dim"))
+            yield styled(
+                "\n",
+                (f"{listing(event.items or [item])} ", "bold cyan"),
+                (one_line(title, 200), "bold"),
+                (position, "dim"),
+            )
         case events.AgentSaid(text=text) | events.AgentOutput(text=text):
             yield styled((f"  │ {text}", "italic dim"))
         case events.ToolCalled(tool=tool, subject=subject):

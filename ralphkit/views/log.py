@@ -70,7 +70,8 @@ def log_lines(history: History) -> Iterator[Text]:
 def _heading(attempt: AttemptRecord) -> Text:
     time = datetime.fromisoformat(attempt.time).astimezone()
     verdict = (f"{attempt.verdict:10}", _COLOURS[attempt.verdict])
-    return styled((f"{time:%Y-%m-%d %H:%M}  ", "dim"), (attempt.item, "cyan"), f" attempt {attempt.attempt}  ", verdict)
+    ids = ", ".join(attempt.items)
+    return styled((f"{time:%Y-%m-%d %H:%M}  ", "dim"), (ids, "cyan"), f" attempt {attempt.attempt}  ", verdict)
 
 
 def _why_blocked(history: History) -> str | None:

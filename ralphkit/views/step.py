@@ -26,7 +26,8 @@ class TerminalApprover:
         self._repository, self._console = repository, console(stderr)
 
     def judge(self, proposal: Proposal, halt: Halt) -> Choice | Retry:
-        heading = styled("\n", (f"{proposal.item.id} has passed: {one_line(proposal.item.title, 200)}", "bold"))
+        passed = (f"\n{item.id} has passed: {one_line(item.title, 200)}" for item in proposal.items)
+        heading = styled(("".join(passed), "bold"))
         tests = styled(
             "\n", ("New and altered tests" if proposal.tests else "No test is new or altered.", "bold yellow")
         )

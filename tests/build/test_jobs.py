@@ -60,14 +60,15 @@ def test_each_job_has_its_number_and_its_own_tmp_in_a_sandbox_too(repo, sandbox)
 
 
 @pytest.mark.slow
-def test_after_and_overlapping_paths_keep_items_apart_and_in_their_order(repo):
+def test_items_that_share_a_file_run_together_and_git_merges_them_while_after_still_holds(repo):
     repo.configure(jobs=8)
-    paths = {"R1": "src/", "R2": "./src/a.py, lib/b.py", "R3": "lib/*.py", "R4": "srcs/"}
-    repo.items(5, **{id: f"- paths: {value}" for id, value in paths.items()}, R5="- after: R4")
+    repo.write({"shared": "".join(f"old R{number}\n\n" for number in range(1, 5))})
+    repo.items(4, R1="- paths: shared", R2="- paths: shared", R3="- paths: .", R4="- after: R3")
+    repo.roles(f'{ALL_AT_ONCE.format(3)}; sed "s/old $RALPHKIT_ITEM/new/" shared > edited; mv edited shared')
     repo.run("build")
     steps = order(repo)
-    assert sorted(steps[:2]) == ["+R1", "+R4"]
-    assert all(steps.index(f"-{a}") < steps.index(f"+{b}") for a, b in (("R1", "R2"), ("R2", "R3"), ("R4", "R5")))
+    assert (sorted(steps[:3]), len(steps), repo.read("shared").split()) == (["+R1", "+R2", "+R3"], 8, ["new"] * 4)
+    assert steps.index("-R3") < steps.index("+R4")
 
 
 @pytest.mark.slow
@@ -94,7 +95,7 @@ def test_of_two_that_pass_alone_and_fail_together_the_later_is_redone_at_no_atte
 
 
 @pytest.mark.slow
-def test_a_conflict_is_redone_on_the_new_base_at_no_attempt_and_not_again_and_again(repo):
+def test_a_conflict_is_resolved_on_the_new_base_at_no_attempt_and_not_again_and_again(repo):
     repo.configure(limits={"attempts": 1})
     repo.items(5)
     repo.roles(f"{ALL_AT_ONCE.format(5)}; echo $RALPHKIT_ITEM >> list")

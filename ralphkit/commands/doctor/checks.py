@@ -26,7 +26,7 @@ from ralphkit.system.git.repository import Change, Repository
 from ralphkit.text import clip, listing, plural
 from ralphkit.verify.gates.baseline import Baseline
 from ralphkit.verify.gates.gate_run import GateRun
-from ralphkit.verify.steps.pre_commit import HOOK_REMEDY
+from ralphkit.verify.steps.hooks.pre_commit import HOOK_REMEDY
 from ralphkit.workspace.commands import Commands
 from ralphkit.workspace.failure import Failure
 from ralphkit.workspace.workspace import Workspace, cache_folder
@@ -86,6 +86,8 @@ class _Doctor:
         require_no_problems(project, project.plan.items)
         counts = len(project.specs.files), len(project.plan.items), len(project.signs)
         yield CheckState.OK, listing(list(map(plural, counts, ("spec", "item", "sign"))))
+        for name in (file.name for file in (project.plan_prompt, project.build_prompt) if file.is_outdated):
+            yield CheckState.WARNING, f"{name} is an older ralphkit's, unedited. Delete it, and today's text is used."
 
     def sandbox(self) -> Findings:
         settings, root = self._project.settings, self._repository.root

@@ -6,10 +6,10 @@ from ralphkit.project.plan.item import Item, State
 from ralphkit.project.project import Project
 from ralphkit.project.settings.loading import SETTINGS_FILE
 from ralphkit.project.settings.subject_template import CONVENTIONAL_PREFIX, SubjectTemplate
-from ralphkit.project.trailers import commit_message, housekeeping_message
+from ralphkit.project.trailers import Message, housekeeping_message
 from ralphkit.text import clip
 from ralphkit.verify.commit_rule import accepted_template, as_setting
-from ralphkit.verify.steps.pre_commit import HOOK_REMEDY
+from ralphkit.verify.steps.hooks.pre_commit import HOOK_REMEDY
 from ralphkit.workspace.commands import Commands
 from ralphkit.workspace.failure import FailureKind
 
@@ -54,7 +54,7 @@ def _messages(project: Project, template: SubjectTemplate | None) -> list[str]:
     """Return the messages of the first open items and the longest, and last that of a commit of the runner's own."""
     items = [item for item in project.plan.items if item.state == State.OPEN] or [_EXAMPLE]
     tried = (*items[:_FIRST_ITEMS], max(items, key=lambda item: len(item.title)))
-    messages = dict.fromkeys(commit_message(project, item, template) for item in tried)
+    messages = dict.fromkeys(Message([item], template=template).text(project) for item in tried)
     return [*messages, housekeeping_message(template, "take the specs as the baseline")]
 
 

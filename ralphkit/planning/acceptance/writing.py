@@ -71,7 +71,7 @@ class _Landing:
             if not (change := replay(self._repository, written, head)):
                 return "they conflict with newer commits"
             why = "Running the acceptance tests."
-            change = verify_again(self._job, project, (), change, [[repairs.STEP]], why, {}).change
+            change = verify_again(self._job, project, (), change, [[repairs.STEP]], why).change
             commands = self._job.commands(project)
             results = Trial(commands, project, self._run.baseline.at(commands, project, head), change).results()
             if not any(result.passing or result.failing for result in results.values()):
@@ -116,7 +116,7 @@ class _Landing:
         verdict = Verdict(Change.at(change.base))
         for tree in (tree for tree in trees if self._repository.changed_files(change.base, tree)):
             why = "Verifying the acceptance tests that pass."
-            verdict = verify_again(self._job, project, (), Change(change.base, tree), LANDING, why, {})
+            verdict = verify_again(self._job, project, (), Change(change.base, tree), LANDING, why)
             if not verdict.failure:
                 break
         return verdict

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from msgspec.structs import replace
 
 from ralphkit.project.drift.lock import Lock, SectionRecord
+from ralphkit.project.drift.shares import Shares
 from ralphkit.project.plan.item import Item
 from ralphkit.project.project import Project
 
@@ -17,18 +18,19 @@ def is_proved(record: SectionRecord, fingerprint: str | None) -> bool:
 
 
 def with_evidence_of_item(
-    project: Project, lock: Lock, item: Item, tests: Sequence[str] | None, assumptions: Iterable[str]
+    project: Project, lock: Lock, item: Item, tests: Sequence[str] | None, assumptions: Iterable[str], shares: Shares
 ) -> Lock:
     """Return `lock` with the tests that prove a landed item's change. They are None if it has needed no proof."""
     refs = [ref for ref in project.links.named_by(project.plan.inherited(item, "spec")) if ref in lock.sections]
     assumed = [f"{item.id}: {each}" for each in assumptions]
+    share_of = shares.tests(tests or ())
 
-    def updated(record: SectionRecord) -> SectionRecord:
+    def updated(ref: str, record: SectionRecord) -> SectionRecord:
         unproven = {*record.unproven} - {item.id} | ({item.id} if tests is not None and not tests else set())
         record = replace(record, unproven=tuple(sorted(unproven)), assumed=(*record.assumed, *assumed))
-        return _proved_by(record, tests) if tests else record
+        return _proved_by(record, own) if (own := share_of(ref)) else record
 
-    return lock.with_records({ref: updated(lock.sections[ref]) for ref in refs})
+    return lock.with_records({ref: updated(ref, lock.sections[ref]) for ref in refs})
 
 
 def with_acceptance_tests(lock: Lock, path: str, blob: str, sections: Mapping[str, Iterable[str]]) -> Lock:

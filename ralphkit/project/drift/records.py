@@ -1,6 +1,7 @@
 """Works out the new lock after planning, landing, auditing and the other steps that it records."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import replace as replace_fields
 from functools import cache
 
@@ -8,6 +9,7 @@ from msgspec.structs import replace
 
 from ralphkit.project.drift.lock import Lock, SectionRecord
 from ralphkit.project.drift.section_matching import Matching, traits_of
+from ralphkit.project.drift.shares import Shares
 from ralphkit.project.patterns import matches
 from ralphkit.project.plan.item import Item, State
 from ralphkit.project.project import Project
@@ -82,22 +84,36 @@ def lock_after_pruning(project: Project, items: Sequence[Item]) -> Lock:
     return replace(lock, pruned=lock.pruned | {item.id: item.title for item in items})
 
 
-def lock_after_landing(project: Project, item: Item, shown: Sequence[Section], edits: Sequence[Edit]) -> Lock:
-    """Return the lock after `item` has landed with `edits`. `shown` holds the sections as its session saw them."""
-    new_ref = Matching(traits_of(shown), traits_of(project.specs.cited(project.plan.inherited(item, "spec")))).sections
-    new_ref = {ref: ref for ref in project.links.removed} | new_ref
-    as_built = {new_ref[section.ref]: section.fingerprint for section in shown if section.ref in new_ref}
+def lock_after_landing(
+    project: Project, shown: Mapping[Item, Sequence[Section]], edits: Sequence[Edit] = (), shares: Shares | None = None
+) -> Lock:
+    """Return the lock after the items in `shown` have landed. It has their sections as their session saw them."""
+    as_built, built_by = dict[str, str](), defaultdict[str, set[str]](set)
+    for item, sections in shown.items():
+        for ref, fingerprint in _at_their_present_refs(project, item, sections).items():
+            as_built[ref] = fingerprint
+            built_by[ref].add(item.id)
     edits = [edit for edit in edits if not (project.is_steering(edit.path) or is_outside(edit.path))]
+    share_of = (shares or Shares(project, (), {})).files([edit.path for edit in edits])
     project = _with_touched_marks(project, {edit.old_path: edit.old_blob for edit in edits if edit.old_blob})
     records = {}
     for ref in {*(ref for ref, it in project.lock.sections.items() if it.files or it.tests), *as_built}:
         record = project.links.record(ref)
-        paths = _after_edits(record.paths, edits, adds_files=ref in as_built, updates_blobs=not as_built)
+        gained = set(share_of(ref) if ref in as_built else ())
+        paths = _after_edits(record.paths, edits, gained, updates_blobs=not as_built)
         if ref in as_built:
-            items, strayed = tuple(sorted({*record.items, item.id})), record.strayed or as_built[ref] != record.planned
+            items = tuple(sorted({*record.items, *built_by[ref]}))
+            strayed = record.strayed or as_built[ref] != record.planned
             record = replace(record, built=as_built[ref], audited="", strayed=strayed, items=items)
         records[ref] = _with_paths(project, _with_marks_renamed(record, edits), paths)
     return project.lock.with_records(records)
+
+
+def _at_their_present_refs(project: Project, item: Item, shown: Sequence[Section]) -> dict[str, str]:
+    """Return the fingerprints of the sections that an item's session saw, by the refs that they have now."""
+    new_ref = Matching(traits_of(shown), traits_of(project.specs.cited(project.plan.inherited(item, "spec")))).sections
+    new_ref = {ref: ref for ref in project.links.removed} | new_ref
+    return {new_ref[section.ref]: section.fingerprint for section in shown if section.ref in new_ref}
 
 
 def lock_after_specs_from_code(
@@ -117,17 +133,19 @@ def lock_after_specs_from_code(
     )
 
 
-def lock_after_revert(project: Project, item: Item, edits: Sequence[Edit]) -> Lock:
-    """Return the lock after `edits` have undone `item`. A section with no other done item is no longer built."""
+def lock_after_revert(project: Project, undone: Collection[Item], edits: Sequence[Edit]) -> Lock:
+    """Return the lock after `edits` have undone some items. A section with no other done item is no longer built."""
+    ids = {item.id for item in undone}
     project = _with_touched_marks(project, {edit.old_path: edit.old_blob for edit in edits if edit.old_blob})
 
     def updated(ref: str, record: SectionRecord) -> SectionRecord:
         items = project.links.items_of(ref)
-        if item in items and all(each.state != State.DONE for each in items if each != item):
+        is_concerned = any(item.id in ids for item in items)
+        if is_concerned and all(item.state != State.DONE for item in items if item.id not in ids):
             return SectionRecord(record.planned, under=record.under, blob=record.blob, items=record.items)
-        if item in items:  # The lock does not say which of the tests were this item's.
-            record = replace(record, proved_by=(), unproven=tuple(id for id in record.unproven if id != item.id))
-        return _with_paths(project, record, _after_edits(record.paths, edits, adds_files=False, updates_blobs=True))
+        if is_concerned:  # The lock does not say which of the tests were these items'.
+            record = replace(record, proved_by=(), unproven=tuple(id for id in record.unproven if id not in ids))
+        return _with_paths(project, record, _after_edits(record.paths, edits, gained=(), updates_blobs=True))
 
     lock, left = project.lock, {edit.path: edit.blob or "" for edit in edits if edit.path in project.lock.held}
     held = {
@@ -163,16 +181,17 @@ def _with_paths(project: Project, record: SectionRecord, paths: Mapping[str, str
 
 
 def _after_edits(
-    paths: Mapping[str, str], edits: Sequence[Edit], adds_files: bool, updates_blobs: bool
+    paths: Mapping[str, str], edits: Sequence[Edit], gained: Collection[str], updates_blobs: bool
 ) -> dict[str, str]:
     """Return a section's paths and blob ids after `edits`. Every section follows a rename or a deletion.
 
-    With `adds_files` the section gains every edited file. With `updates_blobs` it takes the new blob ids of the files
-    that it has. Some section must record a new blob or the file would look touched, but one is enough.
+    The section gains the edited files in `gained`. With `updates_blobs` it takes the new blob ids of the files that
+    it has. Some section must record a new blob or the file would look touched, but one is enough.
     """
     paths = dict(paths)
     for edit in edits:
-        if adds_files or (edit.old_path in paths and (updates_blobs or edit.old_path != edit.path or not edit.blob)):
+        is_followed = updates_blobs or edit.old_path != edit.path or not edit.blob
+        if edit.path in gained or (edit.old_path in paths and is_followed):
             paths.pop(edit.old_path, None)
             paths |= {edit.path: edit.blob} if edit.blob else {}
     return paths

@@ -1,7 +1,7 @@
 """Defines the plan as an immutable value: its items, how they nest, and which can be worked on."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from typing import TYPE_CHECKING
@@ -47,6 +47,10 @@ class Plan:
         """Return the item's values for a field, or else those of its nearest ancestor that has any."""
         return next(filter(None, (each.values(name) for each in (item, *self.ancestors(item)))), [])
 
+    def all_values(self, items: Iterable[Item], name: str) -> list[str]:
+        """Return the values that any of the items has or inherits for a field, each once."""
+        return list(dict.fromkeys(value for item in items for value in self.inherited(item, name)))
+
     def kind_of(self, item: Item) -> str | None:
         """Return the kind that excuses the item from proof, which is its own or else its nearest ancestor's."""
         return next((each.kind for each in (item, *self.ancestors(item)) if each.values("kind")), None)
@@ -59,8 +63,12 @@ class Plan:
 
     def ready(self) -> Iterator[Item]:
         """Yield the items that a session could take now, in order."""
+        return (item for item in self.to_build() if not self.waits_for(item))
+
+    def to_build(self) -> Iterator[Item]:
+        """Yield the open items that need a session, now or later. A checklist needs none, nor a parent of open work."""
         for item in self.items:
-            if item.state == State.OPEN and not self.waits_for(item):
+            if item.state == State.OPEN and all(it.state == State.DONE for it in self._subtasks.get(item.id, ())):
                 above = [ancestor.state for ancestor in self.ancestors(item)]
                 in_checklist = not item.label and State.OPEN in above[:1]
                 if State.BLOCKED not in above and not in_checklist:

@@ -93,6 +93,8 @@ class Limits(_Keys, frozen=True):
     """Likewise, tokens"""
     item_time: Duration | None = None
     """Likewise, time"""
+    item_lines: Count = 800
+    """Lines of code, tests aside, that the planner aims at for one item. It refuses nothing."""
     session: Duration = Duration("30m")
     """One session"""
     idle: Duration = Duration("10m")

@@ -125,6 +125,12 @@ class Specs:
         onward = list(dropwhile(lambda section: section.slug != slug, sections))
         return [*onward[:1], *takewhile(lambda section: section.level > onward[0].level, onward[1:])]
 
+    def plain_ref(self, ref: str) -> str:
+        """Return a ref that points somewhere in its usual spelling, from the root."""
+        spec, slug = self._locate(ref)
+        assert spec
+        return f"{spec.path}#{slug}" if slug else spec.path
+
     def cited(self, refs: Iterable[str]) -> list[Section]:
         """Return the sections that any of these refs cites, with their subsections, each once."""
         return list(dict.fromkeys(section for ref in refs for section in self.resolve(ref)))

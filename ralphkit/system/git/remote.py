@@ -55,8 +55,7 @@ class Remote:
 
     def default_branch(self) -> str:
         """Return the default branch on GitHub. This also checks that `gh` is logged in and knows the repository."""
-        if not shutil.which("gh"):
-            raise RalphkitError("--pr needs GitHub's `gh`. Install it, and run `gh auth login`.")
+        _require_gh("--pr")
         return str(self._ask_gh("repo", "view", "--json=defaultBranchRef")["defaultBranchRef"]["name"])
 
     def find_open_pull_request(self) -> dict[str, Any] | None:
@@ -74,19 +73,39 @@ class Remote:
         self._run("gh", "pr", "edit", url, "--body-file=-", stdin=body)
 
     def _ask_gh(self, *args: str) -> Any:
-        try:
-            return json.loads(answer := self._run("gh", *args))
-        except ValueError:
-            raise RemoteError(f"`gh {' '.join(args[:2])}` did not answer in JSON:\n{clip(answer, 500)}") from None
+        return _ask_gh(self._repository, args, self._halt)
 
     def _run(self, *argv: str, stdin: str = "") -> str:
-        output = _FullOutput()
-        launch = Launch(argv, self._repository.root, environment_without_git_overrides() | _UNATTENDED)
-        finished = run_process(launch, timeout=_TIMEOUT_SECONDS, stdin=stdin, listener=output, halt=self._halt)
-        if not finished.passed:
-            said = clip(f"{finished.output}{finished.errors}".strip(), 2000)
-            raise RemoteError(f"`{' '.join(argv[: 3 if argv[0] == 'gh' else 2])}` {finished.verdict}:\n{said}")
-        return output.data.decode(errors="replace")
+        return _run(self._repository, argv, stdin, self._halt)
+
+
+def read_issue(repository: Repository, number: int) -> tuple[str, str]:
+    """Return the title and the text of an issue in the repository's project on GitHub."""
+    _require_gh("--issue")
+    issue = _ask_gh(repository, ["issue", "view", str(number), "--json=title,body"])
+    return str(issue["title"]), str(issue["body"] or "")
+
+
+def _require_gh(flag: str) -> None:
+    if not shutil.which("gh"):
+        raise RalphkitError(f"{flag} needs GitHub's `gh`. Install it, and run `gh auth login`.")
+
+
+def _ask_gh(repository: Repository, args: Sequence[str], halt: Halt | None = None) -> Any:
+    try:
+        return json.loads(answer := _run(repository, ["gh", *args], halt=halt))
+    except ValueError:
+        raise RemoteError(f"`gh {' '.join(args[:2])}` did not answer in JSON:\n{clip(answer, 500)}") from None
+
+
+def _run(repository: Repository, argv: Sequence[str], stdin: str = "", halt: Halt | None = None) -> str:
+    output = _FullOutput()
+    launch = Launch(argv, repository.root, environment_without_git_overrides() | _UNATTENDED)
+    finished = run_process(launch, timeout=_TIMEOUT_SECONDS, stdin=stdin, listener=output, halt=halt)
+    if not finished.passed:
+        said = clip(f"{finished.output}{finished.errors}".strip(), 2000)
+        raise RemoteError(f"`{' '.join(argv[: 3 if argv[0] == 'gh' else 2])}` {finished.verdict}:\n{said}")
+    return output.data.decode(errors="replace")
 
 
 class _FullOutput:

@@ -52,10 +52,12 @@ def with_waiting_tests(repository: Repository, project: Project, items: Sequence
     return Change(change.base, repository.tree_with(change.tree, texts)) if texts else change
 
 
-def without_landed_tests(repository: Repository, project: Project, lock: Lock, item: Item, tree: str) -> Lock:
-    """Return `lock` once the item has landed as `tree`: its tests wait no more, and are linked to their sections."""
-    due = tests_due_with(project, [item])
-    for path, ids in _waiting_for(project, [item]).items():
+def without_landed_tests(
+    repository: Repository, project: Project, lock: Lock, items: Sequence[Item], tree: str
+) -> Lock:
+    """Return `lock` once items have landed as `tree`: their tests wait no more, and are linked to their sections."""
+    due = tests_due_with(project, items)
+    for path, ids in _waiting_for(project, items).items():
         file, blob = lock.waiting[path], repository.blobs(tree).get(path)
         if blob:
             lock = with_acceptance_tests(lock, path, blob, {id: file.tests[id].sections for id in due.get(path, ())})

@@ -16,15 +16,16 @@ BUILD = _rounds(
     "tidy_session",
     "something_changed",
     "protected_paths",
+    "conflict_markers",
     "readable_signs",
     "repairs",
     "services",
-    ("pre_commit", "something_changed", "commit_msg", "gates", "item_checks"),
+    ("hooks.pre_commit", "something_changed", "hooks.commit_msg", "gates", "item_checks"),
     "new_packages",
     "acceptance_tests",
     "old_tests",
     "held_files",
-    "old_hooks",
+    "hooks.old_hooks",
     "fails_first",
     "mutants",
 )
@@ -39,8 +40,8 @@ LOOP = _rounds(
     "readable_signs",
     "repairs",
     "services",
-    "pre_commit",
-    "prefixed_commit_msg",
+    "hooks.pre_commit",
+    "hooks.prefixed_commit_msg",
 )
 
 LANDING: list[Round] = [[step for step in steps if step.runs_on_landing] for steps in BUILD]

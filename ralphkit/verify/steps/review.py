@@ -18,9 +18,9 @@ STAGE = Stage("review", detail_heading="The gates passed. Mend what the reviewer
 def _run(context: Context) -> Iterator[Failure]:
     """Pass the change only if the session finishes and ends with the promise. An empty review fails."""
     assert context.sessions
-    project, [item], started = context.project, context.items, time.monotonic()
+    project, item, started = context.project, context.items[0], time.monotonic()
     request, diff = render_packaged("briefs/review.md", promise=PROMISE), context.repository.diff(context.change)
-    prompt = Brief(project, item, is_built_in=True).prompt_for_review(request, context.paths, diff)
+    prompt = Brief(project, context.items, is_built_in=True).prompt_for_review(request, context.paths, diff)
     context.workspace.check_out(context.change, project.private_files)
     ended = context.sessions.run(project, prompt, "review", item.id, context.attempt)
     findings = printable(ended.result.message).strip()

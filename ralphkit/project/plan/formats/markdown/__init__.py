@@ -128,7 +128,9 @@ class MarkdownFormat(PlanFormat):
         for item in (item for item in plan.items if item.id in renamed or item.id in added):
             numbers = [n for field in item.fields if field.name == "spec" for n in field.lines]
             new = {n: _with_refs_renamed(lines[n].rstrip("\r\n"), renamed.get(item.id, {})) for n in numbers}
-            if more := added.get(item.id):
+            if (more := added.get(item.id)) and not numbers:
+                splices.append(insert_at(item.title_end, [f"{_indent_below(lines, item)}- spec: {', '.join(more)}"]))
+            elif more:
                 new[numbers[-1]] = ", ".join([new[numbers[-1]].rstrip(), *more])
             splices += [Splice(range(n, n + 1), [line]) for n, line in new.items()]
         return apply(plan, splices)

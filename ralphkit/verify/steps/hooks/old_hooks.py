@@ -1,9 +1,9 @@
 """Runs the user's git hooks with their tracked files as they were before this item, or an earlier one, altered them."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 from ralphkit.events import Notice
-from ralphkit.project.trailers import commit_message
 from ralphkit.system.git.repository import Change
 from ralphkit.text import listing
 from ralphkit.verify.context import Context
@@ -28,7 +28,7 @@ def _run(context: Context) -> Iterator[Failure]:
     base = Change(context.change.base, forms.held_in(context.change.base, paths))
     old = Change(repository.commit(base, "The old hooks\n", is_for_branch=False), forms.as_held(paths).tree)
     context.workspace.restore(old)
-    messages = [commit_message(context.project, it, context.subject_templates.get(it.id)) for it in context.items]
+    messages = [replace(message, summary="").text(context.project) for message in context.messages]
     failures = [
         context.commands.hook("pre-commit", is_workspaces_own=True),
         *(context.commands.commit_msg(message, is_workspaces_own=True) for message in messages),

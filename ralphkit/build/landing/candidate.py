@@ -1,7 +1,7 @@
 """Defines a verified change that waits to land, and the results that its landing can have."""
 
-from collections.abc import Iterable
-from dataclasses import dataclass
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
 
 from ralphkit.build.attempt import Outcome
 from ralphkit.project.plan.item import Item
@@ -14,8 +14,8 @@ from ralphkit.workspace.failure import Failure
 class Candidate:
     """Holds a verified change that waits to land."""
 
-    # The item and the project are as the session saw them.
-    item: Item
+    # The items and the project are as the session saw them. There are several in a group.
+    items: Sequence[Item]
     project: Project
     outcome: Outcome
 
@@ -32,7 +32,8 @@ class Outdated:
     reason: str
     # This is false if the change only has to be verified again.
     needs_a_session: bool = True
-    is_a_conflict: bool = False
+    # It conflicts with newer commits in these files.
+    conflicts: list[str] = field(default_factory=list)
 
 
 @dataclass(frozen=True)
@@ -47,4 +48,4 @@ LandingResult = Landed | Outdated | Rejected
 
 
 def ids_of(candidates: Iterable[Candidate]) -> str:
-    return ", ".join(candidate.item.id for candidate in candidates)
+    return ", ".join(item.id for candidate in candidates for item in candidate.items)

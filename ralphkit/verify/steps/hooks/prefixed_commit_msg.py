@@ -7,7 +7,7 @@ from collections.abc import Iterator
 
 from ralphkit.verify.context import Context
 from ralphkit.verify.step import Step
-from ralphkit.verify.steps.pre_commit import STAGE
+from ralphkit.verify.steps.hooks.pre_commit import STAGE
 from ralphkit.workspace.failure import Failure
 
 
