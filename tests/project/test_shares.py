@@ -32,6 +32,14 @@ def test_tests_are_known_by_file_class_or_name_and_those_that_nobody_names_prove
     assert share_of("specs/app.md#app") == ids
 
 
+def test_a_sections_own_line_holds_against_its_parents(repo):
+    repo.write({"fix_plan.md": "- [ ] R1: All\n  - spec: specs/app.md\n"})
+    project = Project.load(Repository(repo.root))
+    serves = {"specs/app.md#one": ["one.py"], "specs/app.md#app": ["src/", "one.py"]}
+    share_of = Shares(project, project.plan.items, serves).files(["one.py", "src/a.py"])
+    assert (share_of("specs/app.md#one"), share_of("specs/app.md#two")) == (["one.py"], ["one.py", "src/a.py"])
+
+
 def test_trace_shows_each_sections_own_files_and_no_file_is_lost_or_looks_touched(repo):
     repo.commit({"fix_plan.md": "- [ ] R1: All\n  - spec: specs/app.md#one, specs/app.md#two\n"})
     repo.roles("""

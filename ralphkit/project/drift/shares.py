@@ -2,7 +2,6 @@
 
 import posixpath
 import re
-from collections import defaultdict
 from collections.abc import Callable, Collection, Mapping, Sequence
 from fnmatch import fnmatchcase
 from functools import lru_cache
@@ -21,10 +20,11 @@ class Shares:
 
     def __init__(self, project: Project, items: Sequence[Item], serves: Serves) -> None:
         cited = project.plan.all_values(items, "spec")
-        own, self._names = set(project.links.named_by(cited) if serves else ()), defaultdict[str, set[str]](set)
-        for citation, names in serves.items():
-            for ref in own.intersection(project.links.named_by([citation])):
-                self._names[ref].update(names)
+        own = set(project.links.named_by(cited) if serves else ())
+        lines = ((project.links.named_by([citation]), names) for citation, names in serves.items() if names)
+        # A section takes the line of its nearest parent only if it has none itself, so the widest go first.
+        widest_first = sorted(lines, key=lambda line: -len(line[0]))
+        self._names = {ref: set(names) for refs, names in widest_first for ref in refs if ref in own}
 
     def files(self, paths: Collection[str]) -> Callable[[str], list[str]]:
         """Return a function that gives a section's share of these files."""
