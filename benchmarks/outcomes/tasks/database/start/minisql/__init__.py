@@ -1,0 +1,1 @@
+"""This package is an SQL database in memory."""
