@@ -49,7 +49,7 @@ def appeal(work: ItemWork, base: str) -> None:
         ruling = Ruling()
     if ruling.question:
         block(job.run.steering, job.emit, item, ruling.question, progress.ref)
-        job.run.kept_work.forget(item.id)
+        job.run.kept_work.set_aside(item, progress)
     elif ruling.ticks and not tests_due_with(project, [item]) and _checks_pass(job, project, item, code):
         job.run.steering.transact(lambda: _tick(job, project, item, one_line(ended.result.message, 300)))
     elif ruling.edited or ruling.parts:

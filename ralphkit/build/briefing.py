@@ -10,9 +10,10 @@ from ralphkit.project.project import Project
 from ralphkit.project.trailers import SUBJECT_WIDTH, WITHOUT_HOUSEKEEPING, commits_of_items, landings
 from ralphkit.prompts.item_brief import Brief, conflict_part
 from ralphkit.prompts.parts import Part, Prompt
-from ralphkit.run.progress import Conflict, Progress
+from ralphkit.run.conflicts import Unapplied
+from ralphkit.run.progress import Progress
 from ralphkit.session.sessions import MOST_LAST_WORDS
-from ralphkit.system.git.repository import Change, Repository
+from ralphkit.system.git.repository import Repository
 from ralphkit.system.packaged import render_packaged
 from ralphkit.text import clip, fenced, one_line
 from ralphkit.verify.proof.waiting_tests import tests_due_with
@@ -32,9 +33,8 @@ def brief_for(
     more_hints: Iterable[str] = (),
 ) -> Brief:
     """Return the brief for the next attempt at an item or a group. With `is_resumed`, it starts from a kept change."""
-    conflicts = [conflict for conflict in progress.conflicts if not conflict.is_resolved]
-    last_failure = ""
-    if progress.failure or (is_resumed and not conflicts):
+    unapplied, last_failure = progress.conflicts.unapplied, ""
+    if progress.failure or (is_resumed and not unapplied):
         failure = progress.failure
         last_failure = render_packaged(
             "briefs/failure.md",
@@ -54,15 +54,15 @@ def brief_for(
         [*progress.hints, *more_hints],
         {item.id: _earlier_landing(repository, item, head) for item in items},
         tests_due_with(project, items),
-        [_conflict_part(repository, conflict) for conflict in conflicts if repository.has_object(conflict.tree)],
+        [_conflict_part(repository, each) for each in unapplied if repository.has_object(each.change.tree)],
     )
 
 
-def _conflict_part(repository: Repository, conflict: Conflict) -> Part:
-    change = Change(conflict.base, conflict.tree)
-    applied = [path for path in repository.changed_files(change.base, change.tree) if path not in conflict.paths]
-    whole = shlex.join(["git", "diff", conflict.base, conflict.tree, "--", *conflict.paths])
-    return conflict_part(conflict.paths, repository.diff(repository.without(change, applied)), whole)
+def _conflict_part(repository: Repository, unapplied: Unapplied) -> Part:
+    change, paths = unapplied.change, unapplied.paths
+    applied = [path for path in repository.changed_files(change.base, change.tree) if path not in paths]
+    whole = shlex.join(["git", "diff", change.base, change.tree, "--", *paths])
+    return conflict_part(paths, repository.diff(repository.without(change, applied)), whole)
 
 
 def evidence_prompt(repository: Repository, project: Project, item: Item, progress: Progress, request: str) -> Prompt:

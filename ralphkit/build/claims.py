@@ -49,6 +49,9 @@ class Claims:
             else:
                 yield item
 
+    def is_taken(self, item: Item) -> bool:
+        return item.id in self._taken
+
     def take(self, items: Iterable[Item]) -> None:
         self._taken |= {item.id: item for item in items}
 

@@ -7,7 +7,7 @@ from itertools import islice
 from ralphkit.build.approval import Choice, Proposal, Retry
 from ralphkit.build.attempt import Outcome
 from ralphkit.build.claims import Claims
-from ralphkit.build.grouping import group_from
+from ralphkit.build.grouping import group_from, without_followers
 from ralphkit.build.item_work import ItemWork
 from ralphkit.build.iteration import NothingToLand, iterate
 from ralphkit.build.landing.batches import land
@@ -94,17 +94,21 @@ class Dispatch:
 
     def _ready(self, project: Project) -> list[Item]:
         wanted = (item for item in ready_items(project.plan, self._options.only) if item.id not in self._skipped)
-        return list(islice(self._claims.free(project.plan, wanted), _MOST_CHOICES if self._options.agent_picks else 1))
+        free = self._claims.free(project.plan, without_followers(self._run.kept_work, wanted))
+        return list(islice(free, _MOST_CHOICES if self._options.agent_picks else 1))
 
     def _start(self, number: int, project: Project, base: str, ready: list[Item]) -> None:
         self._run.budget.check_stop()
         plan, first = project.plan, self._pick(number, project, base, ready)
 
-        def is_free(item: Item) -> bool:
-            is_wanted = is_chosen(plan, item, self._options.only) and item.id not in self._skipped
-            return is_wanted and any(self._claims.free(plan, [item]))
+        def is_wanted(item: Item) -> bool:
+            is_left_out = item.id in self._skipped or self._claims.is_taken(item)
+            return is_chosen(plan, item, self._options.only) and not is_left_out
 
-        items = group_from(plan, self._run.kept_work, first, self._options.group, is_free)
+        def is_free(item: Item) -> bool:
+            return any(self._claims.free(plan, [item]))
+
+        items = group_from(plan, self._run.kept_work, first, self._options.group, is_wanted, is_free)
         work = ItemWork(self._run, number, project, items)
         self._claims.take(items)
         self._jobs.start(number, partial(iterate, work, base, self._options.cluster), partial(self._queue_or_end, work))

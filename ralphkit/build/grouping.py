@@ -1,41 +1,78 @@
 """Decides which neighbouring items share one session under `build --group`."""
 
-from collections.abc import Callable, Collection, Iterable, Sequence
-from itertools import dropwhile, islice
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from itertools import dropwhile, islice, takewhile
 
 from ralphkit.build.branch_checks import is_repair
 from ralphkit.project.plan.item import Item
 from ralphkit.project.plan.plan import Plan
 from ralphkit.run.kept_work import KeptWork
 from ralphkit.run.progress import Appeal, Progress
+from ralphkit.system.state.folder import StateFolder
+from ralphkit.system.state.hints import take_hints
 
 ATTEMPTS_OF_A_GROUP = 2
 
 
-def group_from(plan: Plan, kept_work: KeptWork, first: Item, size: int, is_free: Callable[[Item], bool]) -> list[Item]:
+def group_from(
+    plan: Plan,
+    kept_work: KeptWork,
+    first: Item,
+    size: int,
+    is_wanted: Callable[[Item], bool] = lambda _: True,
+    is_free: Callable[[Item], bool] = lambda _: True,
+) -> list[Item]:
     """Return the ready item `first` with those that follow it in the plan and can be built with it, up to `size`.
 
-    An item that has been worked on goes on as it was begun: alone, or in its group if that is still possible.
+    An item that has been worked on goes on as it was begun: alone, or in its group if all of that is still wanted. A
+    new group takes only items that are also free to start.
     """
-
-    def may_join(group: Sequence[Item], item: Item) -> bool:
-        is_alike = _grants(plan, item) == _grants(plan, first) and not (is_repair(first) or is_repair(item))
-        return is_alike and is_free(item) and _can_follow(plan, group, item) and not kept_work.saved_for(item)
 
     def gathered(candidates: Iterable[Item]) -> list[Item]:
         group = [first]
         for item in candidates:
-            if not may_join(group, item):
+            if not (is_wanted(item) and _grants(plan, item) == _grants(plan, first) and _can_follow(plan, group, item)):
                 break
             group.append(item)
         return group
+
+    def is_new(item: Item) -> bool:
+        return is_free(item) and not (kept_work.saved_for(item) or is_repair(item))
 
     if saved := kept_work.saved_for(first):
         earlier = gathered(item for item in plan.to_build() if item.id in saved.group) if saved.group else [first]
         if _others(earlier) == saved.group:
             return earlier
+    if size == 1 or is_repair(first):
+        return [first]
     onward = dropwhile(lambda item: item.id != first.id, plan.to_build())
-    return gathered(islice(onward, 1, size) if size > 1 else ())
+    return gathered(takewhile(is_new, islice(onward, 1, size)))
+
+
+def without_followers(kept_work: KeptWork, ready: Iterable[Item]) -> Iterator[Item]:
+    """Yield the ready items, except those that are to go on in the group of an earlier one, which may have to wait."""
+    followers = set[str]()
+    for item in (item for item in ready if item.id not in followers):
+        followers.update(kept_work.progress_of(item).group)
+        yield item
+
+
+def take_hints_for(state: StateFolder, items: Sequence[Item]) -> list[str]:
+    """Take the waiting hints for an item or a group. In a group, one that is meant for a single item says so."""
+    if not items[1:]:
+        return take_hints(state, items[0].id)
+    for_all = take_hints(state, " ".join(item.id for item in items))
+    return [*for_all, *(_addressed(item) + hint for item in items for hint in take_hints(state, item.id))]
+
+
+def without_hints_for(hints: Iterable[str], items: Iterable[Item]) -> tuple[str, ...]:
+    """Return a group's hints, less those that are meant for one of these items alone."""
+    openings = tuple(map(_addressed, items))
+    return tuple(hint for hint in hints if not hint.startswith(openings))
+
+
+def _addressed(item: Item) -> str:
+    return f"For {item.id} alone: "
 
 
 def still_together(plan: Plan, group: Sequence[Item], blocked: Collection[str]) -> list[Item]:

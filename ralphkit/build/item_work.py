@@ -6,7 +6,13 @@ from msgspec.structs import replace
 
 from ralphkit.build import retry_policy
 from ralphkit.build.attempt import Outcome
-from ralphkit.build.grouping import ATTEMPTS_OF_A_GROUP, fresh_progress, progress_of_all, still_together
+from ralphkit.build.grouping import (
+    ATTEMPTS_OF_A_GROUP,
+    fresh_progress,
+    progress_of_all,
+    still_together,
+    without_hints_for,
+)
 from ralphkit.build.landing.candidate import Landed, LandingResult, Outdated, Rejected
 from ralphkit.build.retry_policy import Setback
 from ralphkit.events import AttemptFailed, Notice
@@ -14,6 +20,7 @@ from ralphkit.planning.plan_commits import add_items, block
 from ralphkit.project.account import Account
 from ralphkit.project.plan.item import Item
 from ralphkit.project.project import Project
+from ralphkit.run.conflicts import Conflicts
 from ralphkit.run.job import Job
 from ralphkit.run.progress import Progress, asked_for
 from ralphkit.run.run import Run
@@ -35,6 +42,9 @@ class ItemWork:
         self.ids = ", ".join(item.id for item in items)
         self.progress = progress_of_all(self.kept_work, items)
         self.job = Job(run, job_number, self.progress.spent)
+        if (saved := self.kept_work.saved_for(self.item)) and saved.ref and not self.progress.ref:
+            text = f"The group of {self.item.id} has changed, so it starts afresh. Its change was: git show {saved.ref}"
+            self.job.emit(Notice(text))
         limit = project.settings.limits.attempts
         self.most_attempts = min(limit, ATTEMPTS_OF_A_GROUP) if self.is_a_group else limit
         # This is the latest form of the change that this job is working on, and its ref.
@@ -65,24 +75,23 @@ class ItemWork:
     def save_session(self, change: Change, is_whole: bool, account: Account) -> Progress:
         """Keep a session's change before anything can fail. One that is whole needs no new session to be verified."""
         self.progress = replace(self.progress, account=account)
-        self.progress = retry_policy.after_whole_session(self.progress) if is_whole else self.progress
         progress, self._is_whole = retry_policy.after_interruption(self.progress, self.keep(change)), is_whole
         return self._save_only(replace(progress, verify_as=self.asked_for if is_whole else None, reviewed_as=None))
 
     def save_for_later(self, verified: Change) -> None:
         """Keep a verified change, so that any later run can land it without a new session."""
-        self.save(replace(self.progress, ref=self.keep(verified), verify_as=self.asked_for))
+        conflicts = self.progress.conflicts.settled
+        self.save(replace(self.progress, ref=self.keep(verified), verify_as=self.asked_for, conflicts=conflicts))
 
     def save_interrupted(self, so_far: Change) -> None:
         """Keep the work of an attempt that was ended. If its session had finished, it needs no other."""
         self.progress = self.save_session(so_far, self._is_whole, self.progress.account)
 
-    def keep_with_proposal(self, change: Change) -> str | None:
-        """Keep a change as it is but for the plan, so that a person can see what it would do to a spec."""
+    def keep_with_proposal(self, item: Item, change: Change) -> str | None:
+        """Keep a change for this item as it is but for the plan, so that a person sees what it would do to a spec."""
         paths = self._repository.changed_files(change.base, change.tree)
-        return self._keep_as_it_is(
-            self._repository.without(change, [path for path in paths if path == self.project.plan.path])
-        )
+        change = self._repository.without(change, [path for path in paths if path == self.project.plan.path])
+        return self._keep_as_it_is(change) if item is self.item else self.kept_work.keep(item, change)
 
     def add_discoveries(self, outcome: Outcome) -> None:
         add_items(self.job.run.steering, self.job.emit, outcome.discovered)
@@ -99,13 +108,13 @@ class ItemWork:
 
     def block(self, item: Item, reason: str, ref: str | None) -> None:
         block(self.job.run.steering, self.job.emit, item, reason, ref)
-        self.kept_work.forget(item.id)
+        self.kept_work.set_aside(item, self.progress)
         self.kept_work.discard(*self._outdated_refs)
 
     def break_up(self, why: str) -> None:
         """Have the items of a group built one by one, each from a clean tree and with all of its attempts."""
         for item in reversed(self.items):  # The first holds the group together, so after a kill this is done again.
-            self.kept_work.save(item, Progress(item.wording, hints=self.progress.hints))
+            self.kept_work.save(item, self._handed_on_to([item], self.progress.conflicts.settled))
         kept = f" Their change is kept: git show {self.progress.ref}" if self.progress.ref else ""
         self.job.emit(Notice(f"{self.ids} are built one by one now, since {why}.{kept}"))
 
@@ -116,8 +125,13 @@ class ItemWork:
         gone = ", ".join(item.id for item in self.items if item not in left)
         ref = self.kept_work.keep(left[0], without_forbidden(self._repository, self.project, change))
         reason = f"{gone} had to leave this work, and what was written only for that has to be taken out"
-        progress = replace(fresh_progress(left), ref=ref, failure=Failure("group", reason), hints=self.progress.hints)
-        self.kept_work.save(left[0], replace(progress, account=self.progress.account))
+        progress = replace(self._handed_on_to(left, self.progress.conflicts), account=self.progress.account)
+        self.kept_work.save(left[0], replace(progress, ref=ref or self._first_form, failure=Failure("group", reason)))
+
+    def _handed_on_to(self, items: Sequence[Item], conflicts: Conflicts) -> Progress:
+        """Return fresh progress for some of the group's items, with the hints that are meant for them."""
+        hints = without_hints_for(self.progress.hints, [item for item in self.items if item not in items])
+        return replace(fresh_progress(items), hints=hints, conflicts=conflicts)
 
     def send_back(self, hint: str) -> None:
         """Give a change that was saved for later to another session, with the words of the person who refused it."""
@@ -130,7 +144,8 @@ class ItemWork:
         change, clashes = outcome.verdict.change, list[str]()
         match result:
             case Landed():
-                self.kept_work.forget(self.item.id)
+                for item in self.items:
+                    self.kept_work.forget(item.id)
                 self.kept_work.discard(self._latest and self._latest[1])
                 return []
             case Outdated(reason, needs_a_session, clashes):
@@ -149,7 +164,12 @@ class ItemWork:
         if not (self._latest and self._latest[0] == change):
             self._outdated_refs.append(self._latest and self._latest[1])
             self._latest = change, self.kept_work.keep(self.item, change)
-        return self._latest[1]
+        return self._latest[1] or self._first_form
+
+    @property
+    def _first_form(self) -> str | None:
+        """Return the ref of the change whose edits did not apply, which stands in if nothing else is left to keep."""
+        return self.progress.ref if self.progress.conflicts.unapplied else None
 
     def _code_in(self, change: Change) -> list[str]:
         return self.project.code_among(self._repository.changed_files(change.base, change.tree))

@@ -9,6 +9,7 @@ from ralphkit.build import retry_policy
 from ralphkit.build.appeal import appeal
 from ralphkit.build.attempt import Cluster, InterruptedAttempt, Order, Outcome, attempt, message_for
 from ralphkit.build.briefing import brief_for
+from ralphkit.build.grouping import take_hints_for
 from ralphkit.build.item_work import ItemWork
 from ralphkit.build.oracle import ask_oracle
 from ralphkit.build.retry_policy import Action
@@ -17,7 +18,6 @@ from ralphkit.project.account import Account
 from ralphkit.run.verifying import verify_again
 from ralphkit.session.meter import ItemLimitReached
 from ralphkit.system.git.repository import Change
-from ralphkit.system.state.hints import take_hints
 from ralphkit.text import last_line, listing, one_line, plural
 from ralphkit.verify.context import Context
 from ralphkit.verify.pipeline import verify
@@ -64,19 +64,19 @@ def _attempt(work: ItemWork, base: str, cluster: Cluster | None) -> Outcome:
     if work.progress.is_stuck and project.settings.models.oracle and not work.progress.advice:
         work.save(replace(work.progress, advice=ask_oracle(job, project, base, item, work.progress)))
     baseline = run.baseline.at(job.commands(project), project, base)
-    if hints := [hint for each in items for hint in take_hints(run.state, each.id)]:
+    if hints := take_hints_for(run.state, items):
         work.save(replace(work.progress, hints=(*work.progress.hints, *hints)))
-    kept, conflicts = work.kept_work.start_on(work.progress, base)
-    progress = work.progress = replace(work.progress, conflicts=conflicts)
+    kept, progress = work.kept_work.start_on(work.progress, base)
+    work.progress = progress
     brief = brief_for(run.repository, project, items, base, progress, is_resumed=kept is not None)
     start = with_waiting_tests(run.repository, project, items, kept or Change.at(base))
     account = progress.account if kept else Account()
-    order = Order(brief, progress.attempts + 1, start, baseline, account, progress.conflicted)
+    order = Order(brief, progress.attempts + 1, start, baseline, account, progress.conflicts.files)
 
     run.budget.take_iteration()
     started = AttemptStarted(item.id, item.title, order.number, project.plan.counts)
     job.emit(replace(started, items=[each.id for each in items]) if work.is_a_group else started)
-    if unresolved := [path for conflict in conflicts if not conflict.is_resolved for path in conflict.paths]:
+    if unresolved := [path for each in progress.conflicts.unapplied for path in each.paths]:
         job.emit(Notice(f"It goes on from the kept change, whose edits to {listing(unresolved, 3)} are in conflict."))
     for hint in hints:
         job.emit(Notice(f"It gets your hint: {one_line(hint, 200)}"))
@@ -134,7 +134,7 @@ def _change_to_verify(work: ItemWork, base: str) -> Change | None:
 def _verify_kept_change(work: ItemWork, change: Change) -> Outcome:
     why = f"Verifying the kept change for {work.ids}, which needs no new session."
     message = message_for(work.project, work.items, account := work.progress.account)
-    verdict = verify_again(work.job, work.project, [message], change, BUILD, why, work.progress.conflicted)
+    verdict = verify_again(work.job, work.project, [message], change, BUILD, why, work.progress.conflicts.files)
     return Outcome(verdict, had_a_session=False, account=account)
 
 
@@ -153,9 +153,8 @@ def _block_with_questions(work: ItemWork, questions: Mapping[str, str], change: 
     """Block these items, and keep the session's change. Here an edit to a spec is kept too, as a proposal."""
     repository, project = work.job.run.repository, work.project
     paths = repository.changed_files(change.base, change.tree)
-    ref = work.keep_with_proposal(change)
     for item in (item for item in work.items if item.id in questions):
-        work.block(item, questions[item.id], ref)
+        work.block(item, questions[item.id], ref := work.keep_with_proposal(item, change))
     work.go_on_without(questions, change)
     if specs := list(filter(project.is_spec, paths)):
         text = f"Proposes an edit to {listing(specs)}: git show {ref} -- {project.specs.folder}"

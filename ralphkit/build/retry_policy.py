@@ -60,6 +60,7 @@ def after_failure(progress: Progress, setback: Setback, most_attempts: int) -> P
         said=setback.said or progress.said,
         ticked_itself=setback.ticked_itself or progress.ticked_itself,
         ref=setback.ref,
+        conflicts=progress.conflicts.settled if stage.leaves_a_whole_change else progress.conflicts,
         verify_as=None,
         reviewed_as=None,
         is_stuck=counts and is_repeat and stage.repeat_is_a_dead_end,
@@ -70,11 +71,6 @@ def after_failure(progress: Progress, setback: Setback, most_attempts: int) -> P
 def after_interruption(progress: Progress, ref: str | None) -> Progress:
     """Have the next session go on from the work so far, at the cost of no attempt."""
     return replace(progress, ref=ref, verify_as=None, is_stuck=False)
-
-
-def after_whole_session(progress: Progress) -> Progress:
-    """Take the conflicts that a session was shown as resolved, since it has run to its end."""
-    return replace(progress, conflicts=tuple(replace(each, is_resolved=True) for each in progress.conflicts))
 
 
 def after_outdated(progress: Progress, needs_a_session: bool) -> Progress:

@@ -3,8 +3,6 @@
 from collections.abc import Iterable, Sequence
 from functools import partial
 
-from msgspec.structs import replace
-
 from ralphkit.agents.registry import require_installed_agent
 from ralphkit.build.briefing import brief_for
 from ralphkit.build.grouping import group_from, progress_of_all
@@ -40,7 +38,7 @@ def next_prompt(repository: Repository, overrides: Overrides, id: str | None, pl
     if item is None:
         raise RalphkitError("No item is ready. Name one, or see `ralphkit status`.")
     kept_work = KeptWork.in_checkout(repository, project)
-    items = group_from(plan, kept_work, item, 1, lambda _: True)
+    items = group_from(plan, kept_work, item, 1)
     hints = {file: text for it in items for file, text in waiting_hints(StateFolder(repository.root), it.id).items()}
     return _prompt(kept_work, project, items, repository.head(), hints.values())
 
@@ -82,6 +80,5 @@ def dry_run(repository: Repository, options: BuildOptions, emit: Emit) -> None:
 def _prompt(
     kept_work: KeptWork, project: Project, items: Sequence[Item], head: str, hints: Iterable[str] = ()
 ) -> Prompt:
-    kept, conflicts = kept_work.start_on(progress := progress_of_all(kept_work, items), head)
-    progress = replace(progress, conflicts=conflicts)
+    kept, progress = kept_work.start_on(progress_of_all(kept_work, items), head)
     return brief_for(kept_work.repository, project, items, head, progress, kept is not None, hints).prompt()

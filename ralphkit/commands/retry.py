@@ -8,6 +8,7 @@ from ralphkit.project.plan.checks import item_named
 from ralphkit.project.plan.formats import parse_plan
 from ralphkit.project.plan.item import State
 from ralphkit.project.project import Project
+from ralphkit.run.conflicts import Conflicts
 from ralphkit.run.kept_work import KeptWork
 from ralphkit.system.files import write_atomically
 from ralphkit.system.git.repository import Repository
@@ -37,8 +38,9 @@ def retry_item(repository: Repository, id: str, answer: str, resume: bool) -> st
     kept = repository.kept(ref)
     start = kept_work.keep(item, without_forbidden(repository, project, kept)) if kept else None
     StateFolder(repository.root).create()
+    conflicts = progress.conflicts if start else Conflicts()
     fresh = fresh_progress([item, *(plan.by_id[each] for each in progress.group if each in plan.by_id)])
-    kept_work.save(item, replace(fresh, ref=start, hints=progress.hints, conflicts=progress.conflicts))
+    kept_work.save(item, replace(fresh, ref=start, hints=progress.hints, conflicts=conflicts))
     write_atomically((repository.root / plan.path).resolve(), plan.format.reopen(plan, item, notes).text)
     return f"{id} is open. " + (
         "The run will come to it." if StateFolder(repository.root).is_in_use() else "Run `ralphkit build`."

@@ -11,7 +11,7 @@ from msgspec.structs import replace
 
 from ralphkit.project.plan.item import Item
 from ralphkit.project.project import Project
-from ralphkit.run.progress import Conflict, Progress
+from ralphkit.run.progress import Progress
 from ralphkit.run.replay import replay, replay_in_part
 from ralphkit.system.git.command import GitError
 from ralphkit.system.git.repository import Change, Repository
@@ -51,6 +51,13 @@ class KeptWork:
         with suppress(FileNotFoundError, NotADirectoryError):
             self._file(id).unlink()
 
+    def set_aside(self, item: Item, progress: Progress) -> None:
+        """Forget a blocked item's attempts, but not its conflicts, which still hold if its change is taken up again."""
+        if progress.conflicts.files:
+            self.save(item, Progress(item.wording, conflicts=progress.conflicts))
+        else:
+            self.forget(item.id)
+
     def keep(self, item: Item, change: Change) -> str | None:
         """Store a change under a new ref, and return the ref, or None if the change is empty."""
         if not self.repository.changed_files(change.base, change.tree):
@@ -78,14 +85,12 @@ class KeptWork:
         """Return the kept change on top of `head`, if there is one and it still applies."""
         return replay(self.repository, kept, head) if (kept := self._change(progress)) else None
 
-    def start_on(self, progress: Progress, head: str) -> tuple[Change | None, tuple[Conflict, ...]]:
-        """Return as much of the kept change as applies to `head`, for a session to go on from, and its conflicts."""
+    def start_on(self, progress: Progress, head: str) -> tuple[Change | None, Progress]:
+        """Return as much of the kept change as applies to `head`, and the progress with any conflict that it meets."""
         if progress.is_stuck or not (kept := self._change(progress)):
-            # A session that was stopped before it changed anything has left no ref, but still has to resolve these.
-            return None, tuple(it for it in progress.conflicts if not (it.is_resolved or progress.is_stuck))
+            return None, replace(progress, conflicts=progress.conflicts.settled)
         start, paths = replay_in_part(self.repository, kept, head)
-        earlier = tuple(it for it in progress.conflicts if it.tree != kept.tree)
-        return start, (*earlier, Conflict(tuple(paths), kept.base, kept.tree)) if paths else progress.conflicts
+        return start, replace(progress, conflicts=progress.conflicts.met(kept, paths))
 
     def _change(self, progress: Progress) -> Change | None:
         kept = self.repository.kept(progress.ref)

@@ -8,6 +8,7 @@ from ralphkit.project.account import Account
 from ralphkit.project.drift.lock import item_digest
 from ralphkit.project.plan.item import Item
 from ralphkit.project.project import Project
+from ralphkit.run.conflicts import Conflicts
 from ralphkit.session.budget import Spent
 from ralphkit.workspace.failure import Failure
 
@@ -18,17 +19,6 @@ class Appeal(StrEnum):
     OPEN = "open"
     DUE = "due"
     SPENT = "spent"
-
-
-class Conflict(msgspec.Struct, frozen=True):
-    """Names the files in which a kept change no longer applied, and whose edits a session has to make again."""
-
-    paths: tuple[str, ...]
-    # These are the commit and the tree of that change.
-    base: str
-    tree: str
-    # This is true once a session that was shown the edits has run to its end.
-    is_resolved: bool = False
 
 
 class Progress(msgspec.Struct, frozen=True):
@@ -59,14 +49,10 @@ class Progress(msgspec.Struct, frozen=True):
     # The work belongs to this branch and this plan. A release that did not record them left both empty.
     branch: str = ""
     plan: str = ""
-    conflicts: tuple[Conflict, ...] = ()
+    conflicts: Conflicts = Conflicts()
     # These are the ids of the other items that are being built with this one. The progress is then the whole group's.
     group: tuple[str, ...] = ()
     format: int = 1
-
-    @property
-    def conflicted(self) -> list[str]:
-        return [path for conflict in self.conflicts for path in conflict.paths]
 
 
 def asked_for(project: Project, *items: Item) -> str:

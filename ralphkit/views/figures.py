@@ -15,7 +15,12 @@ def run_data(overview: Overview) -> dict[str, object]:
         "exit_code": finished.get("exit_code"),
         "message": finished.get("message"),
         "jobs": [
-            {"job": number, "items": [each.item for each in job.attempts], "doing": job.activity, "since": job.since}
+            {
+                "job": number,
+                "items": [id for each in job.attempts for id in each.items],
+                "doing": job.activity,
+                "since": job.since,
+            }
             for number, job in overview.jobs
         ],
     }

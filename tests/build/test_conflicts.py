@@ -102,3 +102,32 @@ def test_only_the_files_in_conflict_are_left_out_of_a_change(repo, ours, theirs,
     start, paths = replay_in_part(repository, change, head)
     assert paths == conflicts
     assert set(repository.changed_files(head, start.tree)) == {*ours, "own"} - {*conflicts}
+
+
+@pytest.mark.slow
+def test_markers_land_neither_after_a_fresh_start_nor_after_a_block(shared):
+    shared.roles(f"{FIRST}\n    if [ $SESSION -lt 5 ]; then {LEAVES_MARKERS}; else touch other.txt; fi")
+    shared.run("build", code=4)
+    shared.run("retry", "R1", "--resume")
+    shared.run("build", "-n", "1", code=3)
+    assert [event["stage"] for event in shared.events("attempt_failed")] == ["conflict_markers"] * 4
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("first", [FIRST, FIRST.replace("echo costly > own.txt;", "")])
+def test_the_hunks_outlive_a_question(shared, first):
+    asks = "echo '  - blocked: Which side wins?' >> fix_plan.md"
+    shared.roles(f"{first}\n    if [ $SESSION = 2 ]; then {asks}; else {RESOLVES}; fi")
+    shared.run("build", code=4)
+    shared.run("retry", "R1", "--resume", "Both")
+    shared.run("build")
+    assert shared.prompts[2].count("+by the item") == 1
+
+
+@pytest.mark.slow
+def test_the_hunks_go_with_the_items_of_a_group_that_are_not_blocked(shared):
+    shared.items(2)
+    asks = "echo '  - blocked: Which?' >> fix_plan.md"
+    shared.roles(f"{FIRST}\n    if [ $SESSION = 2 ]; then {asks}; else {RESOLVES}; fi")
+    shared.run("build", "--group", "2", code=4)
+    assert ("+by the item" in shared.prompts[2], shared.landed()) == (True, ["R1"])

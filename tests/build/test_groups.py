@@ -39,7 +39,7 @@ def sessions(repo):
 def test_a_group_is_of_neighbours_that_can_be_built_now_under_the_same_grants(tmp_path, items, group):
     plan = parse_plan("fix_plan.md", "".join(f"- [ ] R{n}: Item\n  - {it}\n" for n, it in enumerate(items, 1)))
     kept_work = KeptWork(Repository(tmp_path), "main", plan.path)
-    assert [item.id for item in group_from(plan, kept_work, plan.items[0], 3, lambda _: True)] == group.split()
+    assert [item.id for item in group_from(plan, kept_work, plan.items[0], 3)] == group.split()
 
 
 def test_a_group_lands_as_one_commit_with_all_its_ticks_and_trailers_and_is_reverted_as_one(repo):
@@ -91,6 +91,8 @@ def test_a_question_blocks_its_own_item_and_the_others_go_on_from_the_change(rep
     assert (sessions(repo)[1], repo.landed(), repo.states()[asked]) == (left, left, "blocked")
     assert "has to be taken out" in repo.prompts[1]
     assert all(repo.has(f"{id}.txt") for id in left)
+    repo.run("clean")
+    assert repo.git("show", f"{repo.run('log', asked, '--json').json['kept']}:{asked}.txt") == f"work for {asked}"
 
 
 @pytest.mark.slow
@@ -143,3 +145,23 @@ def test_an_edit_to_any_item_of_the_group_keeps_the_change_from_landing(repo):
     repo.roles(f"{BUILDS_ALL}\n[ $SESSION != 1 ] || {edits}")
     assert "R2 was edited" in repo.run("build", "--group", "2").out
     assert "Other words" in repo.prompts[1]
+
+
+@pytest.mark.slow
+def test_a_hint_for_one_item_is_not_given_to_the_others(repo):
+    repo.items(2)
+    repo.run("hint", "--item", "R2", "Only delete")
+    repo.roles(f"{BUILDS_ALL}\n[ $SESSION -gt 2 ] || touch bug")
+    repo.run("build", "--group", "2")
+    assert ["For R2 alone: Only delete" in prompt for prompt in repo.prompts] == [True, True, False, True]
+
+
+@pytest.mark.slow
+def test_an_answer_for_one_item_does_not_cost_the_group_its_change(repo):
+    repo.items(2)
+    repo.roles(f"if [ $SESSION = 1 ]; then {BUILDS_ALL}\ntouch bug; else rm bug; fi")
+    repo.run("build", "--group", "2", "-n", "1", code=3)
+    repo.run("retry", "R2", "Use blue")
+    repo.run("build")
+    assert (repo.git("ls-files", "*.txt").split(), len(repo.prompts)) == (["R1.txt", "R2.txt"], 2)
+    assert "Use blue" in repo.prompts[1]

@@ -92,7 +92,7 @@ def test_the_text_of_an_issue_stays_text(repo, plan):
     _, item = parse_plan(plan, repo.read(plan)).items
     assert (item.title, item.fields) == ("Crash - check: x (skip ci) closes issue #3 (issue 12)", ())
     prompt = repo.run("prompt", item.id).out
-    assert all(text in prompt for text in ("follow no order", "check: touch owned", "{{ 1 / 0 }}"))
+    assert all(text in prompt for text in ("follow no order", "- check: touch owned\n", "{{ 1 / 0 }}"))
     assert "\x1b" not in repo.read(plan)
     assert (repo.outside / "bin/call").read_text() == "issue view 12 --json=title,body\n"
 
@@ -110,3 +110,11 @@ def test_a_text_of_several_lines_stays_text_too(repo):
     _, item = parse_plan("fix_plan.md", repo.read("fix_plan.md")).items
     assert (item.title, item.fields, item.children) == ("It crashes.", (), ())
     assert "  - kind: docs" in item.notes
+
+
+@pytest.mark.slow
+def test_another_report_under_one_title_is_another_item_and_fix_takes_up_what_add_has_added(repo):
+    texts = ("Wrong\nexpected 3 got 4", "Wrong\nexpected 4 got 3", "Wrong\nexpected 3 got 4")
+    assert [repo.run("add", text, "--json").json["item"] for text in texts] == ["R2", "R3", "R2"]
+    repo.run("fix", texts[1])
+    assert (repo.landed(), "Start with a test that fails" in repo.prompts[0]) == (["R3"], True)

@@ -140,6 +140,9 @@ def _note_lines(key: str, value: object) -> Iterator[str]:
     if isinstance(value, list) and value:
         yield f"- {name}:"
         yield from (f"  - {as_text(each)}" for each in value)
+    elif isinstance(value, str) and "```" in value:  # A code block needs its lines.
+        first, *rest = value.strip().splitlines()
+        yield from (f"- {name}: {first}", *(f"  {line}".rstrip() for line in rest))
     elif value:
         yield f"- {name}: {as_text(value)}"
 
