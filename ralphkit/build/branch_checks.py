@@ -18,9 +18,13 @@ _REPAIR_NOTE = "The gates must pass in a fresh clone, with no file that git igno
 def check_base(run: Run, repair: bool) -> list[GateRun]:
     """Run the gates before the first session, and return the red ones if `--repair` is to mend them.
 
-    Without `--repair`, a red gate that names no failing test ends the run.
+    Without `--repair`, a gate is left out if an earlier run has seen it green on this code, and a red gate that names
+    no failing test ends the run.
     """
-    red = _red_among(runs := _run_gates(run, "Checking the base commit"))
+    red = _red_among(runs := _run_gates(run, "Checking the base commit", may_recall=not repair))
+    # A gate that was left out, and has no tests, may build what the red one needs.
+    if red and any(each.is_recalled and not each.cases for each in runs):
+        red = _red_among(runs := _run_gates(run, "Checking it again, with every gate"))
     # The fault may be in the workspace, such as a damaged dependency.
     if red and (workspace := Job(run).workspace).is_from_earlier_run and not all(each.failing for each in red):
         workspace.wipe()
@@ -87,12 +91,15 @@ def stop_at(when: str, red: list[GateRun], remedy: str) -> NeedsPerson:
     return NeedsPerson(f"{when}, {failure.reason}:\n\n{clip(failure.detail, 3000)}\n\n{remedy}")
 
 
-def _run_gates(run: Run, phase: str) -> list[GateRun]:
+def _run_gates(run: Run, phase: str, may_recall: bool = False) -> list[GateRun]:
     project, head = run.steering.project, run.steering.head
     if not project.settings.gates:
         return []
     run.emit(PhaseStarted(phase))
-    return run.baseline.measure(Job(run).commands(project), project, head, project.settings.gates)
+    commands = Job(run).commands(project)
+    recalled = run.baseline.recall(commands, project, head) if may_recall else {}
+    others = [gate for gate in project.settings.gates if gate not in recalled]
+    return [*recalled.values(), *(run.baseline.measure(commands, project, head, others) if others else ())]
 
 
 def _red_among(runs: list[GateRun]) -> list[GateRun]:

@@ -1,5 +1,6 @@
 """Takes an item's next action: an attempt, or the appeal or the block that its failures have led to."""
 
+import dataclasses
 from collections.abc import Mapping
 from dataclasses import dataclass
 
@@ -15,7 +16,7 @@ from ralphkit.build.oracle import ask_oracle
 from ralphkit.build.retry_policy import Action
 from ralphkit.events import AttemptStarted, Notice, Remark
 from ralphkit.project.account import Account
-from ralphkit.run.verifying import verify_again
+from ralphkit.run.verifying import confirm_base, verify_again
 from ralphkit.session.meter import ItemLimitReached
 from ralphkit.system.git.repository import Change
 from ralphkit.text import last_line, listing, one_line, plural
@@ -82,11 +83,21 @@ def _attempt(work: ItemWork, base: str, cluster: Cluster | None) -> Outcome:
         job.emit(Notice(f"It gets your hint: {one_line(hint, 200)}"))
     try:
         if cluster:
-            return cluster.attempt(order, job)
-        return attempt(order, job.commands(project), job.sessions, work.save_session)
+            outcome = cluster.attempt(order, job)
+        else:
+            outcome = attempt(order, job.commands(project), job.sessions, work.save_session)
     except InterruptedAttempt as interrupted:
         work.save_interrupted(interrupted.work)
         raise interrupted.cause from None
+    return _with_base_confirmed(work, order, outcome) if outcome.verdict.doubts_the_base else outcome
+
+
+def _with_base_confirmed(work: ItemWork, order: Order, outcome: Outcome) -> Outcome:
+    """Check the base before a change is blamed, and judge the change anew if the base is not as it was taken to be."""
+    work.save_session(change := outcome.verdict.change, True, outcome.account)
+    if confirm_base(work.job, work.project, change.base, order.baseline):
+        return outcome
+    return dataclasses.replace(outcome, verdict=_verify_kept_change(work, change).verdict, verified_remotely=False)
 
 
 def _conclude(work: ItemWork, outcome: Outcome) -> bool:

@@ -12,6 +12,7 @@ from ralphkit.system.files import remove
 from ralphkit.system.git.holding import release_objects
 from ralphkit.system.git.repository import Repository
 from ralphkit.system.state.folder import StateFolder
+from ralphkit.verify.gates.green_results import GreenResults
 from ralphkit.workspace.workspace import Workspace, cache_folder
 
 
@@ -27,9 +28,10 @@ class Cleaned:
 
 
 def clean_up(repository: Repository, everything: bool) -> Cleaned:
-    """Remove the workspaces, and old attempts' changes and transcripts. The journal stays: it holds what was spent.
+    """Remove the workspaces, the gates' kept results, and old attempts' changes and transcripts.
 
-    The attempts at unfinished items, and those of other branches and plans, are kept, unless `everything` is set.
+    The journal stays: it holds what was spent. The attempts at unfinished items, and those of other branches and
+    plans, are kept, unless `everything` is set.
     """
     with lock_and_recover(repository, state := StateFolder(repository.root)):
         project = None if everything else Project.load(repository)
@@ -37,6 +39,7 @@ def clean_up(repository: Repository, everything: bool) -> Cleaned:
         unfinished = {item.id for item in items if item.state != State.DONE}
         for workspace in (workspaces := Workspace.all_of(repository)):
             workspace.wipe()
+        GreenResults(repository).clear()
         release_objects(repository, cache_folder(repository.root).name)
         # Work trees share their refs, so this checkout owns only those of items in its plan or journal.
         journal = Journal.summary_of(state)

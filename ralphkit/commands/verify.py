@@ -20,7 +20,8 @@ from ralphkit.text import one_line, plural
 from ralphkit.verify.context import Context
 from ralphkit.verify.dependencies import dependency_remarks
 from ralphkit.verify.gates.baseline import Baseline
-from ralphkit.verify.pipeline import first_failures
+from ralphkit.verify.gates.green_results import GreenResults
+from ralphkit.verify.pipeline import doubts_the_base, first_failures
 from ralphkit.verify.steps import VERIFY
 from ralphkit.workspace.commands import Commands
 from ralphkit.workspace.failure import Failure
@@ -59,6 +60,7 @@ def verify_checkout(
 
 def _verify(repository: Repository, project: Project, change: Change, grants: Item, listener: Emit) -> Verification:
     remarks: list[Remark] = []
+    baseline = Baseline(GreenResults(repository))
 
     def emit(event: Event) -> None:
         if isinstance(event, Remark):
@@ -66,12 +68,14 @@ def _verify(repository: Repository, project: Project, change: Change, grants: It
         else:
             listener(event)
 
-    with _own_workspace(repository) as workspace:
-        commands = Commands(workspace, project.settings, emit)
+    def judge(may_recall: bool) -> tuple[Context, list[Failure]]:
+        remarks.clear()
         # The change is judged as it is, so whatever `fix` or a hook makes of it is put back.
         context = Context(commands, project, change, permitted_part=lambda _: change, stand_in=grants, remarks=remarks)
         try:
-            context.baseline = Baseline().at(commands, project, change.base)
+            if may_recall:
+                baseline.recall(commands, project, change.base)
+            context.baseline = baseline.at(commands, project, change.base)
             prepare_workspace(commands, project, change)
         except NeedsPerson as error:  # The change may be what mends that.
             text = f"The base could not be set up, so its tests are not held one by one. {one_line(str(error), 300)}"
@@ -79,10 +83,21 @@ def _verify(repository: Repository, project: Project, change: Change, grants: It
             workspace.check_out(change, project.private_files)
         try:
             emit(PhaseStarted("Checking the change"))
-            findings = first_failures(context, VERIFY)
+            return context, first_failures(context, VERIFY)
         except NeedsPerson as error:
             reason, _, detail = str(error).partition("\n")
-            findings = [Failure("setup", reason.removesuffix(":"), detail.strip())]
+            return context, [Failure("setup", reason.removesuffix(":"), detail.strip())]
+
+    with _own_workspace(repository) as workspace:
+        commands = Commands(workspace, project.settings, emit)
+        context, findings = judge(may_recall=True)
+        if doubts_the_base(context, findings):
+            try:
+                holds = baseline.confirm(commands, project, change.base, context.baseline)
+            except NeedsPerson:  # The base can no longer be set up, which the second try will say.
+                baseline, holds = Baseline(), False
+            if not holds:
+                context, findings = judge(may_recall=False)
     remarks += _remarks_on_proof(context, has_failed=bool(findings))
     remarks += dependency_remarks(repository, repository.edits(change), None)
     return Verification(findings, remarks)

@@ -14,6 +14,7 @@ from ralphkit.system.process.halt import POLL_SECONDS, Halt
 from ralphkit.system.state.control import Control, Request
 from ralphkit.system.state.folder import StateFolder
 from ralphkit.verify.gates.baseline import Baseline
+from ralphkit.verify.gates.green_results import GreenResults
 from ralphkit.workspace.workspace import Workspace, cache_folder
 
 
@@ -31,11 +32,14 @@ class Run:
     agents: Agents
     recorder: Recorder | None
     job_count: int
-    baseline: Baseline = field(default_factory=Baseline)
+    baseline: Baseline = field(init=False)
     # This is the run's last line, if it ends with exit 0.
     closing_words: str = ""
     _workspaces: dict[int, Workspace] = field(default_factory=dict)
     _told: set[str] = field(default_factory=set)
+
+    def __post_init__(self) -> None:
+        self.baseline = Baseline(GreenResults(self.repository))
 
     def is_news(self, text: str) -> bool:
         """Say whether this is the first time that the run has something to say in these words."""

@@ -1,15 +1,20 @@
 """Verifies a change that no session has just made, in a job's workspace."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Mapping, Sequence
 
-from ralphkit.events import Verifying
+from ralphkit.errors import NeedsPerson
+from ralphkit.events import Notice, Verifying
 from ralphkit.project.project import Project
+from ralphkit.project.settings.keys import Gate
 from ralphkit.project.trailers import Message
 from ralphkit.run.job import Job
 from ralphkit.system.git.repository import Change
+from ralphkit.text import clip, listing
 from ralphkit.verify.context import Context
+from ralphkit.verify.gates.gate_run import GateRun
 from ralphkit.verify.pipeline import Verdict, verify
 from ralphkit.verify.step import Round
+from ralphkit.workspace.failure import Failure
 from ralphkit.workspace.setup import prepare_workspace
 
 
@@ -18,7 +23,7 @@ def verify_again(
     project: Project,
     messages: Sequence[Message],
     change: Change,
-    rounds: Iterable[Round],
+    rounds: Sequence[Round],
     why: str,
     conflicted: Sequence[str] = (),
 ) -> Verdict:
@@ -30,4 +35,28 @@ def verify_again(
     prepare_workspace(commands, project, change)
     context = Context(commands, project, change, items, baseline, sessions=job.sessions)
     context.messages, context.conflicted = list(messages), conflicted
-    return verify(context, rounds)
+    verdict = verify(context, rounds)
+    if verdict.doubts_the_base and not confirm_base(job, project, change.base, baseline):
+        return verify_again(job, project, messages, change, rounds, why, conflicted)
+    return verdict
+
+
+def confirm_base(job: Job, project: Project, commit: str, used: Mapping[Gate, GateRun]) -> bool:
+    """Say whether the results in `used` that are from an earlier run still hold on `commit`, by running the gates.
+
+    As before the first session, a gate that is red and names no failing test ends the run.
+    """
+    commands, recalled = job.commands(project), [gate for gate, run in used.items() if run.is_recalled]
+    if not recalled or job.run.baseline.confirm(commands, project, commit, used):
+        return True
+    runs = [run for gate, run in job.run.baseline.at(commands, project, commit).items() if gate in recalled]
+    if unexplained := [run.fault for run in runs if run.fault and not run.failing]:
+        failure = Failure.of_all(unexplained)
+        raise NeedsPerson(
+            f"Without any change, {failure.reason}:\n\n{clip(failure.detail, 3000)}\n\n"
+            "It passed on this code in an earlier run, so look for what else is new, such as a tool. No attempt is "
+            "lost. If the code is at fault, run `ralphkit build --repair`."
+        )
+    if failing := [case.id for run in runs for case in run.failing]:
+        job.emit(Notice(f"Tests that passed in an earlier run now fail without any change: {listing(failing)}."))
+    return False

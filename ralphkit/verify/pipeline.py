@@ -1,6 +1,6 @@
 """Puts a change through rounds of steps. What the agent says about the change counts for nothing."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 
 from ralphkit.events import Remark
@@ -30,12 +30,14 @@ class Verdict:
     messages: tuple[Message, ...] = ()
     # This is None if the change needs no proof, or was only verified again for its landing.
     proof: Proof | None = None
+    # If this is true, the failure may be the base's, which no gate of this run has seen.
+    doubts_the_base: bool = False
 
 
 def verify(context: Context, rounds: Iterable[Round]) -> Verdict:
     """Run the rounds in order until one fails. The workspace must hold the context's change."""
     if failures := first_failures(context, rounds):
-        return Verdict(context.change, Failure.of_all(failures))
+        return Verdict(context.change, Failure.of_all(failures), doubts_the_base=doubts_the_base(context, failures))
     return Verdict(
         context.change,
         None,
@@ -51,6 +53,16 @@ def verify(context: Context, rounds: Iterable[Round]) -> Verdict:
 def first_failures(context: Context, rounds: Iterable[Round]) -> list[Failure]:
     """Return each failure of the first round that has any."""
     return next(filter(None, (_run_round(context, steps) for steps in rounds)), [])
+
+
+def doubts_the_base(context: Context, failures: Sequence[Failure]) -> bool:
+    """Say whether the failures may rest on what an earlier run has seen a gate do without the change."""
+    stages = {failure.stage for failure in failures}
+    return any(
+        stages & {"ratchet", "old_tests"} or (run.failure and "gate" in stages)
+        for gate, run in context.gate_runs.items()
+        if gate in context.baseline and context.baseline[gate].is_recalled
+    )
 
 
 def _run_round(context: Context, steps: Round) -> list[Failure]:

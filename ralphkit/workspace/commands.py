@@ -108,6 +108,13 @@ class Commands:
         output = clip(result.output, _OUTPUT_KEPT_ON_PASS)
         self.emit(CommandFinished(stage, name, result.passed, round(awake_seconds() - started, 3), output))
 
+    def try_services(self) -> Served:
+        """Start the services as the gates would get them, end them again, and return how their start went."""
+        gates = self.settings.gates
+        shell = self.shell(network=bool(gates) and all(gate.network for gate in gates))
+        with serving(self.workspace, self.settings, shell, self.emit) as served:
+            return served
+
     def shell(self, network: bool = False, for_setup: bool = False) -> Shell:
         return shell_in(self.workspace, self.settings, network=network, for_setup=for_setup)
 

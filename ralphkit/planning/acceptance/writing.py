@@ -21,7 +21,7 @@ from ralphkit.project.project import Project
 from ralphkit.run.job import Job
 from ralphkit.run.replay import replay
 from ralphkit.run.run import Run
-from ralphkit.run.verifying import verify_again
+from ralphkit.run.verifying import confirm_base, verify_again
 from ralphkit.system.git.repository import Change
 from ralphkit.text import listing, plural
 from ralphkit.verify.pipeline import Verdict
@@ -70,9 +70,10 @@ class _Landing:
             project, head = self._run.steering.snapshot()
             if not (change := replay(self._repository, written, head)):
                 return "they conflict with newer commits"
-            why = "Running the acceptance tests."
+            why, commands = "Running the acceptance tests.", self._job.commands(project)
+            # A test that fails becomes an item, so it must not fail for the base's sake.
+            confirm_base(self._job, project, head, self._run.baseline.at(commands, project, head))
             change = verify_again(self._job, project, (), change, [[repairs.STEP]], why).change
-            commands = self._job.commands(project)
             results = Trial(commands, project, self._run.baseline.at(commands, project, head), change).results()
             if not any(result.passing or result.failing for result in results.values()):
                 return "no gate runs them"

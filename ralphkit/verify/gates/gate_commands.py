@@ -85,6 +85,12 @@ def files_named_by(gate: Gate) -> set[str]:
     return named
 
 
+def is_given(gate: Gate, paths: Iterable[str]) -> bool:
+    """Say whether a gate's command names one of these files, or a folder below the project's that holds one."""
+    words = {word for call in _calls(gate.run) for word in call.from_root(call.arguments)}
+    return any(path == word or path.startswith(f"{word}/") for path in paths for word in words)
+
+
 def _only_lints(call: _Call) -> bool:
     tasks = call.arguments if call.program == "make" else [" ".join(call.words)]
     return bool(tasks) and all(map(_LINTER_WORD.search, tasks))

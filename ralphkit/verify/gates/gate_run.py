@@ -32,6 +32,8 @@ class GateRun:
     # These are the tests in the report, or None without a report that can be trusted.
     cases: tuple[Case, ...] | None = None
     seconds: float = field(default=0, compare=False)
+    # This is true for a result that an earlier run has kept. It may no longer hold, as when a tool has been upgraded.
+    is_recalled: bool = False
 
     @property
     def failing(self) -> list[Case]:
