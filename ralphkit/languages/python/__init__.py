@@ -34,6 +34,7 @@ _GRAMMAR = Grammar(
     raises=("raise_statement",),
     numbers=("integer", "float"),
     imports=("import_statement", "import_from_statement"),
+    patches=r"(?<![.\w])(setattr|exec|globals|vars|reload)\(|\bpatch.*\.(start|__enter__)\(|__dict__|sys\.modules",
     negated="(not ({}))",
     dropped="pass",
     is_spared=lambda node: bool(_NOT_RUN.match(node.text())) and node.kind() != "module",

@@ -29,6 +29,8 @@ class Grammar:
     texts: tuple[str, ...] = ("string_content",)
     """These nodes are the text between the quotes of a string."""
     imports: tuple[str, ...] = ()
+    patches: str = ""
+    """This regular expression finds a line that changes a module for good, other than by a plain assignment."""
 
     negated: str = "!({})"
     """This negates the condition that is put in for `{}`."""

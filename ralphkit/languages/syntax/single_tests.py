@@ -16,12 +16,18 @@ _TITLED_TEST = re.compile(r"""(?s)(?:it|test|specify)\b[.\w]*[ (]\s*(["'`])(.+?)
 
 def places_of_tests(grammar: Grammar, text: str, ids: Collection[str]) -> dict[str, list[tuple[int, int]]]:
     """Return where each of these tests starts and ends in a file's text, or nothing if it is not there."""
-    tests, places = list(_tests_in(grammar, text)), {}
+    tests, places = list(_tests_in(grammar, grammar.parse(text))), {}
     for id in ids:
-        named = [(name, node) for name, node in tests if re.search(rf"(^|\W){re.escape(name)}($|[\[/(])", id)]
+        named = [(name, node) for name, node in tests if _is_named_in(name, id)]
         longest = max((len(name) for name, _ in named), default=0)  # One title may be the end of another.
         places[id] = [_span_of(node) for name, node in named if len(name) == longest]
     return places
+
+
+def spans_of_tests(grammar: Grammar, root: "SgNode", ids: Collection[str]) -> list[tuple[int, int]]:
+    """Return the start and the end of all that may be one of these tests, in a file's syntax tree."""
+    lines = "\n".join(ids)
+    return [_span_of(node) for name, node in _tests_in(grammar, root) if _is_named_in(name, lines)]
 
 
 def without_tests(grammar: Grammar, text: str, ids: Collection[str]) -> str | None:
@@ -60,8 +66,12 @@ def _without(text: str, spans: Collection[tuple[int, int]]) -> str:
     return text
 
 
-def _tests_in(grammar: Grammar, text: str) -> Iterator[tuple[str, "SgNode"]]:
-    root = grammar.parse(text)
+def _is_named_in(name: str, ids: str) -> bool:
+    """Say whether a function or a title is that of a test with one of these ids, which are on a line each."""
+    return name in ids and bool(re.search(rf"(?m)(?<!\w){re.escape(name)}($|[\[/(])", ids))
+
+
+def _tests_in(grammar: Grammar, root: "SgNode") -> Iterator[tuple[str, "SgNode"]]:
     for function in all_of(root, grammar.functions):
         if name := function.field("name"):
             yield name.text(), function

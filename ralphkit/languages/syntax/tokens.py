@@ -30,11 +30,15 @@ def tokens_of(grammar: Grammar, text: str) -> Iterator[Token]:
         node, depth, within, is_in_an_import = waiting.pop()
         if is_comment(node):
             continue
-        is_in_an_import |= node.kind() in grammar.imports or bool(depth and _REQUIRES.fullmatch(node.text()))
+        is_in_an_import |= bool(depth) and is_an_import(grammar, node)
         if (children := node.children()) and node.kind() not in grammar.texts:
             waiting += [(child, depth + 1, node.kind(), is_in_an_import) for child in reversed(children)]
         elif depth and not _is_layout(node):
             yield Token(depth, node.text(), within, node, is_in_an_import)
+
+
+def is_an_import(grammar: Grammar, node: "SgNode") -> bool:
+    return node.kind() in grammar.imports or bool(_REQUIRES.fullmatch(node.text()))
 
 
 def _is_layout(leaf: "SgNode") -> bool:

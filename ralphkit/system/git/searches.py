@@ -34,5 +34,13 @@ def words_in(repository: Repository, tree: str, words: Sequence[str], pathspecs:
     )
 
 
+def files_with_word(repository: Repository, tree: str, word: str, pathspecs: Sequence[str]) -> list[str]:
+    """Return the text files of a tree that have a word, among those that `pathspecs` select."""
+    git = repository.git.with_config({"grep.fullName": "false"})
+    flags = ("-I", "--files-with-matches", "--word-regexp", "--fixed-strings", "--no-color")
+    found = git.paths("grep", *flags, "-e", word, tree, "--", *pathspecs, ok=(0, 1))
+    return [each.removeprefix(f"{tree}:") for each in found]
+
+
 def message_of(repository: Repository, commit: str) -> str:
     return repository.git.text("log", "-1", "--no-show-signature", "--format=%B", commit, "--")

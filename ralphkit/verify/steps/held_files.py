@@ -11,6 +11,7 @@ from ralphkit.verify.context import Context
 from ralphkit.verify.failing_tests import weakened
 from ralphkit.verify.gates.gate_commands import scripts_of
 from ralphkit.verify.gates.gate_run import GateRun, run_with_one_retry
+from ralphkit.verify.old_runs import run_old_forms
 from ralphkit.verify.reports.cases import Case, CaseOutcome
 from ralphkit.verify.step import Step
 from ralphkit.verify.steps.old_tests import STAGE
@@ -55,7 +56,7 @@ def _held_tests(context: Context, gate: Gate, after: GateRun) -> Iterator[Failur
         return
     paths = [path for path, file in forms.earlier.items() if due.intersection(file.tests) and path in forms.held]
     objection = partial(_still_failing, context, after, due)
-    old = run_with_one_retry(context.commands, gate, before, objection, _put_back(context, paths))
+    old = run_old_forms(context, gate, _put_back(context, paths), objection, [it for it in own if it.id in due])
     if failure := objection(old):
         yield failure_as_held(paths, failure)
         return

@@ -14,6 +14,7 @@ from ralphkit.verify.context import Context
 from ralphkit.verify.failing_tests import hold_failing_tests, rewritten_while_failing, weakened_while_skipped
 from ralphkit.verify.gates.gate_commands import judging_patterns, scripts_of
 from ralphkit.verify.gates.gate_run import run_with_one_retry
+from ralphkit.verify.old_runs import run_old_forms
 from ralphkit.verify.step import Stage, Step
 from ralphkit.workspace.failure import Failure, FailureKind
 
@@ -44,7 +45,8 @@ def _gate_with_old_files(context: Context, gate: Gate) -> Iterator[Failure]:
     if suspects := [*files.altered, *([] if is_repair and after.cases else others)]:
         objection = partial(ratchet.against_old_tests, after=after)
         taken_out = [] if is_repair else new_tests
-        run = run_with_one_retry(context.commands, gate, before, objection, _put_back(context, suspects, taken_out))
+        old, known = _put_back(context, suspects, taken_out), before.cases or () if before else ()
+        run = run_old_forms(context, gate, old, objection, known)
         # A build file or a module may list the new files, so that nothing compiles without them.
         listed = [path for path in (*suspects, *taken_out) if path in files.added and _may_be_listed(path)]
         if listed and after.cases and run.cases is None:
