@@ -94,6 +94,10 @@ def listing(names: Sequence[str], most: int = 8) -> str:
     return ", ".join(names[:most]) + (f" and {len(names) - most} more" if len(names) > most else "")
 
 
+def disk_space(size: int) -> str:
+    return f"{size / MEGABYTE:.0f} MB" if size < 999.5 * MEGABYTE else f"{size / MEGABYTE / 1000:.1f} GB"
+
+
 def duration(seconds: float) -> str:
     """Format a length of time, as in "2.5s" or "1h5m"."""
     if seconds < 10:

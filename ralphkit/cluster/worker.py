@@ -25,7 +25,8 @@ from ralphkit.system.git.bundles import Mirror, bundle
 from ralphkit.system.git.repository import Change
 from ralphkit.system.process.halt import Halt, every
 from ralphkit.workspace.commands import Commands
-from ralphkit.workspace.workspace import Workspace, workspaces_folder
+from ralphkit.workspace.homes import workspaces_folder
+from ralphkit.workspace.workspace import Workspace
 
 _PULSE_SECONDS = 0.25
 _SECONDS_TO_CLAIM = 15

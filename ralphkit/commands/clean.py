@@ -1,8 +1,12 @@
 """Implements `clean`, which removes the workspaces and what is left of old attempts."""
 
+from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass
+from pathlib import Path
 
 from ralphkit.commands.verify import remove_own_workspace
+from ralphkit.errors import RalphkitError
 from ralphkit.journal.reader import Journal
 from ralphkit.project.plan.item import State
 from ralphkit.project.project import Project
@@ -13,6 +17,7 @@ from ralphkit.system.git.holding import release_objects
 from ralphkit.system.git.repository import Repository
 from ralphkit.system.state.folder import StateFolder
 from ralphkit.verify.gates.green_results import GreenResults
+from ralphkit.workspace.orphans import Cleared, clear_orphans
 from ralphkit.workspace.workspace import Workspace, cache_folder
 
 
@@ -25,6 +30,14 @@ class Cleaned:
     transcripts: int
     # These are the ids of the unfinished items whose attempts were kept.
     spared: list[str]
+
+
+def clean_gone(folders: Sequence[Path]) -> Cleared:
+    """Remove the workspaces of projects that are gone: in these folders, the usual one and the current project's."""
+    own = None
+    with suppress(RalphkitError, OSError):  # This needs no project, and the current folder may be one that is gone.
+        own = cache_folder(Repository.root_around(Path.cwd())).parent
+    return clear_orphans([*folders, own])
 
 
 def clean_up(repository: Repository, everything: bool) -> Cleaned:

@@ -1,6 +1,6 @@
 """Implements `status`, which reads where the plan stands without loading the specs or the signs."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import timedelta
 from pathlib import Path
 
@@ -20,6 +20,7 @@ from ralphkit.system.project_files import ProjectFiles
 from ralphkit.system.state.control import Control
 from ralphkit.system.state.folder import StateFolder
 from ralphkit.system.state.hints import waiting_hints
+from ralphkit.workspace.homes import homes_in, noted_size
 
 _KILLED = "The last build was killed. Run it again."
 
@@ -34,22 +35,26 @@ class ProjectStatus:
     last_build: str | None
     run_state: str
     hints: list[str]
+    # This is what the workspaces of all projects took when their last runs ended.
+    workspace_bytes: int = 0
 
 
 def read_status(file: Path | None) -> ProjectStatus:
     root = Repository.root_around(Path.cwd())
     files = ProjectFiles(Path.cwd() if file else root, is_checkout=not file)
-    name = str(file) if file else load_settings(root, files=files).plan
+    settings = None if file else load_settings(root, files=files)
+    name = settings.plan if settings else str(file)
+    size = sum(noted_size(home) or 0 for home in homes_in([settings.workspaces_folder if settings else None]))
     state = StateFolder(root)
     journal, run_state = Journal.summary_of(state), Control(state).run_state()
     if not (files.is_file(name) or (files.root / name).exists()):
         if state.journal.exists() and not file:  # `loop` needs no plan, and `build` may be writing one.
-            return status_of(state, Plan(name, "", format_of(name)), journal, run_state)
+            return replace(status_of(state, Plan(name, "", format_of(name)), journal, run_state), workspace_bytes=size)
         raise InputError(name, None, "there is no such plan. `ralphkit plan` writes one from your specs.")
     plan = parse_plan(name, without_conflict(name, files.read_exact(name)))
     if not plan.items and (file or not (Lock.load(root).pruned or run_state != "idle")):
         require_items(plan)
-    return status_of(state, plan, journal, run_state, is_projects_plan=not file)
+    return replace(status_of(state, plan, journal, run_state, is_projects_plan=not file), workspace_bytes=size)
 
 
 def status_of(

@@ -15,6 +15,7 @@ from ralphkit.project.settings.keys import Settings
 from ralphkit.project.settings.loading import SETTINGS_FILE, load_settings
 from ralphkit.run.recovery import end_processes_and_containers
 from ralphkit.system.git.repository import Change, Repository
+from ralphkit.system.process.clock import awake_seconds
 from ralphkit.system.user_files import plain
 from ralphkit.text import one_line, plural
 from ralphkit.verify.context import Context
@@ -25,6 +26,7 @@ from ralphkit.verify.pipeline import doubts_the_base, first_failures
 from ralphkit.verify.steps import VERIFY
 from ralphkit.workspace.commands import Commands
 from ralphkit.workspace.failure import Failure
+from ralphkit.workspace.homes import note_sizes
 from ralphkit.workspace.setup import prepare_workspace
 from ralphkit.workspace.workspace import Workspace, cache_folder
 
@@ -117,12 +119,13 @@ def _own_workspace(repository: Repository) -> Iterator[Workspace]:
     """Yield a workspace that no run uses. It is kept, so that `setup` need not run every time."""
     home = cache_folder(repository.root, _WORKSPACE)
     with FileLock(home.with_suffix(".lock")):
-        workspace = Workspace(repository, home=home)
+        workspace, started = Workspace(repository, home=home), awake_seconds()
         end_processes_and_containers(workspace)
         try:
             yield workspace
         finally:
             workspace.release()
+            note_sizes([home], awake_seconds() - started)
 
 
 def remove_own_workspace(repository: Repository) -> bool:

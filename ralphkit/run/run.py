@@ -15,6 +15,7 @@ from ralphkit.system.state.control import Control, Request
 from ralphkit.system.state.folder import StateFolder
 from ralphkit.verify.gates.baseline import Baseline
 from ralphkit.verify.gates.green_results import GreenResults
+from ralphkit.workspace.homes import note_sizes
 from ralphkit.workspace.workspace import Workspace, cache_folder
 
 
@@ -57,11 +58,12 @@ class Run:
         return KeptWork(self.repository, self.steering.branch, self.steering.project.plan.path)
 
     def release_workspaces(self) -> None:
-        """Clear away their services, and let git prune what only the workspaces have needed."""
+        """Clear away their services, note their sizes, and let git prune what only the workspaces have needed."""
         for workspace in self._workspaces.values():
             workspace.services.stop()
         if self._workspaces:
             release_objects(self.repository, cache_folder(self.repository.root).name)
+            note_sizes([workspace.home for workspace in self._workspaces.values()], self.budget.seconds)
 
     @property
     def is_paused(self) -> bool:

@@ -9,11 +9,12 @@ from ralphkit.commands.status import ProjectStatus
 from ralphkit.project.plan.checks import plan_warnings
 from ralphkit.project.plan.item import Item, State
 from ralphkit.project.plan.plan import Plan
-from ralphkit.text import listing, one_line
+from ralphkit.text import MEGABYTE, disk_space, listing, one_line
 from ralphkit.views.terminal import dollars, styled, tally
 
 _MOST_SHOWN = {State.BLOCKED: 50, State.OPEN: 20, State.DONE: 5}
 _MOST_REMARKS = 50
+_LARGE_WORKSPACES = 1000 * MEGABYTE
 _HEADINGS_AND_COLOURS = {
     State.BLOCKED: ("Needs you", "yellow"),
     State.OPEN: ("Open", "cyan"),
@@ -30,6 +31,7 @@ def status_data(status: ProjectStatus) -> dict[str, object]:
         "remarks": [{"kind": each.kind, "item": each.item, "text": each.text} for each in status.remarks],
         "run_state": status.run_state,
         "hints": status.hints,
+        "workspace_bytes": status.workspace_bytes,
     }
 
 
@@ -49,6 +51,11 @@ def status_lines(status: ProjectStatus) -> Iterator[Text]:
         yield styled((f"  and {len(more)} more, which --json has", "dim"))
     yield from (*_items(plan, State.OPEN), *_items(plan, State.DONE))
     yield from (styled(("! ", "yellow"), warning) for warning in plan_warnings(plan))
+    if status.workspace_bytes >= _LARGE_WORKSPACES:
+        remedy = "`ralphkit clean` removes this project's, and `ralphkit clean --gone` those of projects that are gone."
+        yield styled(
+            "\n", (f"The workspaces of all projects take {disk_space(status.workspace_bytes)}. {remedy}", "dim")
+        )
 
 
 def _items(plan: Plan, state: State) -> Iterator[Text]:

@@ -17,8 +17,6 @@ from functools import cached_property
 from pathlib import Path, PurePosixPath
 from typing import NamedTuple
 
-from platformdirs import user_cache_path
-
 from ralphkit.errors import InputError
 from ralphkit.languages import LITTER
 from ralphkit.languages.language import CommandPlace
@@ -35,6 +33,9 @@ from ralphkit.system.process.strays import MARK
 from ralphkit.workspace.agents_git import forget_blank_clone, renew_agents_git
 from ralphkit.workspace.environment import command_environment
 from ralphkit.workspace.excludes import Excludes
+from ralphkit.workspace.homes import key_of, workspaces_folder
+from ralphkit.workspace.owners import note_owner
+from ralphkit.workspace.presence import Presence
 from ralphkit.workspace.services.running import RunningServices
 
 _MOST_FILES_OF_A_SMALL_FOLDER = 50
@@ -48,16 +49,12 @@ class Unsaved(NamedTuple):
     modified: list[str]
 
 
-def workspaces_folder() -> Path:
-    return user_cache_path("ralphkit").resolve()
-
-
 def cache_folder(root: Path, purpose: str = "") -> Path:
     """Return the folder for a workspace of the project at `root`. `purpose` is a suffix for its name."""
     parent = workspaces_folder()
     with suppress(InputError):  # `clean --all` and recovery have to work with broken settings.
         parent = (load_settings(root, OWN_PLAN).workspaces_folder or parent).resolve()
-    return parent / (hashlib.sha256(os.fsencode(root)).hexdigest()[:12] + purpose)
+    return parent / (key_of(root) + purpose)
 
 
 class Workspace:
@@ -84,6 +81,7 @@ class Workspace:
         # Until it is wiped, such a workspace may have anything wrong with it.
         self.is_from_earlier_run, self._has_checked_out = self.home.exists(), False
         self._holder = Holder(repository, self.home.name)
+        self._presence = Presence(self.home)
         self._index = self.home / "index"
         self._excludes = Excludes(repository, self.home)
         # It runs at the top, since a command may have put anything in the place of the project's folder.
@@ -163,6 +161,8 @@ class Workspace:
     def _check_out(self, change: Change, extras: Sequence[str], files_already_match: bool) -> None:
         for folder in (self.top, self.junit_report.parent, self.scratch):
             folder.mkdir(parents=True, exist_ok=True)
+        if self._presence.begin():
+            note_owner(self.home, self.repository.root)
         if not self._has_checked_out:
             self._index.with_suffix(".lock").unlink(missing_ok=True)  # left by a git that was killed
             for leftover in (
@@ -316,6 +316,7 @@ class Workspace:
     def release(self) -> None:
         """Stop its services, and let git prune the objects that only this workspace has needed."""
         self.services.stop()
+        self._presence.end()
         release_objects(self.repository, self.home.name)
         self._holder = Holder(self.repository, self.home.name)
 
@@ -326,6 +327,7 @@ class Workspace:
         remove(waste)
         if os.path.lexists(self.home):
             remove_many(self.home.rename(waste))
+        self._presence.end()
         self.is_from_earlier_run = False
 
     def _is_index_whole(self) -> bool:

@@ -4,7 +4,7 @@ import shlex
 
 import pytest
 
-from ralphkit.workspace.workspace import workspaces_folder
+from ralphkit.workspace.homes import workspaces_folder
 from support.checkout import WRITES_A_FILE
 
 pytestmark = pytest.mark.slow

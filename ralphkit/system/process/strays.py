@@ -3,7 +3,7 @@
 import os
 import signal
 import time
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -80,6 +80,12 @@ def files_being_written_by(pid_file: Path) -> set[Path]:
         with suppress(psutil.Error, OSError):
             files |= {Path(file.path) for file in process.open_files() if getattr(file, "mode", "r") != "r"}
     return files
+
+
+def works_in(folders: Sequence[Path]) -> bool:
+    """Say whether some process has its current folder in one of these."""
+    places = (process.info["cwd"] for process in psutil.process_iter(["cwd"]))
+    return any(Path(place).is_relative_to(folder) for place in places if place for folder in folders)
 
 
 def git_runs_in(folders: tuple[Path, ...], patience: float) -> bool:
