@@ -29,7 +29,7 @@ def check_base(run: Run, repair: bool) -> list[GateRun]:
     if red and (workspace := Job(run).workspace).is_from_earlier_run and not all(each.failing for each in red):
         workspace.wipe()
         red = _red_among(runs := _run_gates(run, "Checking it again, in a fresh workspace"))
-    cases = [case for each in runs for case in each.cases or ()]
+    cases = [case for each in runs if not each.is_recalled for case in each.cases or ()]
     if reasons := why_tests_skip(cases):
         run.emit(Notice(f"Of the tests, {tally(cases)}. They skip: {reasons}. {SKIP_REMEDY}"))
     if repair:

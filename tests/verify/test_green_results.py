@@ -104,6 +104,14 @@ def test_a_base_that_has_turned_red_costs_no_attempt_and_no_second_session(green
     assert (green.landed(), len(green.events("attempt_started"))) == (["R1", "R2"], sessions)
 
 
+def test_nor_does_it_on_a_cluster(green):
+    (green.outside / "storm").touch()
+    assert "Without any change" in build_one_more(green, "--cluster", "local", "-j", "1", code=4)[0]
+    (green.outside / "storm").unlink()
+    build_one_more(green)
+    assert (green.events("attempt_failed"), len(green.events("attempt_started"))) == ([], 2)
+
+
 def test_a_change_that_is_at_fault_is_blamed_after_one_check_of_the_base(green, settings):
     green.configure(**settings | {"limits": {"attempts": 2}})
     green.roles("touch bug")
