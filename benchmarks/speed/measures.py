@@ -6,6 +6,7 @@ from itertools import count, pairwise
 from statistics import median
 
 from project import RALPHKIT, Project
+from suite_runs import suite_runs
 
 from ralphkit.project.settings.keys import Limits
 from support.api_rules import KEY
@@ -127,4 +128,5 @@ def at_most(name, against, ratio, target):
     return name, against, f"{ratio:.{2 if target == 1 else 1}f} times", f"at most {target}", ratio <= target
 
 
-ALL = {measure.__name__: measure for measure in (jobs, shared_file, overhead, commands, prompts, prefixes, gate_runs)}
+_MEASURES = (jobs, shared_file, overhead, commands, prompts, prefixes, gate_runs, suite_runs)
+ALL = {measure.__name__: measure for measure in _MEASURES}
