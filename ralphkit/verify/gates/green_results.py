@@ -6,6 +6,7 @@ They are in git's own folder, which a sandbox hides, and where no commit can put
 import hashlib
 import os
 from contextlib import suppress
+from functools import cache
 from itertools import islice
 from pathlib import Path
 
@@ -104,7 +105,6 @@ class GreenResults:
 
 def set_up_of(root: Path, settings: Settings) -> str:
     """Return a digest of all that is known to decide a gate's result, other than the gate and the code."""
-    variables = confined(os.environ, network=False) | listed_variables(settings.sandbox.env)
     copies = (
         file for name in settings.files_to_copy(root) for file in islice(tree(root / name), _MOST_FILES_OF_A_COPY)
     )
@@ -112,9 +112,15 @@ def set_up_of(root: Path, settings: Settings) -> str:
         exact_version(),
         (root, os.uname(), sandbox_for(settings, root).describe()),
         (settings.setup, settings.sandbox, settings.services, float(settings.limits.gate)),
-        sorted(pair for pair in variables.items() if pair[0] not in _IDLE_VARIABLES),
+        _variables(settings.sandbox.env),
         sorted(map(_stamp_of, copies)),
     )
+
+
+@cache
+def _variables(listed: tuple[str, ...]) -> str:
+    variables = confined(os.environ, network=False) | listed_variables(listed)
+    return _digest(sorted(pair for pair in variables.items() if pair[0] not in _IDLE_VARIABLES))
 
 
 def _stamp_of(file: Path) -> str:
