@@ -15,7 +15,7 @@ from ralphkit.workspace.failure import Failure
 _REPAIR_NOTE = "The gates must pass in a fresh clone, with no file that git ignores."
 
 
-def check_base(run: Run, repair: bool) -> list[GateRun]:
+def check_base(run: Run, repair: bool, command: str) -> list[GateRun]:
     """Run the gates before the first session, and return the red ones if `--repair` is to mend them.
 
     Without `--repair`, a gate is left out if an earlier run has seen it green on this code, and a red gate that names
@@ -39,7 +39,7 @@ def check_base(run: Run, repair: bool) -> list[GateRun]:
             "Before any session",
             unexplained,
             "If it passes in your checkout, the workspace lacks something: see `setup`, `copy` and `sandbox` in "
-            "ralphkit.yaml. If the code is at fault, run `ralphkit build --repair`.",
+            f"ralphkit.yaml. If the code is at fault, run `ralphkit {command} --repair`.",
         )
     if red:
         names = listing([case.id for each in red for case in each.failing])
@@ -82,7 +82,7 @@ def add_repair_item(run: Run, red: list[GateRun]) -> str | None:
 
 
 def is_repair(item: Item) -> bool:
-    return any(_REPAIR_NOTE in note for note in item.notes)
+    return any(_REPAIR_NOTE in note for note in item.notes[:1])
 
 
 def stop_at(when: str, red: list[GateRun], remedy: str) -> NeedsPerson:

@@ -58,7 +58,7 @@ def build(repository: Repository, options: BuildOptions, listener: Emit) -> None
 class _Loop:
     def __init__(self, run: Run, options: BuildOptions) -> None:
         self._run, self._options = run, options
-        self._drift = DriftCheck(run, options.ignores_drift)
+        self._drift = DriftCheck(run, options.is_a_fix)
 
     def finish_plan(self) -> None:
         """Build and audit until every item is done and the gates pass in a fresh workspace, or raise why not."""
@@ -92,7 +92,9 @@ class _Loop:
             or due_for_audit(project)
             or (on_change == "replan" and self._drift.found())
         )
-        to_repair = check_base(run, self._options.repair) if has_work else []
+        command = "fix TEXT" if self._options.is_a_fix else "build"
+        red = check_base(run, self._options.repair, command) if has_work else []
+        to_repair = [] if self._options.is_a_fix else red
         if project.is_unplanned:
             plan_everything(run)
         record_specs_as_planned(run)

@@ -23,8 +23,8 @@ class BuildOptions:
     only: tuple[str, ...] = ()
     # One session gets up to this many neighbouring items.
     group: int = 1
-    # `fix` sets this, as it plans nothing.
-    ignores_drift: bool = False
+    # `fix` sets this. It plans nothing, and under `repair` its own item has to mend the gates.
+    is_a_fix: bool = False
     agent_picks: bool = False
     repair: bool = False
     watch: bool = False

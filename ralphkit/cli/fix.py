@@ -7,11 +7,14 @@ from ralphkit.cli import options
 
 @click.command()
 @options.new_item
+@click.option("--repair", is_flag=True, help="Go on though a gate is red to begin with. The change has to mend it.")
 @options.agent_and_limits
 @options.record
 @options.replay
 @options.as_json
-def fix(text: tuple[str, ...], specs: tuple[str, ...], issue: int | None, as_json: bool, **flags: Any) -> None:
+def fix(
+    text: tuple[str, ...], specs: tuple[str, ...], issue: int | None, repair: bool, as_json: bool, **flags: Any
+) -> None:
     """Add an item for a fault and build just that, with no planning.
 
     TEXT says what is wrong. The session is asked for a failing test first. The exit codes are those of `build`.
@@ -24,5 +27,6 @@ def fix(text: tuple[str, ...], specs: tuple[str, ...], issue: int | None, as_jso
 
     if not (text or issue):
         raise click.UsageError("Say what is wrong, or give --issue N.")
+    request = Request(" ".join(text), specs, issue, is_a_fault=True)
     with run_view(as_json) as view:
-        run_fix(Repository.here(), Request(" ".join(text), specs, issue, is_a_fault=True), Overrides(**flags), view)
+        run_fix(Repository.here(), request, Overrides(**flags), repair, view)

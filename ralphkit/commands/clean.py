@@ -56,7 +56,7 @@ def clean_up(repository: Repository, everything: bool) -> Cleaned:
         release_objects(repository, cache_folder(repository.root).name)
         # Work trees share their refs, so this checkout owns only those of items in its plan or journal.
         journal = Journal.summary_of(state)
-        own = {item.id for item in items} | {attempt.item for attempt in journal.attempts}
+        own = {item.id for item in items} | {id for attempt in journal.attempts for id in attempt.items}
         kept = kept_work.refs() if kept_work else repository.refs(repository.own_refs)
         refs = {ref: ref.removeprefix(repository.own_refs).partition("/")[0] for ref in kept}
         old_refs = [ref for ref, id in refs.items() if id in own - unfinished]
@@ -66,9 +66,11 @@ def clean_up(repository: Repository, everything: bool) -> Cleaned:
                 kept_work.forget(id)
         else:
             remove(state.progress)
-        owners = {repository.root / session.transcript: session.item for session in journal.sessions}
-        old_transcripts = [file for file in state.transcripts.glob("*") if owners.get(file) not in unfinished]
+        owners = {
+            repository.root / it.transcript: it.attempt.items if it.attempt else [it.item] for it in journal.sessions
+        }
+        old_transcripts = [file for file in state.transcripts.glob("*") if unfinished.isdisjoint(owners.get(file, ()))]
         for file in old_transcripts:
             remove(file)
-    spared = sorted(unfinished.intersection([*refs.values(), *owners.values()]))
+    spared = sorted(unfinished.intersection([*refs.values(), *(id for ids in owners.values() for id in ids)]))
     return Cleaned(len(workspaces) + remove_own_workspace(repository), len(old_refs), len(old_transcripts), spared)

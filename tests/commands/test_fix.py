@@ -118,3 +118,12 @@ def test_another_report_under_one_title_is_another_item_and_fix_takes_up_what_ad
     assert [repo.run("add", text, "--json").json["item"] for text in texts] == ["R2", "R3", "R2"]
     repo.run("fix", texts[1])
     assert (repo.landed(), "Start with a test that fails" in repo.prompts[0]) == (["R3"], True)
+
+
+@pytest.mark.slow
+def test_with_repair_the_item_itself_mends_a_red_gate(repo):
+    repo.commit({"bug": "red"})
+    repo.roles("rm bug")
+    assert "`ralphkit fix TEXT --repair`" in repo.run("fix", "Red", code=4).err
+    repo.run("fix", "Red", "--repair")
+    assert (repo.states(), len(repo.prompts)) == ({"R1": "open", "R2": "done"}, 1)
