@@ -15,6 +15,7 @@ from ralphkit.run.progress import Progress
 from ralphkit.session.sessions import MOST_LAST_WORDS
 from ralphkit.system.git.repository import Repository
 from ralphkit.system.packaged import render_packaged
+from ralphkit.system.process.halt import in_a_thread
 from ralphkit.text import clip, fenced, one_line
 from ralphkit.verify.proof.waiting_tests import tests_due_with
 from ralphkit.verify.steps import stage_named
@@ -45,6 +46,8 @@ def brief_for(
             detail=fenced(failure.detail) if failure and failure.detail else "",
         )
     require_installed_agent(project.settings, repository.root)
+    # Git is asked for these and for the related commits at the same time.
+    reopened = in_a_thread(lambda: {item.id: _earlier_landing(repository, item, head) for item in items})
     return Brief(
         project,
         items,
@@ -52,7 +55,7 @@ def brief_for(
         _related_commits(repository, project, items, head),
         last_failure,
         [*progress.hints, *more_hints],
-        {item.id: _earlier_landing(repository, item, head) for item in items},
+        reopened.result(),
         tests_due_with(project, items),
         [_conflict_part(repository, each) for each in unapplied if repository.has_object(each.change.tree)],
     )
