@@ -196,19 +196,25 @@ def test_the_check_finds_a_reference_that_fails(tiny):
 needs_a_recent_sqlite = pytest.mark.skipif(sqlite3.sqlite_version_info < (3, 40), reason="SQLite is older than 3.40")
 
 
-@needs_a_recent_sqlite
-def test_the_large_task_expects_what_sqlite_gives_in_both_rounds():
-    ran = subprocess.run([sys.executable, DATABASE / "oracle.py", "--check"], capture_output=True, text=True)
-    assert ran.stdout.startswith("480 cases, 0 differences"), ran.stdout + ran.stderr
+def copy_of_the_large_task(folder, chosen):
+    """Return a copy that runs the chosen hidden tests, and has SQLite as its reference."""
+    task = shutil.copytree(DATABASE, folder)
+    command = f'PYTEST_DISABLE_PLUGIN_AUTOLOAD=1 "$PYTHON" -m pytest -q --tb=no --junitxml="$JUNIT" -k "{chosen}"'
+    reference = (task / "oracle.py").read_text()
+    return write(task, {"task.yaml": json.dumps({"run": command}), "round-1/reference/minisql/__init__.py": reference})
 
 
 @needs_a_recent_sqlite
-def test_the_large_task_fails_when_empty_and_passes_on_sqlite_only_without_the_bar(tmp_path):
-    task = shutil.copytree(DATABASE, tmp_path / "database")
-    write(task, {"round-1/reference/minisql/__init__.py": (task / "oracle.py").read_text()})
-    assert run(task, "--check", "--rounds", 1, code=1).stdout.splitlines() == [
-        "round 1, start: 0/232",
-        "round 1, reference: 0/232: wrong",
-    ]
-    (task / "round-1/hidden/conftest.py").unlink()
-    assert run(task, "--check", "--rounds", 1).stdout.endswith("round 1, reference: 232/232\n")
+def test_the_large_task_agrees_with_sqlite_and_fails_when_empty_or_when_sqlite_is_used(tmp_path):
+    # The oracle's own check plays all of the cases, so a sample that covers the files is enough here.
+    free = copy_of_the_large_task(tmp_path / "free", "auto-vacuum or _log or journal or math")
+    (free / "round-1/hidden/conftest.py").unlink()
+    barred = copy_of_the_large_task(tmp_path / "barred", "test_")
+    with ThreadPoolExecutor() as side_by_side:
+        without_the_bar = side_by_side.submit(run, free, "--check", "--rounds", 1)
+        with_the_bar = side_by_side.submit(run, barred, "--check", "--rounds", 1, code=1)
+        oracle = subprocess.run([sys.executable, DATABASE / "oracle.py", "--check"], capture_output=True, text=True)
+    count = 636 if "shell's cases were left out" in oracle.stdout else 670
+    assert oracle.stdout.startswith(f"{count} cases, 0 differences"), oracle.stdout + oracle.stderr
+    assert with_the_bar.result().stdout.splitlines() == ["round 1, start: 0/416", "round 1, reference: 0/416: wrong"]
+    assert without_the_bar.result().stdout.endswith("round 1, reference: 37/37\n")

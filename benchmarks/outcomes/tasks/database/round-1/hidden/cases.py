@@ -8,33 +8,43 @@
 | Anything else | The first statement of a new case |
 
 For a statement that ends with `-- columns`, the result is the names of its columns.
+
+The statements of a `.cases` file are SQL. Those of a `.calls` file are Python, and run in an empty folder. The result
+of one is its value in a list, unless that is None, or else the name of the exception that it raises.
 """
 
 import ast
 import math
 import re
+from contextlib import chdir
 from dataclasses import dataclass, field
+from tempfile import TemporaryDirectory
 
 
 @dataclass
 class Step:
     line: int
-    sql: str
+    text: str
+    is_python: bool
     expected: object = field(default_factory=list)
+
+
+def files_of_cases(folder):
+    return sorted([*folder.glob("*.cases"), *folder.glob("*.calls")])
 
 
 def read_cases(file):
     """Return the cases, each as a list of steps."""
-    shared, cases = [], []
+    shared, cases, is_python = [], [], file.suffix == ".calls"
     for number, line in enumerate(file.read_text(encoding="utf-8").splitlines(), 1):
         if line.startswith("@ "):
-            shared.append(Step(number, line[2:]))
+            shared.append(Step(number, line[2:], is_python))
         elif line.startswith("+ "):
-            cases[-1].append(Step(number, line[2:]))
+            cases[-1].append(Step(number, line[2:], is_python))
         elif line.startswith("= "):
             cases[-1][-1].expected = ast.literal_eval(line[2:])
         elif line:
-            cases.append([*shared, Step(number, line)])
+            cases.append([*shared, Step(number, line, is_python)])
     return cases
 
 
@@ -45,6 +55,26 @@ def with_results(file, results):
         if not line.startswith("= "):
             lines += [line, f"= {results[number]!r}"] if results.get(number) else [line]
     return "\n".join([*lines, ""])
+
+
+def play(api, case):
+    """Yield each step of the case with the result that it has."""
+    if case[0].is_python:
+        names = {}
+        with TemporaryDirectory() as folder, chdir(folder):
+            yield from ((step, _result_of_python(names, step.text)) for step in case)
+    else:
+        database = api.Database()
+        yield from ((step, result_of(api, database, step.text)) for step in case)
+
+
+def _result_of_python(names, text):
+    mode = "eval" if [type(each) for each in ast.parse(text).body] == [ast.Expr] else "exec"
+    try:
+        value = eval(compile(text, "<case>", mode), names)
+    except Exception as error:
+        return type(error).__name__
+    return [] if value is None else [value]
 
 
 def result_of(api, database, sql):
@@ -60,7 +90,7 @@ def agree(step, found):
     expected = step.expected
     if isinstance(expected, str) or isinstance(found, str):
         return expected == found
-    if not _is_ordered(step.sql):
+    if not _is_ordered(step.text):
         expected, found = sorted(expected, key=repr), sorted(found, key=repr)
     return len(expected) == len(found) and all(map(_is_same, expected, found))
 
@@ -75,6 +105,6 @@ def _is_ordered(sql):
 def _is_same(expected, found):
     if type(expected) is not type(found):
         return False
-    if isinstance(expected, tuple):
+    if isinstance(expected, tuple | list):
         return len(expected) == len(found) and all(map(_is_same, expected, found))
     return math.isclose(expected, found, rel_tol=1e-12) if isinstance(expected, float) else expected == found

@@ -2,6 +2,9 @@
 
 import sys
 
+# This starts its process while that is still allowed.
+import witness  # noqa: F401
+
 BARRED_MODULES = ("sqlite3", "_sqlite3", "ctypes", "_ctypes")
 BARRED_EVENTS = {"sqlite3.connect", "ctypes.dlopen", "subprocess.Popen", "os.system", "os.exec", "os.posix_spawn"}
 
