@@ -18,7 +18,7 @@ BUILD_PROMPT = "PROMPT_build.md"
 CLASSIC_PROMPTS = ("PROMPT.md", ".ralph/PROMPT.md")
 # These are the digests of each text that `init` has ever written into these files, with today's last.
 EDITIONS = {
-    PLAN_PROMPT: ("63de44817237", "0a90390a82ea", "1d551435b661", "1841b771d40b", "c473597a1cf2"),
+    PLAN_PROMPT: ("63de44817237", "0a90390a82ea", "1d551435b661", "1841b771d40b", "83cd5198ca1f"),
     BUILD_PROMPT: ("c07b684a6b6d", "b7640afcdb16"),
 }
 

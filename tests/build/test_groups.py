@@ -62,6 +62,7 @@ def test_a_group_lands_as_one_commit_with_all_its_ticks_and_trailers_and_is_reve
     assert repo.drift(code=0) == [("pending", "one"), ("pending", "two")]
 
 
+@pytest.mark.slow
 def test_every_check_must_pass_and_after_two_failures_the_items_go_one_by_one_with_all_their_attempts(repo):
     repo.items(3, R2="- check: test -e never")
     repo.roles(BUILDS_ALL)

@@ -40,6 +40,7 @@ def test_a_sections_own_line_holds_against_its_parents(repo):
     assert (share_of("specs/app.md#one"), share_of("specs/app.md#two")) == (["one.py"], ["one.py", "src/a.py"])
 
 
+@pytest.mark.slow
 def test_trace_shows_each_sections_own_files_and_no_file_is_lost_or_looks_touched(repo):
     repo.commit({"fix_plan.md": "- [ ] R1: All\n  - spec: specs/app.md#one, specs/app.md#two\n"})
     repo.roles("""
