@@ -22,7 +22,7 @@ for name in main.list_commands(None):
     os.mkdir(name)
     os.chdir(name)
     open("in use", "w").close()
-    needed += {"demo": ["."], "hint": ["Words."]}.get(name, [])
+    needed += {"demo": ["."], "hint": ["Words."], "add": ["Words."], "fix": ["Words."]}.get(name, [])
     ends[name] = CliRunner().invoke(main, [name, *needed], catch_exceptions=False).exit_code
     os.chdir("..")
 print(json.dumps(ends))

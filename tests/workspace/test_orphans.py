@@ -2,6 +2,7 @@
 
 import json
 import shutil
+import signal
 import subprocess
 
 import pytest
@@ -87,11 +88,13 @@ def test_a_workspace_stays_while_it_is_held_or_a_process_works_in_it(elsewhere, 
 @slow
 def test_a_run_keeps_its_workspace_though_its_project_is_moved(repo, elsewhere):
     repo.roles('cd /; touch "$OUTSIDE/begun"; await \'[ -e "$OUTSIDE/go" ]\'')
-    running = repo.start("build")
+    running = repo.start("build", fresh=True)
     wait_until((repo.outside / "begun").exists)
+    running.send_signal(signal.SIGSTOP)  # Otherwise it would soon make its folder anew.
     moved = repo.root.rename(repo.root.with_name("moved"))
     assert clean(elsewhere) == ([], ["it is in use"])
     moved.rename(repo.root)
+    running.send_signal(signal.SIGCONT)
     (repo.outside / "go").touch()
     finish(running, None)
 
