@@ -50,7 +50,7 @@ def suite_runs(bench):
     yield name, against, f"{each:.2f} times", "at most 1.3", each <= 1.3
     name = "A later `build` of one item, with its last check, proof aside"
     yield name, against, f"{later:.2f} times", "at most 2.3", later <= 2.3
-    yield "The same with proof", against, f"{build('report', adds_an_item=True)[1]:.2f} times", "", True
+    yield "The same with proof", against, f"{build('report', adds_an_item=True)[1]:.2f} times", "none", True
 
 
 def _test_time(project):

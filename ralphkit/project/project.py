@@ -59,10 +59,14 @@ class Project:
 
     @classmethod
     def load(
-        cls, repository: Repository, overrides: Overrides = _NO_FLAGS, status: CheckoutStatus | None = None
+        cls,
+        repository: Repository,
+        overrides: Overrides = _NO_FLAGS,
+        status: CheckoutStatus | None = None,
+        files: ProjectFiles | None = None,
     ) -> "Project":
         root, status = repository.root, status or repository.status()
-        files = ProjectFiles(root)
+        files = files or ProjectFiles(root)
         settings = overrides.applied_to(load_settings(root, overrides.default_plan, files))
         learn_copied_keys(root, settings)
         sign_files = find_sign_files(repository, status, files)

@@ -19,6 +19,8 @@ from ralphkit.run.neighbours import Turn
 from ralphkit.sandbox.choice import sandbox_for
 from ralphkit.session.budget import Budget
 from ralphkit.system.git.repository import CheckoutStatus, Repository
+from ralphkit.system.process.halt import in_a_thread
+from ralphkit.system.project_files import ProjectFiles
 from ralphkit.text import duration, listing
 
 _POLL_SECONDS = 0.5
@@ -39,10 +41,10 @@ class Reloader:
         """Return the project and the checkout's status, once they are valid. The run last saw `before`, at `head`."""
         complaint = None
         while True:
-            status = self.repository.status()
+            status, files = self._look()
             self.branch.require_ready(status.branch, before.code_among(status.unmerged))
             try:
-                project = self._load(before, head, status)
+                project = self._load(before, head, status, files)
                 validate(project)
             except FileNotFoundError:  # Git takes a file away before it writes the new one.
                 raise CheckoutChanged from None
@@ -60,8 +62,15 @@ class Reloader:
                 self.budget.limits = project.settings.limits
                 return project, status
 
-    def _load(self, before: Project, head: str, status: CheckoutStatus) -> Project:
-        project = Project.load(self.repository, self.overrides, status)
+    def _look(self) -> tuple[CheckoutStatus, ProjectFiles]:
+        """Ask git for the checkout's status, and meanwhile for the files that it leaves out of that."""
+        files = ProjectFiles(self.repository.root)
+        unwatched, status = in_a_thread(lambda: files.unwatched), self.repository.status()
+        unwatched.result()
+        return status, files
+
+    def _load(self, before: Project, head: str, status: CheckoutStatus, files: ProjectFiles) -> Project:
+        project = Project.load(self.repository, self.overrides, status, files)
         sandbox_for(project.settings, self.repository.root)
         if status.head != head:
             self._end_if_git_took_the_work(before, project, head, status)

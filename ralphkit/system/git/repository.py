@@ -4,6 +4,7 @@ import os
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -45,6 +46,7 @@ _OFF_FOR_OWN_INDEX = (
     *("index.skipHash", "index.sparse", "submodule.recurse"),
 )
 _FIELDS_BEFORE_THE_PATH = {"1": 8, "u": 10}
+_BLOBS_AT_ONCE = 4
 
 
 @dataclass(frozen=True)
@@ -244,7 +246,9 @@ class Repository:
 
     def tree_with(self, tree: str, files: Mapping[str, str]) -> str:
         """Return the id of a tree like `tree`, but with the texts in `files` at their paths."""
-        return self._trees.with_blobs(tree, {path: self.write_blob(path, content) for path, content in files.items()})
+        with ThreadPoolExecutor(_BLOBS_AT_ONCE) as pool:
+            blobs = dict(zip(files, pool.map(self.write_blob, files, files.values()), strict=True))
+        return self._trees.with_blobs(tree, blobs)
 
     def work_tree(self, paths: Sequence[str] | None = None) -> Change:
         """Return the uncommitted changes to these files, or to all, as a change on top of HEAD."""
