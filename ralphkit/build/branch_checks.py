@@ -1,15 +1,14 @@
 """Runs the gates on the branch itself: before any money is spent, and again before exit 0."""
 
-from ralphkit.errors import NeedsPerson
 from ralphkit.events import Notice, PhaseStarted
 from ralphkit.planning.plan_commits import add_items
 from ralphkit.project.plan.item import Field, Item
 from ralphkit.run.job import Job
 from ralphkit.run.run import Run
+from ralphkit.run.verifying import stop_at
 from ralphkit.text import clip, listing, one_line
 from ralphkit.verify.gates.gate_run import GateRun, errors_of
 from ralphkit.verify.reports.tally import SKIP_REMEDY, tally, why_tests_skip
-from ralphkit.workspace.failure import Failure
 
 # A repair item is known by this note. A title could be anyone's, and a commit-msg hook may have it changed.
 _REPAIR_NOTE = "The gates must pass in a fresh clone, with no file that git ignores."
@@ -83,12 +82,6 @@ def add_repair_item(run: Run, red: list[GateRun]) -> str | None:
 
 def is_repair(item: Item) -> bool:
     return any(_REPAIR_NOTE in note for note in item.notes[:1])
-
-
-def stop_at(when: str, red: list[GateRun], remedy: str) -> NeedsPerson:
-    """Return the error that ends a run because of red gates."""
-    failure = Failure.of_all([each.failure for each in red if each.failure])
-    return NeedsPerson(f"{when}, {failure.reason}:\n\n{clip(failure.detail, 3000)}\n\n{remedy}")
 
 
 def _run_gates(run: Run, phase: str, may_recall: bool = False) -> list[GateRun]:

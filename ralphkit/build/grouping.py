@@ -84,9 +84,8 @@ def still_together(plan: Plan, group: Sequence[Item], blocked: Collection[str]) 
     return left
 
 
-def progress_of_all(kept_work: KeptWork, items: Sequence[Item]) -> Progress:
-    """Return the progress of an item or a group. That of another group is no use, as its change is for other items."""
-    saved = kept_work.saved_for(items[0])
+def progress_of_all(saved: Progress | None, items: Sequence[Item]) -> Progress:
+    """Return what is `saved` for the first item, unless that is another group's, whose change is for other items."""
     return saved if saved and saved.group == _others(items) else fresh_progress(items)
 
 

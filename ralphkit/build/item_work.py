@@ -40,9 +40,9 @@ class ItemWork:
         self.project, self.items, self.item, self._repository = project, items, items[0], run.repository
         self.kept_work, self.is_a_group = run.kept_work, len(items) > 1
         self.ids = ", ".join(item.id for item in items)
-        self.progress = progress_of_all(self.kept_work, items)
+        self.progress = progress_of_all(saved := self.kept_work.saved_for(self.item), items)
         self.job = Job(run, job_number, self.progress.spent)
-        if (saved := self.kept_work.saved_for(self.item)) and saved.ref and not self.progress.ref:
+        if saved and saved.ref and not self.progress.ref:
             text = f"The group of {self.item.id} has changed, so it starts afresh. Its change was: git show {saved.ref}"
             self.job.emit(Notice(text))
         limit = project.settings.limits.attempts

@@ -3,7 +3,7 @@
 from contextlib import suppress
 from dataclasses import replace
 
-from ralphkit.build.branch_checks import add_repair_item, check_base, check_in_fresh_workspace, stop_at
+from ralphkit.build.branch_checks import add_repair_item, check_base, check_in_fresh_workspace
 from ralphkit.build.closing_remarks import closing_remarks
 from ralphkit.build.dispatch import Dispatch
 from ralphkit.build.options import BuildOptions
@@ -16,6 +16,7 @@ from ralphkit.project.plan.checks import item_named, require_items
 from ralphkit.project.project import Project
 from ralphkit.run.lifecycle import open_run
 from ralphkit.run.run import Run
+from ralphkit.run.verifying import stop_at
 from ralphkit.system.git.command import GitError
 from ralphkit.system.git.repository import Repository
 from ralphkit.text import listing, plural

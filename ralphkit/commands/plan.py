@@ -42,12 +42,11 @@ def plan(
         elif not prune:
             plan_everything(run)
         result = run.steering.project.plan
-        ahead = forecast(run.steering.project, Journal.summary_of(run.state))
-        run.closing_words += (
-            f"{ahead} Read {result.path}, then run `ralphkit build`.".lstrip()
-            if result.counts.open or result.counts.blocked
-            else "There is nothing to build."
-        )
+        if result.counts.open or result.counts.blocked:
+            ahead = forecast(run.steering.project, Journal.summary_of(run.state))
+            run.closing_words += f"{ahead} Read {result.path}, then run `ralphkit build`.".lstrip()
+        else:
+            run.closing_words += "There is nothing to build."
 
 
 def _prune(run: Run) -> None:

@@ -80,5 +80,5 @@ def dry_run(repository: Repository, options: BuildOptions, emit: Emit) -> None:
 def _prompt(
     kept_work: KeptWork, project: Project, items: Sequence[Item], head: str, hints: Iterable[str] = ()
 ) -> Prompt:
-    kept, progress = kept_work.start_on(progress_of_all(kept_work, items), head)
+    kept, progress = kept_work.start_on(progress_of_all(kept_work.saved_for(items[0]), items), head)
     return brief_for(kept_work.repository, project, items, head, progress, kept is not None, hints).prompt()

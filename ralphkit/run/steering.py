@@ -1,5 +1,6 @@
 """Manages the user's checkout during a run, where people edit the steering files and the runner moves the branch."""
 
+from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import replace
@@ -134,11 +135,14 @@ class Steering:
         if not lost:
             return
         project, ids = self.project, [item.id for item in lost]
-        for id, footprints in zip(ids, lost.values(), strict=True):
-            group = [project.plan.by_id[each.id] for each in lost if lost[each][0].commit == footprints[0].commit]
-            undone = [edit.reversed() for edit in footprints[0].edits.values()]
-            lock = lock_after_revert(project, group, undone) if id == group[0].id else project.lock
-            project = project.with_plan(project.plan.format.reopen(project.plan, project.plan.by_id[id]), lock)
+        by_commit = defaultdict[str, list[Item]](list)
+        for item, footprints in lost.items():
+            by_commit[footprints[0].commit].append(item)
+        for group in by_commit.values():
+            undone, plan = [edit.reversed() for edit in lost[group[0]][0].edits.values()], project.plan
+            for item in group:
+                plan = plan.format.reopen(plan, plan.by_id[item.id])
+            project = project.with_plan(plan, lock_after_revert(project, group, undone))
         commits = dict.fromkeys(each.commit for footprints in lost.values() for each in footprints)
         message = self.own_message(f"reopen {listing(ids)}, whose code is gone", revert_trailers(commits, ids))
         with self.in_one_move():

@@ -50,13 +50,19 @@ def confirm_base(job: Job, project: Project, commit: str, used: Mapping[Gate, Ga
     if not recalled or job.run.baseline.confirm(commands, project, commit, used):
         return True
     runs = [run for gate, run in job.run.baseline.at(commands, project, commit).items() if gate in recalled]
-    if unexplained := [run.fault for run in runs if run.fault and not run.failing]:
-        failure = Failure.of_all(unexplained)
-        raise NeedsPerson(
-            f"Without any change, {failure.reason}:\n\n{clip(failure.detail, 3000)}\n\n"
+    if unexplained := [run for run in runs if run.fault and not run.failing]:
+        raise stop_at(
+            "Without any change",
+            unexplained,
             "It passed on this code in an earlier run, so look for what else is new, such as a tool. No attempt is "
-            "lost. If the code is at fault, run `ralphkit build --repair`."
+            "lost. If the code is at fault, run `ralphkit build --repair`.",
         )
     if failing := [case.id for run in runs for case in run.failing]:
         job.emit(Notice(f"Tests that passed in an earlier run now fail without any change: {listing(failing)}."))
     return False
+
+
+def stop_at(when: str, red: list[GateRun], remedy: str) -> NeedsPerson:
+    """Return the error that ends a run because of red gates."""
+    failure = Failure.of_all([each.failure for each in red if each.failure])
+    return NeedsPerson(f"{when}, {failure.reason}:\n\n{clip(failure.detail, 3000)}\n\n{remedy}")

@@ -31,10 +31,11 @@ def commit_layer(
     ids, plan_format = [item.id for item in layer.items], before.plan.format
     project = _citing_named_sections(before, [before.plan.by_id[id] for id in ids], outcome)
     items, new = [project.plan.by_id[id] for id in ids], admit_discoveries(project, outcome.discovered)
-    plan = plan_format.add(plan_format.tick(project.plan, project.plan.closed_by(*items)), new)
+    closed = project.plan.closed_by(*items)
+    plan = plan_format.add(plan_format.tick(project.plan, closed), new)
     lock = without_landed_tests(repository, project, _lock_after(project, layer, items, edits), items, layer.tree)
     # These are as an older copy of the plan has them, which is how a tick that it undoes is known.
-    ticked = [before.plan.by_id[item.id] for item in project.plan.closed_by(*items)]
+    ticked = [before.plan.by_id[item.id] for item in closed]
     text = replace(message, items=items).text(project)
     steering.publish(layer.tree, plan, lock.with_held(held), text, [each.id for each in new], ticked)
 

@@ -82,22 +82,15 @@ def files_being_written_by(pid_file: Path) -> set[Path]:
     return files
 
 
-def works_in(folders: Sequence[Path]) -> bool:
-    """Say whether some process has its current folder in one of these."""
-    places = (process.info["cwd"] for process in psutil.process_iter(["cwd"]))
+def works_in(folders: Sequence[Path], program: str | None = None) -> bool:
+    """Say whether some process, of this program or of any, has its current folder in one of these."""
+    places = (it.info["cwd"] for it in psutil.process_iter(["name", "cwd"]) if program in (None, it.info["name"]))
     return any(Path(place).is_relative_to(folder) for place in places if place for folder in folders)
 
 
 def git_runs_in(folders: tuple[Path, ...], patience: float) -> bool:
     """Wait up to `patience` seconds for git processes in these folders to exit, and say whether any still runs."""
-
-    def found() -> bool:
-        places = (
-            process.info["cwd"] for process in psutil.process_iter(["name", "cwd"]) if process.info["name"] == "git"
-        )
-        return any(Path(place).is_relative_to(folder) for place in places if place for folder in folders)
-
-    return not _wait_until(lambda: not found(), patience)
+    return not _wait_until(lambda: not works_in(folders, "git"), patience)
 
 
 def _adopted_from(command: RunningCommand) -> list[psutil.Process]:
