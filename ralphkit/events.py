@@ -179,7 +179,13 @@ STABLE_EVENTS = _event_names_defined_so_far()
 
 
 class Notice(Event, frozen=True, tag="notice"):
+    """Tells the user something in passing. The fields after `text` tell the journal what its words mean."""
+
     text: str
+    # This is true if it is what the runner has made of its job's latest session, such as an appeal.
+    is_ruling: bool = False
+    # The commands that follow run with the old form of these files, which are listed in words.
+    old_forms: str = ""
 
 
 class Remark(Event, frozen=True, tag="remark"):
@@ -329,6 +335,8 @@ class CommandFinished(Event, frozen=True, tag="command_finished"):
     output: str = ""
     # This is true if the run was stopped before the command had ended.
     is_cut_off: bool = False
+    # This is set if the result is poor but does not fail the change, whatever `passed` is. It says why.
+    warning: str = ""
 
 
 EVENT_NAMES = _event_names_defined_so_far()

@@ -1,12 +1,20 @@
 """Keeps secret keys out of prompts, transcripts, the journal and commits, by looking for their exact values."""
 
+import json
 import os
 import re
 from collections.abc import Iterable
+from functools import cache
 
-PROVIDER_KEYS = ("ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN", "CLAUDE_CODE_OAUTH_TOKEN", "OPENAI_API_KEY",
-    "CODEX_API_KEY", "GEMINI_API_KEY", "GOOGLE_API_KEY", "GOOGLE_GENERATIVE_AI_API_KEY", "OPENROUTER_API_KEY",
-    "OPENCODE_API_KEY", "AMP_API_KEY")  # fmt: skip
+KEYS_BY_PROVIDER = {
+    "anthropic": ("ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN", "CLAUDE_CODE_OAUTH_TOKEN"),
+    "openai": ("OPENAI_API_KEY", "CODEX_API_KEY"),
+    "google": ("GEMINI_API_KEY", "GOOGLE_API_KEY", "GOOGLE_GENERATIVE_AI_API_KEY"),
+    "openrouter": ("OPENROUTER_API_KEY",),
+    "opencode": ("OPENCODE_API_KEY",),
+    "amp": ("AMP_API_KEY",),
+}
+PROVIDER_KEYS = tuple(key for keys in KEYS_BY_PROVIDER.values() for key in keys)
 # Variables with such names point an agent at another address for its provider.
 API_URL_VARIABLES = ("*_BASE_URL", "*_API_BASE")
 # These pay for a model only if the setting `api` names their cloud. Otherwise they may be the project's own.
@@ -72,5 +80,12 @@ def keys_in(data: bytes) -> list[bytes]:
 
 def redact(text: str) -> str:
     for key in sorted(_known, key=len, reverse=True):
-        text = text.replace(key, REDACTED)
+        for spelling in _spellings(key):
+            text = text.replace(spelling, REDACTED)
     return text
+
+
+@cache
+def _spellings(key: str) -> set[str]:
+    """Return a key as it is, and as JSON has it, with its quotes and line ends escaped."""
+    return {key, *(json.dumps(key, ensure_ascii=only_ascii)[1:-1] for only_ascii in (True, False))}

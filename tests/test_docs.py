@@ -36,6 +36,7 @@ def test_the_reference_is_what_the_code_says():
     assert page("reference.md") == runpy.run_path(PROJECT / "tools/reference.py")["page"](), "Run `make docs`."
 
 
+@pytest.mark.slow
 def test_the_schema_takes_every_example_of_settings_in_the_manual():
     texts = (
         text for file in PROJECT.glob("docs/*.md") for text in re.findall(r"(?s)```yaml\n(.*?)```", file.read_text())

@@ -15,7 +15,7 @@ PAGE = Path(__file__).parents[1] / "docs/reference.md"
 
 def page():
     lines = ["# Reference", "", "`make docs` writes this page from the code.", "", "## Settings", ""]
-    lines += ["The keys of [`ralphkit.yaml`](settings.md).", "", "| Key | Default | Holds |", "|---|---|---|"]
+    lines += ["The keys of [`ralphkit.yaml`](settings.md).", "", "| Key | Default | Meaning |", "|---|---|---|"]
     lines += [*keys(settings_schema(), ""), "", "## Commands", "", "They work from any folder of the project."]
     return "\n".join([*lines, *commands(click.Context(main, info_name="ralphkit", **main.context_settings))]) + "\n"
 

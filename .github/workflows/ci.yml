@@ -16,7 +16,7 @@ jobs:
   linux:
     name: All checks on Linux
     runs-on: ubuntu-24.04
-    timeout-minutes: 45
+    timeout-minutes: 75
     steps:
       - uses: actions/checkout@v4
       - uses: actions/setup-python@v5

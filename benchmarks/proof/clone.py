@@ -11,7 +11,7 @@ from dataclasses import dataclass
 PASSED_ON = re.compile(
     r"PATH|(PIP|UV|NPM_CONFIG|npm_config|SSL_CERT)_\w+|NODE_EXTRA_CA_CERTS|(CURL|REQUESTS)_CA_BUNDLE"
 )
-PROOF_STEP = re.compile(r"^ +[✓✗] proof (fails first|mutants) +(.*)$", re.MULTILINE)
+PROOF_STEP = re.compile(r"^ +[✓✗!] proof (fails first|mutants) +(.*)$", re.MULTILINE)
 UNITS = {"h": 3600, "m": 60, "s": 1}
 
 

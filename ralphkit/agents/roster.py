@@ -42,6 +42,8 @@ class Roster:
         self._agents: list[Agent] = []
         # By name, this is when each assignment that is at a usage limit may be tried again.
         self._resting_until: dict[str, float] = {}
+        # These are the names of fallbacks that have failed. One that has a role of its own is still tried for that.
+        self.given_up: set[str] = set()
 
     def candidates(self, settings: Settings, mode: str, attempt: int = 1, model: str | None = None) -> list[Assignment]:
         """Return who is to take a session, and then any fallback. `model` is the one that the item asks for."""
@@ -49,7 +51,8 @@ class Roster:
         first = self._assigned(own, mode, model or own.model_for(mode, attempt))
         if not (spare := _settings_of_fallback(settings, self._root)):
             return [first]
-        return list({each.name: each for each in (first, self._assigned(spare, mode, spare.model))}.values())
+        fallback = self._assigned(spare, mode, spare.model)
+        return [first] if fallback.name == first.name else [first, fallback]
 
     def everyone(self, settings: Settings) -> dict[str, Agent]:
         """Return each agent that may work, by what it is there for. Making them shows their faults at no cost."""
@@ -57,9 +60,7 @@ class Roster:
             _require_installed(self._root, f"agents.{role}", worker)
         for name in settings.args_by_name:
             _require_installed(self._root, f"agent_args.{name}", name)
-        roles = (role for role in Roles.__struct_fields__ if _worker_of(settings, role))
-        others = {role: settings_of(settings, role) for role in roles}
-        others |= {"fallback": spare} if (spare := _settings_of_fallback(settings, self._root)) else {}
+        others = settings_of_others(settings, self._root)
         main = self._agent_for(_of_main_agent(settings))
         return {"": main, **{purpose: self._other_agent(purpose, each) for purpose, each in others.items()}}
 
@@ -104,6 +105,12 @@ def settings_of(settings: Settings, mode: str) -> Settings:
     models = (worker.model,) if worker.model else settings.models.ladder_of(role)
     theirs = _handed_to(settings, replace(worker, model=next(iter(models), None)))
     return replace(theirs, models=Models(build=models)) if models[1:] else theirs
+
+
+def settings_of_others(settings: Settings, root: Path) -> dict[str, Settings]:
+    """Return the settings of each agent but the main one, by its role or as `fallback`."""
+    others = {role: settings_of(settings, role) for role in Roles.__struct_fields__ if _worker_of(settings, role)}
+    return others | ({"fallback": spare} if (spare := _settings_of_fallback(settings, root)) else {})
 
 
 def _worker_of(settings: Settings, role: str) -> Worker | None:

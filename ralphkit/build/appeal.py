@@ -5,9 +5,9 @@ from msgspec.structs import replace
 from ralphkit.build import retry_policy
 from ralphkit.build.briefing import evidence_prompt
 from ralphkit.build.item_work import ItemWork
-from ralphkit.build.ruling import Ruling, amended, read_ruling
+from ralphkit.build.ruling import AppealRuling, amended, read_ruling
 from ralphkit.events import Notice, PhaseStarted, Remark
-from ralphkit.planning.plan_commits import add_items, block, commit_plan_edit
+from ralphkit.planning.plan_commits import add_items, commit_plan_edit
 from ralphkit.project.drift.lock import item_digest
 from ralphkit.project.drift.records import lock_after_landing
 from ralphkit.project.plan.checks import find_problems
@@ -46,20 +46,19 @@ def appeal(work: ItemWork, base: str) -> None:
     progress = work.progress
     ruling = read_ruling(project.plan, ended.plan, item)
     if not (ended.ended_normally and _is_impartial(job, project, progress, ruling, Change(code.base, ended.tree))):
-        ruling = Ruling()
+        ruling = AppealRuling()
     if ruling.question:
-        block(job.run.steering, job.emit, item, ruling.question, progress.ref)
-        job.run.kept_work.set_aside(item, progress)
+        work.block(item, ruling.question, progress.ref)
     elif ruling.ticks and not tests_due_with(project, [item]) and _checks_pass(job, project, item, code):
         job.run.steering.transact(lambda: _tick(job, project, item, one_line(ended.result.message, 300)))
     elif ruling.edited or ruling.parts:
         add_items(job.run.steering, job.emit, ruling.others, may_grant=True)
         job.run.steering.transact(lambda: _amend(job, item, ruling, progress))
     else:
-        job.emit(Notice("The verdict stands."))
+        job.emit(Notice("The verdict stands.", is_ruling=True))
 
 
-def _is_impartial(job: Job, project: Project, progress: Progress, ruling: Ruling, session_change: Change) -> bool:
+def _is_impartial(job: Job, project: Project, progress: Progress, ruling: AppealRuling, session_change: Change) -> bool:
     """Say whether the ruling counts. A session that did the builder's work has judged code that is not kept."""
 
     def code_in(change: Change | None) -> set[str]:
@@ -91,7 +90,7 @@ def _tick(job: Job, shown: Project, item: Item, why: str) -> None:
         job.run.kept_work.forget(item.id)
 
 
-def _amend(job: Job, item: Item, ruling: Ruling, progress: Progress) -> None:
+def _amend(job: Job, item: Item, ruling: AppealRuling, progress: Progress) -> None:
     """Commit the ruling's edit or split of the item, unless that would leave the plan with a fault."""
     project = job.run.steering.sync()
     if not (current := _if_unedited(project, item)):
@@ -99,7 +98,7 @@ def _amend(job: Job, item: Item, ruling: Ruling, progress: Progress) -> None:
     plan, new, parts = amended(project, current, ruling)
     after = project.with_plan(plan, project.lock)
     if problem := next(find_problems(after, new.walk()), None):
-        job.emit(Notice(f"The verdict stands, since the planner's edit has a fault: {problem.problem}"))
+        job.emit(Notice(f"The verdict stands, since the planner's edit has a fault: {problem.problem}", is_ruling=True))
         return
     # Progress is saved before the commit, so that a kill can cost an item its appeal but never give it a second.
     for part in parts:

@@ -8,18 +8,17 @@ from typing import Protocol
 from msgspec.structs import replace as with_changes
 
 from ralphkit.events import Notice
-from ralphkit.planning.intake import NO_REASON, discoveries, question_of
+from ralphkit.planning.intake import discoveries, question_of
 from ralphkit.project.account import Account
 from ralphkit.project.drift.shares import with_named_sections
-from ralphkit.project.plan.item import Item
+from ralphkit.project.plan.item import NO_REASON, Item
 from ralphkit.project.project import Project
 from ralphkit.project.settings.keys import Gate
 from ralphkit.project.signs import is_sign, signs_over
 from ralphkit.project.trailers import Message
 from ralphkit.prompts.item_brief import Brief
-from ralphkit.prompts.parts import Prompt
 from ralphkit.run.job import Job
-from ralphkit.session.sessions import EndedSession, Sessions
+from ralphkit.session.sessions import EndedSession, PromptByAgent, Sessions
 from ralphkit.system.git.repository import Change
 from ralphkit.text import listing
 from ralphkit.verify.context import Context
@@ -95,7 +94,7 @@ def attempt(order: Order, commands: Commands, sessions: Sessions, keep: Keep = l
     prepare_workspace(commands, project, order.start)
 
     with _keeping_work_on_error(lambda: Change(base, commands.workspace.all_work())):
-        session = sessions.run(project, order.brief.prompt(), "build", item.id, order.number, model)
+        session = sessions.run(project, order.brief.prompt_for_agent, "build", item.id, order.number, model)
         account = order.account.followed_by(Account.of(session.message))
         if prompt := _prompt_for_missed_rules(order, commands, session):
             keep(Change(base, session.tree), False, account)
@@ -140,7 +139,7 @@ def _keeping_work_on_error(work_so_far: Callable[[], Change]) -> Iterator[None]:
         raise InterruptedAttempt(cause, work_so_far()) from None
 
 
-def _prompt_for_missed_rules(order: Order, commands: Commands, session: EndedSession) -> Prompt | None:
+def _prompt_for_missed_rules(order: Order, commands: Commands, session: EndedSession) -> PromptByAgent | None:
     """Return the prompt of a second session, if the first has changed files whose signs or specs it never saw."""
     repository, change, brief = commands.workspace.repository, Change(order.start.base, session.tree), order.brief
     paths = [path for path in repository.changed_files(change.base, change.tree) if not is_sign(path)]
@@ -150,7 +149,8 @@ def _prompt_for_missed_rules(order: Order, commands: Commands, session: EndedSes
         return None
     names = listing([*(sign.path for sign in signs), *(spec.path for spec in specs)])
     commands.emit(Notice(f"The change reached {'signs' if signs else 'specs'} that its session had not seen: {names}."))
-    return brief.prompt_for_missed_rules(signs, paths, names, repository.diff(change))
+    diff = repository.diff(change)
+    return lambda built_in: replace(brief, is_built_in=built_in).prompt_for_missed_rules(signs, paths, names, diff)
 
 
 def _with_note_on_ignored_files(verdict: Verdict, session: EndedSession) -> Verdict:

@@ -7,7 +7,7 @@ from ralphkit.run.job import Job
 from ralphkit.run.run import Run
 from ralphkit.run.verifying import stop_at
 from ralphkit.text import clip, listing, one_line
-from ralphkit.verify.gates.gate_run import GateRun, errors_of
+from ralphkit.verify.gates.gate_run import GateRun, cases_of, errors_of
 from ralphkit.verify.reports.tally import SKIP_REMEDY, tally, why_tests_skip
 
 # A repair item is known by this note. A title could be anyone's, and a commit-msg hook may have it changed.
@@ -28,7 +28,7 @@ def check_base(run: Run, repair: bool, command: str) -> list[GateRun]:
     if red and (workspace := Job(run).workspace).is_from_earlier_run and not all(each.failing for each in red):
         workspace.wipe()
         red = _red_among(runs := _run_gates(run, "Checking it again, in a fresh workspace"))
-    cases = [case for each in runs if not each.is_recalled for case in each.cases or ()]
+    cases = cases_of(*(each for each in runs if not each.is_recalled))
     if reasons := why_tests_skip(cases):
         run.emit(Notice(f"Of the tests, {tally(cases)}. They skip: {reasons}. {SKIP_REMEDY}"))
     if repair:

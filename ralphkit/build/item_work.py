@@ -174,7 +174,7 @@ class ItemWork:
         return clashes
 
     def _keep_part(self, change: Change, of: Change) -> str | None:
-        """Keep a change. The edits `of` the session that it lacks go under a ref of their own, for people to see."""
+        """Keep `change`, which is part of the change `of`. The rest goes under a ref of its own, for people to see."""
         differing = self._repository.changed_files(change.tree, of.tree) if change != of else []
         refused = [path for path in differing if path != self.project.plan.path]
         if not (self._latest and (self._latest.change, self._latest.refused) == (change, refused)):

@@ -55,17 +55,14 @@ def iterate(work: ItemWork, base: str, cluster: Cluster | None) -> Outcome | Not
                 outcome = _verify_kept_change(work, kept) if kept else _attempt(work, base, cluster)
                 return outcome if _conclude(work, outcome) else NothingToLand()
     except ItemLimitReached as limit:
-        if work.is_a_group:
-            work.break_up(f"their group has reached the limit of one item, as {limit}")
-        else:
-            work.block(work.item, str(limit), work.progress.ref)
-        return NothingToLand()
+        reason = f"their group has reached the limit of one item, as {limit}" if work.is_a_group else str(limit)
     except ModelRefused as refusal:
-        if work.is_a_group:
-            work.break_up(refusal.reason)
-        else:
-            work.block(work.item, refusal.reason, work.progress.ref)
-        return NothingToLand()
+        reason = refusal.reason
+    if work.is_a_group:
+        work.break_up(reason)
+    else:
+        work.block(work.item, reason, work.progress.ref)
+    return NothingToLand()
 
 
 def _attempt(work: ItemWork, base: str, cluster: Cluster | None) -> Outcome:

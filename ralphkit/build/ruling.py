@@ -10,7 +10,7 @@ from ralphkit.project.project import Project
 
 
 @dataclass(frozen=True)
-class Ruling:
+class AppealRuling:
     """Holds what an appeal has decided about an item. With no field set, the failure stands."""
 
     # The item is to be blocked with this question.
@@ -25,33 +25,33 @@ class Ruling:
     others: tuple[Item, ...] = ()
 
 
-def read_ruling(shown: Plan, draft: Plan, item: Item) -> Ruling:
+def read_ruling(shown: Plan, draft: Plan, item: Item) -> AppealRuling:
     """Return the ruling on `item`, by comparing the session's `draft` of the plan with the plan that it was shown."""
     family = {each.id for each in (*item.walk(), *shown.ancestors(item))}
     duplicates = DuplicateFinder(draft.items)
     rest = [(each, draft.by_id.get(each.id) or duplicates.of(each)) for each in shown.items if each.id not in family]
     # A session that ticks or drops other items has not judged this one, so its ruling is void.
     if any(now is None or (now.state == State.DONE != was.state) for was, now in rest):
-        return Ruling()
+        return AppealRuling()
     own = draft.by_id.get(item.id) or duplicates.of(item)
     new = discoveries(shown, draft, item)
     if own is None:
-        return Ruling(parts=tuple(new))
+        return AppealRuling(parts=tuple(new))
     if question := question_of(item, draft):
-        return Ruling(question=question)
+        return AppealRuling(question=question)
     if own.state == State.DONE:
-        return Ruling(ticks=True)
+        return AppealRuling(ticks=True)
     steps = {child.wording for child in item.children}
     parts = [child for child in own.children if child.wording not in steps and child.state == State.OPEN]
     parts += [each for each in new if each in draft.roots and own in draft.ancestors(each)]
     edited = replace(item, title=own.title or item.title, fields=own.fields, notes=own.notes, raw=own.raw)
     others = tuple(each for each in new if each not in parts)
-    return Ruling(
+    return AppealRuling(
         edited=edited if item_digest(edited) != item_digest(item) else None, parts=tuple(parts), others=others
     )
 
 
-def amended(project: Project, item: Item, ruling: Ruling) -> tuple[Plan, Item, list[Item]]:
+def amended(project: Project, item: Item, ruling: AppealRuling) -> tuple[Plan, Item, list[Item]]:
     """Return the plan with the ruling applied, and the item and its new parts as they stand in that plan.
 
     Parts become sub-tasks, so that the item's `check` still runs and other items still wait for all of the work.

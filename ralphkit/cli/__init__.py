@@ -1,4 +1,4 @@
-"""This package is the `ralphkit` command: its subcommands, each imported when called, and the one error boundary."""
+"""This package is the `ralphkit` command, which imports a subcommand when called and turns errors into exit codes."""
 
 import atexit
 import gc
@@ -10,8 +10,9 @@ from contextlib import suppress
 from importlib import import_module
 from io import TextIOWrapper
 from math import inf
+from pathlib import Path
 from threading import Timer
-from typing import Any, NoReturn, cast
+from typing import Any, NoReturn
 
 import click
 
@@ -90,7 +91,10 @@ class _Commands(click.Group):
         # Garbage collection took a tenth of the time of parsing, and more at exit, when it is of no use.
         gc.set_threshold(50_000)
         atexit.register(gc.freeze)
-        cast(TextIOWrapper, sys.stdout).reconfigure(errors="replace")
+        # Python has no standard output when that is closed. This one has to stay open until the process ends.
+        sys.stdout = sys.stdout or Path(os.devnull).open("w", encoding="utf-8")  # noqa: SIM115
+        if isinstance(sys.stdout, TextIOWrapper):
+            sys.stdout.reconfigure(errors="replace")
         try:
             return super().invoke(ctx)
         except RalphkitError as error:

@@ -23,11 +23,16 @@ from ralphkit.cli import options
     help="Give one session up to N neighbouring items, which land as one commit.",
 )
 @click.option("--optional", is_flag=True, help="Build the tasks that are marked as optional too.")
-@click.option("--pick", type=click.Choice(["first", "agent"]), default="first", help="Which ready item is next.")
+@click.option(
+    "--pick",
+    type=click.Choice(["first", "agent"]),
+    default="first",
+    help="Who picks the next item: the plan's order, or an agent session.",
+)
 @click.option("--watch", is_flag=True, help="When all is done, wait for a spec, a sign or the plan to be saved.")
-@click.option("--repair", is_flag=True, help="If a gate is red to begin with, mend that first.")
+@click.option("--repair", is_flag=True, help="If a gate fails before any change, build an item to mend it first.")
 @click.option("--no-gates", is_flag=True, help="Land changes without running any gate.")
-@click.option("--step", is_flag=True, help="Show each verified change, and ask before it lands. It takes one job.")
+@click.option("--step", is_flag=True, help="Show each verified change, and ask before it lands. Runs only one job.")
 @click.option("--branch", metavar="NAME", help="Switch to this branch first, and make it if there is none.")
 @click.option("--push", is_flag=True, help="Push the branch at the end. Never forced.")
 @click.option("--pr", is_flag=True, help="Push, and open or update a pull request through `gh`.")
@@ -56,7 +61,7 @@ def build(
 ) -> None:
     """Work through the plan, and commit what passes the gates.
 
-    Plans first if there is no plan, and plans again what drifts. Exits with 0 when all is done and verified,
+    Plans first if there is no plan, and plans any edit to the specs. Exits with 0 when all is done and verified,
     3 at a limit, and 4 when what is left needs you.
     """
     from dataclasses import replace

@@ -6,7 +6,9 @@ from ralphkit.cli import options
 
 
 @click.command()
-@click.option("--all", "everything", is_flag=True, help="Also remove the attempts at open and blocked items.")
+@click.option(
+    "--all", "everything", is_flag=True, help="Also remove the changes and transcripts of open and blocked items."
+)
 @click.option("--gone", is_flag=True, help="Instead, remove the workspaces of all projects that no longer exist.")
 @click.option(
     "--in",
@@ -14,12 +16,12 @@ from ralphkit.cli import options
     type=click.Path(exists=True, file_okay=False, path_type=Path),
     multiple=True,
     metavar="FOLDER",
-    help="With --gone, also look in this folder, which a project's `workspaces` has named.",
+    help="With --gone, also look in this folder, for a project that had set `workspaces`.",
 )
 @options.as_json
 @options.plan
 def clean(everything: bool, gone: bool, folders: tuple[Path, ...], as_json: bool) -> None:
-    """Remove the workspace, and the kept changes and transcripts of old attempts."""
+    """Remove the workspaces, and the kept changes and transcripts of old attempts."""
     import json
 
     from ralphkit.commands.clean import clean_gone, clean_up

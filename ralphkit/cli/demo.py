@@ -23,11 +23,10 @@ def demo(folder: Path | None, agent: str | None, model: str | None, command: str
     from ralphkit.views.run import run_view
     from ralphkit.views.terminal import show
 
-    if agent == "command" and not command:
-        raise click.UsageError("--agent command needs --command, such as --command 'my-agent --yes'.")
+    if agent in ("command", "acp") and not command:
+        raise click.UsageError(f"--agent {agent} needs --command, such as --command 'my-agent --yes'.")
+    flags = Overrides(agent, model, command=command)
     with run_view(as_json) as view:
-        result = run_demo(
-            folder, Overrides(agent, model), command, view, lambda drift: show(() if as_json else drift_lines(drift))
-        )
+        result = run_demo(folder, flags, view, lambda drift: show(() if as_json else drift_lines(drift)))
     if not as_json:
         show(demo_lines(result))

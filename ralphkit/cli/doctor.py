@@ -27,9 +27,9 @@ def doctor(fix: bool, as_json: bool, **flags: Any) -> None:
     from ralphkit.views.spec import without_last_words
 
     view = DoctorView(overrides := Overrides(**flags), as_json)
-    failed = failed_among(view.examine())
+    view.examine()
     try:
-        if fix and failed:
+        if fix and failed_among(view.checks):
             with run_view(as_json=False, stderr=as_json, plain=True) as listener:
                 mend(view.checks, view, overrides, without_last_words(listener))
     finally:

@@ -9,21 +9,21 @@ from ralphkit.errors import Exit
 
 @click.command()
 @click.option("--deep", is_flag=True, help="Also have a model compare every section with the code.")
-@click.option("--keep", is_flag=True, help="With --deep, add the items that it writes to the plan, and commit that.")
+@click.option("--keep", is_flag=True, help="With --deep, add an item to the plan for each gap, and commit that.")
 @click.option("--strict", is_flag=True, help="Count an open or blocked item as drift.")
 @click.option(
     "--accept",
     multiple=True,
     metavar="REF",
-    help="Take a section, file or folder as planned, or a held file as it is now. Can be repeated.",
+    help="Mark a section, spec or folder as needing no work, or accept the edit to a held file. Can be repeated.",
 )
 @options.agent_and_limits
 @options.as_json
 @options.plan
 def drift(deep: bool, keep: bool, strict: bool, accept: tuple[str, ...], as_json: bool, **flags: Any) -> None:
-    """Show where specs, plan and code have parted.
+    """Show where the specs differ from what was planned and built.
 
-    Exits with 5 if they have. It needs no history, and no model unless --deep is given.
+    Exits with 5 if they do. It needs no git history, and no model unless --deep is given.
     """
     import json
 

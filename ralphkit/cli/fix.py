@@ -7,7 +7,7 @@ from ralphkit.cli import options
 
 @click.command()
 @options.new_item
-@click.option("--repair", is_flag=True, help="Go on though a gate is red to begin with. The change has to mend it.")
+@click.option("--repair", is_flag=True, help="Go on even if a gate fails before any change. The change has to mend it.")
 @options.agent_and_limits
 @options.record
 @options.replay

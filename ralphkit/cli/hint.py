@@ -5,13 +5,13 @@ from ralphkit.cli import options
 
 @click.command()
 @click.argument("text", nargs=-1)
-@click.option("--item", metavar="ID", shell_complete=options.item_ids, help="Keep it for this item.")
-@click.option("--clear", is_flag=True, help="Withdraw the hints that no attempt has taken yet.")
+@click.option("--item", metavar="ID", shell_complete=options.item_ids, help="Give the hint only to this item.")
+@click.option("--clear", is_flag=True, help="Withdraw all waiting hints, or with --item those for that item.")
 @options.plan
 def hint(text: tuple[str, ...], item: str | None, clear: bool) -> None:
     """Tell the next attempt something.
 
-    The hint stays with that attempt's item until it lands or is blocked. It needs no run to be going.
+    Later attempts at the same item get it too, until the item lands or is blocked. You can leave one before a run.
     """
     from ralphkit.commands.hint import clear_hints, give_hint
     from ralphkit.system.git.repository import Repository

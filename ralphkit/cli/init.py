@@ -19,7 +19,9 @@ class _Stack(click.Choice[str]):
 
 @click.command()
 @click.argument("folder", metavar="[DIR]", default=".", type=click.Path(file_okay=False, path_type=Path))
-@click.option("--stack", type=_Stack(), help="Detected if not given; python in an empty folder.")
+@click.option(
+    "--stack", type=_Stack(), help="The project's language. By default it is detected, and an empty folder gets python."
+)
 def init(folder: Path, stack: str | None) -> None:
     """Set up an empty folder or an existing repository.
 

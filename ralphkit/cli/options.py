@@ -57,18 +57,23 @@ plan = click.option(
     help="Work on this plan: a file, or a feature by its name or folder.",
 )
 agent = click.option(
-    "--agent", metavar="NAME", help="anthropic, openai, claude, codex, gemini, opencode, acp, command, replay."
+    "--agent", metavar="NAME", help="One of anthropic, openai, claude, codex, gemini, opencode, acp, command, replay."
 )
 command = click.option(
     "--command", metavar="COMMAND", help="A shell command as the agent. It gets the prompt on stdin."
 )
 max_iterations = click.option(
-    "-n", "--max-iterations", "iterations", type=click.IntRange(min=1), metavar="N", help="Stop after N iterations."
+    "-n",
+    "--max-iterations",
+    "iterations",
+    type=click.IntRange(min=1),
+    metavar="N",
+    help="Stop after N attempts in all.",
 )
 jobs = click.option(
     "-j", "--jobs", type=click.IntRange(1, MOST_JOBS), metavar="N", help="Run up to N sessions at once."
 )
-model = click.option("--model", metavar="NAME", help="The model for every session but the oracle's.")
+model = click.option("--model", metavar="NAME", help="The model for all roles but the oracle and those under `agents`.")
 max_cost = click.option("--max-cost", "cost", type=_dollars, metavar="DOLLARS", help="Stop at this cost.")
 max_time = click.option("--max-time", "time", type=_duration, metavar="TIME", help="Stop after this long, such as 90m.")
 max_tokens = click.option("--max-tokens", "tokens", type=click.IntRange(min=1), metavar="N", help="Stop at N tokens.")
@@ -90,8 +95,19 @@ as_json = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
 def new_item(function: F) -> F:
     """Add the argument and the options from which `add` and `fix` make an item."""
     for option in (
-        click.option("--issue", type=click.IntRange(min=1), metavar="N", help="Take this GitHub issue, through `gh`."),
-        click.option("--spec", "specs", multiple=True, metavar="REF", help="A section that it cites. Can be repeated."),
+        click.option(
+            "--issue",
+            type=click.IntRange(min=1),
+            metavar="N",
+            help="Make the item from this GitHub issue, which `gh` reads.",
+        ),
+        click.option(
+            "--spec",
+            "specs",
+            multiple=True,
+            metavar="REF",
+            help="A spec section for the item to cite. Can be repeated.",
+        ),
         click.argument("text", nargs=-1),
     ):
         function = option(function)

@@ -10,7 +10,7 @@ from ralphkit.cli import options
     "--plan",
     "planning",
     is_flag=True,
-    help="Print the planner's prompt. If a PLAN follows, work on that plan instead, as other commands do.",
+    help="Alone, print the planner's prompt. With a PLAN after it, choose that plan, as in other commands.",
 )
 @options.agent
 @options.as_json

@@ -22,7 +22,7 @@ def signs() -> None:
 @click.argument("path", required=False, type=click.Path(path_type=Path))
 @options.as_json
 def show(path: Path | None, as_json: bool) -> None:
-    """List all signs, or print those that apply to PATH. The default."""
+    """List all signs, or print those that apply to PATH. `signs PATH` does the same."""
     import json
 
     from ralphkit.commands.signs import survey_signs

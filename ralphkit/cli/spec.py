@@ -10,7 +10,7 @@ from ralphkit.errors import Exit
 
 @click.command()
 @click.argument("words", metavar="[IDEA | PATH]", nargs=-1)
-@click.option("--from-code", is_flag=True, help="Write specs of the code that exists, or of that under PATH.")
+@click.option("--from-code", is_flag=True, help="Write specs of the existing code, or of the code under PATH.")
 @click.option("--check", is_flag=True, help="Lint the specs. It needs no model, and exits with 1 on a fault.")
 @click.option("--index", is_flag=True, help="Bring the table in the specs' README up to date. It needs no model.")
 @click.option("--restart", is_flag=True, help="Drop an unfinished interview.")
@@ -22,8 +22,8 @@ def spec(
 ) -> None:
     """Write specs from an idea or from the code, or lint them.
 
-    With IDEA, the agent asks questions and writes specs, and you accept their diff. With nothing, an unfinished
-    interview goes on.
+    With IDEA, the agent asks questions and writes specs, and you accept their diff. With no argument, an
+    unfinished interview goes on.
     """
     from ralphkit.project.settings.overrides import Overrides
     from ralphkit.system.git.repository import Repository
@@ -38,7 +38,7 @@ def spec(
     if from_code:
         from ralphkit.commands.spec.from_code import describe_code
 
-        folder = Path(*words[:1]).resolve() if words else repository.root
+        folder = Path(words[0]).resolve() if words else repository.root
         if words[1:] or not (folder.exists() and folder.is_relative_to(repository.root)):
             raise click.UsageError("--from-code takes one file or folder of this project.")
         with run_view(as_json) as view:

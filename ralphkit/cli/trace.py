@@ -14,13 +14,18 @@ def trace(subject: str | None, as_json: bool) -> None:
     """
     import json
 
+    from ralphkit.commands.review.queue import ReviewQueue
+    from ralphkit.commands.review.weak_proof import weaknesses_of
     from ralphkit.commands.trace import trace_sections
+    from ralphkit.project.project import Project
     from ralphkit.system.git.repository import Repository
     from ralphkit.views.terminal import show
     from ralphkit.views.trace import trace_data, trace_lines, trace_table
 
-    traces = trace_sections(Repository.here(), subject)
+    project = Project.load(repository := Repository.here())
+    traces = trace_sections(repository, subject, project)
+    weak = weaknesses_of(traces, ReviewQueue(repository, project.plan))
     if as_json:
-        click.echo(json.dumps(trace_data(traces)))
+        click.echo(json.dumps(trace_data(traces, weak)))
     else:
-        show(trace_lines(traces) if subject else trace_table(traces))
+        show(trace_lines(traces, weak) if subject else trace_table(traces, weak))

@@ -9,15 +9,15 @@ from ralphkit.project.plan.item import KINDS
 
 @click.command()
 @click.argument("base", required=False)
-@click.option("--kind", type=click.Choice(KINDS), help="Take the change as one that needs no proof.")
+@click.option("--kind", type=click.Choice(KINDS), help="Say that the change is of this kind, which needs no proof.")
 @click.option("--rewrites", multiple=True, metavar="PATH", help="Let the change alter these tests. Can be repeated.")
 @options.as_json
 @options.plan
 def verify(base: str | None, kind: str | None, rewrites: tuple[str, ...], as_json: bool) -> None:
-    """Hold the changes since BASE to the gates, the old tests and proof.
+    """Check the changes since BASE with the gates, the old tests and proof.
 
-    BASE is HEAD if there is uncommitted work, and else the default branch. It needs no model, and touches nothing.
-    Exits with 4 if the change does not pass.
+    By default BASE is HEAD if there is uncommitted work, and else the default branch. This needs no model, and changes
+    none of your files. Exits with 4 if the change does not pass.
     """
     import json
 

@@ -15,7 +15,7 @@ from ralphkit.cluster.calls import Answering
 from ralphkit.cluster.runner_end import RunnerEnd
 from ralphkit.cluster.worker import work
 from ralphkit.errors import RalphkitError
-from ralphkit.events import Notice, Waiting
+from ralphkit.events import Notice, WaitEnded, Waiting
 from ralphkit.run.job import Job
 from ralphkit.system.process.clock import awake_seconds
 from ralphkit.system.version import exact_version
@@ -135,14 +135,14 @@ class Workers:
         return ""
 
     def _wait_for_workers(self, job: Job) -> list[str]:
-        has_announced_wait = False
+        if compatible := self._compatible_workers(job):
+            return compatible
+        job.emit(Waiting(f"The cluster {self.address} has no worker. The run goes on when one joins.", None))
         while not (compatible := self._compatible_workers(job)):
-            if not has_announced_wait:
-                job.emit(Waiting(f"The cluster {self.address} has no worker. The run goes on when one joins.", None))
-                has_announced_wait = True
             job.run.budget.check()
             job.run.budget.check_stop()
             job.run.halt.sleep(_POLL_SECONDS)
+        job.emit(WaitEnded())
         return compatible
 
     def _compatible_workers(self, job: Job) -> list[str]:

@@ -40,7 +40,7 @@ def add_item(repository: Repository, request: Request) -> tuple[Item, bool]:
     item, files, path = _item_for(repository, project, request), ProjectFiles(repository.root), project.plan.path
     plan = project.plan.with_text(files.read_exact(path)) if files.is_file(path) else project.plan
     label = project.next_label
-    # The runner's orders to a builder do not belong into another tool's file. `reopen` keeps them in the lock.
+    # The runner's instructions to a builder do not belong in another tool's file. `reopen` keeps them in the lock.
     orders = [it for it in (_TEST_FIRST, _NAME_THE_SECTION) if f"- {it}" in item.notes and plan.format.is_another_tools]
     notes = tuple(note for note in item.notes if note.removeprefix("- ") not in orders)
     after = plan.format.add(plan, [replace(item, id=label, label=label, notes=notes)])
@@ -48,7 +48,7 @@ def add_item(repository: Repository, request: Request) -> tuple[Item, bool]:
         if request.is_a_fault and _TEST_FIRST not in " ".join(earlier.notes):
             save_plan(repository.root, project, plan.format.reopen(plan, earlier, [_TEST_FIRST]))
         return earlier, False
-    # With an item in the plan and no lock, the next build would take specs that nobody has planned for finished.
+    # With an item in the plan and no lock, the next build would record unplanned specs as already planned.
     if project.is_unplanned and not project.has_lock:
         write_atomically(repository.root / LOCK_FILE, Lock().to_json())
     save_plan(repository.root, project, after.format.reopen(after, added, orders) if orders else after)

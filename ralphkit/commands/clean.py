@@ -5,13 +5,13 @@ from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-from ralphkit.commands.verify import remove_own_workspace
 from ralphkit.errors import RalphkitError
 from ralphkit.journal.reader import Journal
 from ralphkit.project.plan.item import State
 from ralphkit.project.project import Project
 from ralphkit.run.kept_work import KeptWork
 from ralphkit.run.recovery import lock_and_recover
+from ralphkit.run.side_workspaces import remove_side_workspaces
 from ralphkit.system.files import remove
 from ralphkit.system.git.holding import release_objects
 from ralphkit.system.git.repository import Repository
@@ -43,7 +43,7 @@ def clean_gone(folders: Sequence[Path]) -> Cleared:
 def clean_up(repository: Repository, everything: bool) -> Cleaned:
     """Remove the workspaces, the gates' kept results, and old attempts' changes and transcripts.
 
-    The journal stays: it holds what was spent. The attempts at unfinished items, and those of other branches and
+    The journal stays: it records what was spent. The attempts at unfinished items, and those of other branches and
     plans, are kept, unless `everything` is set.
     """
     with lock_and_recover(repository, state := StateFolder(repository.root)):
@@ -77,4 +77,4 @@ def clean_up(repository: Repository, everything: bool) -> Cleaned:
         for file in old_transcripts:
             remove(file)
     spared = sorted(unfinished.intersection([*refs.values(), *(id for ids in owners.values() for id in ids)]))
-    return Cleaned(len(workspaces) + remove_own_workspace(repository), len(old_refs), len(old_transcripts), spared)
+    return Cleaned(len(workspaces) + remove_side_workspaces(repository), len(old_refs), len(old_transcripts), spared)

@@ -41,21 +41,21 @@ class Demonstrated:
 
 
 def run_demo(
-    folder: Path | None, flags: Overrides, command: str | None, view: Emit, show_drift: Callable[[DriftReport], None]
+    folder: Path | None, flags: Overrides, view: Emit, show_drift: Callable[[DriftReport], None]
 ) -> Demonstrated:
     if folder and folder.exists() and any(folder.iterdir()):
         raise RalphkitError(f"{folder} is not empty. Name a new folder, or none for a temporary one.")
     root = (folder or Path(tempfile.mkdtemp(prefix="ralphkit-demo-"))).resolve()
     files = render_folder("demo")
-    chosen = {"agent": flags.agent or ("command" if command else "replay"), "command": command, "model": flags.model}
+    agent = flags.agent or ("command" if flags.command else "replay")
+    chosen = {"agent": agent, "command": flags.command, "model": flags.model}
     given = {key: value for key, value in chosen.items() if value}
-    if given["agent"] == "replay":
+    if agent == "replay":
         given |= {"replay": _SCRIPT, "sandbox": "none"}  # The script runs no command that needs confining.
         given |= {"proof": "require"}
     else:
         del files[_SCRIPT]  # The script would give a real agent the answers.
-        settings = msgspec.convert(given, Settings)
-        create_agent(settings, root)  # Without a key, fail while the folder is still empty.
+        create_agent(msgspec.convert(given, Settings), root)  # Without a key, fail while the folder is still empty.
     python = shlex.quote(sys.executable)
     gates = [{"name": "tests", "run": f"{python} -m unittest"}]
     files[SETTINGS_FILE] = yaml.safe_dump({**given, "gates": gates}, sort_keys=False)

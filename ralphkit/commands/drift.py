@@ -91,7 +91,7 @@ def _diff_from(old: str | None, project: Project, ref: str) -> list[list[Span]] 
 def accept_drift(repository: Repository, names: Sequence[str]) -> list[str]:
     """Record the named sections as planned, and return those of them that had a finding to accept.
 
-    A file that is held in its old form may be named too, which releases it.
+    A held file may be named too. Later items then no longer have to pass its old form.
     The lock is left uncommitted, to go with the edit that it accepts.
     """
     project = _project_as_in_checkout(repository)

@@ -16,7 +16,7 @@ from ralphkit.system.state.folder import StateFolder
 
 
 def fix(repository: Repository, request: Request, overrides: Overrides, repair: bool, listener: Emit) -> None:
-    """Build the item for a request. If the run ends early it stays, and the same request goes on with it."""
+    """Build the item for a request. If the run ends early, the item stays, and the same request resumes it."""
     if StateFolder(repository.root).is_in_use():
         raise RalphkitError("A run is working in this checkout already. `ralphkit add` gives it the item.")
     options, project = BuildOptions(overrides, repair=repair, is_a_fix=True), Project.load(repository, overrides)

@@ -7,7 +7,7 @@ from ralphkit.project.project import Project
 from ralphkit.project.settings.loading import load_settings
 from ralphkit.system.git.repository import Repository
 from ralphkit.system.state.folder import StateFolder
-from ralphkit.system.state.hints import hints_by_file, leave_hint, take_hint, take_hints
+from ralphkit.system.state.hints import hints_by_file, leave_hint, take_hint
 from ralphkit.text import plural
 
 
@@ -32,6 +32,8 @@ def withdraw_hint(repository: Repository, name: str) -> str:
 
 
 def clear_hints(repository: Repository, id: str | None) -> str:
-    """Withdraw the hints that no attempt has taken yet, and return what to tell the user."""
+    """Withdraw all waiting hints, or those that were left for one item. Return what to tell the user."""
     plan = load_settings(repository.root).plan if id else ""
-    return f"Withdrew {plural(len(take_hints(StateFolder(repository.root), id, plan)), 'hint')}."
+    hints = hints_by_file(StateFolder(repository.root), plan)
+    count = sum(take_hint(file) for file, hint in hints.items() if not id or hint.item == id)
+    return f"Withdrew {plural(count, 'hint')}."

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from functools import cached_property
 
 from ralphkit.commands.review.review import Review
+from ralphkit.commands.review.weak_proof import Weaknesses, weaknesses_of
 from ralphkit.commands.status import ProjectStatus, status_of
 from ralphkit.commands.trace import Trace, trace_sections
 from ralphkit.cost import Cost
@@ -15,7 +16,6 @@ from ralphkit.journal.reader import Journal
 from ralphkit.journal.records import AttemptRecord, JobActivity, SessionRecord
 from ralphkit.journal.transcripts import Transcript, read_transcript
 from ralphkit.journal.waits import Wait
-from ralphkit.project.drift.lock import LOCK_FILE
 from ralphkit.project.plan.checks import find_problems, plan_warnings
 from ralphkit.project.plan.item import Item
 from ralphkit.project.project import Project
@@ -51,11 +51,7 @@ class Overview:
         if self.run_state == "running" and self.waits:
             return "waiting"
         if self.run_state == "idle" and self.journal.started:
-            # A revert settles nothing that the run before it has left for a person.
-            others = (run for run in reversed(self.journal.runs) if run.started["command"] != "revert")
             finished = self.journal.finished
-            if finished and not finished["exit_code"]:
-                finished = next(others, self.journal.runs[-1]).finished or finished
             return _CONDITION_AFTER.get(finished["exit_code"], "idle") if finished else "killed"
         return self.run_state
 
@@ -83,7 +79,7 @@ class Overview:
 
     @cached_property
     def status(self) -> ProjectStatus:
-        return status_of(self._state, self.project.plan, self.journal, self.run_state)
+        return status_of(self._state, self.project.plan, self.journal, self.run_state, self.review)
 
     @cached_property
     def review(self) -> Review:
@@ -94,6 +90,10 @@ class Overview:
         """Return the trace of each section, by its ref."""
         has_any = self.project.specs.sections or self.project.links.removed
         return {trace.spec: trace for trace in trace_sections(self.repository, None, self.project)} if has_any else {}
+
+    @cached_property
+    def weaknesses(self) -> Weaknesses:
+        return weaknesses_of(self.traces.values(), self.review)
 
     @cached_property
     def costs(self) -> dict[str, Cost]:
@@ -146,8 +146,8 @@ class Overview:
         return "running" if tried and self.verdict_of(tried[-1]) == "running" else item.state.value
 
     def diffs(self, changes: Sequence[str]) -> dict[str, str]:
-        """Return the diff of each change, without the runner's own edits to the plan and the lock."""
-        return diffs_of_commits(self.repository.git, changes, without=[self.project.plan.path, LOCK_FILE])
+        """Return the diff of each change, without the files that the runner itself updates."""
+        return diffs_of_commits(self.repository.git, changes, without=self.project.bookkeeping)
 
     def text_of(self, path: str) -> str | None:
         """Return a file's text, or None if the file is missing, too large or outside the project."""

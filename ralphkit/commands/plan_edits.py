@@ -11,7 +11,7 @@ from ralphkit.system.files import write_atomically
 def save_plan(root: Path, project: Project, plan: Plan) -> None:
     """Write the plan and, if it is another tool's, what the lock keeps for it."""
     if plan.format.is_another_tools:
-        # The baseline is saved too: it goes by the plan's last commit, which this edit is about to replace.
+        # Save the baseline for drift too. It is read from the plan's last commit, and this edit leads to a newer one.
         lock = project.lock if project.has_new_baseline else Lock.load(root)
         write_atomically((root / LOCK_FILE).resolve(), lock.with_asides_of(plan).to_json())
     write_atomically((root / plan.path).resolve(), plan.text)

@@ -1,6 +1,7 @@
 """Implements `prompt` and `build --dry-run`, which show what a run would do without a session, a command or a write."""
 
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from functools import partial
 
 from ralphkit.agents.registry import require_installed_agent
@@ -16,7 +17,6 @@ from ralphkit.project.drift.findings import drift_at
 from ralphkit.project.plan.checks import item_named, require_items, require_no_problems
 from ralphkit.project.plan.item import Item
 from ralphkit.project.plan.left_out import left_out_of
-from ralphkit.project.plan.teams import only_runs_the_tests
 from ralphkit.project.project import Project
 from ralphkit.project.settings.overrides import Overrides
 from ralphkit.prompts.parts import Prompt
@@ -72,12 +72,13 @@ def dry_run(repository: Repository, options: BuildOptions, emit: Emit) -> None:
         if not (item := next(ready_items(plan, options.only), None)):
             break
         items = group_from(plan, kept_work, item, options.group, partial(is_chosen, plan, only=options.only))
-        if project.settings.gates and all(map(only_runs_the_tests, items)):
-            emit(Notice(f"{item.id} would be ticked with no session, if the gates are green."))
+        ids = [each.id for each in items]
+        if replace(project, plan=plan).needs_no_session(items):
+            emit(Notice(f"{', '.join(ids)} would be ticked with no session, if the gates are green."))
         else:
-            emit(WouldBuild(items[0].id, items[0].title, _prompt(kept_work, project, items, head).tokens))
-        if others := [each.id for each in items[1:]]:
-            emit(Notice(f"The same session would build {', '.join(others)}."))
+            emit(WouldBuild(ids[0], items[0].title, _prompt(kept_work, project, items, head).tokens))
+            if ids[1:]:
+                emit(Notice(f"The same session would build {', '.join(ids[1:])}."))
         plan = plan.format.tick(plan, plan.closed_by(*items))
     message, left_out = "This was a dry run: nothing ran and nothing changed.", left_out_of(project.plan)
     emit(RunFinished(0, message, project.plan.counts, 0, 0, 0, 0, left_out=left_out))

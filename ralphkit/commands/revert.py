@@ -44,7 +44,10 @@ def _revert(run: Run, id: str) -> list[str]:
     item, (ids, commits) = item_named(project.plan, id), _to_undo(repository, project, id)
     change = Change.at(run.steering.head)
     for commit in commits:
-        backwards = repository.without(Change(commit, f"{commit}^"), project.bookkeeping)
+        # A file may be as it was already, as when a person has deleted one that the item added.
+        still_different = repository.changed_files(change.tree, f"{commit}^")
+        as_before = set(repository.changed_files(commit, f"{commit}^")).difference(still_different)
+        backwards = repository.without(Change(commit, f"{commit}^"), [*project.bookkeeping, *as_before])
         if not (undone := repository.replay(backwards, change.tree)):
             raise NeedsPerson(
                 f"Later commits have changed the lines of {id}, so nothing was reverted. Revert those items first, "

@@ -3,10 +3,11 @@
 from pathlib import Path
 
 from ralphkit.errors import RalphkitError
+from ralphkit.project.flaw import Flaw
 from ralphkit.project.layout import OWN_PLAN
 from ralphkit.project.rules import with_rules
 from ralphkit.project.settings.loading import load_settings
-from ralphkit.project.sign_checks import SignWarning, check_signs
+from ralphkit.project.sign_checks import check_signs
 from ralphkit.project.signs import SIGN_NAMES, Sign, find_sign_files, load_signs, note_own_signs, signs_over
 from ralphkit.system.git.repository import Repository
 from ralphkit.system.project_files import ProjectFiles
@@ -14,7 +15,7 @@ from ralphkit.system.user_files import line_end_of
 from ralphkit.text import unwrapped
 
 
-def survey_signs(repository: Repository, path: Path | None) -> tuple[list[Sign], list[SignWarning], int]:
+def survey_signs(repository: Repository, path: Path | None) -> tuple[list[Sign], list[Flaw], int]:
     """Return all signs or those that apply to `path`, warnings about stale ones, and the signs' budget in tokens."""
     files = ProjectFiles(repository.root)
     settings = load_settings(repository.root, OWN_PLAN, files)
@@ -36,16 +37,29 @@ def add_sign(repository: Repository, folder: Path, text: str) -> str:
     files = ProjectFiles(repository.root)
     signs = find_sign_files(repository, repository.status(), files)
     name = next((sign for sign in signs if Path(sign).parent == inside), (inside / SIGN_NAMES[0]).as_posix())
-    target, old = repository.root / name, files.read_exact(name) if files.is_file(name) else ""
+    if name not in signs:
+        _create_sign(repository, name)
+    target, old = repository.root / name, files.read_exact(name)
     if rule in (unwrapped(line).removeprefix("- ") for line in old.splitlines()):
         return f"{name} says that already."
     end = line_end_of(old)
-    note_own_signs(repository, [] if files.is_file(name) else [name])
     if not target.exists():  # A sparse checkout may have left it out.
         target.write_bytes(old.encode())
     with target.open("ab") as stream:
         stream.write(f"{end if old and not old.endswith(end[-1]) else ''}- {rule}{end}".encode())
     return f"Added to {name}."
+
+
+def _create_sign(repository: Repository, name: str) -> None:
+    """Create an empty sign, or raise if it is in a place where no session would find it."""
+    file = repository.root / name
+    was_there = file.exists()
+    file.touch()
+    if name not in find_sign_files(repository, repository.status(), ProjectFiles(repository.root)):
+        if not was_there:
+            file.unlink()
+        raise RalphkitError(f"{name} would not be read: git ignores its folder, or that is not the project's own code.")
+    note_own_signs(repository, [name])
 
 
 def _from_root(repository: Repository, path: Path) -> Path:

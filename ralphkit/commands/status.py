@@ -4,12 +4,13 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from ralphkit.commands.review.queue import landed_here, unseen_remarks
+from ralphkit.commands.review.queue import ReviewQueue
 from ralphkit.cost import Cost
 from ralphkit.errors import InputError, RalphkitError
-from ralphkit.events import Remark
+from ralphkit.events import Remark, now
 from ralphkit.journal.landed_changes import LandedChange
 from ralphkit.journal.reader import Journal
+from ralphkit.journal.waits import Wait
 from ralphkit.project.drift.lock import Lock
 from ralphkit.project.layout import OWN_PLAN, plan_named, refuse_unchosen_plans
 from ralphkit.project.markdown import without_conflict
@@ -23,7 +24,6 @@ from ralphkit.system.project_files import ProjectFiles
 from ralphkit.system.state.control import Control
 from ralphkit.system.state.folder import StateFolder
 from ralphkit.system.state.hints import waiting_hints
-from ralphkit.system.state.seen import read_seen
 from ralphkit.workspace.homes import homes_in, noted_size
 
 _KILLED = "The last build was killed. Run it again."
@@ -40,6 +40,7 @@ class ProjectStatus:
     # This sentence says what is running, or else how the last build ended. It is None after exit 0.
     last_build: str | None
     run_state: str
+    waits: list[Wait]
     hints: list[str]
     # This is what the workspaces of all projects took when their last runs ended.
     workspace_bytes: int = 0
@@ -47,16 +48,24 @@ class ProjectStatus:
 
 def read_status(file: Path | None) -> ProjectStatus:
     """Return the status of the project's plan, or of `file`, which is read by itself."""
-    root = Repository.root_around(Path.cwd())
+    repository = Repository.around(Path.cwd())
+    root = repository.root if repository else Path.cwd()
     files = ProjectFiles(Path.cwd() if file else root, is_checkout=not file)
     settings = None if file else load_settings(root, files=files)
     name = settings.plan if settings else str(file)
     size = sum(noted_size(home) or 0 for home in homes_in([settings.workspaces_folder if settings else None]))
     state = StateFolder(root)
-    journal, run_state = Journal.summary_of(state), Control(state).run_state()
+    run_state = Control(state).run_state()
+    # It takes all events to tell what a run is waiting for.
+    journal = Journal.summary_of(state) if run_state == "idle" else Journal().catch_up(state)
+
+    def status_with(plan: Plan) -> ProjectStatus:
+        queue = ReviewQueue(repository, plan, journal) if repository and not file else None
+        return replace(status_of(state, plan, journal, run_state, queue), workspace_bytes=size)
+
     if not (files.is_file(name) or (files.root / name).exists()):
         if state.journal.exists() and not file:  # `loop` needs no plan, and `build` may be writing one.
-            return replace(status_of(state, Plan(name, "", format_of(name)), journal, run_state), workspace_bytes=size)
+            return status_with(Plan(name, "", format_of(name)))
         if settings and name == OWN_PLAN:
             require_an_open_change(files, settings)
             refuse_unchosen_plans(files, SETTINGS_FILE)
@@ -64,7 +73,7 @@ def read_status(file: Path | None) -> ProjectStatus:
     plan = load_plan(files, settings) if settings else parse_plan(name, without_conflict(name, files.read_exact(name)))
     if not plan.items and (file or not (Lock.load(root).pruned or run_state != "idle")):
         require_items(plan)
-    return replace(status_of(state, plan, journal, run_state, is_projects_plan=not file), workspace_bytes=size)
+    return status_with(plan)
 
 
 def is_a_tools_plan(name: str) -> bool:
@@ -75,19 +84,17 @@ def is_a_tools_plan(name: str) -> bool:
 
 
 def status_of(
-    state: StateFolder, plan: Plan, journal: Journal, run_state: str, is_projects_plan: bool = True
+    state: StateFolder, plan: Plan, journal: Journal, run_state: str, queue: ReviewQueue | None
 ) -> ProjectStatus:
-    """Gather a plan's status. Remarks and the last build say nothing about a plan that was named with `--plan`."""
-    seen = read_seen(state)
-    keys = journal.landed.by_commit.keys() - seen
-    repository = Repository.around(state.path.parent) if is_projects_plan and keys else None
+    """Gather a plan's status. A file that `--plan` has named has no `queue`, and no build says anything about it."""
     return ProjectStatus(
         plan=plan,
         cost=journal.cost if state.journal.exists() else Cost.of(None),
-        remarks=unseen_remarks(journal, plan, seen) if is_projects_plan else [],
-        unseen=landed_here(repository, plan, journal, keys) if repository else [],
-        last_build=_last_build(journal, run_state, plan) if is_projects_plan else None,
+        remarks=queue.unseen_remarks if queue else [],
+        unseen=queue.unseen if queue else [],
+        last_build=_last_build(journal, run_state, plan) if queue else None,
         run_state=run_state,
+        waits=journal.waits.at(now()) if queue and run_state != "idle" else [],
         hints=list(waiting_hints(state, plan=plan.path).values()),
     )
 

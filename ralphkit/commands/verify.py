@@ -1,21 +1,20 @@
-"""Implements `verify`, which holds any change to the steps that need no model, and leaves the checkout alone."""
+"""Implements `verify`, which runs the steps that need no model on any change, and leaves the checkout alone."""
 
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import partial
+from typing import TypeVar
 
-from filelock import FileLock
-
-from ralphkit.errors import NeedsPerson, RalphkitError
+from ralphkit.errors import InputError, NeedsPerson, RalphkitError
 from ralphkit.events import Emit, Event, PhaseStarted, Remark
 from ralphkit.project.drift.lock import LOCK_FILE, Lock
+from ralphkit.project.layout import OWN_PLAN, SeveralPlans
 from ralphkit.project.plan.item import Field, Item
 from ralphkit.project.project import Project
 from ralphkit.project.settings.keys import Settings
 from ralphkit.project.settings.loading import SETTINGS_FILE, load_settings
-from ralphkit.run.recovery import end_processes_and_containers
+from ralphkit.run.side_workspaces import side_workspace
 from ralphkit.system.git.repository import Change, Repository
-from ralphkit.system.process.clock import awake_seconds
 from ralphkit.system.user_files import plain
 from ralphkit.text import one_line, plural
 from ralphkit.verify.context import Context
@@ -26,12 +25,11 @@ from ralphkit.verify.pipeline import doubts_the_base, first_failures
 from ralphkit.verify.steps import VERIFY
 from ralphkit.workspace.commands import Commands
 from ralphkit.workspace.failure import Failure
-from ralphkit.workspace.homes import note_sizes
 from ralphkit.workspace.setup import prepare_workspace
-from ralphkit.workspace.workspace import Workspace, cache_folder
 
-_WORKSPACE = "-verify"
 _DEFAULT_BRANCHES = ("origin/HEAD", "origin/main", "origin/master", "main", "master")
+
+T = TypeVar("T")
 
 
 @dataclass(frozen=True)
@@ -45,13 +43,13 @@ class Verification:
 def verify_checkout(
     repository: Repository, base: str | None, kind: str | None, rewrites: Sequence[str], listener: Emit
 ) -> Verification:
-    """Verify all that the work tree has changed since it parted from `base`."""
+    """Verify all that the work tree has changed since its branch forked from `base`."""
     if not repository.head():
         raise RalphkitError("There is no commit to compare with. Make one first.")
     work = repository.work_tree()
     base = base or _usual_base(repository, work)
     change = Change(_fork_point(repository, base), work.tree)
-    lock = Lock.parse(text) if (text := _text_at(repository, change.base, LOCK_FILE)) else Lock()
+    lock = _parsed_at(repository, change.base, LOCK_FILE, Lock.parse) or Lock()
     project = Project.without_specs(repository, _settings(repository, base), lock)
     if not (paths := repository.changed_files(change.base, change.tree)):
         return Verification((), [Remark("no_change", None, f"Nothing differs from {base}.")], has_checked=False)
@@ -80,7 +78,7 @@ def _verify(repository: Repository, project: Project, change: Change, grants: It
             context.baseline = baseline.at(commands, project, change.base)
             prepare_workspace(commands, project, change)
         except NeedsPerson as error:  # The change may be what mends that.
-            text = f"The base could not be set up, so its tests are not held one by one. {one_line(str(error), 300)}"
+            text = f"The base could not be set up, so every test has to pass. {one_line(str(error), 300)}"
             remarks.append(Remark("unchecked", None, text))
             workspace.check_out(change, project.private_files)
         try:
@@ -90,15 +88,15 @@ def _verify(repository: Repository, project: Project, change: Change, grants: It
             reason, _, detail = str(error).partition("\n")
             return context, [Failure("setup", reason.removesuffix(":"), detail.strip())]
 
-    with _own_workspace(repository) as workspace:
+    with side_workspace(repository, "verify") as workspace:  # It is kept, so that `setup` need not run every time.
         commands = Commands(workspace, project.settings, emit)
         context, findings = judge(may_recall=True)
         if doubts_the_base(context, findings):
             try:
-                holds = baseline.confirm(commands, project, change.base, context.baseline)
+                is_confirmed = baseline.confirm(commands, project, change.base, context.baseline)
             except NeedsPerson:  # The base can no longer be set up, which the second try will say.
-                baseline, holds = Baseline(), False
-            if not holds:
+                baseline, is_confirmed = Baseline(), False
+            if not is_confirmed:
                 context, findings = judge(may_recall=False)
     remarks += _remarks_on_proof(context, has_failed=bool(findings))
     remarks += dependency_remarks(repository, repository.edits(change), None)
@@ -112,28 +110,6 @@ def _remarks_on_proof(context: Context, has_failed: bool) -> Iterator[Remark]:
         yield from proof.remarks(None)
         yield from (Remark("survivor", None, f"{survivor}, and no test fails") for survivor in proof.survivors)
         yield from [Remark("unchecked", None, proof.obstacle)] if proof.obstacle else []
-
-
-@contextmanager
-def _own_workspace(repository: Repository) -> Iterator[Workspace]:
-    """Yield a workspace that no run uses. It is kept, so that `setup` need not run every time."""
-    home = cache_folder(repository.root, _WORKSPACE)
-    with FileLock(home.with_suffix(".lock")):
-        workspace, started = Workspace(repository, home=home), awake_seconds()
-        end_processes_and_containers(workspace)
-        try:
-            yield workspace
-        finally:
-            workspace.release()
-            note_sizes([home], awake_seconds() - started)
-
-
-def remove_own_workspace(repository: Repository) -> bool:
-    """Remove the workspace that `verify` keeps, once it is not in use. Return whether there was one."""
-    if was_there := cache_folder(repository.root, _WORKSPACE).exists():
-        with _own_workspace(repository) as workspace:
-            workspace.wipe()
-    return was_there
 
 
 def _usual_base(repository: Repository, work: Change) -> str:
@@ -153,13 +129,27 @@ def _fork_point(repository: Repository, base: str) -> str:
 
 def _settings(repository: Repository, base: str) -> Settings:
     """Prefer the settings at `base`, since a change must not choose its own gates."""
-    text = _text_at(repository, f"{base}^{{tree}}", SETTINGS_FILE)
-    if text and (settings := load_settings(repository.root, text=text)).gates:
+    settings = _parsed_at(repository, base, SETTINGS_FILE, partial(_load_settings, repository))
+    if settings and settings.gates:
         return settings
-    if not (settings := load_settings(repository.root)).gates:
+    if not (settings := _load_settings(repository)).gates:
         raise RalphkitError(f"There are no gates. Run `ralphkit init`, or write `gates:` in {SETTINGS_FILE}.")
     return settings
 
 
-def _text_at(repository: Repository, tree: str, name: str) -> str:
-    return plain(repository.read_blob(f"{tree}:./{name}"))
+def _load_settings(repository: Repository, text: str = "") -> Settings:
+    try:
+        return load_settings(repository.root, text=text)
+    except SeveralPlans:  # No plan is read, so none has to be chosen.
+        return load_settings(repository.root, OWN_PLAN, text=text)
+
+
+def _parsed_at(repository: Repository, commit: str, name: str, parse: Callable[[str], T]) -> T | None:
+    """Parse a file as a commit has it, or return None if it has none. An error says that it is about that version."""
+    text = plain(repository.read_blob(f"{commit}^{{tree}}:./{name}"))
+    try:
+        return parse(text) if text else None
+    except InputError as error:
+        if error.file != name:
+            raise
+        raise RalphkitError(f"`verify` reads {name} as it is in {commit}, and not your copy.\n{error}") from None

@@ -1,15 +1,10 @@
 """Follows the events of a run to know what each of its jobs is doing, and whose attempt a command or a cost is."""
 
-import re
-
 import msgspec
 
 from ralphkit.cost import Cost
 from ralphkit.journal.attempts import Attempts
 from ralphkit.journal.records import CommandRecord, Entry, JobActivity, SessionRecord
-
-# In the journals of all releases, such a notice comes before the commands that run with a change's tests put back.
-_OLD_FORMS = re.compile(r"(?:Checking|Running your hooks) again (?:with the old form of|without the change to) (.*)\.")
 
 
 class Jobs:
@@ -43,8 +38,8 @@ class Jobs:
             case "command_started":
                 job.command, job.last_words = f"{event['stage']} {event['name']}", ""
                 self.by_number[number] = job
-            case "notice" if old_forms := _OLD_FORMS.fullmatch(event["text"]):
-                job.purpose = f"with the old form of {old_forms[1]}"
+            case "notice" if event["old_forms"]:
+                job.purpose = f"with the old form of {event['old_forms']}"
             case "command_finished":
                 purpose = "" if event["stage"] in ("proof", "review") else job.purpose
                 for attempt in job.attempts:

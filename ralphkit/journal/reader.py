@@ -1,5 +1,6 @@
 """Defines `Journal`, from which the terminal, `status`, `log` and the pages learn what runs have done and cost."""
 
+from itertools import takewhile
 from typing import Self
 
 import msgspec
@@ -7,12 +8,12 @@ import msgspec
 from ralphkit.cost import Cost
 from ralphkit.events import Counts, Remark, Usage
 from ralphkit.journal.attempts import Attempts
-from ralphkit.journal.jobs import Jobs
+from ralphkit.journal.followed_run import FollowedRun
 from ralphkit.journal.landing_records import LandingRecords
 from ralphkit.journal.notices import Notices
+from ralphkit.journal.old_notices import with_todays_fields
 from ralphkit.journal.pace import Moment, what_remains
 from ralphkit.journal.records import AttemptRecord, Entry, JobActivity, Point, RunRecord, SessionRecord, seconds_between
-from ralphkit.journal.rulings import Rulings
 from ralphkit.journal.waits import Waits
 from ralphkit.system.state.folder import StateFolder
 
@@ -40,15 +41,8 @@ class Journal:
         self.points: list[Point] = []
         self.landed = LandingRecords()
         self.counts, self.cost, self.tokens = Counts(0, 0, 0), Cost(), 0
-        self._start_run()
-
-    def _start_run(self) -> None:
-        """Forget what holds only for one run."""
-        self._jobs = Jobs(self.command, self._attempts)
-        self.waits, self.notices = Waits(), Notices()
-        self._rulings = Rulings()
-        self._first_attempt: Moment | None = None
-        self._last_ending: Moment | None = None
+        # A revert settles nothing that the run before it has left, so it is the last run only until it has ended.
+        self._last = self._last_besides_reverts = FollowedRun(None, self._attempts)
 
     @classmethod
     def summary_of(cls, state: StateFolder) -> Self:
@@ -64,15 +58,17 @@ class Journal:
             self._start_over()
         for event, end in state.events_after(self._read_to):
             self._read_to = end
-            self.follow(event)
+            self.follow(with_todays_fields(event))
         return self
 
     def follow(self, event: Entry) -> None:
         self._follow_time(event)
         self._follow_run(event)
         # Jobs come after attempts, since a job holds the record of the attempt that it starts.
-        for follower in (self._attempts, self._jobs, self._rulings, self.waits, self.landed, self.notices):
+        for follower in (self._attempts, self._last, self.landed):
             follower.follow(event)
+        if event["event"] == "run_finished":
+            self._last = self._last_besides_reverts
 
     @property
     def attempts(self) -> list[AttemptRecord]:
@@ -80,20 +76,31 @@ class Journal:
 
     @property
     def jobs(self) -> dict[int | None, JobActivity]:
-        """Return what the jobs are doing, by their numbers. One is left out while it waits with no known end."""
-        # The terminal asks from a thread of its own, hence the copy.
-        known = self._jobs.by_number.copy().items()
-        return {number: job for number, job in known if not self.waits.is_open_ended(number)}
+        return self._last.jobs
+
+    @property
+    def waits(self) -> Waits:
+        return self._last.waits
+
+    @property
+    def notices(self) -> Notices:
+        return self._last.notices
 
     @property
     def started(self) -> Entry | None:
         """Return the first event of the last run."""
-        return self.runs[-1].started if self.runs else None
+        return self._last.record.started if self._last.record else None
 
     @property
     def finished(self) -> Entry | None:
         """Return the last event of the last run, or None if that run is still going or was killed."""
-        return self.runs[-1].finished if self.runs else None
+        return self._last.record.finished if self._last.record else None
+
+    @property
+    def reverts_since(self) -> list[Entry]:
+        """Return the last event of each revert that has succeeded since the last run, the latest first."""
+        later = takewhile(lambda run: run is not self._last.record, reversed(self.runs))
+        return [run.finished for run in later if run.finished and not run.finished["exit_code"]]
 
     @property
     def command(self) -> str:
@@ -119,8 +126,18 @@ class Journal:
 
     def seconds_since_last_event(self, now: str) -> float:
         """Return how long the last run has worked since its latest event, given that it is still going."""
-        is_working = self.runs and not (self.finished or self._is_paused)
+        is_working = self.runs and not (self.runs[-1].finished or self._last.is_paused)
         return max(0, seconds_between(self.runs[-1].last_time, now)) if is_working else 0
+
+    def seconds_worked(self, now: str, since: str | None = None) -> float:
+        """Return how long the run that is going has worked, since a time in it or else since its start."""
+        if not self.runs:
+            return 0
+        run = self.runs[-1]
+        return run.seconds_since(since or run.started["time"]) + self.seconds_since_last_event(now)
+
+    def latest_attempt_at(self, item: str) -> AttemptRecord | None:
+        return self._attempts.latest.get(item)
 
     def explanation_of(self, attempt: AttemptRecord, run_state: str) -> str:
         return self._attempts.explanation_of(attempt, run_state)
@@ -146,28 +163,24 @@ class Journal:
 
     def what_remains(self, now: str) -> str:
         """Estimate in words what the rest of the last run will take."""
-        if not (self._first_attempt and self._last_ending):
-            return ""
-        seconds = self.runs[-1].seconds + self.seconds_since_last_event(now)
-        return what_remains(self._first_attempt, self._last_ending, Moment(seconds, None, self.counts))
-
-    @property
-    def _is_paused(self) -> bool:
-        return self.waits.is_standstill(self.jobs, self.runs[-1].last_time)
+        first, last = self._last.first_attempt, self._last.last_ending
+        return what_remains(first, last, Moment(self.seconds_worked(now), None, self.counts)) if first and last else ""
 
     def _follow_time(self, event: Entry) -> None:
-        if not self.runs or self.finished or event["event"] == "run_started":
+        if not self.runs or self.runs[-1].finished or event["event"] == "run_started":
             return
         run = self.runs[-1]
-        if self._is_paused:
-            run.seconds_paused += seconds_between(run.last_time, event["time"])
+        if self._last.is_paused:
+            run.pauses.append((run.last_time, event["time"]))
         run.last_time = event["time"]
 
     def _follow_run(self, event: Entry) -> None:
         match event["event"]:
             case "run_started":
                 self.runs.append(RunRecord(event, last_time=event["time"]))
-                self._start_run()
+                self._last = FollowedRun(self.runs[-1], self._attempts)
+                if event["command"] != "revert":
+                    self._last_besides_reverts = self._last
             case "run_finished" if self.runs:
                 self.runs[-1].finished = event
             case "session_started":
@@ -190,10 +203,10 @@ class Journal:
             self.points.append(point)
         run = self.runs[-1] if self.runs else None
         moment = Moment(run.seconds, (run.cost or Cost()).usd, point.counts) if run else None
-        if self._first_attempt and point.counts.total - point.counts.open != self.counts.total - self.counts.open:
-            self._last_ending = moment
+        if self._last.first_attempt and point.counts.total - point.counts.open != self.counts.total - self.counts.open:
+            self._last.last_ending = moment
         if name == "attempt_started":
-            self._first_attempt = self._first_attempt or moment
+            self._last.first_attempt = self._last.first_attempt or moment
         self.counts = point.counts
 
     def _add_session(self, event: Entry) -> None:
@@ -202,8 +215,7 @@ class Journal:
             number, event["mode"], item, event["time"], event["transcript"], event.get("worker", "")
         )
         self.sessions.append(session)
-        self._rulings.add(session, event.get("job"))
-        self._jobs.start_session(session, event.get("job"))
+        self._last.add(session, event.get("job"))
         if attempt := self._attempts.latest.get(item):
             session.attempt = attempt
             attempt.sessions.append(session)

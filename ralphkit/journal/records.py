@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 from ralphkit.cost import Cost
 from ralphkit.events import CommandFinished, Counts
-from ralphkit.text import one_line
+from ralphkit.text import listing, one_line
 
 if TYPE_CHECKING:
     from ralphkit.project.plan.plan import Plan
@@ -27,17 +27,27 @@ class RunRecord:
     finished: Entry | None = None
     # This stays None until a session has reported its usage.
     cost: Cost | None = None
-    # For this long no job worked, since the run was paused or waited for a person.
-    seconds_paused: float = 0
+    # Between each pair of times no job worked, since the run was paused or waited for a person.
+    pauses: list[tuple[str, str]] = field(default_factory=list)
+
+    @property
+    def seconds_paused(self) -> float:
+        """Return how long its pauses have lasted, or 0 if they were too short to be a person's."""
+        seconds = sum(seconds_between(*pause) for pause in self.pauses)
+        return seconds if seconds >= _SHORTEST_PAUSE else 0
 
     @property
     def seconds(self) -> float:
         """Return how long the run has worked, up to its latest event."""
-        worked = seconds_between(self.started["time"], self.last_time) - self.seconds_paused
-        was_paused = self.seconds_paused >= _SHORTEST_PAUSE
+        worked = self.seconds_since(self.started["time"])
         if self.finished:  # The run's own count has its pauses, but not the time for which its machine slept.
-            return min(self.finished["seconds"], worked) if was_paused else self.finished["seconds"]
+            return min(self.finished["seconds"], worked) if self.seconds_paused else self.finished["seconds"]
         return worked
+
+    def seconds_since(self, time: str) -> float:
+        """Return how long the run has worked from one of its events up to its latest."""
+        paused = sum(seconds_between(start, end) for start, end in self.pauses if start >= time)
+        return seconds_between(time, self.last_time) - paused
 
 
 class CommandRecord(CommandFinished, frozen=True):
@@ -133,6 +143,15 @@ class AttemptRecord:
     def remarks_besides_rulings(self) -> list[str]:
         """Return the remarks, less that on an appeal, which its session has as its ruling."""
         return [each for each in self.remarks if all(each != session.ruling for session in self.sessions)]
+
+    @property
+    def why_red_gates_passed(self) -> str:
+        """Say why the attempt has landed though a gate's last run on it failed, or return an empty string."""
+        passed = {each.name: each.passed for each in self.commands if each.stage == "gate" and not each.purpose}
+        red = [f"`{name}`" for name in passed if not passed[name]]
+        if not (red and self.verdict == "landed" and self.command == "build"):
+            return ""
+        return f"It landed with {listing(red)} still red, which is allowed since no test does worse than before."
 
     @property
     def cost(self) -> Cost:

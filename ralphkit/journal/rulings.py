@@ -5,8 +5,6 @@ from ralphkit.text import listing, one_line
 
 # The terminal announces each session of these modes with a phase.
 _MODES_WITH_A_PHASE = ("plan", "oracle", "acceptance", "spec", "doctor")
-# A notice that starts like this is the ruling on its job's latest session. The journals of all releases have them.
-_NOTICES_THAT_RULE = ("The verdict stands", "The planner's draft has", "The session named no order")
 _IF_NOTHING_CHANGED = {
     "audit": "It found nothing missing.",
     "second_audit": "It found nothing missing.",
@@ -51,7 +49,7 @@ def _follow_session(session: SessionRecord, event: Entry) -> None:
     match event["event"]:
         case "agent_said":
             session.last_words = event["text"]
-        case "notice" if event["text"].startswith(_NOTICES_THAT_RULE):
+        case "notice" if event["is_ruling"]:
             session.ruling = event["text"]
         case "remark" if is_open_appeal and event["kind"] in ("appeal", "ticked"):
             session.ruling = event["text"]

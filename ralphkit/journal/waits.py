@@ -18,6 +18,10 @@ class Wait:
     # This is None unless the wait has a known end, as one for a rate limit has.
     seconds: float | None
 
+    @property
+    def heading(self) -> str:
+        return f"{'The run' if self.job is None else f'Job {self.job}'} is waiting"
+
     def seconds_left(self, now: str) -> float:
         return max(0, (self.seconds or 0) - seconds_between(self.since, now))
 

@@ -8,6 +8,9 @@ from ralphkit.languages.survey import Survey
 from ralphkit.languages.syntax.grammar import Grammar
 
 _MANIFEST = "CMakeLists.txt"
+# A `.h` file may be in either language, and the grammar of C++ reads both.
+_CPP_ENDINGS = (".cc", ".cpp", ".cxx", ".h", ".hpp")
+_ENDINGS = (".c", *_CPP_ENDINGS)
 _BUILD = f"{PRIVATE_FOLDER}/cmake"
 _REPORT = '--output-junit "$RALPHKIT_JUNIT"'
 _TESTS_OPTION = re.compile(
@@ -89,9 +92,9 @@ def _grammar(name: str) -> Grammar:
 
 LANGUAGE = Language(
     preset=Preset((_MANIFEST,), _toolchain, ("cmake",), reporting=_reporting),
-    source_endings=(".c", ".cc", ".cpp", ".cxx", ".h", ".hpp"),
+    source_endings=_ENDINGS,
     runner_files=("CTestCustom.cmake*",),
     runner_settings={_MANIFEST: _with_old_tests},
-    compile_errors=(r"\.(c|cc|cpp|h):\d+(:\d+)?: (fatal )?error",),
-    grammars={".c": _grammar("c"), **dict.fromkeys((".cc", ".cpp", ".cxx", ".h", ".hpp"), _grammar("cpp"))},
+    compile_errors=(rf"({'|'.join(map(re.escape, _ENDINGS))}):\d+(:\d+)?: (fatal )?error",),
+    grammars={".c": _grammar("c"), **dict.fromkeys(_CPP_ENDINGS, _grammar("cpp"))},
 )

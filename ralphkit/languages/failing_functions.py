@@ -6,10 +6,13 @@ Changing operators or conditions instead could make a loop endless, or turn off 
 import re
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from itertools import pairwise, takewhile
+from itertools import pairwise
 from posixpath import splitext
 
-from ast_grep_py import SgNode, SgRoot
+from ast_grep_py import SgNode
+
+from ralphkit.languages.rust.inline_tests import is_for_tests
+from ralphkit.languages.syntax.grammar import all_of, is_comment, syntax_tree
 
 _WORDS = '"broken by ralphkit doctor"'
 # Each is a place in the text, and what is put in there.
@@ -17,8 +20,11 @@ _Insertions = Iterator[tuple[int, str]]
 
 
 @dataclass(frozen=True)
-class _Grammar:
-    name: str
+class _Recipe:
+    """Says how the functions of one language are made to fail."""
+
+    # This is its name in ast-grep.
+    language: str
     # These kinds of node are functions, and have a `body`.
     functions: tuple[str, ...]
     # This gets a function's body, and the statement that fails.
@@ -49,15 +55,11 @@ def _in_javascript(body: SgNode, statement: str) -> _Insertions:
 
 def _in_python(body: SgNode, statement: str) -> _Insertions:
     """Insert the statement after the docstring, which may hold tests. A function with nothing else is left alone."""
-    code = (it for it in body.children() if it.is_named() and it.kind() != "comment" and not _is_only_text(it))
+    code = (it for it in body.children() if it.is_named() and not is_comment(it))
     if first := next(code, None):
         function, start = body.ancestors()[0], first.range().start.index
         before = function.text()[: start - function.range().start.index].rpartition("\n")[2]
         yield start, f"{statement}\n{before}" if before.isspace() else f"{statement}; "
-
-
-def _is_only_text(statement: SgNode) -> bool:
-    return statement.kind() == "expression_statement" and [it.kind() for it in statement.children()] == ["string"]
 
 
 def _in_ruby(body: SgNode, statement: str) -> _Insertions:
@@ -71,11 +73,8 @@ def _head_of(function: SgNode) -> str:
 
 def _is_rust_test_or_const(function: SgNode) -> bool:
     """Say whether a function is part of the tests in its file, or may be run by the compiler."""
-    for node in (function, *function.ancestors()):
-        attributes = takewhile(lambda it: it.kind().endswith(("attribute_item", "comment")), node.prev_all())
-        if any(it.kind() == "attribute_item" and re.search(r"(?<!not\()\b\w*test\b", it.text()) for it in attributes):
-            return True
-    return bool(re.match(r"[^<(]*(\([^)]*\))?[^<(]*\bconst\b[^<(]*\bfn\b", _head_of(function)))
+    is_const = re.match(r"[^<(]*(\([^)]*\))?[^<(]*\bconst\b[^<(]*\bfn\b", _head_of(function))
+    return bool(is_const) or any(map(is_for_tests, (function, *function.ancestors())))
 
 
 def _is_no_plain_c_function(function: SgNode) -> bool:
@@ -91,41 +90,41 @@ def _is_constructor(function: SgNode) -> bool:
     return bool((name := function.field("name")) and name.text() == "constructor")
 
 
-def _javascript(name: str) -> _Grammar:
+def _javascript(name: str) -> _Recipe:
     functions = ("function_declaration", "function_expression", "arrow_function", "method_definition")
-    return _Grammar(name, functions, _in_javascript, f"if (Math.PI) throw new Error({_WORDS});", _is_constructor)
+    return _Recipe(name, functions, _in_javascript, f"if (Math.PI) throw new Error({_WORDS});", _is_constructor)
 
 
-def _c(name: str) -> _Grammar:
-    return _Grammar(name, ("function_definition",), _around, "if (1) { __builtin_trap(); }", _is_no_plain_c_function)
+def _c(name: str) -> _Recipe:
+    return _Recipe(name, ("function_definition",), _around, "if (1) { __builtin_trap(); }", _is_no_plain_c_function)
 
 
 _GO_FUNCTIONS = ("function_declaration", "method_declaration", "func_literal")
 _RUST_STATEMENT = f"if true {{ panic!({_WORDS}); }}"
-_GRAMMARS = {
-    ".py": _Grammar("python", ("function_definition",), _in_python, f"raise RuntimeError({_WORDS})"),
+_RECIPES = {
+    ".py": _Recipe("python", ("function_definition",), _in_python, f"raise RuntimeError({_WORDS})"),
     **dict.fromkeys((".js", ".jsx", ".cjs", ".mjs"), _javascript("javascript")),
     ".ts": _javascript("typescript"),
     ".tsx": _javascript("tsx"),
-    ".go": _Grammar("go", _GO_FUNCTIONS, _after_brace, f"if true {{ panic({_WORDS}) }};"),
-    ".rs": _Grammar("rust", ("function_item",), _after_brace, _RUST_STATEMENT, _is_rust_test_or_const),
+    ".go": _Recipe("go", _GO_FUNCTIONS, _after_brace, f"if true {{ panic({_WORDS}) }};"),
+    ".rs": _Recipe("rust", ("function_item",), _after_brace, _RUST_STATEMENT, _is_rust_test_or_const),
     ".c": _c("c"),
     **dict.fromkeys((".cc", ".cpp", ".cxx", ".h", ".hpp"), _c("cpp")),
-    ".java": _Grammar("java", ("method_declaration",), _after_brace, f"if (true) throw new Error({_WORDS});"),
-    ".rb": _Grammar("ruby", ("method", "singleton_method"), _in_ruby, f"raise {_WORDS} if self"),
-    ".sh": _Grammar("bash", ("function_definition",), _after_brace, f"echo {_WORDS} >&2; exit 1;"),
+    ".java": _Recipe("java", ("method_declaration",), _after_brace, f"if (true) throw new Error({_WORDS});"),
+    ".rb": _Recipe("ruby", ("method", "singleton_method"), _in_ruby, f"raise {_WORDS} if self"),
+    ".sh": _Recipe("bash", ("function_definition",), _after_brace, f"echo {_WORDS} >&2; exit 1;"),
 }
 
 
 def has_grammar(path: str) -> bool:
-    return splitext(path)[1].lower() in _GRAMMARS
+    return splitext(path)[1].lower() in _RECIPES
 
 
 def with_failing_functions(path: str, text: str) -> str:
     """Return the text of a source file with its functions failing. The tests inside it stay as they are."""
-    grammar = _GRAMMARS[splitext(path)[1].lower()]
-    functions = SgRoot(text, grammar.name).root().find_all(any=[{"kind": kind} for kind in grammar.functions])
-    bodies = filter(None, (function.field("body") for function in functions if not grammar.is_spared(function)))
-    insertions = sorted(each for body in bodies for each in grammar.insert(body, grammar.statement))
+    recipe = _RECIPES[splitext(path)[1].lower()]
+    functions = all_of(syntax_tree(recipe.language, text), recipe.functions)
+    bodies = filter(None, (function.field("body") for function in functions if not recipe.is_spared(function)))
+    insertions = sorted(each for body in bodies for each in recipe.insert(body, recipe.statement))
     cuts = [(0, ""), *insertions, (len(text), "")]
     return "".join(added + text[start:end] for (start, added), (end, _) in pairwise(cuts))

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 
 from ralphkit.languages.preset import Preset, SuggestedGate, Toolchain
-from ralphkit.languages.survey import Survey
+from ralphkit.languages.survey import Survey, strings
 from ralphkit.system.shell_syntax import commands_in
 
 
@@ -17,6 +17,13 @@ def members(survey: Survey, manifest: str, globs: Sequence[str]) -> list[str]:
     wanted = [_expression(glob) for glob in globs if not glob.startswith("!")]
     unwanted = [_expression(glob[1:]) for glob in globs if glob.startswith("!")]
     return [it for it in folders if _matches(wanted, it) and not _matches(unwanted, it)]
+
+
+def workspace_members(survey: Survey, manifest: str, *keys: str) -> list[str]:
+    """Return the folders that the table under `keys` takes in with `members` and `exclude`, as cargo and uv have."""
+    table = survey.data(manifest, *keys)
+    globs = [*strings(table.get("members")), *(f"!{each}" for each in strings(table.get("exclude")))]
+    return members(survey, manifest, globs)
 
 
 def paths_of(folder: str, needs: Mapping[str, Iterable[str]]) -> tuple[str, ...]:

@@ -8,8 +8,11 @@ from ralphkit.languages.survey import Survey
 from ralphkit.languages.syntax.grammar import Grammar
 
 _REPORTER = 'RUBYLIB="$RALPHKIT_REPORTERS" RUBYOPT=-rralphkit_reporter'
-_TESTS = ("test/*_test.rb", "test/test_*.rb", "test/*/test_*.rb", "test/*_spec.rb")
-_LOAD_FILES = "ruby -Ilib -Itest -e 'ARGV.each { |file| require \"./#{file}\" }; ARGV.clear'"
+_TESTS = {
+    "test": ("test/*_test.rb", "test/test_*.rb", "test/*/test_*.rb", "test/*_spec.rb"),
+    "spec": ("spec/*_spec.rb",),
+}
+_LOAD_FILES = "-e 'ARGV.each { |file| require \"./#{file}\" }; ARGV.clear'"
 
 
 def _toolchain(survey: Survey) -> Toolchain:
@@ -29,16 +32,17 @@ def _toolchain(survey: Survey) -> Toolchain:
 
 def _test_commands(survey: Survey, bundled: str) -> tuple[str, str] | None:
     """Return the command for all tests and the one for some files, or None if there are no tests."""
-    if survey.find("spec/*_spec.rb") and not survey.mentions("minitest", "spec/*helper.rb"):
+    if survey.find(*_TESTS["spec"]) and not survey.mentions("minitest", "spec/*helper.rb"):
         return f"{bundled}rspec", f"{bundled}rspec {{files}}"
-    if not survey.find(*_TESTS, "spec/*_spec.rb"):
+    if not (folders := [folder for folder, patterns in _TESTS.items() if survey.find(*patterns)]):
         return None
     if survey.find("bin/rails"):
         return "bin/rails test", "bin/rails test {files}"
     if survey.mentions(r"TestTask|task\W+test\b", "Rakefile"):
         return f"{bundled}rake test", f"xargs -I% {bundled}rake test TEST=% <<< \"$(printf '%s\\n' {{files}})\""
-    everything = "$(find test -name '*_test.rb' -o -name 'test_*.rb' -o -name '*_spec.rb')"
-    return f"{bundled}{_LOAD_FILES} {everything}", f"{bundled}{_LOAD_FILES} {{files}}"
+    load = " ".join([f"{bundled}ruby -Ilib", *(f"-I{folder}" for folder in folders), _LOAD_FILES])
+    everything = f"$(find {' '.join(folders)} -name '*_test.rb' -o -name 'test_*.rb' -o -name '*_spec.rb')"
+    return f"{load} {everything}", f"{load} {{files}}"
 
 
 def _reporting(command: str, _: Survey) -> SuggestedGate | None:

@@ -20,7 +20,7 @@ from ralphkit.system.user_files import read_text
 
 
 @dataclass(frozen=True)
-class Step:
+class AutomationStep:
     """Holds one command that the project's automation runs. A word whose value is unknown has a `$` in it."""
 
     words: tuple[str, ...]
@@ -49,6 +49,10 @@ class Step:
                 found.append(word)
         return found
 
+    def values(self, names: str) -> list[str]:
+        """Return the values of the options whose names match an expression, as in `--group a` and `--group=b`."""
+        return [word.rpartition("=")[2] for word in self.options(names) if not re.fullmatch(names, word)]
+
 
 _GLOB = re.compile(r"[\w./*-]+")
 
@@ -59,7 +63,7 @@ class Survey:
 
     root: Path
     files: list[str]
-    steps: Sequence[Step] = ()
+    steps: Sequence[AutomationStep] = ()
     # With CI, what it runs is what the project enforces. Without it, a tool's settings are the best evidence.
     has_ci: bool = False
     # A project that `init` has just started gets every kind of check.
@@ -113,7 +117,7 @@ class Survey:
             parsed = parsed.get(key) if isinstance(parsed, dict) else None
         return parsed if isinstance(parsed, dict) else {}
 
-    def runs(self, expression: str) -> list[Step]:
+    def runs(self, expression: str) -> list[AutomationStep]:
         """Return the steps in this folder that begin with words which match a regular expression."""
         here = (step for step in self.steps if step.folder in ("", "."))
         return [step for step in here if re.match(f"({expression})( |$)", step.text)]

@@ -6,7 +6,7 @@ from functools import cached_property
 
 from ralphkit.errors import RalphkitError
 from ralphkit.events import Notice, PhaseStarted
-from ralphkit.planning.acceptance.rulings import read_rulings
+from ralphkit.planning.acceptance.rulings import AuditRuling, read_rulings
 from ralphkit.planning.brief import planning_prompt
 from ralphkit.planning.mandate import Mandate
 from ralphkit.planning.merge import merge_draft
@@ -60,6 +60,10 @@ class Draft:
         """Return the project with this draft in its plan, and the items taken from it, or raise FaultyDraft."""
         return self._merged_as_shown if current == self.shown else self._merge(current)
 
+    def rulings(self, before: Project, after: Project) -> list[AuditRuling]:
+        """Return what an audit's draft, whose merge turns `before` into `after`, rules on failing acceptance tests."""
+        return read_rulings(before, after, self.scope.completed, self.said) if self.scope.goal.is_audit else []
+
     @cached_property
     def _merged_as_shown(self) -> tuple[Project, list[Item]]:
         """Merge only once in the usual case, where nothing has changed between the session and its commit."""
@@ -75,10 +79,8 @@ class Draft:
         # Line numbers of the merged plan would mislead: the planner has only its draft.
         if problems := [error.problem for error in find_problems(project, (e for i in written for e in i.walk()))]:
             raise FaultyDraft(problems)
-        if (merged.plan.text, merged.plan.roots) == (
-            current.plan.text,
-            current.plan.roots,
-        ) and not self.may_change_nothing:
+        is_unchanged = merged.plan.text == current.plan.text and merged.plan.roots == current.plan.roots
+        if is_unchanged and not self.may_change_nothing:
             raise FaultyDraft([_NOTHING_KEPT])
         return project, written
 
@@ -104,13 +106,14 @@ def draft(job: Job, project: Project, scope: Scope, code: Change, problems: Sequ
             )
             drafted = Draft(project, scope, code, plan, may_change_nothing, said)
             merged, _ = drafted.merged_into(project)
-            rulings = read_rulings(project, merged, scope.completed, said) if scope.goal.is_audit else []
-            if attempt == 1 < project.settings.limits.attempts and (ids := [it.id for it in rulings if it.is_missing]):
-                raise FaultyDraft([f"no item names, and your answer does not drop, {listing(ids)}."])
+            passed_over = [ruling.id for ruling in drafted.rulings(project, merged) if ruling.is_missing]
+            if passed_over and attempt == 1 and project.settings.limits.attempts > 1:
+                raise FaultyDraft([f"no item names, and your answer does not drop, {listing(passed_over)}."])
             return drafted
         except FaultyDraft as faulty:
             problems = faulty.problems
-        job.emit(Notice(f"The planner's draft has {plural(len(problems), 'fault')}. The first: {problems[0]}"))
+        ruling = f"The planner's draft has {plural(len(problems), 'fault')}. The first: {problems[0]}"
+        job.emit(Notice(ruling, is_ruling=True))
     raise not_mended(plan, problems)
 
 
@@ -140,8 +143,8 @@ def _require_an_answer(goal: Goal, shown: Plan, ended: EndedSession) -> None:
     result = ended.result
     is_unchanged = [item.to_markdown() for item in ended.plan.roots] == [item.to_markdown() for item in shown.roots]
     if result.mishap:
-        cause = f"The planning session {one_line(result.mishap or '', 300)}"
-    elif (is_unchanged or not ended.plan.items) and not (ends_with_promise(ended.result.message) or ended.plan.fault):
+        cause = f"The planning session {one_line(result.mishap, 300)}"
+    elif (is_unchanged or not ended.plan.items) and not (ends_with_promise(result.message) or ended.plan.fault):
         cause = f"The planner wrote no items and did not end with {PROMISE}"
     else:
         return

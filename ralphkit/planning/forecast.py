@@ -6,7 +6,6 @@ from graphlib import CycleError, TopologicalSorter
 from ralphkit.journal.reader import Journal
 from ralphkit.project.plan.item import State
 from ralphkit.project.plan.plan import Plan
-from ralphkit.project.plan.teams import only_runs_the_tests
 from ralphkit.project.project import Project
 from ralphkit.text import plural
 
@@ -17,8 +16,8 @@ def forecast(project: Project, journal: Journal) -> str:
         return ""
     settings, plan = project.settings, project.plan
     teams = (plan.teams.of(plan.by_id[id]) for id in lengths)
-    count = len({team[0].id for team in teams if not all(map(only_runs_the_tests, team))})
-    cites_a_spec = any(project.plan.inherited(project.plan.by_id[id], "spec") for id in lengths)
+    count = len({team[0].id for team in teams if not project.needs_no_session(team)})
+    cites_a_spec = any(plan.inherited(plan.by_id[id], "spec") for id in lengths)
     audits = int(cites_a_spec and settings.drift.audit != "never")
     sessions = {
         "to build": count,
@@ -27,6 +26,8 @@ def forecast(project: Project, journal: Journal) -> str:
         "to audit": audits,
     }
     shares = ", ".join(f"{number:,} {purpose}" for purpose, number in sessions.items() if number)
+    if not shares:
+        return "Ahead: no session, if the gates are green."
     text = f"Ahead: at least {plural(sum(sessions.values()), 'session')} ({shares})."
     if not plan.format.turns(plan):  # There the order of the plan decides, and not the chains of `after`.
         text += f" The longest chain is {plural(max(lengths.values()), 'item')}."

@@ -6,7 +6,7 @@ from functools import partial
 
 from ralphkit.errors import RalphkitError
 from ralphkit.events import Notice
-from ralphkit.planning.acceptance.rulings import read_rulings, with_rulings
+from ralphkit.planning.acceptance.rulings import with_rulings
 from ralphkit.planning.drafting import Draft, FaultyDraft, draft, not_mended, phase_of
 from ralphkit.planning.plan_commits import commit_plan_edit
 from ralphkit.planning.planned_parts import save_parts
@@ -103,7 +103,7 @@ def _merge_and_commit(run: Run, draft: Draft) -> None:
     _require_in_place(scope, before)
     after, written = draft.merged_into(before)
     blobs = run.repository.blobs(draft.code.tree)
-    rulings = read_rulings(before, after, scope.completed, draft.said) if scope.goal.is_audit else []
+    rulings = draft.rulings(before, after)
     if scope.goal.is_audit:
         found = [item for item in written if item.id not in before.plan.by_id]
         lock = with_rulings(lock_after_audit(after, scope.completed, found, blobs), rulings)

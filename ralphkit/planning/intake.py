@@ -1,16 +1,16 @@
 """Admits the items that an agent wrote into the plan, without ticks, duplicates or reused ids."""
 
+import re
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from dataclasses import replace
 from itertools import count, islice
 
 from ralphkit.project.drift.lock import Lock, split_label
 from ralphkit.project.plan.checks import reference_problem
-from ralphkit.project.plan.item import GRANTS, UNCLEAR_CHECK, Field, Item, State, field_values
+from ralphkit.project.plan.item import GRANTS, NO_REASON, UNCLEAR_CHECK, Field, Item, State, field_values
 from ralphkit.project.plan.plan import Plan
 from ralphkit.project.project import Project
 
-NO_REASON = "the session gave no reason"
 _MOST_DISCOVERIES = 50
 
 
@@ -41,6 +41,8 @@ class Labeller:
 
     def __init__(self, lock: Lock, plan: Plan, proposed: Iterable[Item]) -> None:
         self._used, self._has_own_series = lock.updated_for(plan).labels, plan.format.is_another_tools
+        labels = (*self._used, plan.format.next_label(plan, ()) or "R") if self._has_own_series else ()
+        self._tools_letters = set(map(_letters_of, labels))
         self._given: set[str] = set()
         self._fresh = lock.fresh_labels(plan, avoided={each.label for item in proposed for each in item.walk()})
         self._renamed: dict[str, str] = {}
@@ -53,9 +55,11 @@ class Labeller:
     def admit(self, item: Item, keep: Collection[str] = (), nested: bool = False, under: str = "") -> Item:
         """Return the item as it will stand in the plan: unticked, and with labels that are new or are in `keep`."""
         label, title = item.label, item.title
-        if label and title.startswith(label):  # A title such as "UTF-8 input is accepted" only looks labelled.
-            title = title.removeprefix(label).lstrip() if self._has_own_series else title
-            label = label if self._has_own_series else None
+        if label and item.has_label_in_title:
+            if _letters_of(label) in self._tools_letters:  # Other tools write "T001 add a cart".
+                title = title.removeprefix(label).lstrip()
+            else:  # A title such as "UTF-8 input is accepted" only looks labelled.
+                label = None
         if label and label not in self._given and (label in keep or self._is_new(label, nested)):
             self._given.add(label)
         elif label and self._has_own_series and under[:1].isdigit():
@@ -83,6 +87,11 @@ class Labeller:
         return number > self._used.get(series, -1) and not (adopted or self._has_own_series)
 
 
+def _letters_of(label: str) -> str:
+    """Return what comes before the first digit of a label."""
+    return re.split(r"\d", label)[0]
+
+
 def discoveries(shown: Plan, edited: Plan, *own: Item) -> list[Item]:
     """Return the open items that a session added to its copy of the plan while it worked on the items `own`."""
     known = DuplicateFinder(shown.items)
@@ -108,7 +117,7 @@ def question_of(item: Item, edited: Plan) -> str | None:
     reasons = list(dict.fromkeys(reason for each in (own, *own.checklist) for reason in each.values("blocked")))
     if new := [reason for reason in reasons if reason not in item.values("blocked")]:
         return " ".join(new)
-    return " ".join(reasons) or NO_REASON if own.state == State.BLOCKED else None
+    return (" ".join(reasons) or NO_REASON) if own.state == State.BLOCKED else None
 
 
 def admit_discoveries(project: Project, found: Sequence[Item], may_grant: bool = False) -> list[Item]:

@@ -45,8 +45,8 @@ class Mandate:
                 self.droppable += [item.id] if own <= whole and (own or scope.parts == 1) else []
         # These are the ids of the open tasks of another tool that the drift concerns, which it may correct or block.
         self.correctable = _correctable(links, scope, self.editable)
-        outdated = (shown.ref for shown in scope.sections if any(kind.is_drift for kind in shown.kinds))
-        self._outdated = given if scope.goal == Goal.SECOND_AUDIT else set(outdated)
+        drifted = {shown.ref for shown in scope.sections if shown.has_drifted}
+        self._outdated = given if scope.goal == Goal.SECOND_AUDIT else drifted
 
     def is_repeat(self, draft: Plan, item: Item, duplicate: Item) -> bool:
         """Say whether a draft's item only repeats `duplicate`, an item of the plan with the same title.
@@ -101,11 +101,11 @@ class Mandate:
 
 def _correctable(links: Links, scope: Scope, editable: Collection[str]) -> list[str]:
     """Return the open tasks that the scope's drift has reached. If it has reached no task, any may be outdated."""
-    drifted = [shown for shown in scope.sections if any(kind.is_drift for kind in shown.kinds)]
+    drifted = [shown for shown in scope.sections if shown.has_drifted]
     if scope.goal.is_audit or not (links.plan.format.is_another_tools and drifted):
         return []
     reached = {id for shown in drifted for id in shown.items} if all(shown.items for shown in drifted) else None
-    tasks = (item for item in links.plan.items if item.label or not any(links.plan.ancestors(item)))
+    tasks = filter(links.plan.is_task, links.plan.items)
     open_tasks = (item for item in tasks if item.state == State.OPEN and item.id not in editable)
     return [item.id for item in open_tasks if reached is None or item.id in reached or not links.sections_of(item)]
 

@@ -30,7 +30,8 @@ def order_items(run: Run) -> bool:
         order = edited
     run.steering.transact(lambda: _commit(run, order, duplicates))
     if not (answered := bool(order or duplicates or ends_with_promise(ended.result.message))):
-        run.emit(Notice("The session named no order, so the items stay in that of the specs. `plan` asks again."))
+        ruling = "The session named no order, so the items stay in that of the specs. `plan` asks again."
+        run.emit(Notice(ruling, is_ruling=True))
     return answered
 
 

@@ -44,6 +44,10 @@ class ShownSection:
     # These are the ids of its items. Of a changed section, it has only those that the edit concerns.
     items: tuple[str, ...] = ()
 
+    @property
+    def has_drifted(self) -> bool:
+        return any(kind.is_drift for kind in self.kinds)
+
     def __str__(self) -> str:
         state = f' state="{", ".join(self.kinds)}"' if self.kinds else ""
         piece = f' piece="{self.piece} of {self.pieces}"' if self.pieces > 1 else ""

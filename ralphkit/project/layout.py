@@ -37,7 +37,7 @@ def may_be_a_plan(path: str) -> bool:
     return path.lower() in map(str.lower, USUAL_PLANS) or format_of(path).is_another_tools
 
 
-def find_plan(files: ProjectFiles, settings_file: str, leave_out: Sequence[str] = ()) -> str:
+def find_plan(files: ProjectFiles, settings_file: str, leave_out: Sequence[str]) -> str:
     """Return the path of the project's plan, or of fix_plan.md if it has none. Raise SeveralPlans if it is unclear.
 
     If that is a link to another file of the project, the plan is that file.

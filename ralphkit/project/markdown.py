@@ -41,12 +41,16 @@ class Document:
             return cls(lines, _BLOCKS.parse("\n" * breaks + text[front.end() :]), breaks + 1)
         return cls(lines, _BLOCKS.parse(text))
 
-    def lines_of(self, *token_types: str) -> set[int]:
-        return {n for token in self.tokens if token.type in token_types for n in span(token)}
+    def code_lines(self) -> set[int]:
+        """Return the numbers of the lines in code blocks."""
+        return self._lines_of("fence", "code_block")
 
     def verbatim_lines(self) -> set[int]:
         """Return the numbers of the lines in code blocks and HTML blocks, which include comments."""
-        return self.lines_of("fence", "code_block", "html_block")
+        return self._lines_of("fence", "code_block", "html_block")
+
+    def _lines_of(self, *token_types: str) -> set[int]:
+        return {n for token in self.tokens if token.type in token_types for n in span(token)}
 
 
 def without_conflict(name: str, text: str) -> str:

@@ -1,6 +1,6 @@
 """Reads all of a project's steering files (settings, specs, plan, lock, signs and prompts) into one snapshot."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path, PurePosixPath
@@ -15,6 +15,7 @@ from ralphkit.project.drift.renames import committed_renames, with_renames
 from ralphkit.project.plan.formats import format_of
 from ralphkit.project.plan.item import Item
 from ralphkit.project.plan.plan import Plan
+from ralphkit.project.plan.teams import only_runs_the_tests
 from ralphkit.project.plan_loading import has_no_open_change, linked_to, load_plan
 from ralphkit.project.prompt_files import BUILD_PROMPT, CLASSIC_PROMPTS, PLAN_PROMPT, PromptFile
 from ralphkit.project.rules import with_rules
@@ -160,6 +161,10 @@ class Project:
 
     def build_instructions(self, item: Item) -> str:
         return self.build_prompt.render(**self._template_variables(), item={"id": item.id, "title": item.title})
+
+    def needs_no_session(self, items: Sequence[Item]) -> bool:
+        """Say whether green gates are all that these items ask for, and all that the parents ticked with them do."""
+        return bool(self.settings.gates) and all(map(only_runs_the_tests, items)) and not self.plan.checks_of(*items)
 
     def is_spec(self, path: str) -> bool:
         file = PurePosixPath(path)

@@ -17,6 +17,7 @@ _CONSTITUTIONS = (".specify/memory/constitution.md", "memory/constitution.md")
 _OPENSPEC_CONFIGS = ("openspec/config.yaml", "openspec/config.yml")
 # Claude Code follows imports this deep.
 _MOST_HOPS = 5
+_MOST_CHOICES = 100
 _CLAUDE_IMPORT = re.compile(r"(?<!\S)@([\w./-]*[\w])")
 _KIRO_IMPORT = re.compile(r"#\[\[file:([^\]]+)\]\]")
 
@@ -80,7 +81,7 @@ def _imports(files: ProjectFiles, sign: Sign, tracked: Mapping[str, str]) -> Ite
     if "@" not in sign.text and "#[[" not in sign.text:
         return
     document, folder = Document.parse(sign.text), posixpath.dirname(sign.path)
-    code = document.lines_of("fence", "code_block")
+    code = document.code_lines()
     prose = re.sub(r"`[^`\n]*`", "", "".join(line for n, line in enumerate(document.lines) if n not in code))
     if sign.path.startswith(".kiro/"):
         names = [posixpath.join(base, name.strip()) for name in _KIRO_IMPORT.findall(prose) for base in ("", folder)]
@@ -112,6 +113,5 @@ def _patterns(text: str) -> tuple[str, ...]:
 def _without_braces(pattern: str) -> list[str]:
     if not (found := re.fullmatch(r"(.*?)\{([^{}]*)\}(.*)", pattern)):
         return [pattern]
-    return [found[1] + choice.strip() + rest for choice in found[2].split(",") for rest in _without_braces(found[3])][
-        :100
-    ]
+    endings = _without_braces(found[3])
+    return [found[1] + choice.strip() + ending for choice in found[2].split(",") for ending in endings][:_MOST_CHOICES]

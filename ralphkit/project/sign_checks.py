@@ -2,9 +2,9 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 from pathlib import PurePosixPath
 
+from ralphkit.project.flaw import Flaw
 from ralphkit.project.markdown import Document
 from ralphkit.project.signs import Sign, signs_over
 from ralphkit.system.git.repository import Repository
@@ -15,19 +15,11 @@ _QUOTED = re.compile(r"`([^`\s]+)`|\]\(([^)#\s]+)")
 _PATH = re.compile(r"(?<![\w./:@~$*<>{}-])(?:\.{1,2}/)*[\w.-]+(?:/[\w.-]+)*/?(?![\w/*<>{}(:-])")
 
 
-@dataclass(frozen=True)
-class SignWarning:
-    kind: str
-    path: str
-    line: int | None
-    message: str
-
-
-def check_signs(repository: Repository, signs: Sequence[Sign], budget: int) -> list[SignWarning]:
+def check_signs(repository: Repository, signs: Sequence[Sign], budget: int) -> list[Flaw]:
     return [*_over_budget(signs, budget), *_repeats(signs), *_gone_paths(repository, signs)]
 
 
-def _over_budget(signs: Sequence[Sign], budget: int) -> Iterator[SignWarning]:
+def _over_budget(signs: Sequence[Sign], budget: int) -> Iterator[Flaw]:
     for sign in signs:
         chain = signs_over(signs, [sign.path])
         above = sum(count_tokens(other.text) for other in chain[: chain.index(sign)])
@@ -37,10 +29,10 @@ def _over_budget(signs: Sequence[Sign], budget: int) -> Iterator[SignWarning]:
                 f"sessions here carry {above + own:,} tokens of signs, over the budget of {budget:,} "
                 "(`limits.signs`). Cut what no longer holds, or move rules to the folders that they concern."
             )
-            yield SignWarning("budget", sign.path, None, message)
+            yield Flaw("budget", sign.path, None, message)
 
 
-def _repeats(signs: Sequence[Sign]) -> Iterator[SignWarning]:
+def _repeats(signs: Sequence[Sign]) -> Iterator[Flaw]:
     seen: dict[str, list[tuple[Sign, int]]] = {}
     for sign in signs:
         for number, line in _prose(sign):
@@ -49,12 +41,12 @@ def _repeats(signs: Sequence[Sign]) -> Iterator[SignWarning]:
                 continue
             places = seen.setdefault(" ".join(words), [])
             if first := next((f"{other.path}:{n}" for other, n in places if other.covers(sign.path)), None):
-                yield SignWarning("repeat", sign.path, number, f"repeats {first}. Keep one of the two.")
+                yield Flaw("repeat", sign.path, number, f"repeats {first}. Keep one of the two.")
             else:
                 places.append((sign, number))
 
 
-def _gone_paths(repository: Repository, signs: Sequence[Sign]) -> Iterator[SignWarning]:
+def _gone_paths(repository: Repository, signs: Sequence[Sign]) -> Iterator[Flaw]:
     files = [PurePosixPath(name) for name in repository.files() if (repository.root / name).exists()]
     names = {part for file in files for part in file.parts}
     suffixes = {file.suffix for file in files if file.suffix}
@@ -69,7 +61,7 @@ def _gone_paths(repository: Repository, signs: Sequence[Sign]) -> Iterator[SignW
                     is_a_path = word in quoted and path.suffix in suffixes and word not in names
                 if is_a_path and not _exists_or_is_ignored(repository, sign, word):
                     message = f"names `{word}`, a path that is gone. Correct or remove the line."
-                    yield SignWarning("gone", sign.path, number, message)
+                    yield Flaw("gone", sign.path, number, message)
 
 
 def _exists_or_is_ignored(repository: Repository, sign: Sign, word: str) -> bool:

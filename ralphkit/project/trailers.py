@@ -7,15 +7,18 @@ import re
 import textwrap
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
 from ralphkit.errors import InputError
 from ralphkit.project.plan.item import Item
 from ralphkit.project.plan.plan import Plan
-from ralphkit.project.project import Project
 from ralphkit.project.settings.loading import SETTINGS_FILE
 from ralphkit.project.settings.subject_template import SubjectTemplate
 from ralphkit.system.git.repository import Repository
 from ralphkit.text import one_line, plural
+
+if TYPE_CHECKING:  # `status` reads trailers, and is quicker without all that a project loads.
+    from ralphkit.project.project import Project
 
 # This starts the plain subject of every commit that holds no item's work.
 _HOUSEKEEPING_PREFIX = "ralphkit: "
@@ -65,10 +68,10 @@ class Message:
         more = f", and {plural(len(others), 'more item')}" if others else ""
         return one_line(first.title, SUBJECT_WIDTH - len(more)) + more
 
-    def subject(self, project: Project) -> str:
+    def subject(self, project: "Project") -> str:
         return shaped(self.template or project.settings.commit.subject, self.title, self.items[0].id)
 
-    def text(self, project: Project) -> str:
+    def text(self, project: "Project") -> str:
         plan, items = project.plan, self.items
         trailers = [f"Ralph-Item: {item.id}" for item in items]
         trailers += [_folded(_ITEM_TITLE, one_line(item.title, SUBJECT_WIDTH)) for item in items if items[1:]]

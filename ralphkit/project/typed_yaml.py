@@ -46,6 +46,8 @@ def load_typed(name: str, text: str, kind: type[T], expand: Callable[[dict[str, 
     except yaml.reader.ReaderError as error:
         line = text.count("\n", 0, error.position) + 1
         raise InputError(name, line, "a control character is not valid YAML. Save the file as UTF-8 text.") from None
+    except RecursionError:
+        raise InputError(name, None, "its lists or keys are nested too deeply. Look for unclosed brackets.") from None
     except ValueError as error:
         raise InputError(name, None, f"a value does not fit its `!!` tag: {error}. Remove the tag.") from None
     lines: dict[str, int] = {}
@@ -55,17 +57,34 @@ def load_typed(name: str, text: str, kind: type[T], expand: Callable[[dict[str, 
         lines[path] = line
     if not isinstance(data, dict):
         raise InputError(name, 1, "this is not a set of keys. Write one `key: value` on each line.")
+    given: Any = {key: value for key, value in data.items() if value is not None}
     try:
-        given = {key: value for key, value in data.items() if value is not None}
-        return msgspec.convert(expand(given), kind, strict=False, dec_hook=lambda type_, value: type_(value))
+        return _convert(given := expand(given), kind)
     except msgspec.ValidationError as error:
-        raise _value_error(name, str(error), lines, kind) from None
+        raise _value_error(name, str(error), _place_of(str(error), given, kind), lines, kind) from None
 
 
 def line_of(text: str, key: str) -> int | None:
     """Return the line, counted from 1, of a dotted key such as `limits.cost`, or None if the text does not set it."""
     node = yaml.compose(text, _Loader)
     return dict(_key_lines(node, "$")).get(f"$.{key}") if node else None
+
+
+def _convert(data: object, kind: type[T]) -> T:
+    return msgspec.convert(data, kind, strict=False, dec_hook=lambda type_, value: type_(value))
+
+
+def _place_of(message: str, data: Any, kind: type) -> str:
+    """Return the path of the value that an error is about. msgspec names no entry of a table, so each is tried."""
+    path = message.partition(" - at ")[2].rpartition(" in ")[2].strip("`") or "$"
+    if found := re.match(r"\$\.(\w+)\[\.\.\.]", path):
+        for entry, value in data[found[1]].items():
+            try:
+                _convert({**data, found[1]: {entry: value}}, kind)
+            except msgspec.ValidationError as error:
+                if str(error) == message:
+                    return path.replace("[...]", f".{entry}", 1).partition("[...]")[0]
+    return path.partition("[...]")[0]
 
 
 def _syntax_error(name: str, error: yaml.MarkedYAMLError) -> InputError:
@@ -76,23 +95,26 @@ def _syntax_error(name: str, error: yaml.MarkedYAMLError) -> InputError:
     return InputError(name, mark.line + 1 if mark else None, f"this is not valid YAML: {error.problem}. {remedy}")
 
 
-def _value_error(name: str, message: str, lines: dict[str, int], kind: type) -> InputError:
+def _value_error(name: str, message: str, path: str, lines: dict[str, int], kind: type) -> InputError:
     problem, _, where = message.partition(" - at ")
-    path = where.rpartition(" in ")[2].strip("`").partition("[...]")[0] or "$"
     if unknown := re.match(r"Object contains unknown field `(.*)`", problem, re.DOTALL):
-        key, known = unknown[1], list(_fields(_type_at(inspect.type_info(kind), path)))
+        key, known = unknown[1], list(_fields(_type_at(inspect.type_info(kind), where)))
         remedy = suggest(key, known, f"The keys here are {', '.join(known)}.")
         if " " in key:
             remedy = "If this is a command that holds `: `, put it in quotes."
         return InputError(name, lines.get(f"{path}.{key}", lines.get(path)), f"unknown key `{key}`. {remedy}")
     if problem.startswith("Invalid enum value"):
-        info = _type_at(inspect.type_info(kind), path)
+        info = _type_at(inspect.type_info(kind), where)
         choices = [value for each in getattr(info, "types", [info]) for value in getattr(each, "values", ())]
         problem = f"{problem.removeprefix('Invalid enum value ')} is none of {', '.join(choices)}"
     problem = re.sub(r" \| null", "", problem).replace("Object missing required field", "it needs the key")
-    problem = re.sub(r"`\w+`", lambda word: _PLAIN_TYPES.get(word[0], word[0]), problem)
+    problem = re.sub(r"`(\w+(?: \| \w+)*)`", _in_plain_words, problem)
     line = lines.get(path) or lines.get(path.rpartition("[")[0]) or lines.get(path.rpartition(".")[0])
     return InputError(name, line, f"correct `{path[2:]}`: {problem[0].lower()}{problem[1:]}.")
+
+
+def _in_plain_words(types: re.Match[str]) -> str:
+    return " or ".join(_PLAIN_TYPES.get(f"`{each}`", f"`{each}`") for each in types[1].split(" | "))
 
 
 def _key_lines(node: yaml.Node, path: str) -> Iterator[tuple[str, int]]:
@@ -121,4 +143,6 @@ def _fields(info: inspect.Type) -> dict[str, inspect.Type]:
             return {field.encode_name: field.type for field in fields}
         case inspect.VarTupleType(item_type=inner) | inspect.DictType(value_type=inner):
             return _fields(inner)
+        case inspect.UnionType(types=kinds):
+            return {name: field for kind in kinds for name, field in _fields(kind).items()}
     return {}

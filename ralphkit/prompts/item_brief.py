@@ -52,6 +52,9 @@ class Brief:
         shares = Part("shares", render_packaged("briefs/shares.md", ref=cited[-1].ref) if cited[1:] else "")
         return self._compose(self._opening_parts(), [shares, *self.conflicts, Part("last failure", self.last_failure)])
 
+    def prompt_for_agent(self, is_built_in: bool) -> Prompt:
+        return replace(self, is_built_in=is_built_in).prompt()
+
     def standing_specs_missed_by(self, changed: Sequence[str]) -> list[Spec]:
         """Return the standing specs that hold for these changed files, and that the prompt did not have."""
         shown = self.project.specs.standing(self._expected_paths)

@@ -6,6 +6,7 @@ from typing import Any
 from msgspec.structs import asdict, replace
 
 from ralphkit.agents.registry import is_built_in
+from ralphkit.agents.roster import settings_of_others
 from ralphkit.events import Emit, Notice, RunStarted
 from ralphkit.project.plan.checks import plan_warnings
 from ralphkit.project.project import Project
@@ -44,11 +45,14 @@ def announce(
 def _warnings(command: str, repository: Repository, status: CheckoutStatus, project: Project) -> Iterator[str]:
     settings = project.settings
     if settings.review and command == "loop":
-        yield "`review` holds for `build` alone, since here there is no item to judge a change by."
-    if settings.command and settings.agent == "anthropic":
+        yield "`review` applies only to `build`, since here there is no item to judge a change by."
+    everyone = [settings, *settings_of_others(settings, repository.root).values()]
+    is_run = any(each.agent in ("command", "acp") and each.command == settings.command for each in everyone)
+    if settings.command and settings.agent == "anthropic" and not is_run:
         yield "`command` is not used, since the agent is `anthropic`. Set `agent: command` to use it."
-    if settings.mcp and (is_built_in(settings) or settings.agent == "command"):
-        yield f"The agent `{settings.agent}` gets none of the servers under `mcp`. Only coding CLIs and `acp` do."
+    without_servers = (each.agent for each in everyone if is_built_in(each) or each.agent == "command")
+    for agent in dict.fromkeys(without_servers) if settings.mcp else ():
+        yield f"The agent `{agent}` gets none of the servers under `mcp`. Only coding CLIs and `acp` do."
     if missing := [
         name for name in settings.copy if not replace(settings, copy=(name,)).files_to_copy(repository.root)
     ]:

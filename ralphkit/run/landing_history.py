@@ -26,7 +26,7 @@ _LEAST_LIKENESS_OF_TITLES = 0.6
 
 
 @dataclass(frozen=True)
-class Landed:
+class LandedCode:
     landing: Landing
     code: Footprint
     is_on_branch: bool
@@ -36,7 +36,7 @@ class LandingHistory:
     def __init__(self, repository: Repository, project: Project, head: str) -> None:
         self._repository, self._project, self._head = repository, project, head
 
-    def of(self, item: Item) -> list[Landed]:
+    def of(self, item: Item) -> list[LandedCode]:
         """Return an item's landings, those on the branch first. Titles count too, as ids are used again."""
         title, same_id = one_line(item.title, SUBJECT_WIDTH), self._by_id.get(item.id, [])
         reworded = (
@@ -44,7 +44,7 @@ class LandingHistory:
         )
         return [each for each in same_id if each.landing.title == title] or list(reworded)
 
-    def leftovers_under(self, item: Item) -> list[Landed]:
+    def leftovers_under(self, item: Item) -> list[LandedCode]:
         """Return what an item's latest landing found in place from earlier tries, and so did not have to write."""
         own = self.of(item)
         latest = max((int(each.landing.authored) for each in own), default=0)
@@ -58,7 +58,7 @@ class LandingHistory:
                 found.append(replace(tried, code=code))
         return found
 
-    def of_others(self, id: str) -> list[Landed]:
+    def of_others(self, id: str) -> list[LandedCode]:
         return [each for each in self.all if id not in each.landing.group]
 
     def reverts_of(self, item: Item) -> list[Footprint]:
@@ -67,7 +67,7 @@ class LandingHistory:
         return [self._footprint(*each) for each in self._repository.edits_of(commits).items()]
 
     @cached_property
-    def all(self) -> list[Landed]:
+    def all(self) -> list[LandedCode]:
         """List the landings that have code and still count: those on the branch first, and the latest first."""
         done = {item.id for item in self._project.plan.items if item.state == State.DONE}
         if not done:
@@ -80,7 +80,8 @@ class LandingHistory:
         found = [pair for pair in found if not any(it.has_reopened for it in self._reverts.get(pair[0].commit, ()))]
         edits = repository.edits_of(list(dict.fromkeys(each.commit for each, _ in found)))
         landed = [
-            Landed(each, self._footprint(each.commit, edits[each.commit]), is_on_branch) for each, is_on_branch in found
+            LandedCode(each, self._footprint(each.commit, edits[each.commit]), is_on_branch)
+            for each, is_on_branch in found
         ]
         _leave_out_amended_files(landed)
         for each in landed:
@@ -104,7 +105,7 @@ class LandingHistory:
         )
 
     @cached_property
-    def _by_id(self) -> dict[str, list[Landed]]:
+    def _by_id(self) -> dict[str, list[LandedCode]]:
         by_id = defaultdict(list)
         for each in self.all:
             by_id[each.landing.item].append(each)
@@ -118,7 +119,7 @@ class LandingHistory:
         return by_commit
 
 
-def _leave_out_amended_files(landed: list[Landed]) -> None:
+def _leave_out_amended_files(landed: list[LandedCode]) -> None:
     """Narrow each landing to the runner's own files. What an amendment has added may well outlast the item's code."""
     versions = defaultdict(list)
     for each in landed:

@@ -8,6 +8,7 @@ from itertools import count
 from pathlib import Path
 
 from ralphkit.events import Emit, WaitEnded, Waiting
+from ralphkit.system.files import lock_folder
 from ralphkit.system.git.repository import Repository
 from ralphkit.system.process.halt import POLL_SECONDS, Halt
 from ralphkit.system.state.folder import StateFolder
@@ -15,7 +16,7 @@ from ralphkit.system.state.folder import StateFolder
 _POLLS_BEFORE_TELLING = 100
 
 
-class Turn:
+class CheckoutLock:
     """Admits one run at a time to the checkout. Two moves of the branch at once would leave one of them half done.
 
     It is for one thread at a time, which may take it again while it has it.
@@ -41,29 +42,20 @@ class Turn:
     def sleep(self, seconds: float) -> None:
         """Let other runs have their turns for this long."""
         if self._descriptor is not None:
-            _lock(self._descriptor, fcntl.LOCK_UN)
+            lock_folder(self._descriptor, fcntl.LOCK_UN)
         self._halt.sleep(seconds)
         if self._descriptor is not None:
             self._wait(self._descriptor)
 
     def _wait(self, descriptor: int) -> None:
         for polls in count():
-            if _lock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB):
+            if lock_folder(descriptor, fcntl.LOCK_EX):
                 if polls > _POLLS_BEFORE_TELLING:
                     self._emit(WaitEnded())
                 return
             if polls == _POLLS_BEFORE_TELLING:
                 self._emit(Waiting("the run of another project in this checkout is making a commit.", None))
             self._halt.sleep(POLL_SECONDS)
-
-
-def _lock(descriptor: int, operation: int) -> bool:
-    """Lock or unlock a folder. Return False only if another process has it, since NFS cannot lock a folder at all."""
-    try:
-        fcntl.flock(descriptor, operation)
-    except OSError as error:
-        return not isinstance(error, BlockingIOError)
-    return True
 
 
 def make_known(repository: Repository) -> None:

@@ -6,9 +6,12 @@ from contextlib import contextmanager, suppress
 from ralphkit.errors import RalphkitError
 from ralphkit.events import ChangeKept
 from ralphkit.journal.reader import Journal
+from ralphkit.journal.records import Entry
+from ralphkit.project.plan.item import Item
 from ralphkit.project.project import Project
+from ralphkit.project.settings.overrides import Overrides
 from ralphkit.run.kept_work import KeptWork
-from ralphkit.run.neighbours import Turn
+from ralphkit.run.neighbours import CheckoutLock
 from ralphkit.sandbox.container import end_containers_in
 from ralphkit.system.git.checkout_move import finish_or_undo_interrupted_move, move_note_file
 from ralphkit.system.git.repository import Change, Repository
@@ -35,16 +38,16 @@ def _recover(repository: Repository, state: StateFolder) -> str:
     ended = sum(map(end_processes_and_containers, workspaces))
     # Git is never killed: it is left to finish what it has begun.
     folders = (repository.top, *(workspace.home for workspace in workspaces))
-    with Turn(repository, Halt(), lambda _: None).taken():
+    with CheckoutLock(repository, Halt(), lambda _: None).taken():
         finish_or_undo_interrupted_move(repository, git_runs_in(folders, _SECONDS_TO_WAIT_FOR_GIT))
     journal = Journal().catch_up(state)
     building, kept = _items_in_session(journal), list[str]()
     for workspace in workspaces:
         with suppress(RalphkitError, OSError, ValueError):  # A workspace can be in any state.
-            id = building.get(workspace.job)
-            if id and journal.started and (ref := _keep_the_sessions_work(workspace, id, journal.started["branch"])):
+            item = building.get(workspace.job)
+            if item and journal.started and (ref := _keep_the_sessions_work(workspace, item, journal.started)):
                 # The event is the killed run's, so it must not make that run look longer.
-                state.record(ChangeKept(id, ref, time=journal.runs[-1].last_time))
+                state.record(ChangeKept(item.id, ref, time=journal.runs[-1].last_time))
                 kept.append(ref)
         workspace.wipe()
     strays = f", and ended {plural(ended, 'process', 'processes')} of it" if ended else ""
@@ -62,23 +65,24 @@ def end_processes_and_containers(workspace: Workspace) -> int:
     return ended
 
 
-def _items_in_session(journal: Journal) -> dict[int, str | None]:
+def _items_in_session(journal: Journal) -> dict[int, Item]:
     """Return the item that each job's agent was building on this machine when the last run ended."""
     if journal.started and journal.started.get("cluster"):
         return {}
-    sessions = {1 if number is None else number: job.session for number, job in journal.jobs.items() if not job.command}
-    return {number: session.item for number, session in sessions.items() if session and session.mode == "build"}
+    return {
+        1 if number is None else number: Item(job.attempts[0].title, job.attempts[0].item)
+        for number, job in journal.jobs.items()
+        if job.attempts and job.session and job.session.mode == "build" and not job.command
+    }
 
 
-def _keep_the_sessions_work(workspace: Workspace, id: str, branch: str) -> str | None:
+def _keep_the_sessions_work(workspace: Workspace, item: Item, run_started: Entry) -> str | None:
     """Store what a killed run's session had written under a ref, and return the ref.
 
     No attempt starts from it automatically, since the agent may have gone on writing after the runner died.
     """
-    repository = workspace.repository
-    project = Project.load(repository)
-    if not (item := project.plan.by_id.get(id)):
-        return None
+    repository, plan = workspace.repository, run_started["plan"]  # This command may be about another plan.
+    project = Project.load(repository, Overrides(default_plan=plan))
     save_fit_files(workspace, project.settings.limits)
     change = without_forbidden(repository, project, Change(workspace.base(), workspace.tree))
-    return KeptWork(repository, branch, project.plan.path).keep(item, change)
+    return KeptWork(repository, run_started["branch"], plan or project.plan.path).keep(item, change)

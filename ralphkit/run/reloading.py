@@ -15,7 +15,7 @@ from ralphkit.project.project import Project
 from ralphkit.project.settings.overrides import Overrides
 from ralphkit.project.settings.values import Duration
 from ralphkit.run.branch import Branch, CheckoutChanged
-from ralphkit.run.neighbours import Turn
+from ralphkit.run.neighbours import CheckoutLock
 from ralphkit.sandbox.choice import sandbox_for
 from ralphkit.session.budget import Budget
 from ralphkit.system.git.repository import CheckoutStatus, Repository
@@ -34,7 +34,7 @@ class Reloader:
     branch: Branch
     overrides: Overrides
     budget: Budget
-    turn: Turn
+    checkout_lock: CheckoutLock
     emit: Emit
 
     def reload(self, before: Project, head: str, validate: Validate) -> tuple[Project, CheckoutStatus]:
@@ -57,7 +57,7 @@ class Reloader:
                     self.emit(Waiting(f"{complaint}\nThe run goes on when you have mended that.", None))
                 self.budget.check()
                 self.budget.check_stop()
-                self.turn.sleep(_POLL_SECONDS)
+                self.checkout_lock.sleep(_POLL_SECONDS)
             else:
                 if complaint:
                     self.emit(WaitEnded())

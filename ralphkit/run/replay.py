@@ -49,7 +49,7 @@ def _replay(repository: Repository, change: Change, onto: str) -> Change | None:
         return {edit.path for edit in edits if edit.blob and lines_of(edit.old_blob) <= lines_of(edit.blob)}
 
     def lines_of(blob: str | None) -> set[str]:
-        return set(repository.read_blob(blob).splitlines()) if blob else set()
+        return set(repository.read_blob(blob).splitlines())
 
     signs = sorted(signs_only_added_to(change.tree) & signs_only_added_to(onto))
     return repository.replay(change, onto, keeping_both_in=signs) if signs else None

@@ -6,6 +6,7 @@ from ralphkit.agents.recording import Recorder
 from ralphkit.agents.roster import Roster
 from ralphkit.events import Emit, WaitEnded, Waiting
 from ralphkit.run.kept_work import KeptWork
+from ralphkit.run.side_workspaces import SIDE_SUFFIXES
 from ralphkit.run.steering import Steering
 from ralphkit.session.budget import Budget
 from ralphkit.system.git.holding import release_objects
@@ -62,7 +63,7 @@ class Run:
         for workspace in self._workspaces.values():
             workspace.services.stop()
         if self._workspaces:
-            release_objects(self.repository, cache_folder(self.repository.root).name)
+            release_objects(self.repository, cache_folder(self.repository.root).name, but=SIDE_SUFFIXES.values())
             note_sizes([workspace.home for workspace in self._workspaces.values()], self.budget.seconds)
 
     @property

@@ -20,13 +20,13 @@ from ralphkit.project.signs import forget_own_signs
 from ralphkit.project.specs.table import with_code_paths
 from ralphkit.project.trailers import housekeeping_message, revert_trailers, with_project
 from ralphkit.run.branch import Branch, CheckoutChanged
-from ralphkit.run.neighbours import Turn
+from ralphkit.run.neighbours import CheckoutLock
 from ralphkit.run.reloading import Reloader, Validate
 from ralphkit.run.ticks import Ticks
 from ralphkit.session.budget import Budget
 from ralphkit.system.git.footprint import Footprint
 from ralphkit.system.git.repository import Change, CheckoutStatus, Repository
-from ralphkit.system.git.unwatched import edited_among, watching
+from ralphkit.system.git.unwatched import edited_among, watched_again
 from ralphkit.system.process.halt import Halt
 from ralphkit.text import listing, plural
 
@@ -59,8 +59,8 @@ class Steering:
         self._repository, self._branch = repository, Branch(repository, self.branch)
         # The plan's path is fixed here, so that another plan file that turns up during the run does not stop it.
         overrides = replace(overrides, default_plan=project.plan.path)
-        self._turn = Turn(repository, halt, emit)
-        self._reloader = Reloader(repository, self._branch, overrides, budget, self._turn, emit)
+        self._checkout_lock = CheckoutLock(repository, halt, emit)
+        self._reloader = Reloader(repository, self._branch, overrides, budget, self._checkout_lock, emit)
         self._emit = emit
         # This has each item that this run has ticked, by id, so that a lost tick can be put back.
         self._ticked: dict[str, _Tick] = {}
@@ -71,7 +71,7 @@ class Steering:
 
     def transact(self, step: Callable[[], T]) -> T:
         """Run `step`, which syncs and then commits, and run it again if the user changed the checkout in between."""
-        with self._one_job_at_a_time, self._turn.taken():
+        with self._one_job_at_a_time, self._checkout_lock.taken():
             for _ in range(_MOST_RACES):
                 with suppress(CheckoutChanged):
                     return step()
@@ -124,7 +124,7 @@ class Steering:
         self._refuse_keys(edited)
         self._branch.require_unchanged(self._status)
         unwatched = {path: file for path, file in self.project.unwatched_files.items() if path in edited}
-        with watching(self._repository.git, unwatched):
+        with watched_again(self._repository.git, unwatched):
             message = self.own_message(f"take in edits to {listing(edited, 3)}")
             self._branch.commit_files(edited, with_project(self._repository, message))
         forget_own_signs(self._repository)

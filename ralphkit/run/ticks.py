@@ -13,7 +13,7 @@ from ralphkit.project.drift.lock import LOCK_FILE, Lock
 from ralphkit.project.plan.item import Item, State
 from ralphkit.project.project import Project
 from ralphkit.project.trailers import is_housekeeping
-from ralphkit.run.landing_history import INCIDENTAL_FILES, Landed, LandingHistory
+from ralphkit.run.landing_history import INCIDENTAL_FILES, LandedCode, LandingHistory
 from ralphkit.system.git.footprint import Footprint
 from ralphkit.system.git.repository import Change, CheckoutStatus, Repository
 from ralphkit.system.git.searches import commits_touching, message_of
@@ -74,7 +74,7 @@ class Ticks:
                 return True
         return False
 
-    def _landings_that_are_gone(self, item: Item) -> list[Landed]:
+    def _landings_that_are_gone(self, item: Item) -> list[LandedCode]:
         """Return the code that an item needs and the branch lacks, whether a person has reworked it or dropped it."""
         own = self._history.of(item)
         if not own or self._is_all_gone(item):
@@ -89,7 +89,7 @@ class Ticks:
         own = self._history.of(item)
         return bool(own) and all(each.code.is_gone_from(self._head) for each in own)
 
-    def _is_superseded(self, landed: Landed) -> bool:
+    def _is_superseded(self, landed: LandedCode) -> bool:
         """Say whether later items have themselves removed most of the code. An amendment is a person's work."""
         code, versions = landed.code, defaultdict(list)
         for other in self._history.of_others(landed.landing.item):
@@ -102,7 +102,7 @@ class Ticks:
                 paths |= overwritten
         return bool(paths) and 2 * code.size(paths) >= code.size(code.edits)
 
-    def _was_ticked_without_code(self, item: Item, landed: Landed) -> bool:
+    def _was_ticked_without_code(self, item: Item, landed: LandedCode) -> bool:
         """Say whether this landing's tick has come to the branch alone, as through a rebase that dropped its commit."""
         if self._ticks_at(self._head) is None:  # The plan is never committed, so its ticks stay whatever git does.
             return not self._lives_on(landed, Change.at(self._head))
@@ -119,7 +119,7 @@ class Ticks:
         later = commits_touching(self._repository, [self._project.plan.path], self._head, f"^{since}")
         return all(self._is_ticked_at(commit, item) for commit in (since, *(commit for commit, _ in later)))
 
-    def _came_back_with_the_lock(self, item: Item, landed: Landed) -> bool:
+    def _came_back_with_the_lock(self, item: Item, landed: LandedCode) -> bool:
         """Say whether a tick that has been set again since a revert is the old one. A person leaves the lock alone."""
         ticking = self._commit_that_ticked(item) if self._is_in_the_lock(landed) else None
         return bool(ticking and LOCK_FILE in self._repository.changed_files(ticking.base, ticking.tree))
@@ -154,7 +154,7 @@ class Ticks:
         away = (each for each in self._history.of(item) if not each.is_on_branch)
         return any(self._has_runners_traces(each) and not self._is_carried_on(each) for each in away)
 
-    def _is_carried_on(self, landed: Landed) -> bool:
+    def _is_carried_on(self, landed: LandedCode) -> bool:
         return self._is_superseded(landed) or bool(landed.code.commit_that_removed_it(self._head))
 
     def _uncommitted_code_in_the_lock(self) -> set[str]:
@@ -178,7 +178,7 @@ class Ticks:
             return set()
         return set(self._project.code_among(self._uncommitted.difference(self._status.untracked)))
 
-    def _has_runners_traces(self, landed: Landed) -> bool:
+    def _has_runners_traces(self, landed: LandedCode) -> bool:
         """Say whether a tick is this landing's, and not one that a person has set since it was thrown away.
 
         It is if the lock has the landing's files too, or if nobody has saved the plan since the runner wrote it.
@@ -193,12 +193,12 @@ class Ticks:
             and plan.stat().st_mtime <= max(times, default=0)
         )
 
-    def _is_in_the_lock(self, landed: Landed) -> bool:
+    def _is_in_the_lock(self, landed: LandedCode) -> bool:
         records = [record for record in self._project.lock.sections.values() if landed.landing.item in record.items]
         edits = [edit for edit in landed.code.edits.values() if edit.blob]
         return any(record.paths.get(edit.path) == edit.blob for record in records for edit in edits)
 
-    def _lives_on(self, landed: Landed, change: Change) -> bool:
+    def _lives_on(self, landed: LandedCode, change: Change) -> bool:
         """Say whether code that `change` has left out is still there in another form, or has only become ignored."""
         code, steering = landed.code, (LOCK_FILE, self._project.plan.path)
         elsewhere = [

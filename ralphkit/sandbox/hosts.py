@@ -4,20 +4,19 @@ import os
 import re
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
-from pathlib import Path
 from posixpath import basename
 from urllib.parse import urlsplit
 
-from ralphkit.keys import API_URL_VARIABLES
+from ralphkit.keys import API_URL_VARIABLES, CLOUD_KEYS, KEYS_BY_PROVIDER
 from ralphkit.languages import languages_installed_by, languages_of
 from ralphkit.project.settings.keys import Settings
 from ralphkit.project.settings.sandbox import Host
 from ralphkit.sandbox.choice import listed_variables
+from ralphkit.sandbox.known_clis import GOOGLE_LOGIN, KNOWN_CLIS, KnownCli, folder_from
 from ralphkit.sandbox.variables import among
 from ralphkit.system.shell_syntax import commands_in
 
 _URL = re.compile(r"https?://[^\s,|\"']+")
-_GOOGLE_LOGIN = "oauth2.googleapis.com"
 # Each provider maps to the variable that names another address for it, and to its usual host.
 _PROVIDERS = {
     "anthropic": ("ANTHROPIC_BASE_URL", "api.anthropic.com"),
@@ -26,21 +25,8 @@ _PROVIDERS = {
     "openrouter": ("OPENROUTER_BASE_URL", "openrouter.ai"),
     "opencode": ("OPENCODE_BASE_URL", "opencode.ai"),
 }
-_PROVIDER_OF = {"anthropic": "anthropic", "claude": "anthropic", "openai": "openai", "codex": "openai"}
-# A coding CLI needs these as well, to use and renew its login or to learn of models.
-_OF_A_CLI = {
-    "claude": ("claude.ai", "platform.claude.com"),
-    "codex": ("chatgpt.com", "auth.openai.com"),
-    "gemini": ("cloudcode-pa.googleapis.com", _GOOGLE_LOGIN),
-    "opencode": ("models.dev",),
-}
-# Each CLI maps to the variable that moves its settings, their folder under the home folder, and their file in it.
-_CLI_SETTINGS = {
-    "claude": ("CLAUDE_CONFIG_DIR", ".claude", "settings.json"),
-    "codex": ("CODEX_HOME", ".codex", "config.toml"),
-    "opencode": ("XDG_CONFIG_HOME", ".config", "opencode/opencode.json"),
-}
-_BASE_URL_SETTING = re.compile(r"""(?im)^[^#\n]*?base_?url"?\s*[=:]\s*["']([^"']+)""")
+_BASE_URL_SETTING = re.compile(r"""(?i)base_?url"?\s*[=:]\s*["']([^"']+)""")
+_COMMENT = re.compile(r"(?m)(^|\s)(#|//).*")
 
 
 def hosts_for(settings: Settings, files: Iterable[str]) -> tuple[str, ...]:
@@ -60,40 +46,36 @@ def _registries(settings: Settings, files: Iterable[str], env: Mapping[str, str]
 
 
 def _hosts_of_the_agent(settings: Settings, env: Mapping[str, str]) -> Iterator[str]:
-    agent = settings.agent
+    if (agent := settings.agent) == "replay":
+        return
     if agent in ("command", "acp"):
         words = (basename(word) for each in commands_in(settings.command or "") for word in each.words[:2])
-        agent = next((word for word in words if word in _OF_A_CLI), agent)
+        agent = next((word for word in words if word in KNOWN_CLIS), agent)
+    cli = KNOWN_CLIS.get(agent)
+    provider = cli.provider if cli else agent if agent in _PROVIDERS else None
     if cloud := _cloud_of(agent, settings, env):
         yield from _hosts_of_a_cloud(cloud, agent, env)
-    elif providers := _providers_of(agent, settings, env):
-        for variable, usual in (_PROVIDERS[name] for name in providers if name in _PROVIDERS):
+    else:
+        names = [provider] if provider else _likely_providers(agent, settings, env)
+        for variable, usual in (_PROVIDERS[name] for name in names if name in _PROVIDERS):
             yield from _hosts_in([env.get(variable, "")]) or [usual]
-    yield from _OF_A_CLI.get(agent, ())
-    yield from _hosts_in(_addresses_in_settings_of(agent, env))
-    if agent not in (*_PROVIDER_OF, "gemini", "replay"):  # Any other can work with any provider.
+    if cli:
+        yield from (*cli.hosts, *_hosts_in(_addresses_in_settings_of(cli, env)))
+    if not provider:
         yield from _hosts_in(among(env, API_URL_VARIABLES).values())
 
 
-def _providers_of(agent: str, settings: Settings, env: Mapping[str, str]) -> list[str]:
-    if agent in _PROVIDER_OF:
-        return [_PROVIDER_OF[agent]]
-    if agent == "gemini":
-        return ["google"]
-    if agent == "opencode":
-        return [model.partition("/")[0] for model in settings.models_in_use() if model]
-    # Of any other agent, only the keys that it is given tell.
-    keys = {name: f"{'GEMINI' if name == 'google' else name.upper()}_API_KEY" for name in _PROVIDERS}
-    return [name for name, key in keys.items() if env.get(key) and agent != "replay"]
+def _likely_providers(agent: str, settings: Settings, env: Mapping[str, str]) -> list[str]:
+    """Return the providers of an agent that works with any: those that its models name, or else those with a key."""
+    named = [model.partition("/")[0] for model in settings.models_in_use() if model and agent == "opencode"]
+    return named or [name for name, keys in KEYS_BY_PROVIDER.items() if any(map(env.get, keys))]
 
 
 def _cloud_of(agent: str, settings: Settings, env: Mapping[str, str]) -> str | None:
-    switches = {
-        "claude": {"CLAUDE_CODE_USE_BEDROCK": "bedrock", "CLAUDE_CODE_USE_VERTEX": "vertex"},
-        "gemini": {"GOOGLE_GENAI_USE_VERTEXAI": "vertex"},
-    }
-    chosen = (cloud for name, cloud in switches.get(agent, {}).items() if env.get(name, "").lower() in ("1", "true"))
-    return next(chosen, settings.api if agent == "anthropic" and settings.api in ("bedrock", "vertex") else None)
+    if agent == "anthropic":
+        return settings.api if settings.api in CLOUD_KEYS else None
+    switches = KNOWN_CLIS[agent].cloud_switches if agent in KNOWN_CLIS else {}
+    return next((cloud for cloud, name in switches.items() if env.get(name, "").lower() in ("1", "true")), None)
 
 
 def _hosts_of_a_cloud(cloud: str, agent: str, env: Mapping[str, str]) -> list[str]:
@@ -106,18 +88,15 @@ def _hosts_of_a_cloud(cloud: str, agent: str, env: Mapping[str, str]) -> list[st
         return named or [*usual, f"bedrock-mantle.{region}.api.aws"]
     region = env.get("GOOGLE_CLOUD_LOCATION" if agent == "gemini" else "CLOUD_ML_REGION") or "global"
     of_many_regions = {"global": "aiplatform", "us": "aiplatform.us.rep", "eu": "aiplatform.eu.rep"}
-    return [*(named or [f"{of_many_regions.get(region, f'{region}-aiplatform')}.googleapis.com"]), _GOOGLE_LOGIN]
+    return [*(named or [f"{of_many_regions.get(region, f'{region}-aiplatform')}.googleapis.com"]), GOOGLE_LOGIN]
 
 
-def _addresses_in_settings_of(agent: str, env: Mapping[str, str]) -> list[str]:
-    """Return the base URLs in the user's own settings of a coding CLI."""
-    if agent not in _CLI_SETTINGS:
-        return []
-    variable, usual_folder, name = _CLI_SETTINGS[agent]
-    with suppress(OSError):
-        text = Path(env.get(variable) or Path.home() / usual_folder, name).read_text(errors="replace")
-        return _BASE_URL_SETTING.findall(text)
-    return []
+def _addresses_in_settings_of(cli: KnownCli, env: Mapping[str, str]) -> Iterator[str]:
+    """Yield the base URLs in the user's own settings of a coding CLI."""
+    for name in cli.settings_files:
+        with suppress(OSError):
+            text = (folder_from(*cli.settings_at, env) / name).read_text(errors="replace")
+            yield from _BASE_URL_SETTING.findall(_COMMENT.sub("", text))
 
 
 def _hosts_in(texts: Iterable[str]) -> list[str]:

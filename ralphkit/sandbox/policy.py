@@ -87,8 +87,6 @@ class Sandbox(ABC):
     shares_programs = True
     # Whether it holds a command with the network to `Policy.hosts`.
     limits_hosts = False
-    # Whether `launch_loopback` works. Otherwise services listen on the machine's own loopback.
-    has_private_loopback = True
     # Whether the stand-ins are at the paths of the home folder and /tmp. Otherwise HOME and TMPDIR name them.
     remaps_paths = True
     # A sentence for each thing that the sandbox was asked to enforce and cannot.
@@ -100,9 +98,13 @@ class Sandbox(ABC):
     @abstractmethod
     def launch(self, command: str, policy: Policy) -> Launch: ...
 
-    def objection_to(self, service: str, network: bool) -> str | None:
-        """Say why a command with or without the network cannot have a service with this `run`, or return None."""
+    def objection_to(self, service: str) -> str | None:
+        """Say why a service with this `run` cannot work in this sandbox, or return None."""
         return None
+
+    def needs_loopback(self, policy: Policy) -> bool:
+        """Say whether a command's servers need `launch_loopback`, since it cannot reach the machine's own loopback."""
+        return self.confines and not policy.network
 
     def launch_loopback(self, policy: Policy) -> Launch:
         """Describe a process that makes a private loopback, prints its name, and keeps it until its input ends."""
@@ -111,7 +113,6 @@ class Sandbox(ABC):
 
 class Unconfined(Sandbox):
     confines = False
-    has_private_loopback = False
 
     def __init__(self, gaps: Sequence[str] = ()) -> None:
         self.gaps = gaps

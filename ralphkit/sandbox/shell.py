@@ -49,9 +49,14 @@ class Shell:
     def with_env(self, env: Mapping[str, str]) -> "Shell":
         return replace(self, policy=replace(self.policy, env={**self.policy.env, **env}))
 
-    def on_loopback(self, name: str | None) -> "Shell":
+    def on_loopback(self, name: str) -> "Shell":
         """Return a shell whose commands share the loopback that `Sandbox.launch_loopback` has named."""
         return replace(self, policy=replace(self.policy, loopback=name))
+
+    def for_a_server_of(self, client: "Shell") -> "Shell":
+        """Return a shell on the loopback that `client` reaches. If that is a private one, there is no other network."""
+        name = client.policy.loopback
+        return replace(self, policy=replace(self.policy, loopback=name, network=client.policy.network and not name))
 
     def reading(self, paths: Sequence[Path]) -> "Shell":
         """Return a shell that may also read these paths."""

@@ -19,26 +19,27 @@ def with_relief(
     roster: Roster, candidates: Sequence[Assignment], meter: BaseMeter, emit: Emit, work: Callable[[Assignment], T]
 ) -> T:
     """Have the first of the candidates that is not at a usage limit do the work. If all are, wait for one."""
+    first, *fallbacks = candidates
     while True:
-        chosen = min(candidates, key=roster.seconds_of_rest)
+        fallbacks = [each for each in fallbacks if each.name not in roster.given_up]
+        chosen = min([first, *fallbacks], key=roster.seconds_of_rest)
         if seconds := roster.seconds_of_rest(chosen):
             meter.wait(seconds, f"the fallback cannot work either, and {chosen.name} is the first to be free")
-        if roster.has_come_back(chosen) and chosen is candidates[0]:
+        if roster.has_come_back(chosen) and chosen is first:
             emit(Notice(f"The usage limit is over, so {chosen.name} works again: {chosen.agent.describe()}."))
-        has_a_spare = any(roster.seconds_of_rest(each) < inf for each in candidates[1:])
-        meter.patience = _LONGEST_WAIT if has_a_spare else inf
+        meter.patience = _LONGEST_WAIT if fallbacks else inf
         try:
             return work(chosen)
         except WaitTooLong as limit:
             roster.rest(chosen, limit.seconds)
-            if not roster.seconds_of_rest(spare := min(candidates, key=roster.seconds_of_rest)):
+            if not roster.seconds_of_rest(spare := min([first, *fallbacks], key=roster.seconds_of_rest)):
                 why = f"{chosen.name} has to wait {duration(limit.seconds)}, as {limit}"
                 emit(Notice(f"{why}. Until then {spare.name} takes over: {spare.agent.describe()}."))
         except AgentFault as fault:
-            if chosen is candidates[0] or isinstance(fault, ModelRefused):
+            if chosen is first or isinstance(fault, ModelRefused):
                 raise
             # A run with a broken fallback must do no worse than one with none.
-            roster.rest(chosen, inf)
+            roster.given_up.add(chosen.name)
             emit(Notice(f"The fallback {chosen.name} is given up for this run. {fault}"))
         finally:
             meter.patience = inf

@@ -31,9 +31,11 @@ from ralphkit.workspace.setup import SetupDuringSession
 from ralphkit.workspace.tidy import Tidying
 from ralphkit.workspace.workspace import Workspace
 
-_MOST_FAULTS = 3
+_MOST_CRASHES = 3
 _MOST_HAND_OVERS = 4
 MOST_LAST_WORDS = 1_500
+# Given True, this makes the prompt for a built-in agent, and else for an outside one. A fallback may be either.
+PromptByAgent = Callable[[bool], Prompt]
 
 
 @dataclass(frozen=True)
@@ -113,43 +115,46 @@ class Sessions:
     def run(
         self,
         project: Project,
-        prompt: Prompt,
+        prompt: Prompt | PromptByAgent,
         mode: str,
         item: str | None = None,
         attempt: int = 1,
         model: str | None = None,
     ) -> EndedSession:
-        """Run a session on the prompt, and return what it left behind. `model` is the one that its item asks for.
-
-        A crash that changed nothing is the agent's fault and not the item's, so the session is run again, at the cost
-        of no attempt.
-        """
+        """Run a session on the prompt, and return what it left behind. `model` is the one that its item asks for."""
         candidates = self._roster.candidates(project.settings, mode, attempt, model)
-        if prompt.shortened:
-            self._emit(Notice(f"To fit `limits.prompt`, the prompt has less of: {listing(prompt.shortened)}."))
-        before = self._workspace.tree, self._read_plan(project)
+        before = self._work_so_far(project)
 
-        def work(assignment: Assignment) -> tuple[_Task, Result, Tidying]:
-            has_begun = self._workspace.tree != before[0]
-            own = with_hand_over(prompt, "", project.settings.limits.prompt) if has_begun else prompt
-            task = _Task(assignment, project, own, mode, item, attempt, list(project.signs), has_begun)
-            return task, *self._run_and_tidy(task)
-
-        for _ in range(_MOST_FAULTS):
-            task, result, tidying = with_relief(self._roster, candidates, self._meter, self._emit, work)
-            after = self._workspace.tree, self._read_plan(project)
+        def work(assignment: Assignment) -> EndedSession:
+            own = prompt(is_built_in(assignment.settings)) if callable(prompt) else prompt
+            if own.shortened:
+                self._emit(Notice(f"To fit `limits.prompt`, the prompt has less of: {listing(own.shortened)}."))
+            if takes_over := self._workspace.tree != before[0]:
+                own = with_hand_over(own, "", project.settings.limits.prompt)
+            task = _Task(assignment, project, own, mode, item, attempt, list(project.signs), takes_over)
+            result, tidying = self._run_despite_crashes(task)
+            after = self._work_so_far(project)
             if result.refusal and mode in BUILDING_MODES and after == before:
                 raise AgentFault(result.refusal)
+            if mode == "build" and result.hang and not result.mishap:
+                ending = one_line(result.hang, 100)
+                self._emit(Remark("abrupt", item, f"Its work was verified, though the agent {ending}"))
+            self._record(task, result, before[0], after[0])
+            return EndedSession(result, *after, task.unseen, tidying.refusals, tidying.ignored_and_removed)
+
+        return with_relief(self._roster, candidates, self._meter, self._emit, work)
+
+    def _run_despite_crashes(self, task: _Task) -> tuple[Result, Tidying]:
+        """Run the task again after a crash that changed nothing, which is the agent's fault and costs no attempt."""
+        before = self._work_so_far(task.project)
+        for _ in range(_MOST_CRASHES):
+            result, tidying = self._run_and_tidy(task)
             if result.crash:
                 self._workspace.require_space()
                 self._emit(Notice(f"The agent {one_line(result.crash, 200)}"))
-            if not result.crash or after != before:
-                if mode == "build" and result.hang and not result.mishap:
-                    ending = one_line(result.hang, 100)
-                    self._emit(Remark("abrupt", item, f"Its work was verified, though the agent {ending}"))
-                self._record(task, result, before[0], after[0])
-                return EndedSession(result, *after, task.unseen, tidying.refusals, tidying.ignored_and_removed)
-        raise AgentFault(f"The agent failed {_MOST_FAULTS} times in a row. It {result.crash}\n{_remedy(task.agent)}")
+            if not result.crash or self._work_so_far(task.project) != before:
+                return result, tidying
+        raise AgentFault(f"The agent failed {_MOST_CRASHES} times in a row. It {result.crash}\n{_remedy(task.agent)}")
 
     def _run_and_tidy(self, task: _Task) -> tuple[Result, Tidying]:
         tidying = Tidying(self._workspace, task.project.settings.limits, task.project.loop_files)
@@ -160,8 +165,9 @@ class Sessions:
             if catches_up
             else lambda: ""
         )
+        opening = shell_of_session(self._workspace, task.assignment, task.mode, task.item, task.attempt, self._emit)
         try:
-            with shell_of_session(self._workspace, task.agent, task.mode, task.item, task.attempt, self._emit) as shell:
+            with opening as shell:
                 return self._run_with_hand_overs(task, shell, catch_up), tidying
         finally:
             tidying.run()
@@ -264,6 +270,10 @@ class Sessions:
                 cut_short=result.unfinished,
             )
         )
+
+    def _work_so_far(self, project: Project) -> tuple[str, Plan]:
+        """Return the workspace's tree and its plan, which may be a file that git does not track."""
+        return self._workspace.tree, self._read_plan(project)
 
     def _read_plan(self, project: Project) -> Plan:
         """Read the workspace's copy of the plan, whatever the agent has done to it. A parse error goes into `fault`."""

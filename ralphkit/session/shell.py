@@ -8,6 +8,7 @@ from pathlib import Path
 
 from ralphkit.agents.protocol import BUILDING_MODES, Agent
 from ralphkit.agents.registry import is_built_in
+from ralphkit.agents.roster import Assignment
 from ralphkit.events import Emit, Notice
 from ralphkit.keys import CLOUD_KEYS
 from ralphkit.languages import ALL_LANGUAGES
@@ -24,14 +25,16 @@ from ralphkit.workspace.workspace import Workspace
 
 @contextmanager
 def shell_of_session(
-    workspace: Workspace, agent: Agent, mode: str, item: str | None, attempt: int, emit: Emit
+    workspace: Workspace, assignment: Assignment, mode: str, item: str | None, attempt: int, emit: Emit
 ) -> Iterator[Shell]:
     """Yield the shell for a session's commands, and clean up after it.
 
     A building session has the project's services, and shares its home folder with `setup` and the gates. Any other gets
     one that is thrown away.
     """
-    settings, is_external = agent.settings, not is_built_in(agent.settings)
+    # Only the assignment's settings have an item's own model, whose provider the sandbox must allow.
+    agent, settings = assignment.agent, assignment.settings
+    is_external = not is_built_in(settings)
     shell = shell_in(workspace, settings, network=is_external, sandbox=agent.sandbox)
     logins = paths_in(settings.sandbox.login if is_external else (), workspace.repository.root)
     if is_external:

@@ -1,5 +1,6 @@
 """Writes and removes files safely, even in folders that an agent has changed."""
 
+import fcntl
 import os
 import shutil
 from collections.abc import Iterator
@@ -78,6 +79,18 @@ def open_through_no_link(root: Path, path: Path, flags: int) -> int:
         return os.open(name, flags | os.O_NOFOLLOW | os.O_NONBLOCK, 0o666, dir_fd=parent)
     finally:
         os.close(parent)
+
+
+def lock_folder(descriptor: int, operation: int) -> bool:
+    """Lock or unlock a folder without waiting, and return False only if another holder is in the way.
+
+    Some network file systems cannot lock a folder at all.
+    """
+    try:
+        fcntl.flock(descriptor, operation | fcntl.LOCK_NB)
+    except OSError as error:
+        return not isinstance(error, BlockingIOError)
+    return True
 
 
 def clock_of(folder: Path) -> int:

@@ -16,8 +16,12 @@ if TYPE_CHECKING:
 SHELLS = ("sh", "bash", "dash", "zsh")
 # After one of these flags, a shell runs the next word as a script.
 _SCRIPT_FLAG = re.compile(r"-[a-z]*c|--run|--command")
+_FLAGS_OF_CD = ("-L", "-P", "--")
 _COMMAND_NODES = ("command", "declaration_command", "test_command", "unset_command")
 _SUBSHELL_NODES = ("subshell", "command_substitution", "process_substitution")
+
+# The working folder comes first, and then those that `popd` would return to.
+_Folders = tuple[str, ...]
 
 
 @dataclass(frozen=True)
@@ -30,12 +34,12 @@ class ShellCommand:
 
 @lru_cache(maxsize=256)
 def commands_in(script: str) -> tuple[ShellCommand, ...]:
-    """List a script's commands in order, with those in `$(…)` and `sh -c '…'`, and without `cd`.
+    """List a script's commands in order, with those in `$(…)` and `sh -c '…'`, and without `cd`, `pushd` and `popd`.
 
     A script with a syntax error gives the commands that can still be made out.
     """
     reader = _Reader()
-    reader.read(_parsed(script), "")
+    reader.read(_parsed(script), ("",))
     return tuple(reader.commands)
 
 
@@ -70,31 +74,35 @@ class _Reader:
     def __init__(self) -> None:
         self.commands: list[ShellCommand] = []
 
-    def read(self, node: "SgNode", folder: str) -> str:
-        """Collect the commands under `node`, and return the folder that they leave the shell in."""
-        after = folder
+    def read(self, node: "SgNode", folders: _Folders) -> _Folders:
+        """Collect the commands under `node`, and return the folders that they leave the shell in."""
+        after = folders
         if node.kind() in _COMMAND_NODES:
-            after = self._add(tuple(_words_of(node)), folder)
+            after = self._add(tuple(_words_of(node)), folders)
         elif node.kind() == "file_redirect" and self.commands:
             # In `pytest > log tests`, the grammar parses `tests` as part of the redirection.
             more = map(_unquoted, node.field_children("destination")[1:])
             self.commands[-1] = replace(self.commands[-1], words=(*self.commands[-1].words, *more))
         elif node.kind() == "heredoc_body" and self.commands and _drop_words_before_shell(self.commands[-1].words):
-            self.read(_parsed(node.text()), folder)
-            return folder
+            self.read(_parsed(node.text()), folders)
+            return folders
         for child in node.children():
             after = self.read(child, after)
-        return folder if node.kind() in _SUBSHELL_NODES else after
+        return folders if node.kind() in _SUBSHELL_NODES else after
 
-    def _add(self, words: tuple[str, ...], folder: str) -> str:
-        """Record a command and those in any script that it runs, and return the working folder after it."""
-        if words[:1] == ("cd",):
-            return posixpath.normpath(posixpath.join(folder or ".", *words[1:2]))
+    def _add(self, words: tuple[str, ...], folders: _Folders) -> _Folders:
+        """Record a command and those in any script that it runs, and return the folders after it."""
+        if words[:1] in (("cd",), ("pushd",)):
+            target = [word for word in words[1:] if word not in _FLAGS_OF_CD]
+            entered = posixpath.normpath(posixpath.join(folders[0] or ".", *target[:1]))
+            return entered, *(folders if words[0] == "pushd" else folders[1:])
+        if words[:1] == ("popd",):
+            return folders[1:] or folders
         if words:
-            self.commands.append(ShellCommand(words, folder))
+            self.commands.append(ShellCommand(words, folders[0]))
         for script in _scripts_within(words):
-            self.read(_parsed(script), folder)
-        return folder
+            self.read(_parsed(script), folders)
+        return folders
 
 
 def _words_of(command: "SgNode") -> Iterator[str]:

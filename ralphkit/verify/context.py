@@ -12,7 +12,7 @@ from ralphkit.project.trailers import Message
 from ralphkit.session.sessions import EndedSession, Sessions
 from ralphkit.system.git.repository import Change, Repository
 from ralphkit.verify.gates.gate_commands import is_a_linter
-from ralphkit.verify.gates.gate_run import GateRun
+from ralphkit.verify.gates.gate_run import GateRun, cases_of
 from ralphkit.verify.gates.judging_files import JudgingFiles
 from ralphkit.verify.gates.ratchet import Ratchet
 from ralphkit.verify.old_forms import OldForms
@@ -95,13 +95,13 @@ class Context:
 
     @property
     def rewrites(self) -> list[str]:
-        return [grant for item in self._granting for grant in self.project.plan.inherited(item, "rewrites")]
+        return self.project.plan.all_values(self._granting, "rewrites")
 
     @cached_property
     def renamed_tests(self) -> list[str]:
         """List the test files that a refactoring has only renamed things in. Use it only after the last `take_in`."""
         is_a_refactoring = "refactor" in map(self.project.plan.kind_of, self._granting)
-        known = (case for run in self.baseline.values() for case in run.cases or ())
+        known = cases_of(*self.baseline.values())
         return renamed_test_files(self.repository, self.project, self.change, known) if is_a_refactoring else []
 
     @property

@@ -8,7 +8,7 @@ from pathlib import PurePosixPath
 from ralphkit.project.settings.keys import Gate
 from ralphkit.text import listing
 from ralphkit.verify.context import Context
-from ralphkit.verify.gates.gate_run import GateRun
+from ralphkit.verify.gates.gate_run import GateRun, cases_of
 from ralphkit.verify.reports.cases import Case, CaseOutcome
 from ralphkit.workspace.failure import Failure
 
@@ -18,13 +18,14 @@ _SHORTEST_LINE = 8
 
 def rewritten_while_failing(context: Context, gate: Gate, old: GateRun) -> Failure | None:
     """Return a failure if the change has taken out the very line at which a test still fails."""
-    files, read = context.ratchets[gate].files, context.repository.read_blob
+    files = context.ratchets[gate].files
     failing = [case for case in old.failing if case.outcome == CaseOutcome.FAILED and not files.is_exempt(case)]
     edits = (edit for edit in context.repository.edits(context.change, renames=False) if edit.path in files.altered)
     for edit in edits if failing else ():
         # What a formatter may change, such as spaces and quotes, is not compared.
-        new = _squeezed(read(edit.blob)) if edit.blob else ""
-        removed = [it for it in map(_squeezed, read(edit.old_blob or "").splitlines()) if it not in new]
+        before, now = context.repository.texts_of(edit)
+        new = _squeezed(now)
+        removed = [it for it in map(_squeezed, before.splitlines()) if it not in new]
         own = (case for case in failing if edit.path in files.files_of(case))
         quoted = ((case, _squeezed(_failing_lines(case.message))) for case in own)
         if rewritten := [
@@ -59,7 +60,7 @@ def weakened(cases: Iterable[Case], after: GateRun) -> list[Case]:
 def weakened_while_skipped(context: Context, gate: Gate, old: GateRun) -> Failure | None:
     """Return a failure if a test that was skipped or expected to fail now passes, but only in its new form."""
     before, after, files = context.baseline.get(gate), context.gate_runs[gate], context.ratchets[gate].files
-    skipped = {case.id for case in before.cases or () if case.outcome == CaseOutcome.SKIPPED} if before else set()
+    skipped = {case.id for case in cases_of(before) if case.outcome == CaseOutcome.SKIPPED}
     skipped &= {case.id for case in after.cases or ()}
     cases = weakened((case for case in old.cases or () if case.id in skipped and not files.is_exempt(case)), after)
     return old.blame(cases) if cases else None
@@ -67,18 +68,19 @@ def weakened_while_skipped(context: Context, gate: Gate, old: GateRun) -> Failur
 
 def hold_failing_tests(context: Context, gate: Gate, old: GateRun) -> None:
     """Hold the files of each test that does not pass yet, if the change has altered it or what it may depend on."""
-    files, read = context.ratchets[gate].files, context.repository.read_blob
+    files, repository = context.ratchets[gate].files, context.repository
     passed = {case.id for case in context.gate_runs[gate].cases or () if case.outcome == CaseOutcome.PASSED}
     waiting = [
         it
         for it in old.cases or ()
         if it.outcome != CaseOutcome.PASSED and it.id not in passed and not files.is_exempt(it)
     ]
-    with_tests = {file for case in old.cases or () for file in files.files_of(case)} if waiting else set()
-    edits = (edit for edit in context.repository.edits(context.change, renames=False) if edit.path in files.altered)
-    blobs, text_of = context.repository.blobs(context.change.base) if waiting else {}, cache(read)
-    for edit in edits if waiting else ():
-        before, now = (read(blob).splitlines() if blob else [] for blob in (edit.old_blob, edit.blob))
+    if not waiting:
+        return
+    with_tests = files.files_of_all(cases_of(old))
+    blobs, text_of = repository.blobs(context.change.base), cache(repository.read_blob)
+    for edit in (edit for edit in repository.edits(context.change, renames=False) if edit.path in files.altered):
+        before, now = map(str.splitlines, repository.texts_of(edit))
         is_only_appended_to, has_lost_lines = now[: len(before)] == before, not set(before) <= set(now)
         for case in waiting:
             own = [file for file in files.files_of(case) if file in blobs]

@@ -17,7 +17,7 @@ from ralphkit.system.git.trees import FILE_MODE, PROGRAM_MODE, Edit
 from ralphkit.text import listing
 from ralphkit.verify.context import Context
 from ralphkit.verify.gates.gate_commands import judging_patterns
-from ralphkit.verify.gates.gate_run import GateRun, for_files, run_gate, run_with_one_retry
+from ralphkit.verify.gates.gate_run import GateRun, cases_of, for_files, run_gate, run_with_one_retry
 from ralphkit.verify.reports.cases import Case
 from ralphkit.workspace.failure import Failure
 from ralphkit.workspace.starting_files import StartingFiles
@@ -31,22 +31,22 @@ def run_old_forms(context: Context, gate: Gate, old: Change, objection: Objectio
     If those files cannot affect any other test, they run alone, and the others keep their results with the change.
     That must yield each `wanted` test of those files, and no objection. Otherwise the whole gate decides.
     """
-    if gate.only and (part := _Part(context, gate, old)).can_run_alone():
+    if gate.only and (files := _OldTestFiles(context, gate, old)).can_run_alone():
         starting_files = StartingFiles(context.commands, old)
-        if (run := part.run(wanted)) and not objection(run):
+        if (run := files.run(wanted)) and not objection(run):
             return run
         context.commands.emit(Notice("That does not settle it, so all tests run."))
         starting_files.restore()
     return run_with_one_retry(context.commands, gate, context.baseline.get(gate), objection, old)
 
 
-class _Part:
+class _OldTestFiles:
     """Holds the files in which the old tests differ from the change's, and one gate's tests in them."""
 
     def __init__(self, context: Context, gate: Gate, old: Change) -> None:
         self._context, self._after, self._files = context, context.gate_runs[gate], context.ratchets[gate].files
-        self._before = context.baseline.get(gate)
-        self._known = [case for run in (self._before, self._after) if run for case in run.cases or ()]
+        self._before, self._texts = context.baseline.get(gate), context.repository.texts_of
+        self._known = cases_of(self._before, self._after)
         self._edits = context.repository.edits(Change(old.tree, context.change.tree), renames=False)
         self._to_run = [edit.path for edit in self._edits if edit.old_blob]
         places = {case.place: case for case in self._known}
@@ -104,7 +104,3 @@ class _Part:
         endings = [f"*{ending}" for ending in ALL_LANGUAGES.source_endings]
         others = set(files_with_word(context.repository, context.change.tree, name, endings)) - {path}
         return matches(judging_patterns(context.project.settings), others)
-
-    def _texts(self, edit: Edit) -> tuple[str, str]:
-        old, new = (self._context.repository.read_blob(blob) if blob else "" for blob in (edit.old_blob, edit.blob))
-        return old, new

@@ -6,6 +6,7 @@ from rich.text import Text
 
 from ralphkit import events
 from ralphkit.cost import Cost
+from ralphkit.journal.reader import Journal
 from ralphkit.text import duration, listing, one_line, plural
 from ralphkit.views.left_out import left_out_lines
 from ralphkit.views.terminal import dollars, styled, tally
@@ -15,9 +16,9 @@ _MOST_FINDINGS = 10
 _OUTCOMES = {"audit": "Audited", "second_audit": "Audited", "order": "Ordered", "prune": "Pruned"}
 
 
-def lines_for(event: events.Event) -> Iterator[Text]:
-    """Yield an event's lines. The lines of several jobs interleave, so each starts with its job's number."""
-    for line in _lines(event):
+def lines_for(event: events.Event, journal: Journal) -> Iterator[Text]:
+    """Yield the lines of the event that `journal` has followed last. With several jobs, each has its job's number."""
+    for line in _lines(event, journal):
         if isinstance(event.job, int):
             yield from (job_mark(event.job) + part for part in line.split() if part.plain)
         else:
@@ -29,10 +30,12 @@ def job_mark(job: int) -> Text:
 
 
 def command_mark(command: events.CommandFinished) -> Text:
-    return styled(("… ", "yellow") if command.is_cut_off else ("✓ ", "green") if command.passed else ("✗ ", "red"))
+    if command.is_cut_off or command.warning:
+        return styled(("… " if command.is_cut_off else "! ", "yellow"))
+    return styled(("✓ ", "green") if command.passed else ("✗ ", "red"))
 
 
-def _lines(event: events.Event) -> Iterator[Text]:
+def _lines(event: events.Event, journal: Journal) -> Iterator[Text]:
     match event:
         case events.RunStarted():
             yield from _opening(event)
@@ -56,12 +59,15 @@ def _lines(event: events.Event) -> Iterator[Text]:
         case events.CommandFinished(stage=stage, name=name, seconds=seconds):
             time = f"  {'cut off after ' * event.is_cut_off}{duration(seconds)}"
             yield styled("  ") + command_mark(event) + styled((f"{stage} ", "dim"), name, (time, "dim"))
+            yield from [styled((f"    {event.warning}", "yellow"))] if event.warning else []
         case events.AttemptFailed(attempt=attempt, kind=kind, reason=reason, detail=detail):
             for line in detail.splitlines()[-_LINES_OF_A_FAILURE:]:
                 yield styled((f"    {line[:300]}".rstrip(), "dim"))
             yield styled((f"  Attempt {attempt} failed{f' ({kind})' if kind else ''}: ", "red"), reason)
         case events.ItemLanded(item=item, commit=commit, files=files):
             yield styled((f"  Landed {item} ", "bold green"), f"as {commit[:7]}", (f"  {listing(files, 3)}", "dim"))
+            if (landed := journal.latest_attempt_at(item)) and item == landed.items[-1] and landed.why_red_gates_passed:
+                yield styled(("  ! ", "yellow"), landed.why_red_gates_passed)
         case events.ItemBlocked(item=item, reason=reason, ref=ref):
             yield styled((f"  Blocked {item}: ", "bold yellow"), reason)
             if ref:
@@ -91,7 +97,7 @@ def _lines(event: events.Event) -> Iterator[Text]:
         case events.Shipped(text=text):
             yield styled(("  ↑ ", "green"), text)
         case events.RunFinished():
-            yield from _closing(event)
+            yield from _closing(event, journal)
 
 
 def _opening(event: events.RunStarted) -> Iterator[Text]:
@@ -123,12 +129,15 @@ def _opening(event: events.RunStarted) -> Iterator[Text]:
     yield from (styled((f"  {name:8}", "dim"), value) for name, value in rows.items())
 
 
-def _closing(event: events.RunFinished) -> Iterator[Text]:
+def _closing(event: events.RunFinished, journal: Journal) -> Iterator[Text]:
+    # Ctrl-C can end a run before it has told of its start.
+    worked, paused = (journal.runs[-1].seconds, journal.runs[-1].seconds_paused) if journal.runs else (0, 0)
     used = [
         *([plural(event.iterations, "iteration")] if event.iterations else []),
         *([plural(event.tokens, "token")] if event.tokens else []),
         dollars(Cost(event.cost_usd or event.known_cost_usd or 0, is_complete=event.cost_usd is not None)),
-        duration(event.seconds),
+        duration(worked),
+        *([f"{duration(paused)} paused"] if paused else []),
     ]
     yield styled("\n", (f"{tally(event.counts)}  " if event.counts.total else "", "bold"), (" · ".join(used), "dim"))
     yield from left_out_lines(event.left_out)

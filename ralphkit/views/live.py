@@ -1,11 +1,9 @@
 """Shows a run on a terminal: what has happened scrolls by, above a panel of what is happening now."""
 
 import re
-import time
 from collections import deque
 from collections.abc import Iterator
 
-import msgspec
 from rich.console import Console, Group, RenderableType
 from rich.live import Live
 from rich.progress_bar import ProgressBar
@@ -24,10 +22,10 @@ _RECENT_CALLS = 3
 
 
 class LiveView:
-    def __init__(self, console: Console) -> None:
-        self._console = console
-        self._started = time.monotonic()
-        self._journal = Journal()
+    """Shows each event that it is called with. `journal` must have followed the event already."""
+
+    def __init__(self, console: Console, journal: Journal) -> None:
+        self._console, self._journal = console, journal
         self._recent: deque[Text] = deque(maxlen=_RECENT_CALLS)
         self._spinner = Spinner("dots", style="cyan")
         self.live = Live(console=console, get_renderable=self._panel, transient=True, refresh_per_second=8)
@@ -35,13 +33,12 @@ class LiveView:
     def __call__(self, event: events.Event) -> None:
         self._follow(event)
         if isinstance(event, events.ToolCalled | events.AgentOutput):
-            self._recent.extend(lines_for(event))
+            self._recent.extend(lines_for(event, self._journal))
         else:
-            for line in lines_for(event):
+            for line in lines_for(event, self._journal):
                 self._print(line)
 
     def _follow(self, event: events.Event) -> None:
-        self._journal.follow(msgspec.to_builtins(event))
         match event:
             case events.RunStarted():
                 self.live.start()
@@ -58,16 +55,16 @@ class LiveView:
         self._console.print(Text("\n" + " " * indent).join([first, *rest]), soft_wrap=True)
 
     def _panel(self) -> RenderableType:
-        journal, counts = self._journal, self._journal.counts
+        journal, counts, now = self._journal, self._journal.counts, events.now()
         figures = [
             *([f"{counts.done}/{counts.total} done"] if counts.total else []),
             *([f"{counts.blocked} blocked"] if counts.blocked else []),
             *([f"{journal.tokens:,} tokens"] if journal.tokens else []),
             dollars(journal.cost),
-            duration(int(time.monotonic() - self._started)),
+            duration(int(journal.seconds_worked(now))),
         ]
         bar = ProgressBar(total=counts.total or 1, completed=counts.done, width=16, complete_style="green")
-        remains = journal.what_remains(events.now())
+        remains = journal.what_remains(now)
         return Group(
             *(_row(line) for line in list(self._recent)),
             "",

@@ -75,7 +75,8 @@ def _attempt_lines(logged: LoggedAttempt) -> Iterator[Text]:
     for command in (each for each in attempt.commands if each.purpose):
         yield styled("  ") + command_mark(command) + styled(f"{command.stage} {command.name}, {command.purpose}")
     yield from (styled("  ") + _ruling(each, 300) for each in attempt.sessions if each.outcome)
-    yield from (styled(("  ! ", "yellow"), remark) for remark in attempt.remarks_besides_rulings)
+    remarks = attempt.why_red_gates_passed, *attempt.remarks_besides_rulings
+    yield from (styled(("  ! ", "yellow"), remark) for remark in remarks if remark)
     if logged.state == "blocked" and attempt.block and attempt.block.reason != attempt.reason:
         yield styled((f"  {attempt.block.item} was then blocked: ", "yellow"), attempt.block.reason)
     yield from (styled(("  transcript ", "dim"), path) for path in logged.transcripts)

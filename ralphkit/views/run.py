@@ -5,7 +5,10 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import IO
 
+import msgspec
+
 from ralphkit.events import Emit, Event
+from ralphkit.journal.reader import Journal
 from ralphkit.views.lines import lines_for
 from ralphkit.views.live import LiveView
 from ralphkit.views.terminal import console
@@ -14,16 +17,18 @@ from ralphkit.views.terminal import console
 @contextmanager
 def run_view(as_json: bool, stderr: bool = False, plain: bool = False) -> Iterator[Emit]:
     """Yield the function that shows each event of a run. `plain` turns the live panel off."""
-    terminal = console(stderr)
+    terminal, journal = console(stderr), Journal()
     stream = terminal.file
-    live = LiveView(terminal) if stream.isatty() and not (as_json or plain or terminal.is_dumb_terminal) else None
+    is_live = stream.isatty() and not (as_json or plain or terminal.is_dumb_terminal)
+    live = LiveView(terminal, journal) if is_live else None
 
     def show(event: Event) -> None:
+        journal.follow(msgspec.to_builtins(event))
         with _tolerating_closed_output(stream):
             if live:
                 live(event)
             else:
-                lines = [event.to_json()] if as_json else (line.plain for line in lines_for(event))
+                lines = [event.to_json()] if as_json else (line.plain for line in lines_for(event, journal))
                 print(*(f"{line}\n" for line in lines), sep="", end="", file=stream, flush=True)
 
     try:

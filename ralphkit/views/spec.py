@@ -6,7 +6,7 @@ from collections.abc import Collection, Iterator, Sequence
 from rich.text import Text
 
 from ralphkit.events import AgentOutput, AgentSaid, Emit
-from ralphkit.project.specs.checks import SpecFault
+from ralphkit.project.flaw import Flaw
 from ralphkit.text import plural
 from ralphkit.views.diff import diff_lines
 from ralphkit.views.terminal import console, forget_typing, show, styled
@@ -21,7 +21,7 @@ class TerminalInterviewee:
     def __init__(self, stderr: bool) -> None:
         self._console = console(stderr)
 
-    def hear(self, said: str, diff: str, faults: Sequence[SpecFault]) -> None:
+    def hear(self, said: str, diff: str, faults: Sequence[Flaw]) -> None:
         words = styled("\n", said or "(The agent said nothing.)")
         show([*diff_lines(diff), words, *(styled(("! ", "yellow"), str(fault)) for fault in faults)], self._console)
 
@@ -47,7 +47,7 @@ def without_last_words(view: Emit) -> Emit:
     return lambda event: None if isinstance(event, AgentSaid | AgentOutput) else view(event)
 
 
-def fault_lines(specs: int, faults: Sequence[SpecFault]) -> Iterator[Text]:
+def fault_lines(specs: int, faults: Sequence[Flaw]) -> Iterator[Text]:
     yield from (styled(str(fault)) for fault in faults)
     found = plural(len(faults), "fault") if faults else "no faults"
     yield styled("\n" * bool(faults), (f"{plural(specs, 'spec')}, {found}.", "yellow" if faults else "green"))

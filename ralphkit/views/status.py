@@ -6,12 +6,12 @@ import msgspec
 from rich.text import Text
 
 from ralphkit.commands.status import ProjectStatus
-from ralphkit.events import Remark
+from ralphkit.events import Remark, now
 from ralphkit.project.plan.checks import plan_warnings
 from ralphkit.project.plan.item import Item, State
 from ralphkit.project.plan.left_out import left_out_of
 from ralphkit.project.plan.plan import Plan
-from ralphkit.text import MEGABYTE, disk_space, listing, one_line, plural
+from ralphkit.text import MEGABYTE, disk_space, duration, listing, one_line, plural
 from ralphkit.views.left_out import left_out_lines
 from ralphkit.views.terminal import dollars, styled, tally
 
@@ -37,6 +37,10 @@ def status_data(status: ProjectStatus) -> dict[str, object]:
         "remarks": remarks_data(status.remarks),
         "unseen": len(status.unseen),
         "run_state": status.run_state,
+        "waits": [
+            {"job": each.job, "reason": each.reason, "seconds_left": each.seconds and round(each.seconds_left(now()))}
+            for each in status.waits
+        ],
         "hints": status.hints,
         "workspace_bytes": status.workspace_bytes,
     }
@@ -51,6 +55,9 @@ def status_lines(status: ProjectStatus) -> Iterator[Text]:
     yield styled((plan.path, "bold"), f": {tally(plan.counts)}", (f"  {dollars(status.cost)}", "dim"))
     if status.last_build:
         yield styled((status.last_build.removesuffix(":"), "yellow"))
+    for wait in status.waits:
+        left = f", {duration(int(wait.seconds_left(now())))} to go" if wait.seconds else ""
+        yield styled((f"{wait.heading}{left}: ", "yellow"), wait.reason)
     yield from (styled(("A hint waits: ", "cyan"), one_line(hint, 200)) for hint in status.hints)
     yield from _items(plan, State.BLOCKED)
     if plan.counts.blocked:

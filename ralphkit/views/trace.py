@@ -7,6 +7,7 @@ from dataclasses import asdict
 from rich.cells import cell_len
 from rich.text import Text
 
+from ralphkit.commands.review.weak_proof import Weaknesses
 from ralphkit.commands.trace import Trace
 from ralphkit.project.drift.findings import FindingKind
 from ralphkit.text import listing, one_line, plural
@@ -16,29 +17,28 @@ _COLOURS = {"built": "green", "pending": "cyan", "drifted": "yellow", "planned":
 _WIDEST_COLUMN = 60
 
 
-def trace_data(traces: Sequence[Trace]) -> dict[str, object]:
-    def items(trace: Trace) -> list[dict[str, str]]:
-        return [{"id": item.id, "title": item.title, "state": item.state} for item in trace.items]
+def trace_data(traces: Sequence[Trace], weak: Weaknesses) -> dict[str, object]:
+    def described(trace: Trace) -> dict[str, object]:
+        items = [{"id": item.id, "title": item.title, "state": item.state} for item in trace.items]
+        commits = list(map(asdict, trace.commits))
+        return vars(trace) | {"items": items, "commits": commits, "weaknesses": weak.get(trace.spec, [])}
 
-    return {
-        "sections": [
-            vars(trace) | {"items": items(trace), "commits": list(map(asdict, trace.commits))} for trace in traces
-        ]
-    }
+    return {"sections": list(map(described, traces))}
 
 
-def trace_table(traces: Sequence[Trace]) -> Iterator[Text]:
+def trace_table(traces: Sequence[Trace], weak: Weaknesses) -> Iterator[Text]:
     """Yield a table with one row for each section, and the totals."""
     width = min(_WIDEST_COLUMN, max(cell_len(trace.spec) for trace in traces))
     yield styled((f"{'Section':{width}}  State    Files  Tests    Proved  Items", "bold"))
     for trace in traces:
         tests = ("no test", "yellow") if _lacks_a_test(trace) else f"{len(trace.tests) or '':<7}"
+        proved = "weakly" if trace.spec in weak else "yes" if trace.proved else "no" * bool(trace.files)
         row = styled(
             trace.spec + " " * (width - cell_len(trace.spec)),
             (f"  {trace.state:9}", _COLOURS[trace.state]),
             f"{len(trace.files) or '':<7}",
             tests,
-            ("  yes   ", "green") if trace.proved else (f"  {'no' * bool(trace.files):6}", "yellow"),
+            (f"  {proved:6}", "green" if proved == "yes" else "yellow"),
             (f"  {listing([item.id for item in trace.items], 3)}", "dim"),
         )
         row.rstrip()
@@ -46,11 +46,12 @@ def trace_table(traces: Sequence[Trace]) -> Iterator[Text]:
     states = Counter(trace.state for trace in traces)
     counts = [f"{states[state]:,} {state}" for state in _COLOURS if states[state]]
     untested = sum(map(_lacks_a_test, traces))
-    proof = f"{sum(trace.proved for trace in traces):,} proved, {untested:,} built without a test"
+    weakly = f" ({len(weak):,} weakly)" if weak else ""
+    proof = f"{sum(trace.proved for trace in traces):,} proved{weakly}, {untested:,} built without a test"
     yield styled(f"\n{plural(len(traces), 'section')}: {', '.join(counts)}; {proof}.")
 
 
-def trace_lines(traces: Sequence[Trace]) -> Iterator[Text]:
+def trace_lines(traces: Sequence[Trace], weak: Weaknesses) -> Iterator[Text]:
     """Yield each section with all that is linked to it."""
     if not traces:
         yield styled("No section is linked to that. Links are made when an item that cites a section lands.")
@@ -64,6 +65,7 @@ def trace_lines(traces: Sequence[Trace]) -> Iterator[Text]:
             "files": trace.files,
             "tests": trace.tests or ["none"] * _lacks_a_test(trace),
             "proof": trace.proved_by or [_why_not_proved(trace)] * bool(trace.files),
+            "weak": weak.get(trace.spec, []),
         }
         for name, values in rows.items():
             yield from (styled((f"  {'' if n else name:8}", "dim"), value) for n, value in enumerate(values))

@@ -26,7 +26,7 @@ def renew_agents_git(source: Repository, folder: Path, home: Path, head: str) ->
 
 
 def forget_blank_clone(home: Path) -> None:
-    """Have the pattern of the agent's git folder made anew, so that it is whole and has the user's current tags."""
+    """Remove the clone that the agent's git folder is copied from. The next one is whole, and has current tags."""
     remove(home / _BLANK)
 
 

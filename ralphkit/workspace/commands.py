@@ -39,9 +39,12 @@ class OutputReader(Listener, Protocol):
 
 
 @dataclass
-class Result:
+class CheckResult:
+    """Takes the result of a check that is more than one command."""
+
     passed: bool = False
     output: str = ""
+    warning: str = ""
 
 
 @dataclass(frozen=True)
@@ -102,13 +105,13 @@ class Commands:
             return self.run("hook", name, to_top + shlex.join([*command, *args]), FailureKind.LINT, shell)
 
     @contextmanager
-    def reporting(self, stage: str, name: str) -> Iterator[Result]:
+    def reporting(self, stage: str, name: str) -> Iterator[CheckResult]:
         """Report a check that is more than one command as if it were one, with the result that the block fills in."""
         self.emit(CommandStarted(stage, name))
         started = awake_seconds()
-        yield (result := Result())
-        output = clip(result.output, _OUTPUT_KEPT_ON_PASS)
-        self.emit(CommandFinished(stage, name, result.passed, round(awake_seconds() - started, 3), output))
+        yield (result := CheckResult())
+        seconds, output = round(awake_seconds() - started, 3), clip(result.output, _OUTPUT_KEPT_ON_PASS)
+        self.emit(CommandFinished(stage, name, result.passed, seconds, output, warning=result.warning))
 
     def try_services(self) -> Served:
         """Start the services as the gates would get them, end them again, and return how their start went."""
@@ -163,7 +166,8 @@ class Commands:
         finished = shell.run(script, timeout=self.settings.limits.gate, listener=reader)
         output = (reader.readable() if reader else finished.output).replace(f"{self.workspace.path}/", "").rstrip()
         kept = clip(output, _OUTPUT_KEPT_ON_PASS if finished.passed else _OUTPUT_KEPT_ON_FAILURE)
-        self.emit(CommandFinished(stage, name, finished.passed, round(finished.seconds, 3), kept))
+        warning = "It failed, but only the gates judge a change." if stage == "fix" and not finished.passed else ""
+        self.emit(CommandFinished(stage, name, finished.passed, round(finished.seconds, 3), kept, warning=warning))
         for news in news_of_refusals(served.shell.policy):
             self.emit(Notice(news))
         if finished.passed:

@@ -21,7 +21,7 @@ _DEEPEST_SUBFOLDER = 4
 _PLACES_OF_DISKS = ("/*", "/mnt/*", "/media/*", "/media/*/*", "/run/media/*/*", "/Volumes/*", "/net/*")
 
 
-class _Note(msgspec.Struct):
+class _OwnerNote(msgspec.Struct):
     root: str
     # This is where the project's disk was mounted.
     disk: str
@@ -55,12 +55,12 @@ class Owner:
 def note_owner(home: Path, root: Path) -> None:
     disk = next(filter(os.path.ismount, (root, *root.parents)), Path(root.anchor))
     if not (home / _NOTE).is_dir():
-        save_note(home / _NOTE, _Note(str(root), str(disk)))
+        save_note(home / _NOTE, _OwnerNote(str(root), str(disk)))
 
 
 def owner_of(key: str, homes: Sequence[Path]) -> Owner | None:
     """Return the project of the workspaces whose names start with `key`, or None if that cannot be told."""
-    notes = filter(None, (load_note(home / _NOTE, _Note) for home in homes))
+    notes = filter(None, (load_note(home / _NOTE, _OwnerNote) for home in homes))
     noted = [Owner(Path(note.root), Path(note.disk)) for note in notes]
     if owner := next((each for each in noted if key_of(each.root) == key), None):
         return owner

@@ -2,8 +2,9 @@
 
 import fcntl
 import os
-from contextlib import suppress
 from pathlib import Path
+
+from ralphkit.system.files import lock_folder
 
 
 class Presence:
@@ -15,8 +16,7 @@ class Presence:
         if self._descriptor >= 0:
             return False
         self._descriptor = os.open(self._home, os.O_RDONLY)
-        with suppress(OSError):  # Some network file systems cannot lock a folder.
-            fcntl.flock(self._descriptor, fcntl.LOCK_SH | fcntl.LOCK_NB)
+        lock_folder(self._descriptor, fcntl.LOCK_SH)
         return True
 
     def end(self) -> None:
@@ -28,9 +28,6 @@ class Presence:
 def is_anyone_present(home: Path) -> bool:
     descriptor = os.open(home, os.O_RDONLY)
     try:
-        fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
-    except OSError as error:
-        return isinstance(error, BlockingIOError)
+        return not lock_folder(descriptor, fcntl.LOCK_EX)
     finally:
         os.close(descriptor)
-    return False

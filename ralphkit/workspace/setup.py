@@ -15,6 +15,7 @@ from ralphkit.system.git.repository import Change
 from ralphkit.system.state.notes import load_note, save_note
 from ralphkit.text import clip, one_line
 from ralphkit.workspace.commands import Commands
+from ralphkit.workspace.copies import copies_in, renew_copies, stamps_of_copies
 from ralphkit.workspace.failure import Failure, FailureKind
 from ralphkit.workspace.tidy import Tidying
 
@@ -74,7 +75,7 @@ class Setup:
 
     def __init__(self, commands: Commands) -> None:
         self._commands, self._workspace, self._settings = commands, commands.workspace, commands.settings
-        has_any = bool(self._settings.setup or self._settings.copy)
+        has_any = bool(self._settings.setup or self._settings.copy or copies_in(self._workspace))
         # A fingerprint of everything that the commands depend on.
         self.inputs = self._fingerprint() if has_any else ""
         self.is_current = not has_any or self._is_stamped()
@@ -88,7 +89,7 @@ class Setup:
             return None
         commands, workspace, before = self._commands, self._workspace, self.inputs
         workspace.forget_setup()
-        workspace.bring(self._settings.files_to_copy(workspace.repository.root))
+        renew_copies(workspace, self._settings)
         run = partial(commands.run, "setup", kind=FailureKind.INFRASTRUCTURE, shell=commands.shell(for_setup=True))
         with workspace.setting_aside(except_names=ALL_LANGUAGES.lock_files):
             failure = next(filter(None, (run(one_line(each, 60), each) for each in self._settings.setup)), None)
@@ -102,8 +103,7 @@ class Setup:
         return self.inputs in stamp.inputs and all(lexists(self._workspace.path / name) for name in stamp.made)
 
     def _fingerprint(self) -> str:
-        root = self._workspace.repository.root
-        copied = [(name, (root / name).lstat().st_mtime_ns) for name in self._settings.files_to_copy(root)]
+        copied = stamps_of_copies(self._workspace.repository.root, self._settings)
         return self._workspace.fingerprint(_MANIFESTS, repr([self._settings.setup, copied]))
 
 

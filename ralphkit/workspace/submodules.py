@@ -47,9 +47,8 @@ def without_work_in_submodules(repository: Repository, change: Change) -> Change
     """Return a kept change with its submodules back, where `files_of_work` stand in for them."""
     edits = repository.edits(change, renames=False)
     replaced = [edit.path for edit in edits if edit.old_mode == SUBMODULE_MODE and not edit.blob]
-    if not replaced or any(
-        edit.path == f"{repository.subfolder.way_up}.gitmodules" for edit in edits
-    ):  # Then they are meant to go.
+    are_meant_to_go = any(edit.path == f"{repository.subfolder.way_up}.gitmodules" for edit in edits)
+    if are_meant_to_go or not replaced:
         return change
     inside = [edit.path for edit in edits if any(PurePosixPath(edit.path).is_relative_to(each) for each in replaced)]
     return repository.without(change, inside)

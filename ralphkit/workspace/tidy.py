@@ -5,6 +5,7 @@ from contextlib import contextmanager
 from os import fsencode
 from os.path import lexists, normpath
 from pathlib import Path, PurePosixPath
+from stat import S_IWUSR
 
 from ralphkit.keys import REDACTED, keys_in, redact
 from ralphkit.languages import ALL_LANGUAGES, is_litter
@@ -154,11 +155,12 @@ def _redact_keys(workspace: Workspace, limits: Limits, new: list[str], modified:
     leaking += [path for path in links if path not in leaking and keys_in(fsencode((workspace.path / path).readlink()))]
     workspace.discard(leaking)
     for path in filter(workspace.size_of, (*new, *modified)):
-        data = (workspace.path / path).read_bytes()
+        data = (file := workspace.path / path).read_bytes()
         if keys := [key for key in keys_in(data) if key not in workspace.saved(path)]:
             for key in keys:
                 data = data.replace(key, REDACTED.encode())
-            (workspace.path / path).write_bytes(data)
+            file.chmod(file.stat().st_mode | S_IWUSR)
+            file.write_bytes(data)
             leaking.append(path)
     return f"wrote a secret key, which now reads {REDACTED}, into {redact(listing(leaking))}" if leaking else None
 

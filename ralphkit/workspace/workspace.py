@@ -262,6 +262,10 @@ class Workspace:
             paths = [entry] if is_big else [file for file in within if file not in earlier]
             self._excludes.add([path for path in paths if Path(path).name not in except_names])
 
+    def tracked(self) -> list[str]:
+        """Return the files of the last check-out or snapshot."""
+        return self._listed("--cached")
+
     def ignored(self) -> list[str]:
         """Return the ignored paths. A folder that is ignored as a whole is one entry, with a trailing slash."""
         return self._untracked("--ignored", "--directory")

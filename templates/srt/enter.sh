@@ -53,6 +53,14 @@ forward() {
   await_port "$2"
 }
 
+# Leads a port of this loopback to the same port of the job's private one, where its services are.
+# Without -t, socat would drop a reply that comes half a second after the client has closed its side.
+bridge() {
+  (cd "$RALPHKIT_SRT_BRIDGES" && socat -t 3600 "TCP4-LISTEN:$1,bind=127.0.0.1,fork,reuseaddr" \
+    "UNIX-CONNECT:$1,retry=100,interval=0.05" < /dev/null > /dev/null &) > /dev/null
+  await_port "$1"
+}
+
 eval "$RALPHKIT_SRT_STEPS" 2> /dev/null
 set -- "$RALPHKIT_SRT_COMMAND"
 for name in ${!RALPHKIT_SRT_SET_*}; do set -- "$@" "${!name}"; done

@@ -3,6 +3,7 @@ import pytest
 from support.checkout import COMPLETE
 
 
+@pytest.mark.slow
 def test_it_runs_outside_the_checkout_and_is_told_what_it_is_for(repo):
     repo.agent('echo "$RALPHKIT_MODE $RALPHKIT_ITEM $RALPHKIT_ATTEMPT $ANTHROPIC_API_KEY" > said; pwd > where')
     repo.run("build", env={"ANTHROPIC_API_KEY": "its-own"})
@@ -10,6 +11,7 @@ def test_it_runs_outside_the_checkout_and_is_told_what_it_is_for(repo):
     assert not repo.read("where").startswith(str(repo.root))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("script", ["echo 'not logged in' >&2; exit 7", "no-such-agent"])
 def test_three_crashes_without_a_change_end_the_run_and_cost_no_attempt(repo, script):
     repo.agent(script)
@@ -26,12 +28,14 @@ def test_half_of_an_item_does_not_land_and_the_next_session_goes_on_from_it(repo
     assert [event["files"] for event in repo.events("item_landed")] == [["half", "rest"]]
 
 
+@pytest.mark.slow
 def test_an_error_after_the_promise_does_not_hold_good_work_back(repo):
     repo.agent(f"echo x > x; {COMPLETE}; exit 1")
     assert "though the agent exited with 1" in repo.run("build").out
     assert (repo.landed(), len(repo.prompts)) == (["R1"], 1)
 
 
+@pytest.mark.slow
 def test_talk_of_rate_limits_is_no_fault(repo):
     repo.agent("echo x > x; echo 'Error 429: rate limit exceeded' | tee /dev/stderr")
     repo.run("build")
@@ -63,6 +67,7 @@ def test_an_agent_that_hangs_after_its_result_is_ended_and_its_work_verified(rep
     assert (repo.has("work"), len(repo.prompts)) == (True, 1)
 
 
+@pytest.mark.slow
 def test_it_does_not_learn_that_ralphkit_runs_inside_another_agent(repo):
     repo.agent('echo "[$CLAUDECODE]" > nested')
     repo.run("build", env={"CLAUDECODE": "1"})

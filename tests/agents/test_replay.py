@@ -1,3 +1,5 @@
+import pytest
+
 SCRIPT = """
     sessions:
       - item: R1
@@ -15,6 +17,7 @@ def test_it_plays_through_the_real_tools_and_says_that_no_model_runs(repo):
     assert repo.run("status", "--json").json["cost_usd"] == 0
 
 
+@pytest.mark.slow
 def test_a_script_that_runs_out_blocks_nothing(repo):
     repo.configure(agent="replay", replay="turns.yaml")
     repo.write({"turns.yaml": SCRIPT, "fix_plan.md": "- [ ] R1: One\n- [ ] R2: Two\n"})

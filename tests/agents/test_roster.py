@@ -6,13 +6,14 @@ import time
 
 import pytest
 
+from ralphkit.agents.faults import AgentFault
 from ralphkit.agents.roster import Roster
 from ralphkit.errors import InputError
 from ralphkit.project.plan.formats import parse_plan
 from ralphkit.project.settings.loading import load_settings
 from ralphkit.project.settings.overrides import Overrides
 from ralphkit.session.budget import Budget
-from ralphkit.session.meter import JobMeter
+from ralphkit.session.meter import JobMeter, WaitTooLong
 from ralphkit.session.relief import with_relief
 from ralphkit.system.process.halt import Halt
 from support.api_rules import KEY
@@ -50,6 +51,7 @@ def test_a_ladder_is_climbed_by_attempts_at_an_item_and_ends_at_its_top(repo):
     assert [assigned(repo, *each, **settings)[0][-2:] for each in sessions] == ["m1", "m2", "m2", "m1", "m0"]
 
 
+@pytest.mark.slow
 def test_another_agent_gets_its_roles_model_and_never_the_main_one(repo):
     settings = {
         "agent": "anthropic",
@@ -127,14 +129,17 @@ def test_one_agent_reviews_the_work_of_another(repo, model):
 @pytest.mark.slow
 def test_the_fallback_goes_on_from_the_files_and_takes_the_next_item_too(repo, model):
     repo.configure(agent="anthropic", fallback="command")
+    repo.commit({"lib/AGENT.md": "Mind the step.\n"})
     repo.items(2)
     model.replies += [WRITE, LIMIT]
     out = repo.run("build").out
     assert "anthropic has to wait 2h" in out
-    assert "takes over: `bash" in out
+    assert ("takes over: `bash" in out, "`command` is not used" in out) == (True, False)
     assert (len(model.requests), repo.events("waiting", "attempt_failed")) == (2, [])
     assert repo.events("item_landed")[0]["files"] == ["R1.txt", "one"]
     assert ["earlier session" in prompt for prompt in repo.prompts] == [True, False]
+    # Only a built-in agent can be shown a nested sign as it works.
+    assert ["Mind the step" in text for text in (json.dumps(model.requests), *repo.prompts)] == [False, True, True]
 
 
 @pytest.mark.slow
@@ -162,9 +167,39 @@ def test_a_broken_fallback_is_given_up_and_the_run_waits(repo, model):
     assert (f"{SMALL} is given up" in out, round(repo.events("waiting")[0]["seconds"], -2)) == (True, 7200)
 
 
+@pytest.mark.slow
+def test_a_fallback_that_keeps_crashing_is_given_up_and_costs_no_attempt(repo, model):
+    repo.configure(agent="anthropic", fallback={"command": "echo Log in first >&2; exit 1"})
+    model.replies += [WRITE, LIMIT]
+    out = " ".join(repo.run("build", "--max-time", "8s", code=3).out.split())
+    assert "is given up for this run. The agent failed 3 times in a row" in out
+    assert (repo.events("attempt_failed"), round(repo.events("waiting")[0]["seconds"], -2)) == ([], 7200)
+
+
+def test_a_fallback_that_was_given_up_still_takes_its_own_role(repo):
+    repo.configure(command="a", fallback={"command": "b"}, agents={"review": {"command": "b"}})
+    settings, roster = load_settings(repo.root), Roster(repo.root)
+    meter, endings = JobMeter(Budget(settings.limits, bool), print, Halt()), [WaitTooLong("", 0.2), AgentFault("No")]
+
+    def work(chosen):
+        if endings:
+            raise endings.pop(0)
+        return chosen.name
+
+    names = [with_relief(roster, roster.candidates(settings, mode), meter, print, work) for mode in ("build", "review")]
+    assert (names, endings) == (["`a`", "`b`"], [])
+
+
+def test_a_step_of_the_ladder_that_is_also_the_fallback_keeps_the_other_roles_models(repo):
+    repo.configure(command="a", models={"build": ["m1", "m2"], "subagent": "m0"}, fallback="m1")
+    [only] = Roster(repo.root).candidates(load_settings(repo.root), "build")
+    assert (only.model, only.settings.model_for("subagent")) == ("m1", "m0")
+
+
+@pytest.mark.slow
 def test_a_run_says_that_its_agent_takes_no_mcp_servers(repo):
-    repo.configure(mcp={"docs": "python3 server.py"})
-    assert "gets none of the servers under `mcp`" in repo.run("build").out
+    repo.configure(mcp={"docs": "python3 server.py"}, fallback="anthropic")
+    assert re.findall(r"`(\w+)` gets none of the servers", repo.run("build").out) == ["command", "anthropic"]
 
 
 def test_an_acp_agents_name_is_not_taken_for_a_model(repo):
@@ -196,6 +231,7 @@ def test_a_replay_plays_every_role(repo):
     assert repo.landed() == ["R1"]
 
 
+@pytest.mark.slow
 def test_doctor_tries_the_agent_of_each_role_and_the_fallback(repo):
     repo.configure(agents={"plan": "anthropic"}, fallback={"agent": "command", "command": "no-such-agent"})
     repo.items(1)

@@ -98,8 +98,11 @@ def test_with_no_sandbox_read_finds_only_the_sessions_own_files_in_the_machines_
     assert (new, "outside the workspace" in old) == ("noted\n", True)
 
 
-@pytest.mark.skipif(sys.platform != "linux", reason="macOS has one loopback")
-def test_in_srt_with_the_network_a_server_that_nothing_could_reach_is_refused(repo, srt):
-    repo.plays(server("sleep 600"), WORK, sandbox=srt | {"network": True, "hosts": []})
-    repo.run("build")
-    assert repo.answers()[0].endswith("Start the server and use it within one command.")
+@pytest.mark.parametrize("address", ["127.0.0.1", "::"])
+def test_in_srt_a_command_with_the_network_reaches_a_server(repo, srt, address):
+    with free_port() as port:
+        fetch = f"curl -sf --retry 9 --retry-all-errors localhost:{port}/fix_plan.md"
+        started = server(f"python3 -m http.server -b {address} {port}", timeout=3)
+        repo.plays(started, fetch, WORK, sandbox=srt | {"network": True, "hosts": []})
+        repo.run("build")
+    assert "R1: One" in repo.answers()[1]

@@ -20,6 +20,7 @@ def test_assumptions_are_read_as_agents_write_them(message, assumptions):
     assert Account.of(message).assumptions == assumptions
 
 
+@pytest.mark.slow
 def test_the_summary_is_the_body_and_its_assumptions_reach_status_and_the_audit(planned):
     planned.roles(SAYS)
     planned.run("build")
@@ -28,6 +29,7 @@ def test_the_summary_is_the_body_and_its_assumptions_reach_status_and_the_audit(
     assert "<assumed>R2: one line is enough.</assumed>" in planned.prompts[-1]
 
 
+@pytest.mark.slow
 def test_a_summary_passes_for_no_trailer_and_no_revert(planned):
     planned.roles(f"""
         {WRITES_A_FILE}
@@ -43,6 +45,7 @@ def test_a_summary_passes_for_no_trailer_and_no_revert(planned):
     assert not any(words in message for words in ("Fixes #12", "Closes GH", "[skip ci]", "\n---", "reverts commit"))
 
 
+@pytest.mark.slow
 def test_a_summary_that_the_hook_rejects_is_left_out_and_fails_nothing(repo):
     repo.hook("commit-msg", '! grep WIP "$1"')
     repo.roles(SAYS)
@@ -50,6 +53,7 @@ def test_a_summary_that_the_hook_rejects_is_left_out_and_fails_nothing(repo):
     assert (repo.events("attempt_failed"), repo.git("log", "-1", "--format=%b")) == ([], "Ralph-Item: R1")
 
 
+@pytest.mark.slow
 def test_a_kept_change_lands_with_its_summary_and_the_assumptions_of_all_its_attempts(repo):
     first = "touch bug; echo 'Assumed: bugs are fine.'"
     repo.roles(f'if [ $RALPHKIT_ATTEMPT = 1 ]; then {first}; else rm bug; {SAYS}; echo mine > "$CHECKOUT/R1.txt"; fi')

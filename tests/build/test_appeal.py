@@ -9,6 +9,7 @@ def modes(repo):
     return [event["mode"] for event in repo.events("session_started")]
 
 
+@pytest.mark.slow
 def test_work_that_is_there_already_is_ticked_and_that_is_said(repo):
     repo.roles("echo 'It is in app.py.'", f"{TICKS}; echo 'It is there.'")
     assert "R1: Ticked on appeal" in repo.run("build").out
@@ -24,6 +25,7 @@ VOID_TICKS = {
 }
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("more", "build", "plan"), VOID_TICKS.values(), ids=VOID_TICKS)
 def test_a_tick_that_cannot_be_trusted_is_void(repo, more, build, plan):
     repo.write({"fix_plan.md": f"- [ ] R1: One\n{more}"})
@@ -99,6 +101,7 @@ def test_an_edit_that_would_break_the_plan_is_void(repo):
     assert "R9" not in repo.read("fix_plan.md")
 
 
+@pytest.mark.slow
 def test_what_the_user_writes_during_an_appeal_comes_before_its_ruling(repo):
     repo.roles(":", """echo '  - check: true' >> fix_plan.md; echo '  - Use tabs.' >> "$CHECKOUT/fix_plan.md" """)
     repo.run("build", "-n", "1", code=3)

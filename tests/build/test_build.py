@@ -56,6 +56,7 @@ def test_the_time_limit_starts_no_further_session(repo):
     assert len(repo.prompts) <= 1
 
 
+@pytest.mark.slow
 def test_item_builds_only_that_one(repo):
     repo.write({"fix_plan.md": THREE_ITEMS + "  - after: R1\n"})
     assert "R3: waits for R1" in repo.run("build", "--item", "R3", code=4).err
@@ -110,6 +111,7 @@ def test_an_unticked_item_is_built_again(repo):
     assert repo.read("count") == "2\n"
 
 
+@pytest.mark.slow
 def test_discovered_work_is_labelled_and_built_but_grants_itself_nothing(repo):
     repo.agent(f"""
         {WRITES_A_FILE}
@@ -127,6 +129,7 @@ def test_a_lesson_in_a_sign_lands_and_reaches_the_next_session(repo):
     assert ["Mind the gap." in prompt for prompt in repo.prompts] == [False, True]
 
 
+@pytest.mark.slow
 def test_a_change_that_strays_under_an_unseen_sign_gets_one_more_session(repo):
     repo.write({"fix_plan.md": "- [ ] R1: One\n  - paths: app/\n", "lib/AGENT.md": "Tabs only."})
     repo.agent("echo session $SESSION > lib/a")

@@ -26,6 +26,7 @@ def test_it_needs_no_file_and_makes_none_of_its_own(folder):
     assert (subjects(folder), folder.git("status", "--porcelain")) == (["Iteration 1", "Iteration 2"], "")
 
 
+@pytest.mark.slow
 def test_each_iteration_is_a_commit_with_the_agents_own_plan_and_notes(classic):
     classic.write({"prd.json": "Not even JSON", "notes.txt": "mine"})
     work = "echo '- [x] Mine' > fix_plan.md; echo $SESSION >> prd.json; echo Learned $SESSION >> progress.txt"
@@ -55,6 +56,7 @@ def test_a_promise_with_red_gates_is_not_the_end(classic):
     assert (len(classic.prompts), "Broken" in classic.prompts[1], classic.has("bug")) == (2, True, False)
 
 
+@pytest.mark.slow
 def test_gates_must_hold_in_a_fresh_workspace(classic):
     classic.configure(gates=["test -e .ruff_cache"])
     classic.agent(f"{STEP}; mkdir -p .ruff_cache; touch .ruff_cache/x; {COMPLETE}")
@@ -62,6 +64,7 @@ def test_gates_must_hold_in_a_fresh_workspace(classic):
     assert "In a fresh clone" in classic.prompts[1]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("says", ['cat "$OUTSIDE/prompts/$SESSION"', f"{COMPLETE}; echo Not yet", "echo COMPLETE"])
 def test_only_the_last_line_promises_and_notes_alone_are_no_progress(classic, says):
     classic.agent(f"echo $SESSION >> progress.txt; {says}")
@@ -133,6 +136,7 @@ def test_a_failing_agent_and_a_missing_prompt_are_errors(repo):
     assert "3 times in a row" in repo.run("loop", "--task", "Go.", code=1).err
 
 
+@pytest.mark.slow
 def test_ignored_notes_that_the_user_deletes_during_a_session_stop_nothing(classic):
     classic.commit({".gitignore": "progress.txt\n", "progress.txt": "Old notes.\n"})
     classic.agent(f'touch work; rm "$CHECKOUT/progress.txt"; {COMPLETE}')
@@ -159,14 +163,16 @@ def test_specs_beside_the_plan_are_put_back_and_that_is_no_progress(classic):
     assert (classic.read(".ralph/specs/a.md"), len(classic.prompts)) == ("Mine", 3)
 
 
+@pytest.mark.slow
 def test_a_change_to_a_gates_script_and_the_lack_of_a_review_are_pointed_out(classic):
     classic.configure(gates=["sh gate.sh"], review=True)
     classic.commit({"gate.sh": "false"})
     classic.agent(f"echo true > gate.sh; {COMPLETE}")
-    assert "`review` holds for `build` alone" in classic.run("loop").out
+    assert "`review` applies only to `build`" in classic.run("loop").out
     assert classic.events("run_finished")[0]["remarks"] == ["loop: Changed gate.sh, which a gate runs"]
 
 
+@pytest.mark.slow
 def test_work_that_conflicts_with_the_users_commit_is_set_aside_and_not_lost(classic):
     classic.agent(f"""
         [ $SESSION = 1 ] || {{ {COMPLETE}; exit; }}
@@ -177,9 +183,17 @@ def test_work_that_conflicts_with_the_users_commit_is_set_aside_and_not_lost(cla
     assert (classic.read("shared"), classic.git("show", f"{ref}:shared")) == ("user\n", "agent")
 
 
+@pytest.mark.slow
 def test_a_message_that_the_hook_rejects_even_with_a_prefix_is_not_committed(classic):
     classic.hook("commit-msg", "echo 'Name a ticket.'; exit 1")
     classic.agent(STEP)
     classic.run("loop", "-n", "2", code=3)
     assert subjects(classic) == []
     assert "Name a ticket." in classic.prompts[1]
+
+
+def test_a_nul_byte_in_ignored_notes_stops_nothing(classic):
+    classic.commit({".gitignore": "progress.txt\n", "progress.txt": "Old notes.\n"})
+    classic.agent(f"touch work; printf 'New \\0 notes.\\n' >> progress.txt; {COMPLETE}")
+    classic.run("loop")
+    assert (classic.has("work"), classic.read("progress.txt")) == (True, "Old notes.\nNew \ufffd notes.\n")

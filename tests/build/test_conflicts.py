@@ -24,6 +24,7 @@ def shared(repo):
     return repo
 
 
+@pytest.mark.slow
 def test_a_session_goes_on_from_the_kept_change_and_is_shown_the_hunks_that_did_not_apply(shared):
     shared.configure(limits={"attempts": 1})
     shared.roles(f'{FIRST}\n    cat own.txt shared.txt > "$OUTSIDE/found"; {RESOLVES}')

@@ -42,6 +42,7 @@ def test_a_group_is_of_neighbours_that_can_be_built_now_under_the_same_grants(tm
     assert [item.id for item in group_from(plan, kept_work, plan.items[0], 3)] == group.split()
 
 
+@pytest.mark.slow
 def test_a_group_lands_as_one_commit_with_all_its_ticks_and_trailers_and_is_reverted_as_one(repo):
     repo.items(3, R1="- spec: specs/app.md#one", R2="- spec: specs/app.md#two\n  - check: test -e R2.txt")
     repo.roles(BUILDS_ALL)

@@ -131,6 +131,7 @@ def test_a_rule_that_the_user_takes_out_of_a_sign_is_not_merged_back(repo):
     assert repo.read("AGENT.md") == "Be brief.\nLearned.\n"
 
 
+@pytest.mark.slow
 def test_no_change_of_a_batch_may_undo_a_test_that_another_turns_green(repo):
     case = "<testcase name='t$n'>$([ -e R$n.txt ] && [ $n != 3 -o ! -e R4.txt ] || echo '<failure/>')</testcase>"
     report = f"""echo "<testsuite>$(for n in 1 2 3 4; do echo "{case}"; done)</testsuite>" > "$RALPHKIT_JUNIT" """

@@ -1,6 +1,9 @@
 import shlex
+import subprocess
 
 import pytest
+
+from support.checkout import RALPHKIT
 
 PLAN = "# Plan\n\n- [ ] R1: One\n"
 FAULTS = {
@@ -119,3 +122,11 @@ def test_a_huge_plan_is_refused_without_being_read(repo):
     with (repo.root / "fix_plan.md").open("wb") as plan:
         plan.truncate(200 * 1000**3)  # It takes no room on the disk, and would not fit into memory.
     assert "the limit is 2 MB" in repo.run("status", code=1).err
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("command", ["status", "build", "prompt", "review"])
+def test_a_command_works_with_its_output_closed(repo, command):
+    ran = subprocess.run(["sh", "-c", '"$@" >&-', "sh", *RALPHKIT, command], cwd=repo.root, capture_output=True)
+    assert (ran.returncode, b"Traceback" in ran.stderr) == (0, False)
+    assert repo.landed() == (["R1"] if command == "build" else [])

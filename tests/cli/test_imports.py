@@ -29,6 +29,11 @@ print(json.dumps(ends))
 """
 
 
+def modules_loaded(checkout, argument):
+    imports = checkout.run(argument, env={"PYTHONPROFILEIMPORTTIME": "1"}, fresh=True).err
+    return {line.rpartition("|")[2].strip() for line in imports.splitlines()}
+
+
 @pytest.mark.slow
 def test_every_command_can_make_its_imports_with_none_of_the_package_loaded(folder):
     ends = json.loads(subprocess.check_output([sys.executable, "-c", RUNS_EVERY_COMMAND], cwd=folder.root))
@@ -37,7 +42,12 @@ def test_every_command_can_make_its_imports_with_none_of_the_package_loaded(fold
 
 
 def test_the_list_of_commands_loads_nothing_that_only_a_command_needs(folder):
-    imports = folder.run("--help", env={"PYTHONPROFILEIMPORTTIME": "1"}, fresh=True).err
-    loaded = {line.rpartition("|")[2].strip() for line in imports.splitlines()}
+    loaded = modules_loaded(folder, "--help")
     assert "click" in loaded
     assert loaded.isdisjoint({"ralphkit.languages", "ralphkit.commands", "ralphkit.events", "rich", "yaml"})
+
+
+def test_status_loads_neither_templates_nor_the_whole_project(repo):
+    loaded = modules_loaded(repo, "status")
+    assert "ralphkit.commands.status" in loaded
+    assert loaded.isdisjoint({"ralphkit.project.project", "jinja2"})

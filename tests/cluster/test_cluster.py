@@ -94,6 +94,7 @@ def test_with_its_only_worker_killed_a_run_waits_for_another_which_clears_up(rep
     cluster.add("b", HOME=str(cluster.folder / "a"))
     finish(running, 0)
     assert (repo.landed(), repo.has("half"), is_running(agent)) == (["R1"], False, False)
+    assert len(repo.events("wait_ended")) == 1
 
 
 def test_of_a_task_that_runs_twice_one_is_ended_and_the_other_lands(repo, cluster, hanging):

@@ -52,6 +52,7 @@ def test_another_agent_gets_the_same_job_without_the_script(folder, model):
         pytest.param("anthropic", 1, marks=pytest.mark.slow),  # It loads the SDK.
         ("nobody", 1),
         ("command", 2),
+        ("acp", 2),
     ],
 )
 def test_an_agent_that_cannot_start_leaves_the_folder_empty(folder, agent, code):

@@ -5,6 +5,7 @@ from pathlib import Path
 import pytest
 
 from ralphkit.verify.commit_rule import CONVENTIONAL_IN_LOWER_CASE
+from support.checkout import finish, is_running, wait_until
 from support.clis import RecordedCli
 
 PYTHON = shlex.quote(sys.executable)
@@ -72,6 +73,7 @@ def test_outside_a_repository_it_points_to_init(folder):
     assert "ralphkit init" in checks(folder)["git"]
 
 
+@pytest.mark.slow
 def test_it_names_the_clis_that_are_installed_and_a_missing_login(app, model, monkeypatch):
     RecordedCli("claude", app, model, monkeypatch)
     out = app.run("doctor", code=None).out
@@ -98,6 +100,7 @@ def reporting(*cases):
     return f"""sh -n app.sh && echo '<testsuite>{report}</testsuite>' > "$RALPHKIT_JUNIT" """
 
 
+@pytest.mark.slow
 def test_doctor_and_the_base_check_say_how_many_tests_skip_and_why(repo):
     skips = [f'<skipped message="{it}"/>' for it in ("slow", "db_test.go:7: no database", "db_test.go:9: no database")]
     repo.configure(gates=[reporting("", *skips, "<skipped/>", '<skipped type="pytest.xfail"/>')])
@@ -193,3 +196,27 @@ def test_installer_settings_that_setup_lacks_are_named_with_a_remedy_that_works(
     for mended in ({**sandbox, "read": ["~/.npmrc"], "env": ["MIRROR_TOKEN"]}, "none"):
         repo.configure(setup=setup, sandbox=mended)
         assert "npmrc" not in details(repo, "sandbox")
+
+
+@pytest.mark.slow
+def test_two_doctors_at_once_do_not_wipe_or_break_each_others_workspace(app):
+    started = app.outside / "started"
+    gate = f"touch {shlex.quote(str(started))}; sleep 2; {PYTHON} -B test_app.py"
+    app.configure(gates=[{"name": "tests", "run": gate}])
+    first = app.start("doctor")
+    wait_until(started.exists)
+    second = app.start("doctor")
+    assert ["✓ isolation" in finish(each, 0).out for each in (first, second)] == [True, True]
+
+
+@pytest.mark.slow
+def test_clean_removes_what_a_killed_doctor_has_left(app):
+    noted = app.outside / "gate"
+    app.configure(gates=[f'echo "$$ $PWD" > {shlex.quote(str(noted))}; exec sleep 120'])
+    doctor = app.start("doctor", fresh=True)
+    wait_until(lambda: noted.exists() and noted.read_text())
+    doctor.kill()
+    doctor.communicate()
+    pid, workspace = noted.read_text().strip().split(" ", 1)
+    assert app.run("clean", "--json").json["workspaces"] == 1
+    assert (Path(workspace).exists(), is_running(pid)) == (False, False)

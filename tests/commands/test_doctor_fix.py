@@ -52,6 +52,7 @@ def test_an_accepted_edit_is_made_and_tried_and_nothing_else_changes(app):
     assert (app.git("status", "--porcelain"), app.git("rev-parse", "HEAD")) == ("M ralphkit.yaml", head)
 
 
+@pytest.mark.slow
 def test_with_no_terminal_the_diff_is_shown_and_nothing_of_it_runs(app):
     app.agent(
         f"""{MENDS}; printf 'setup: touch %s\\nhooks: {{run_finished: touch ran}}\\n' "$OUTSIDE/ran" >> ralphkit.yaml"""

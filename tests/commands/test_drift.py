@@ -53,6 +53,7 @@ def test_it_gates_a_shallow_clone_on_a_detached_head(built):
     assert "does not have the old text" in clone.run("drift", code=5).out
 
 
+@pytest.mark.slow
 def test_accept_takes_just_what_it_names(built):
     built.write({SPEC: "# App\n\nIntro.\n\n## One\n\nFirst!\n"})
     built.run("drift", "--accept", "app.md#app", cwd="specs")
@@ -65,6 +66,7 @@ def test_accept_takes_just_what_it_names(built):
     assert "[-First!-] {+First?+}" in built.run("drift", code=5).out
 
 
+@pytest.mark.slow
 def test_deep_finds_gaps_in_the_checkout_as_it_stands_and_changes_no_file(built):
     built.write({"R2.txt": "TODO"})
     built.git("checkout", "-q", "--detach")
@@ -105,12 +107,14 @@ def test_a_lost_lock_is_no_new_baseline_and_the_remedy_works(built, command):
     assert built.drift() == [("changed", "one")]
 
 
+@pytest.mark.slow
 def test_a_plan_without_a_lock_gets_its_baseline_at_the_first_build(repo):
     assert "The first `ralphkit build` writes it" in repo.run("drift", code=1).err
     assert "baseline" in repo.run("build").out
     assert (repo.drift(code=0), repo.goals()) == ([], [])
 
 
+@pytest.mark.slow
 def test_odd_files_among_the_specs_just_work(built):
     odd = {
         "twice.md": "---\ntitle: x\n---\n# Same\n\n```\n# Not one\n```\n\n# Same\n",
@@ -130,6 +134,7 @@ def test_a_copy_of_the_old_text_does_not_take_the_links_of_a_section_that_change
     assert built.drift() == [("new", "copy"), ("changed", "one")]
 
 
+@pytest.mark.slow
 def test_code_that_was_built_from_ignored_text_is_drift_even_if_the_text_goes_back(built):
     built.configure(drift={"on_change": "ignore"})
     built.edit(SPEC, "First.", "Foremost.")
@@ -147,6 +152,7 @@ def test_a_shallow_clone_with_no_lock_is_no_new_baseline(built):
     assert "git fetch --unshallow" in built.run("build", cwd=built.outside / "shallow", code=1).err
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("then", ["accept", pytest.param("audit", marks=pytest.mark.slow)])
 def test_a_hand_edit_stays_touched_until_its_section_is_audited_or_accepted(built, then):
     built.commit({"R1.txt": "By hand.\n", "fix_plan.md": built.read("fix_plan.md") + "- [ ] R3: More\n"})
@@ -161,6 +167,7 @@ def test_a_hand_edit_stays_touched_until_its_section_is_audited_or_accepted(buil
     assert built.drift(code=0) == []
 
 
+@pytest.mark.slow
 def test_a_file_that_a_person_renames_is_followed(built):
     built.git("mv", "R1.txt", "one.txt")
     assert built.drift(code=0) == []

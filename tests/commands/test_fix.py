@@ -28,6 +28,7 @@ def modes(repo):
     return [event["mode"] for event in repo.events("session_started")]
 
 
+@pytest.mark.slow
 def test_fix_builds_just_its_item_in_one_session_though_specs_have_drifted_and_other_items_are_open(built):
     built.edit("specs/app.md", "Second.", "Other.")
     built.run("add", "Something", "else")

@@ -21,6 +21,13 @@ def test_an_empty_folder_becomes_a_committed_project_with_every_kind_of_gate(fol
     assert out.endswith("Run `ralphkit build`.\n")
 
 
+@pytest.mark.parametrize(("settings", "is_asked_for"), [("agent: anthropic", True), ("api: bedrock", False)])
+def test_anthropics_key_is_not_asked_for_when_a_cloud_pays(folder, settings, is_asked_for):
+    folder.write({"ralphkit.yaml": settings})
+    assert ("Set ANTHROPIC_API_KEY" in folder.run("init").out) == is_asked_for
+
+
+@pytest.mark.slow
 def test_a_second_init_overwrites_nothing(folder):
     folder.run("init")
     folder.write({"PROMPT_build.md": "Mine", "ralphkit.yaml": "gates: [mine]"})

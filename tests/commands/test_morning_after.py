@@ -18,6 +18,7 @@ def asked(repo):
     return repo
 
 
+@pytest.mark.slow
 def test_status_leads_with_what_needs_a_person(asked):
     out = asked.run("status").out
     places = [

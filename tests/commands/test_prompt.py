@@ -32,6 +32,7 @@ def test_a_brief_has_its_own_signs_and_sections_in_order_and_no_others(repo):
     assert not any(text in prompt for text in ("Stray sign.", "First.", "Another item"))
 
 
+@pytest.mark.slow
 def test_it_lists_the_commit_that_the_item_builds_on(repo):
     repo.write({"fix_plan.md": "- [ ] R1: Foundation\n- [ ] R2: Next\n  - after: R1\n  - paths: elsewhere/\n"})
     repo.run("build", "-n", "1", code=3)

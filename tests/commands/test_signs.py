@@ -22,6 +22,15 @@ def test_add_refuses_a_folder_that_is_missing_or_outside(repo):
     assert "outside the project" in repo.run("signs", "add", "../outside", "Text", code=1).err
 
 
+def test_add_refuses_a_folder_whose_sign_no_session_would_read(repo):
+    repo.commit({".gitignore": "out/\nprivate/AGENT.md\n", "out/x": "", "private/x": "", "node_modules/x": ""})
+    for folder in (".git", "out", "node_modules"):
+        assert "would not be read" in repo.run("signs", "add", folder, "Use tabs.", code=1).err
+        assert not repo.has(f"{folder}/AGENT.md")
+    repo.run("signs", "add", "private", "Use tabs.")
+    assert "private/AGENT.md" in repo.run("signs").out
+
+
 def test_signs_that_add_up_to_more_than_the_budget_are_named(repo):
     repo.configure(limits={"signs": 100})
     repo.write({"AGENT.md": "x" * 200, "a/AGENT.md": "y" * 200, "b/AGENT.md": "Short."})

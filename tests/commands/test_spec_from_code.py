@@ -75,6 +75,7 @@ def test_a_file_that_goes_meanwhile_and_a_plan_that_comes_later_are_no_trouble(c
     assert (code.drift(code=0), code.states()) == ([], {"A": "open"})
 
 
+@pytest.mark.slow
 def test_a_session_that_writes_nothing_must_promise(code):
     code.agent("echo Hm.")
     assert "wrote no spec" in code.run("spec", "--from-code", code=1).err

@@ -77,12 +77,14 @@ def test_it_works_with_the_built_in_agent_and_starts_a_table(repo):
     assert repo.read("specs/README.md").splitlines()[-1] == "| [my stats.md](my%20stats.md) | Counts a \\| b |  |  |"
 
 
+@pytest.mark.slow
 def test_the_table_learns_where_a_specs_code_has_landed(planned):
     planned.builds({"lib/app.py": "", "mine/more.py": "", "test_app.py": ""}, plan=COMPLETE)
     planned.run("build", "--item", "R1")
     assert planned.read("specs/README.md") == README.replace("`mine/`", " `mine/`, `lib/app.py` ")
 
 
+@pytest.mark.slow
 def test_a_readme_that_is_a_link_stays_one(repo):
     repo.git("mv", "specs/README.md", "TABLE.md")
     (repo.root / "specs/README.md").symlink_to("../TABLE.md")

@@ -104,6 +104,15 @@ def test_status_shows_the_hints_that_wait_until_they_are_cleared(repo):
     assert repo.run("status", "--json").json["hints"] == []
 
 
+def test_clearing_one_items_hints_leaves_the_others(repo):
+    repo.items(2)
+    for flags in (["For any."], ["--item", "R1", "For one."], ["--item", "R2", "For two."]):
+        repo.run("hint", *flags)
+    assert repo.run("hint", "--clear", "--item", "R2").out == "Withdrew 1 hint.\n"
+    shown = repo.run("status").out
+    assert [hint in shown for hint in ("For any.", "For one.", "For two.")] == [True, True, False]
+
+
 def test_a_process_that_has_the_id_of_a_killed_run_is_not_taken_for_it(repo):
     repo.write({".ralphkit/run.pid": str(os.getpid())})
     assert "No run" in repo.run("stop", code=1).err

@@ -25,6 +25,7 @@ def state_of(repo):
     return index, repo.git("--no-optional-locks", "status", "--porcelain", "--ignored"), repo.git("for-each-ref")
 
 
+@slow
 def test_uncommitted_work_with_a_hollow_test_is_found_out_and_nothing_is_touched(shop):
     shop.write(HOLLOW)
     before = state_of(shop)
@@ -72,6 +73,22 @@ def test_a_change_may_mend_a_setup_that_fails_on_the_base(repo):
     assert verify(repo, code=0) == ([], ["unchecked"])
 
 
+def test_it_needs_no_choice_among_several_plans(repo):
+    repo.git("rm", "-q", "fix_plan.md")
+    repo.commit({"IMPLEMENTATION_PLAN.md": "- [ ] One\n", "@fix_plan.md": "- [ ] Two\n"})
+    assert "several plans" in repo.run("build", code=1).err
+    repo.write({"bug": ""})
+    assert verify(repo, code=4)[0] == ["gate"]
+
+
+@pytest.mark.parametrize(("name", "text"), [("ralphkit.yaml", "gates: [a\n"), ("ralphkit.lock", "<<<<<<< HEAD\n")])
+def test_a_fault_in_the_bases_file_is_not_blamed_on_the_work_trees(repo, name, text):
+    repo.commit({name: text})
+    repo.git("revert", "--no-commit", "HEAD")
+    assert repo.run("verify", code=1).err.startswith(f"error: `verify` reads {name} as it is in ")
+
+
+@slow
 def test_clean_removes_its_workspace(repo):
     repo.write({"new.txt": ""})
     verify(repo, code=0)

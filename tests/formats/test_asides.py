@@ -4,6 +4,8 @@ from dataclasses import replace
 
 import pytest
 
+from ralphkit.planning.intake import Labeller
+from ralphkit.project.drift.lock import Lock
 from ralphkit.project.plan.formats import FORMATS, parse_plan
 from ralphkit.project.plan.item import Field, Item, State
 from ralphkit.project.plan.reading import Reading, read_with
@@ -105,6 +107,25 @@ def test_add_writes_a_task_in_the_tools_numbering(bare):
     bare.commit({OPENSPEC: "## 1. A\n- [x] 1.1 One\n## 2. B\n- [ ] 2.1 Two\n"})
     bare.run("add", "Three")
     assert bare.read(OPENSPEC).endswith("- [ ] 2.1 Two\n- [ ] 2.2 Three\n")
+
+
+@pytest.mark.parametrize(
+    ("path", "old", "drafted", "written"),
+    [
+        (KIRO, "1. Login", "2. 2FA codes", "2. 2FA codes"),
+        (KIRO, "1. Login", "2. 2 codes a minute", "2. 2 codes a minute"),
+        (KIRO, "1. Login", "2FA codes", "2. 2FA codes"),
+        (OPENSPEC, "1.1 Login", "1.2x faster", "1.2 1.2x faster"),
+        (OPENSPEC, "1.1 Login", "1.7 add codes", "1.2 add codes"),
+        (SPEC_KIT, "T001 Login", "S3 uploads are retried", "T002 S3 uploads are retried"),
+        (SPEC_KIT, "T001 Login", "T009 add codes", "T002 add codes"),
+        ("fix_plan.md", "R1: Login", "R2: R2D2 beeps", "R2: R2D2 beeps"),
+    ],
+)
+def test_a_title_that_starts_like_a_label_keeps_its_words_and_gets_its_label(path, old, drafted, written):
+    plan, draft = (parse_plan(path, f"- [ ] {each}\n") for each in (old, drafted))
+    admitted = Labeller(Lock(), plan, draft.roots).admit(draft.roots[0])
+    assert plan.format.add(plan, [admitted]).text == f"- [ ] {old}\n- [ ] {written}\n"
 
 
 @pytest.mark.slow

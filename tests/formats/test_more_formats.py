@@ -114,6 +114,13 @@ def test_a_list_of_ideas_is_not_built_unasked(bare):
     assert "plan: docs/plans/ideas.md" in bare.run("build", code=1).err
 
 
+def test_a_correction_of_a_subtask_is_written_and_changes_no_other_byte():
+    plan, text = parse_plan(TASKS, tagged("pending")), tagged("pending").replace("Work 2", "Other work", 1)
+    corrected = parse_plan(TASKS, text)
+    assert corrected.by_id["1.2"].title == "Other work"
+    assert plan.format.rewrite(plan, [(plan.by_id["1"], corrected.by_id["1"])]).text == text
+
+
 def test_a_current_tag_that_task_master_lacks_is_an_error(bare):
     bare.commit({TASKS: tagged("pending").encode(), ".taskmaster/state.json": '{"currentTag": "gone"}'})
     assert "there is no tag `gone`" in bare.run("build", code=1).err

@@ -2,9 +2,14 @@
 
 import pytest
 
+from ralphkit.journal.reader import Journal
+from ralphkit.planning.forecast import forecast
 from ralphkit.project.plan.formats import parse_plan
 from ralphkit.project.plan.reading import Reading, read_with
 from ralphkit.project.plan.teams import only_runs_the_tests
+from ralphkit.project.project import Project
+from ralphkit.project.settings.overrides import Overrides
+from ralphkit.system.git.repository import Repository
 from support.checkout import WRITES_A_FILE
 from support.features import KIRO, OPENSPEC, SPEC_KIT, sessions
 
@@ -168,6 +173,17 @@ def test_running_the_tests_costs_no_session_unless_no_gate_can_show_it(bare):
     bare.commit({KIRO: "- [x] 1. Cart\n- [ ] 3. Run all tests\n"})
     bare.run("build", "--no-gates")
     assert sessions(bare) == [["1"], ["3"]]
+
+
+@pytest.mark.parametrize(
+    ("parent", "flags", "needs_a_session"),
+    [("", [], False), ("  - check: test -e cart.py\n", [], True), ("", ["--no-gates"], True)],
+)
+def test_a_dry_run_and_the_forecast_agree_with_the_build_on_what_needs_no_session(bare, parent, flags, needs_a_session):
+    bare.commit({KIRO: f"- [ ] 1. Cart\n{parent}- [x] 1.1 Add it\n- [ ] 1.2 Run the tests\n"})
+    assert ("1.2 would be ticked with no session" not in bare.run("build", "--dry-run", *flags).out) == needs_a_session
+    project = Project.load(Repository(bare.root), Overrides(no_gates=bool(flags)))
+    assert ("1 to build" if needs_a_session else "no session") in forecast(project, Journal())
 
 
 @pytest.mark.slow

@@ -1,16 +1,21 @@
 """The figures of time and cost, over runs that pause, are killed or know only a part of their cost."""
 
+import io
 import time
 
 import msgspec
 import pytest
 from release.stored import RELEASES
 from release.tours import with_plugin
+from rich.console import Console
 
 from ralphkit import events
 from ralphkit.cost import Cost
 from ralphkit.journal.reader import Journal
 from ralphkit.journal.records import seconds_between
+from ralphkit.text import duration
+from ralphkit.views.lines import lines_for
+from ralphkit.views.live import LiveView
 from support.checkout import WRITES_A_FILE, finish, wait_until
 
 
@@ -61,6 +66,24 @@ def test_a_run_works_up_to_its_last_event_but_not_while_it_waits_for_a_person(ti
     assert journal_of(*timed).seconds == minutes * 60
 
 
+def test_the_live_clock_stands_still_in_a_pause_and_the_closing_line_leaves_it_out():
+    def panel(journal):
+        view = LiveView(Console(file=(screen := io.StringIO()), width=100), journal)
+        view.live.console.print(view.live.get_renderable())
+        return screen.getvalue()
+
+    first = [(0, starts("R1")), (3, PAUSED)]
+    assert panel(journal_of(*first)).rstrip().endswith("· 3m")
+    ended = journal_of(*first, (60, starts("R2")), (62, ends(62 * 60)))
+    assert next(lines_for(ends(62 * 60), ended)).plain.endswith("· 5m · 57m paused")
+
+
+def test_a_jobs_clock_leaves_out_only_the_pauses_since_it_began():
+    before = [(1, PAUSED), (10, events.WaitEnded())]
+    during = [(10, starts("R1", job=1)), (12, PAUSED), (13, GATE_PASSED), (30, events.WaitEnded())]
+    assert journal_of(*before, *during).seconds_worked(at(32), since=at(10)) == 5 * 60
+
+
 def test_a_pause_changes_no_estimate():
     first = [(0, starts("R1")), (10, lands("R1", 3)), (10, PAUSED)]
     assert journal_of(*first).what_remains(at(500)) == "about 30m to go"
@@ -86,10 +109,11 @@ def test_a_real_pause_is_left_out_of_the_time(repo):
         wait_until(lambda: repo.events("waiting"))
         time.sleep(1.1)
         repo.run("resume")
-        finish(run, 0)
+        out = finish(run, 0).out
     [started], [paused], [resumed], [ended] = map(repo.events, ("run_started", "waiting", "wait_ended", "run_finished"))
     worked = seconds_between(started["time"], paused["time"]) + seconds_between(resumed["time"], ended["time"])
-    assert repo.run("report", "--json").json["seconds"] <= worked + 0.002
+    assert (seconds := repo.run("report", "--json").json["seconds"]) <= worked + 0.002
+    assert f"· {duration(seconds)} · {duration(seconds_between(paused['time'], resumed['time']))} paused" in out
 
 
 @pytest.mark.slow

@@ -1,9 +1,12 @@
+import json
+
 import msgspec
 import pytest
 
 from ralphkit import events
 from ralphkit.cost import Cost
 from ralphkit.journal.reader import Journal
+from ralphkit.system.state.folder import StateFolder
 
 COUNTS = events.Counts(2, 0, 0)
 
@@ -95,3 +98,50 @@ def test_the_pace_follows_the_ticks_whichever_event_first_tells_of_them():
 
     journal = journal_of(run_on("main", "loop"), *iteration(0, done=0), iteration(10, done=1)[0])
     assert journal.what_remains(at(10)) == "about 30s and $3.00 to go"
+
+
+@pytest.mark.parametrize("exit_code", [0, 4])
+@pytest.mark.parametrize("is_killed", [False, True])
+def test_a_revert_is_the_last_run_only_until_it_has_ended(is_killed, exit_code):
+    def ends(code, message):
+        return events.RunFinished(code, message, COUNTS, 0, 0, 0, 0)
+
+    build = [run_on("main"), events.Notice("Of the build."), *building("R1", 1), *[ends(4, "")] * (not is_killed)]
+    revert = [run_on("main", "revert"), events.Notice("Of the revert."), events.Waiting("a broken plan", None)]
+    going = journal_of(*build, *revert)
+    assert (going.command, going.jobs, len(going.waits.at(events.now()))) == ("revert", {}, 1)
+    journal = journal_of(*build, *revert, ends(exit_code, "Reverted."))
+    assert (journal.command, journal.notices.opening) == ("build", ["Of the build."])
+    assert (journal.finished is None, list(journal.jobs)) == (is_killed, [1] * is_killed)
+    assert [each["message"] for each in journal.reverts_since] == ["Reverted."] * (not exit_code)
+
+
+def test_what_a_notice_means_is_read_from_its_fields_whatever_its_words():
+    journal = journal_of(
+        run_on("main"),
+        *building("R1", 1),
+        events.Notice("Noch einmal.", old_forms="test_a.py", job=1),
+        events.CommandFinished("gate", "tests", True, 1, job=1),
+        events.SessionStarted("plan", "R1", 0, "", job=1),
+        events.Notice("Es bleibt dabei.", is_ruling=True, job=1),
+        events.Notice("The verdict stands in the way.", job=1),
+    )
+    assert journal.attempts[0].commands[0].purpose == "with the old form of test_a.py"
+    assert journal.sessions[-1].ruling == "Es bleibt dabei."
+    assert [(each.text, each.attempt.item) for each in journal.notices.later] == [
+        ("The verdict stands in the way.", "R1")
+    ]
+
+
+def test_a_stored_notice_without_those_fields_is_read_by_its_words(tmp_path):
+    (state := StateFolder(tmp_path)).create()
+    notice = json.dumps({"event": "notice", "text": "The verdict stands.", "time": events.now()})
+    lines = [run_on("main").to_json(), events.SessionStarted("plan", "R1", 0, "").to_json(), notice]
+    state.journal.write_text("".join(f"{line}\n" for line in lines))
+    assert Journal().catch_up(state).sessions[0].ruling == "The verdict stands."
+
+
+@pytest.mark.parametrize(("costs", "warnings"), [([1], 0), ([1, None, None], 1)])
+def test_an_unknown_cost_is_a_warning_however_the_agent_describes_itself(costs, warnings):
+    notices = journal_of(run_on("main"), *building("R1", 1), *map(events.Usage, costs)).notices
+    assert ["cannot be held" in text for text in notices.opening] == [True] * warnings

@@ -1,3 +1,4 @@
+import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -23,6 +24,7 @@ def merged(old, draft, planners=None):
     return merge(plan, draft, lock).text
 
 
+@pytest.mark.slow
 @given(plans(), st.one_of(plans(), plans("Other")), st.data())
 def test_no_draft_can_tick_or_lose_what_is_not_the_planners(old, draft, data):
     plan = parse_plan("plan.md", old)

@@ -21,6 +21,7 @@ def test_build_plans_and_builds_just_the_section_that_changed(built):
     assert (built.landed(), built.drift("--strict", code=0)) == (["R1", "R2", "R3"], [])
 
 
+@pytest.mark.slow
 def test_without_drift_no_session_runs(built):
     built.write({SPEC: b"\xef\xbb\xbfApp\r\n===\r\n## One\r\nFirst.\r\n## Two ##\r\n\r\n\r\nSecond."})
     assert "Nothing has drifted" in built.run("plan", "--changed").out
@@ -72,6 +73,7 @@ def test_a_planner_that_fails_leaves_the_drift_and_the_plan(built, script):
     assert (built.read("fix_plan.md"), built.drift()) == (plan, [("changed", "one")])
 
 
+@pytest.mark.slow
 def test_the_planner_can_drop_only_the_items_of_its_sections(repo):
     repo.roles(plan="add A one; add B two; add C; echo '- [ ] D\n  - spec: specs/app.md' >> fix_plan.md")
     repo.run("plan")

@@ -100,6 +100,7 @@ def test_with_no_setting_only_a_title_that_the_hook_rejects_is_shaped(repo):
     assert subjects(repo) == ["ralphkit: take the specs as the baseline", "feat: One", "fix: two"]
 
 
+@pytest.mark.slow
 def test_a_setting_that_the_hook_rejects_ends_the_run_with_one_that_would_do(repo):
     repo.hook("commit-msg", NEEDS_A_TYPE)
     repo.configure(commit={"subject": "[app] {{ title }}"})

@@ -60,6 +60,7 @@ def test_several_plans_are_named_until_the_settings_choose(bare):
     assert bare.states() == {"1": "open"}
 
 
+@pytest.mark.slow
 def test_a_plan_that_turns_up_in_mid_run_stops_nothing(bare):
     bare.commit({"@fix_plan.md": BOX})
     bare.builds({"IMPLEMENTATION_PLAN.md": BOX})
@@ -76,6 +77,7 @@ def test_init_adopts_what_is_there(folder):
     )
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("name", "text"), [("IMPLEMENTATION_PLAN.md", "- One\n  Status: done"), ("prd.json", "{}")])
 def test_a_plan_with_no_items_says_so_is_never_finished_and_can_be_planned(repo, name, text):
     repo.git("rm", "-q", "fix_plan.md")
@@ -96,6 +98,7 @@ def test_a_plain_prompt_reaches_the_builder_as_it_is(repo, name):
     assert all(part in repo.run("prompt").out for part in (text, "One sign.", "Another.", "Nested."))
 
 
+@pytest.mark.slow
 def test_a_builder_of_a_story_can_add_one_and_block_its_own_but_tick_nothing(prd):
     new = "s.append({'id': 'US-2', 'title': 'Two', 'steps': ['Do'], 'rewrites': ['x'], 'passes': False})"
     asks = edits_stories("s[1]['blocked'] = 'Which?'; s[0]['title'] = 'Mine'")

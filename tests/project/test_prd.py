@@ -79,6 +79,12 @@ def test_a_block_and_its_undoing_leave_every_byte(text, reason):
         assert blocked.format.reopen(blocked, blocked.by_id[item.id]).text == text
 
 
+def test_dependencies_are_written_under_the_key_that_they_were_read_from():
+    plan = parsed([{"id": "a", "title": "A"}, {"id": "b", "title": "B", "dependsOn": [], "dependencies": ["a"]}])
+    freed = plan.format.rewrite(plan, [(plan.by_id["b"], plan.by_id["b"].with_values("after", ()))])
+    assert freed.by_id["b"].values("after") == []
+
+
 def test_a_dotted_id_makes_no_sub_task():
     plan = parsed([{"id": "US-2", "title": "A"}, {"id": "US-2.1", "title": "B", "blockedBy": [{"id": "US-2"}]}])
     assert [plan.closed_by(item) for item in plan.ready()] == [[plan.by_id["US-2"]]]

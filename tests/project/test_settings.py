@@ -45,6 +45,14 @@ def test_times_have_units_and_folders_one_spelling(load):
         ("fix: a\ngates:\xa0b", 2, "no-break space"),
         ("Gates: a", 1, "`gates`?"),
         ("protect:\n  - a\n  - '[z-a]'", 3, "as in .gitignore"),
+        ("protect:\n  - vendor: all", 2, "as in .gitignore"),
+        ("fallback: {modle: a}", 1, "`model`?"),
+        ("agents:\n  plan:\n    colour: a", 3, "The keys here are agent, model, command."),
+        ("\nagent_args: [--max-turns 5]", 2, "[--max-turns, 5]"),
+        ("models:\n  build: haiku, sonnet", 2, "[haiku, sonnet]"),
+        ("fallback: [codex, gemini]", 1, "expected text or keys and values, got a list"),
+        ("mcp:\n  a: x\n  b:\n    command: y\nlimits: 1", 4, "The keys here are run, url"),
+        ("prices:\n  a-5.1: {input: 1, output: 2}\n  a-5.2: {input: x, output: 2}", 3, "`prices.a-5.2.input`"),
         ("allow: '!'", 1, "as in .gitignore"),
         ("limits: {session: 0s}", 1, "above 0"),
         ("limits: &a {x: *a}", 1, "unknown key `x`"),
@@ -57,6 +65,17 @@ def test_a_fault_is_named_with_its_line(load, text, line, words):
     with pytest.raises(InputError, match=f"^ralphkit.yaml:{line}: ") as raised:
         load(text)
     assert words in str(raised.value)
+
+
+def test_flags_may_be_typed_as_on_a_command_line(load):
+    assert load("agent_args: --name 'a b' -v").own_args == ("--name", "a b", "-v")
+    with pytest.raises(InputError, match="quote that is not closed"):
+        load("agent_args: --name 'a b")
+
+
+def test_endless_nesting_is_refused(load):
+    with pytest.raises(InputError, match="nested too deeply"):
+        load("gates: " + "[" * 3000)
 
 
 def test_the_model_flag_leaves_the_oracle_its_own(load):

@@ -54,6 +54,7 @@ def test_a_pattern_concerns_whatever_could_hold_a_file_that_it_matches(pattern, 
     assert concerns([pattern], [path]) == is_concerned
 
 
+@pytest.mark.slow
 def test_standing_specs_reach_the_planner_the_builder_the_review_and_the_audit(repo):
     repo.configure(review=True)
     repo.commit(RULES | {"fix_plan.md": "- [ ] R1: One\n  - spec: specs/app.md#one\n  - paths: R1.txt\n"})
@@ -63,6 +64,7 @@ def test_standing_specs_reach_the_planner_the_builder_the_review_and_the_audit(r
     assert ["Answer in JSON." in prompt for prompt in repo.prompts] == [True, False, False, False]
 
 
+@pytest.mark.slow
 def test_a_change_that_strays_under_a_standing_spec_is_checked_against_it(repo):
     repo.configure(review=True)
     repo.commit(RULES | {"fix_plan.md": "- [ ] R1: One\n  - paths: R1.txt\n"})
@@ -97,6 +99,7 @@ def is_asked_for_contradictions(prompt):
     return all(words in related for words in ("contradict", "Second.", "Unlike")) and "Unrelated." not in prompt
 
 
+@pytest.mark.slow
 def test_a_replan_is_shown_the_sections_that_may_contradict_it(sharing):
     sharing.edit("specs/app.md", "First.", "Other.")
     sharing.run("plan", "--changed")
@@ -114,6 +117,7 @@ def test_so_is_an_appeal_and_a_rewritten_test_sends_all_its_sections_back_to_the
     assert all(f'<section ref="specs/app.md#{slug}"' in audit for slug in ("one", "two"))
 
 
+@pytest.mark.slow
 def test_a_deep_drift_prints_its_questions_and_keeps_its_items_if_asked(built):
     built.roles(plan="add 'Settle it' one; echo '  - blocked: Cents or dollars?' >> fix_plan.md; add 'Mend it' two")
     head = built.git("rev-parse", "HEAD")
@@ -141,6 +145,7 @@ def test_a_reopened_item_is_shown_its_own_commit(built):
     assert f"git show {commit}" in built.run("prompt", "R1").out
 
 
+@pytest.mark.slow
 def test_the_builder_of_a_removal_is_shown_the_removed_text(built):
     built.edit("specs/app.md", "## Two\n\nSecond.\n", "")
     built.roles(plan="add 'Remove it' two")

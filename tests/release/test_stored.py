@@ -56,6 +56,7 @@ def test_a_half_built_project_is_finished_from_where_each_item_stood(release, fo
     assert transcripts == {file: file.read_bytes() for file in transcripts}
 
 
+@pytest.mark.slow
 def test_an_interview_goes_on_with_its_talk_and_its_draft(release, folder):
     restore(release / "projects/half-built", folder.root)
     [prompt, _] = go_on(folder, "spec", stdin="Count clicks too.\nyes\n")["spec"]

@@ -6,6 +6,9 @@ import subprocess
 
 import pytest
 
+from ralphkit.run.replay import replay
+from ralphkit.system.git.file_diffs import diff_of_file
+from ralphkit.system.git.repository import Change, Repository
 from support.checkout import WRITES_A_FILE
 
 slow = pytest.mark.slow
@@ -106,6 +109,7 @@ def test_files_that_git_does_not_watch_keep_their_marks_and_private_edits(planne
     assert "private" not in planned.git("log", "-p")
 
 
+@slow
 def test_a_new_program_stays_one_without_core_filemode(repo):
     repo.git("config", "core.fileMode", "false")
     repo.agent("echo true > run.sh; chmod +x run.sh")
@@ -150,6 +154,7 @@ def test_a_reset_that_takes_the_lock_or_the_settings_ends_the_run(repo, steps, s
     assert (repo.landed(), len(repo.prompts)) == (["R1"], 1)
 
 
+@slow
 def test_an_uncommitted_deletion_is_not_undone(repo):
     repo.commit({"R1.txt": "old"})
     (repo.root / "R1.txt").unlink()
@@ -157,6 +162,7 @@ def test_an_uncommitted_deletion_is_not_undone(repo):
     assert not repo.has("R1.txt")
 
 
+@slow
 def test_an_untracked_sign_is_read_and_committed_only_if_ralphkit_has_made_it(repo):
     repo.write({"CLAUDE.md": "My own notes.\n", "src/code": ""})
     repo.run("signs", "add", ".", "More of my notes.")
@@ -191,3 +197,22 @@ def test_a_commit_that_takes_the_plan_away_ends_the_run_with_a_remedy_that_works
     repo.git(*remedy.split())
     repo.run("build")
     assert (repo.landed(), len(repo.prompts)) == (["R1"], 1)
+
+
+def test_blank_lines_keep_their_place_in_the_diff_of_a_file(repo):
+    repo.git("config", "diff.suppressBlankEmpty", "true")
+    repo.commit({"file": "a\n\nb\n"})
+    repo.commit({"file": "a\n\nc\n"})
+    repository, change = Repository(repo.root), Change(*repo.git("rev-parse", "HEAD^", "HEAD").split())
+    lines = diff_of_file(repository, change, repository.edits(change)[0]).lines
+    assert [(line.text, line.new) for line in lines[1:]] == [("a", 1), ("", 2), ("b", None), ("c", 3)]
+
+
+def test_a_line_that_both_sides_add_to_a_sign_is_there_once_in_any_style_of_conflict(repo):
+    repo.git("config", "merge.conflictStyle", "diff3")
+    repo.commit({"AGENT.md": "Old.\n"})
+    repository, base = Repository(repo.root), repo.git("rev-parse", "HEAD")
+    change = Change(base, repository.tree_with(base, {"AGENT.md": "Old.\nBoth.\nTheirs.\n"}))
+    repo.commit({"AGENT.md": "Old.\nBoth.\nOurs.\n"})
+    replayed = replay(repository, change, repository.head())
+    assert repo.git("show", f"{replayed.tree}:AGENT.md").split() == ["Old.", "Both.", "Ours.", "Theirs."]

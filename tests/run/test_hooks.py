@@ -33,6 +33,7 @@ def test_a_hook_that_fails_or_hangs_is_reported_and_does_not_stop_the_run(repo):
     assert list(map(is_running, repo.read("../hung").split())) == [False] * 3
 
 
+@pytest.mark.slow
 def test_an_agent_may_not_change_a_file_that_a_hook_names(repo):
     repo.configure(hooks={"item_landed": "sh ./ops/deploy.sh"})
     repo.commit({"ops/deploy.sh": "true\n"})

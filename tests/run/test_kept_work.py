@@ -4,7 +4,7 @@ import shutil
 
 import pytest
 
-from support.checkout import WRITES_A_FILE
+from support.checkout import WRITES_A_FILE, finish, wait_until
 
 slow = pytest.mark.slow
 
@@ -16,6 +16,7 @@ def with_gate(repo, script, **settings):
     repo.commit()
 
 
+@slow
 @pytest.mark.parametrize("settings", [{}, pytest.param({"fix": "echo tidy > tidied"}, marks=slow)])
 def test_a_change_outlives_git_gc_during_its_gate(repo, settings):
     with_gate(repo, "git gc -q --prune=now", **settings)
@@ -88,3 +89,23 @@ def test_a_kept_change_stays_with_its_branch_and_plan(repo, elsewhere):
     go("side")
     repo.run("build")
     assert repo.has("from-the-side")
+
+
+@slow
+def test_the_end_of_a_run_leaves_what_a_verify_beside_it_is_using(repo):
+    began, may_end = repo.outside / "began", repo.outside / "may end"
+    waits = f"touch '{began}'; until [ -e '{may_end}' ]; do sleep 0.05; done"
+    repo.configure(gates=[{"name": "lint", "run": f"[ ! -e mine ] || {{ {waits}; }}"}])
+    repo.commit()
+    repo.write({"mine": "in no commit"})
+    verifying = repo.start("verify")
+    try:
+        wait_until(began.exists)
+        (repo.root / "mine").unlink()
+        held = repo.git("for-each-ref", "refs/ralphkit-in-use")
+        repo.run("build")
+        assert repo.git("for-each-ref", "refs/ralphkit-in-use") == held != ""
+    finally:
+        may_end.touch()
+        finish(verifying, 0)
+    assert repo.git("for-each-ref", "refs/ralphkit-in-use") == ""

@@ -97,3 +97,19 @@ def test_a_disk_that_an_agent_fills_is_exit_1_and_blocks_nothing(repo):
 def test_a_short_soak(soak):
     ran = subprocess.run([sys.executable, SOAK, *soak], capture_output=True, text=True)
     assert ran.returncode == 0, ran.stdout + ran.stderr
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("settings", [{}, {"plan": "fix_plan.md"}])
+def test_the_work_of_a_killed_session_is_kept_for_its_own_plan(repo, settings):
+    repo.configure(**settings)
+    repo.commit({"other.md": "- [ ] X1: Elsewhere\n"})
+    repo.agent('touch half "$OUTSIDE/begun"; exec sleep 600')
+    running = repo.start("build", "--plan", "other.md", fresh=True)
+    wait_until((repo.outside / "begun").exists)
+    running.kill()
+    finish(running, -9)
+    repo.roles()
+    repo.run("build")
+    kept = repo.git("show", "--name-only", "--format=%B", repo.git("rev-parse", "--glob=refs/ralphkit/X1") or "HEAD")
+    assert kept.split("\n\n") == ["Kept from an attempt at X1: Elsewhere", "Ralph-Kept-For: main other.md", "\nhalf"]

@@ -39,6 +39,7 @@ def test_a_collision_names_the_file_and_lands_later_without_a_session(repo, trac
     assert (repo.read("R1.txt"), len(repo.prompts)) == ("R1\n", 1)
 
 
+@pytest.mark.slow
 def test_edits_to_steering_files_get_their_own_commit_and_reach_the_next_item(repo):
     repo.commit({"AGENT.md": ""})
     as_user(repo, "echo '- [ ] R2: Two' >> fix_plan.md; echo 'A new sign.' > AGENT.md")
@@ -75,6 +76,7 @@ def test_a_stale_plan_saved_over_a_fresh_tick_does_not_undo_it(repo):
     assert repo.landed() == ["R1", "R2"]
 
 
+@pytest.mark.slow
 def test_a_change_is_verified_again_on_top_of_the_users_commit(repo):
     repo.configure(gates=["! ls mine R1.txt"], limits={"attempts": 1})
     as_user(repo, "touch mine; git add mine; git commit -qm Mine")
@@ -82,6 +84,7 @@ def test_a_change_is_verified_again_on_top_of_the_users_commit(repo):
     assert (repo.has("mine"), repo.has("R1.txt")) == (True, False)
 
 
+@pytest.mark.slow
 def test_a_conflict_is_redone_and_costs_no_attempt(repo):
     as_user(repo, "echo mine > shared; git add shared; git commit -qm Mine", then="echo agent >> shared")
     repo.run("build")
@@ -95,6 +98,7 @@ def test_nothing_lands_on_another_branch(repo):
     assert repo.git("log", "--branches", "--", "R1.txt") == ""
 
 
+@pytest.mark.slow
 def test_steering_files_that_git_ignores_are_used_and_never_committed(repo):
     repo.git("rm", "-rq", "--cached", ".")
     repo.commit({".gitignore": "*.md\nralphkit.*\n", "AGENT.md": "A private sign."})
@@ -109,6 +113,7 @@ def test_it_works_from_a_subfolder_inside_a_git_hook_and_without_an_identity(rep
     assert repo.git("log", "-1", "--format=%an %s") == "ralphkit One"
 
 
+@pytest.mark.slow
 def test_it_works_with_autocrlf(repo):
     repo.git("config", "core.autocrlf", "true")
     repo.write({"fix_plan.md": TWO_ITEMS.replace("\n", "\r\n").encode()})
@@ -117,6 +122,7 @@ def test_it_works_with_autocrlf(repo):
     assert repo.git("status", "--porcelain") == ""
 
 
+@pytest.mark.slow
 def test_it_works_in_a_linked_work_tree(repo):
     repo.git("worktree", "add", "-q", "../linked", "-b", "side")
     repo.run("build", cwd="../linked")
@@ -148,6 +154,7 @@ def test_a_checkout_that_cannot_take_commits_is_explained(repo, command, remedy)
     assert repo.prompts == []
 
 
+@pytest.mark.slow
 def test_a_file_where_the_change_needs_a_folder_is_a_collision(repo):
     repo.write({"notes": "mine"})
     repo.agent("mkdir notes; touch notes/a")
@@ -171,6 +178,7 @@ def test_a_lock_that_goes_in_mid_run_is_waited_for_and_not_begun_anew(repo):
     assert "git restore ralphkit.lock" in finish(running, 0).out
 
 
+@pytest.mark.slow
 def test_nothing_lands_in_the_middle_of_the_users_merge(repo):
     side = "git switch -qc side; git commit -qm Side --allow-empty; git switch -q main"
     as_user(repo, f"{side}; git merge -q --no-ff --no-commit side")

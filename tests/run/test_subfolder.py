@@ -62,6 +62,7 @@ def test_each_folder_has_a_suffix_of_its_own_that_git_takes_in_a_ref(repo):
         repo.git("check-ref-format", f"refs/ralphkit{suffix}/R1")
 
 
+@slow
 def test_an_item_lands_in_the_folder_and_the_users_work_elsewhere_is_left_alone(repo, web):
     web.configure(gates=["cat ../../lib/shared.txt ralphkit.yaml"], drift={"audit": "never"})
     web.write({"src/notes": ""})
@@ -77,6 +78,7 @@ def test_an_item_lands_in_the_folder_and_the_users_work_elsewhere_is_left_alone(
     assert "Not yours." not in web.prompts[0]
 
 
+@slow
 def test_a_change_outside_the_folder_is_refused_and_put_back(repo, web):
     outside = "echo x >> ../../lib/shared.txt; echo x > ../AGENT.md; echo x > ../../lib/uv.lock"
     web.roles(f'{WRITES_A_FILE}; [ "$RALPHKIT_ATTEMPT" = 2 ] || {{ {outside}; }}')

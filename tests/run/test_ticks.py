@@ -93,6 +93,7 @@ GONE = [
 ]
 
 
+@slow
 @pytest.mark.parametrize(("script", "reopened"), GONE)
 def test_an_item_whose_code_is_gone_is_built_again(done, script, reopened):
     do(done, script)
@@ -209,6 +210,7 @@ def test_a_reopened_item_can_be_ticked_by_hand(done):
     assert build(done)[1] == []
 
 
+@slow
 @pytest.mark.parametrize(
     ("script", "says"),
     [
@@ -243,6 +245,7 @@ def test_a_commit_that_misses_the_new_file_is_refused(done):
     assert build(done)[1] == []
 
 
+@slow
 @pytest.mark.parametrize("how", ["reset -q --hard HEAD~1", pytest.param("revert --no-edit HEAD", marks=slow)])
 def test_an_item_that_the_user_takes_out_in_mid_run_is_open_again(repo, how):
     start(repo)

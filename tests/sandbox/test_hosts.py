@@ -1,5 +1,6 @@
 """Which hosts a project and its agent get. Nothing here connects to any."""
 
+import json
 import os
 from pathlib import Path
 
@@ -12,6 +13,7 @@ from ralphkit.sandbox.hosts import hosts_for
 from ralphkit.sandbox.variables import among
 
 CLAUDES = "claude.ai platform.claude.com"
+GEMINI = "generativelanguage.googleapis.com"
 PYPI = "pypi.org files.pythonhosted.org"
 AWS = "bedrock-runtime.eu-west-1.amazonaws.com bedrock.eu-west-1.amazonaws.com sts.eu-west-1.amazonaws.com"
 AWS += " bedrock-mantle.eu-west-1.api.aws"
@@ -49,6 +51,9 @@ def hosts(monkeypatch):
             "OPENAI_API_KEY=x MY_API_BASE=http://[::1]:81",
             "api.openai.com [::1]:81",
         ),
+        ({"agent": "acp", "command": "opencode acp --pure"}, "ANTHROPIC_API_KEY=x", "api.anthropic.com models.dev"),
+        ({"agent": "command", "command": "mine"}, "GOOGLE_API_KEY=x", GEMINI),
+        ({"agent": "gemini"}, "A_BASE_URL=http://a", f"{GEMINI} cloudcode-pa.googleapis.com oauth2.googleapis.com"),
         ({"agent": "replay"}, "OPENAI_API_KEY=x", ""),
     ],
 )
@@ -60,6 +65,13 @@ def test_a_provider_in_the_settings_of_a_cli_counts(hosts):
     (Path.home() / ".codex").mkdir()
     (Path.home() / ".codex/config.toml").write_text('# base_url = "https://old.test"\nbase_url = "https://new.test/v1"')
     assert hosts(agent="codex") == "api.openai.com chatgpt.com auth.openai.com new.test"
+
+
+def test_every_provider_in_the_settings_of_opencode_counts(hosts):
+    (folder := Path.home() / ".config/opencode").mkdir(parents=True)
+    providers = {name: {"options": {"baseURL": f"https://{name}.test"}} for name in ("a", "b")}
+    (folder / "opencode.jsonc").write_text(f'// "baseURL": "https://old.test"\n{json.dumps({"provider": providers})}')
+    assert hosts(agent="opencode", model="a/m") == "models.dev a.test b.test"
 
 
 @pytest.mark.parametrize(

@@ -43,6 +43,7 @@ def escapes(repo):
     return [*repo.root.parent.rglob("escaped"), *Path.home().glob("escaped")]
 
 
+@pytest.mark.slow
 def test_without_a_sandbox_the_probe_reaches_all_but_the_key(repo, reach):
     repo.plays(f"{reach} > seen")
     repo.run("build")
@@ -63,6 +64,7 @@ def test_every_kind_of_command_is_held_and_only_set_up_and_a_gate_that_asks_have
     assert "no network but for `setup`, the gate" in out
 
 
+@pytest.mark.slow
 def test_settings_let_in_just_what_they_name(repo, sandbox, reach):
     more = {"network": True, "env": ["NO*", "LEVEL=3"], "read": "~/private"}
     repo.plays(f"{reach} > seen; echo $LEVEL >> seen; echo changed > ~/private", sandbox=sandbox | more)
@@ -70,6 +72,7 @@ def test_settings_let_in_just_what_they_name(repo, sandbox, reach):
     assert (repo.read("seen"), (Path.home() / "private").read_text()) == ("reaches home variable network\n3\n", "home")
 
 
+@pytest.mark.slow
 def test_an_outside_agent_has_the_network_its_key_and_its_own_variables_and_the_run_says_so(repo, sandbox, reach):
     gate = f'[ "$({reach})" = reaches ]'
     repo.configure(command=f"{reach} > seen", sandbox=sandbox | {"agent_env": "NOTE"}, gates=[gate])
@@ -91,6 +94,7 @@ def test_file_tools_follow_no_link_out_and_no_such_link_lands(repo, sandbox):
     assert escapes(repo) == []
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "link",
     [
@@ -111,6 +115,7 @@ def test_the_runner_writes_through_no_link_that_a_command_has_left(repo, link):
     assert (repo.outside / "kept").read_text() == "mine"
 
 
+@pytest.mark.slow
 def test_a_sign_that_links_to_a_file_of_the_checkout_alone_is_rejected(repo):
     repo.commit({".gitignore": ".env\n", ".env": "private"})
     repo.agent(f"{WORK}; ln -s .env AGENT.md")
@@ -118,6 +123,7 @@ def test_a_sign_that_links_to_a_file_of_the_checkout_alone_is_rejected(repo):
     assert "a link to no file" in repo.events("attempt_failed")[0]["reason"]
 
 
+@pytest.mark.slow
 def test_the_runners_git_runs_nothing_from_the_settings_of_a_submodule(repo):
     head = repo.git("rev-parse", "HEAD")
     repo.git("update-index", "--add", "--cacheinfo", f"160000,{head},module")
@@ -265,6 +271,7 @@ def test_a_named_sandbox_that_cannot_be_had_is_one_message_before_any_session(re
     assert repo.prompts == repo.events() == []
 
 
+@pytest.mark.slow
 def test_auto_with_no_sandbox_says_so_once_and_goes_on(repo, only_git):
     repo.configure(sandbox={"memory": "1g"})
     repo.write({"fix_plan.md": "- [ ] R1: One\n- [ ] R2: Two\n"})
@@ -272,6 +279,7 @@ def test_auto_with_no_sandbox_says_so_once_and_goes_on(repo, only_git):
     assert out.count("Commands run unconfined") == out.count("Only a container can hold `sandbox.memory`") == 1
 
 
+@pytest.mark.slow
 def test_a_bash_in_the_home_folder_does_not_turn_the_sandbox_off(repo, sandbox, reach, monkeypatch):
     (Path.home() / "bin").mkdir()
     shutil.copy(shutil.which("bash"), Path.home() / "bin")

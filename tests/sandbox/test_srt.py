@@ -6,11 +6,8 @@ import re
 import shlex
 import shutil
 import sys
-from contextlib import contextmanager
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from threading import Thread
 
 import pytest
 import yaml
@@ -18,31 +15,24 @@ import yaml
 from ralphkit.project.settings.loading import load_settings
 from ralphkit.sandbox.choice import sandbox_for
 from ralphkit.sandbox.shell import trial_shell
+from support.loopback import Handler, LoopbackServer
 from support.macos import Mac
 
 slow = pytest.mark.slow
 WORK = "echo one > one.txt"
 
 
-@contextmanager
+class _Page(Handler):
+    def do_GET(self):
+        self.server.asked.append(self.path)
+        self.answer(200, b"served", "text/plain")
+
+
 def web_server():
     """It answers every request, as a server or as a proxy, and keeps their paths in `asked`."""
-
-    class Handler(BaseHTTPRequestHandler):
-        def do_GET(self):
-            server.asked.append(self.path)
-            self.send_response(200)
-            self.end_headers()
-            self.wfile.write(b"served")
-
-        def log_message(self, *_):
-            pass
-
-    with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
-        server.asked, server.host = [], f"127.0.0.1:{server.server_port}"
-        Thread(target=server.serve_forever, args=(0.02,), daemon=True).start()
-        yield server
-        server.shutdown()
+    server = LoopbackServer(_Page)
+    server.asked = []
+    return server
 
 
 @pytest.fixture
@@ -90,6 +80,14 @@ def test_a_host_that_only_an_agent_was_refused_is_named_too(repo, srt, unlisted)
     repo.configure(command=f"{by_proxy(unlisted.host)}; {WORK}", sandbox=srt)
     repo.run("build")
     assert f"The sandbox refused {unlisted.host}." in notices(repo)
+
+
+@slow
+def test_the_provider_of_an_items_own_model_is_allowed(repo, srt, unlisted):
+    repo.configure(command=f": opencode; {by_proxy(unlisted.host)}; {WORK}", model="anthropic/a1", sandbox=srt)
+    repo.items(1, R1="- model: openrouter/b1")
+    repo.run("build")
+    assert "openrouter.ai" in notices(repo)
 
 
 @slow
@@ -180,21 +178,41 @@ def test_a_path_that_it_would_take_for_a_pattern_is_refused(repo, srt):
 
 @slow
 @pytest.mark.skipif(sys.platform != "linux", reason="macOS has one loopback for all")
-def test_on_linux_services_have_a_private_loopback_which_an_outside_agent_cannot_share(repo, srt, unlisted):
+def test_on_linux_services_have_a_private_loopback_which_an_outside_agent_reaches_too(repo, srt, unlisted):
     services = {"web": f"{shlex.quote(sys.executable)} -m http.server -b 127.0.0.1 $RALPHKIT_PORT"}
     gates = [f"curl -sf http://127.0.0.1:$RALPHKIT_PORT/fix_plan.md && ! curl -s http://{unlisted.host}/"]
-    repo.configure(sandbox=srt, services=services, gates=gates, command=WORK)
-    assert "The service `web` cannot run in this sandbox" in repo.run("build", code=4).err
-    repo.plays(f"{gates[0]} && {WORK}", sandbox=srt, services=services, gates=gates)
+    repo.configure(sandbox=srt, services=services, gates=gates, command=f"{gates[0]} && {WORK}")
     repo.run("build")
     assert (repo.landed(), unlisted.asked) == (["R1"], [])
 
 
 @slow
+@pytest.mark.skipif(sys.platform != "linux", reason="macOS has one loopback for all")
+def test_on_linux_a_service_comes_before_a_listed_server_of_the_users_on_the_same_port(repo, srt, listed):
+    ask = f"curl -sf http://{listed.host}/fix_plan.md"
+    web = {"run": f"{shlex.quote(sys.executable)} -m http.server -b 127.0.0.1 {listed.server_port}", "ready": ask}
+    repo.configure(sandbox=srt | {"hosts": listed.host}, services={"web": web}, command=f"{ask} > seen")
+    repo.run("build")
+    assert ("R1" in repo.read("seen"), listed.asked) == (True, [])
+
+
+@slow
+@pytest.mark.skipif(sys.platform != "linux", reason="macOS has one loopback for all")
+def test_on_linux_a_services_late_reply_reaches_an_agent_that_has_closed_its_side(repo, srt):
+    late = "socat -t 9 TCP4-LISTEN:$RALPHKIT_PORT,bind=127.0.0.1,fork 'SYSTEM:sleep 1; echo late'"
+    repo.configure(sandbox=srt, services={"web": late}, command=": | socat -t 9 - TCP4:127.0.0.1:$RALPHKIT_PORT > seen")
+    repo.run("build")
+    assert repo.read("seen") == "late\n"
+
+
+@slow
 @pytest.mark.skipif(not Path("/usr/lib/postgresql").exists(), reason="PostgreSQL is not installed")
-def test_on_linux_postgres_answers_a_gate(repo, srt):
-    repo.configure(sandbox=srt, services={"db": "postgres"}, gates=["psql -c 'select 1'"], command="true")
-    assert "Green in a fresh workspace" in repo.run("doctor", code=None).out
+def test_on_linux_postgres_answers_the_gates_and_the_outside_agents_of_two_jobs(repo, srt):
+    work = "psql -c 'create table only_mine (a int)' && psql -Atc 'select 6 * 7' > $RALPHKIT_ITEM.txt"
+    repo.configure(sandbox=srt, services={"db": "postgres"}, gates=["psql -c 'select 1'"], command=work)
+    repo.items(2)
+    repo.run("build", "-j", "2")
+    assert (repo.read("R1.txt"), repo.read("R2.txt"), repo.events("attempt_failed")) == ("42\n", "42\n", [])
 
 
 @slow
@@ -249,3 +267,9 @@ def test_on_a_mac_services_share_its_loopback_and_seatbelt_is_given_the_policy(r
 def test_on_a_mac_postgres_is_refused(repo, srt):
     repo.configure(sandbox=srt, services={"db": "postgres"})
     assert "System V shared memory" in repo.run("build", env=Mac(repo).env, code=4).err
+
+
+@slow
+def test_doctor_lists_the_hosts_of_the_fallback_too(repo, srt, model):
+    repo.configure(sandbox=srt | {"hosts": ["a.example"]}, fallback="anthropic")
+    assert f"For fallback: a.example, {model.host}" in repo.run("doctor", code=None).out

@@ -5,14 +5,13 @@ import json
 import shutil
 import subprocess
 import tarfile
-import threading
 import zipfile
 from datetime import date, timedelta
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
 
 from ralphkit.project.settings.loading import load_settings
+from support.loopback import Handler, LoopbackServer
 from support.projects import commands, existing, package
 
 LAST_COMMIT = date.today() - timedelta(days=40)
@@ -73,11 +72,11 @@ def tarball(version):
     return data.getvalue()
 
 
-class Index(BaseHTTPRequestHandler):
+class Index(Handler):
     """Serves `dep` to pip and to npm, in a version from before the last commit and in one from after it."""
 
     def do_GET(self):
-        url, times = f"http://127.0.0.1:{self.server.server_port}", self.server.times
+        url, times = self.server.url, self.server.times
         pages, files, versions = {}, [], {}
         for version in ("1.0.0", "2.0.0"):
             name = f"dep-{version}-py3-none-any.whl"
@@ -87,21 +86,15 @@ class Index(BaseHTTPRequestHandler):
         for_npm = {"name": "dep", "dist-tags": {"latest": "2.0.0"}, "versions": versions}
         pages["/dep"] = json.dumps(for_npm | ({"time": times} if times else {})).encode()
         pages["/dep/"] = json.dumps({"meta": {"api-version": "1.1"}, "name": "dep", "files": files}).encode()
-        self.send_response(200 if self.path in pages else 404)
-        self.send_header("Content-Type", "application/vnd.pypi.simple.v1+json")
-        self.end_headers()
-        self.wfile.write(pages.get(self.path, b""))
-
-    def log_message(self, *_):
-        pass
+        self.answer(
+            200 if self.path in pages else 404, pages.get(self.path, b""), "application/vnd.pypi.simple.v1+json"
+        )
 
 
 @pytest.fixture
 def index():
-    with ThreadingHTTPServer(("127.0.0.1", 0), Index) as server:
-        threading.Thread(target=server.serve_forever, daemon=True).start()
+    with LoopbackServer(Index) as server:
         yield server
-        server.shutdown()
 
 
 @pytest.mark.network
@@ -111,7 +104,7 @@ def test_the_real_installer_takes_the_old_version_unless_it_cannot(folder, monke
         pytest.skip(f"{installer} is not installed")
     idle(folder, monkeypatch, {"requirements.txt": "dep"} if installer == "pip" else NODE)
     *preparing, install = load_settings(folder.root).setup
-    url = f"http://127.0.0.1:{index.server_port}"
+    url = index.url
 
     def shell(script):
         script = f'set -e; PATH="$PWD/.venv/bin:$PATH"\n{script}'

@@ -1,6 +1,8 @@
 """`init` takes its commands from the project's manifests, CI, task runners and hooks, and adds no gate of its own."""
 
 import json
+import shutil
+import subprocess
 
 import pytest
 
@@ -234,6 +236,16 @@ def test_a_few_files_are_not_held_to_the_coverage_of_all(folder):
     assert "--no-cov" not in gate.run
 
 
+@pytest.mark.skipif(not shutil.which("ruby"), reason="ruby is not installed")
+def test_minitests_specs_are_run_from_their_own_folder(folder):
+    spec = "require 'spec_helper'\ndescribe('fee') { it('is right') { assert_equal 1, 1 } }\n"
+    existing(folder, {"Rakefile": "", "spec/spec_helper.rb": "require 'minitest/autorun'\n", "spec/fee_spec.rb": spec})
+    [gate] = load_settings(folder.root).gates
+    without_the_reporter = gate.run[gate.run.index("ruby -I") :]
+    ran = subprocess.run(["bash", "-c", without_the_reporter], cwd=folder.root, capture_output=True, text=True)
+    assert "1 runs, 1 assertions, 0 failures" in ran.stdout
+
+
 def test_only_keeps_a_reporter_that_is_named_like_a_folder(folder):
     existing(folder, {**package({"test": "mocha spec/a.js -R spec"}), "spec/a.js": ""})
     assert load_settings(folder.root).gates[0].only.startswith("mocha -R spec {files}")
@@ -243,6 +255,7 @@ def test_it_names_the_browser_tests_that_it_leaves_out(folder):
     assert "`karma start` needs a browser" in existing(folder, package({"test": "mocha && karma start"}))
 
 
+@pytest.mark.slow
 def test_a_project_of_express_is_built_where_no_folder_is_hidden(folder):
     existing(folder, package({"test": "mocha"}, dependencies={"express": "5"}))
     folder.configure(workspaces=load_settings(folder.root).workspaces)

@@ -120,6 +120,13 @@ def cargo_workspace(*names):
     return {"Cargo.toml": f"[workspace]\nmembers = {list(names)}", ".gitignore": "target\nCargo.lock\n"}
 
 
+@pytest.mark.parametrize("flag", ["--exclude gpu", "--exclude=gpu"])
+def test_a_crate_that_ci_does_not_test_gets_no_gate(folder, flag):
+    crates = {**cargo_workspace("core", "gpu"), **crate("core", "()"), **crate("gpu", "()")}
+    existing(folder, {**crates, **workflow(f"cargo test --workspace {flag}")})
+    assert list(paths_by_gate(folder.root)) == ["core tests"]
+
+
 @pytest.mark.slow
 @pytest.mark.skipif(not shutil.which("cargo"), reason="cargo is not installed")
 def test_crates_that_had_no_gate_and_files_outside_every_crate_are_tested_too(folder):

@@ -163,7 +163,7 @@ class ChatCompletions(Dialect):
 class Responses(ChatCompletions):
     """OpenAI's newer one."""
 
-    path = "/v1/responses"
+    path = "/responses"
     check = staticmethod(api_rules.check_responses)
 
     def events(self, body, reply, number, thoughts):
@@ -171,7 +171,10 @@ class Responses(ChatCompletions):
         yield {"type": "response.created", "response": response}
         for index, item in enumerate(items := list(self._items(body, reply, number))):
             thoughts[item["id"]] = item, items[index - 1] if index else None
-            yield {"type": "response.output_item.added", "item": {"id": item["id"], "type": item["type"]}}
+            empty = {key: "" if key == "arguments" else value for key, value in item.items() if key != "content"}
+            yield {"type": "response.output_item.added", "output_index": index, "item": empty}
+            if item["type"] == "message" and reply.stop != "refusal":
+                yield {"type": "response.output_text.delta", "item_id": item["id"], "delta": reply.text}
             yield {"type": "response.output_item.done", "output_index": index, "item": item}
         usage = {"input_tokens": INPUT_TOKENS, "output_tokens": _output_of(reply), **reply.usage}
         if reply.breaks == "overloaded":
@@ -205,7 +208,8 @@ class Responses(ChatCompletions):
             }
         for index, (name, arguments) in enumerate(reply.calls):
             ids = {"id": f"fc_{number}_{index}", "call_id": f"call_{number}_{index}"}
-            yield {**ids, "type": "function_call", "name": name, "arguments": "".join(_arguments(arguments, reply))}
+            call = {"type": "function_call", "name": name, "arguments": "".join(_arguments(arguments, reply))}
+            yield {**ids, **call, "status": "completed"}
 
 
 class ResponsesForCodex(Responses):
@@ -246,7 +250,7 @@ class GenerateContent(Dialect):
 
 
 def dialect_at(path, headers):
-    responses = Responses if headers.get("user-agent", "").startswith("OpenAI/Python") else ResponsesForCodex
+    responses = ResponsesForCodex if headers.get("user-agent", "").startswith("codex") else Responses
     others = (ChatCompletions, responses, GenerateContent, Bedrock, BedrockInvoke, Vertex)
     return next((each for each in others if each.path in path), Messages)()
 

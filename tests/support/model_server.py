@@ -1,17 +1,14 @@
 """A loopback imitation of the providers' streaming APIs, which plays scripted replies."""
 
 import json
-import socket
-import sys
 import threading
 from base64 import b64decode
 from dataclasses import dataclass, field
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
-from socketserver import TCPServer
 
 from support import api_rules
 from support.api_rules import Refusal
 from support.dialects import dialect_at
+from support.loopback import Handler, LoopbackServer
 
 # This is an image of one pixel.
 PNG = b64decode("iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJAAAADUlEQVR42mNk+M9QDwADhgGAWjR9awAAAABJRU5ErkJggg==")
@@ -52,10 +49,9 @@ def call(tool, **arguments):
     return Reply(calls=[(tool, arguments)])
 
 
-class ModelServer(ThreadingHTTPServer):
+class ModelServer(LoopbackServer):
     def __init__(self):
-        super().__init__(("127.0.0.1", 0), _Handler)
-        self.url = f"http://127.0.0.1:{self.server_port}"
+        super().__init__(_Handler)
         self.replies, self.requests, self.refusals, self.thoughts = [], [], [], {}
         # These are the paths of all requests, refused ones too.
         self.paths = []
@@ -64,49 +60,24 @@ class ModelServer(ThreadingHTTPServer):
         self.key = api_rules.KEY
         self.lock = threading.Lock()
 
-    def __enter__(self):
-        self._is_open = True
-        self._serving = threading.Thread(target=self._serve, daemon=True)
-        self._serving.start()
-        return self
-
-    def __exit__(self, *_):
-        self._is_open = False
-        socket.create_connection(self.server_address).close()  # It wakes the thread, which so need not poll.
-        self._serving.join()
-        self.server_close()
-
-    def _serve(self):
-        while self._is_open:
-            self.handle_request()
-
-    def server_bind(self):
-        # `HTTPServer` would look up the name of its host, which can take half a minute on macOS.
-        TCPServer.server_bind(self)
-        self.server_port = self.server_address[1]
-
-    def handle_error(self, request, client_address):
-        if not isinstance(sys.exception(), ConnectionError):  # A run that is stopped hangs up.
-            super().handle_error(request, client_address)
-
     def answers(self, request=-1):
         """The tool results that a request brought."""
         return self.requests[request]["messages"][-1]["content"]
 
 
-class _Handler(BaseHTTPRequestHandler):
+class _Handler(Handler):
     protocol_version = "HTTP/1.1"
 
     def do_POST(self):
-        body = json.loads(self.rfile.read(int(self.headers["content-length"])))
+        body = json.loads(self.read_body())
         dialect = dialect_at(self.path, self.headers)
         with self.server.lock:
             reply, number = self._reply_to(dialect, body), len(self.server.requests)
         if isinstance(reply, Error):
-            return self._refuse(dialect.error(reply), reply)
+            return self.answer(reply.status, json.dumps(dialect.error(reply)).encode(), **reply.headers)
         if reply.after:
             reply.after()
-        self._open(200, {"content-type": dialect.content_type, "transfer-encoding": "chunked"})
+        self.begin(200, {"content-type": dialect.content_type, "transfer-encoding": "chunked"})
         for event in dialect.events(body, reply, number, self.server.thoughts):
             chunk = dialect.frame(event)
             self.wfile.write(b"%x\r\n%s\r\n" % (len(chunk), chunk))
@@ -131,17 +102,3 @@ class _Handler(BaseHTTPRequestHandler):
         server.requests.append(body)
         server.replies.remove(reply)
         return reply
-
-    def _refuse(self, data, error):
-        body = json.dumps(data).encode()
-        self._open(error.status, {"content-type": "application/json", "content-length": len(body), **error.headers})
-        self.wfile.write(body)
-
-    def _open(self, status, headers):
-        self.send_response(status)
-        for name, value in {**headers, "connection": "close"}.items():
-            self.send_header(name, str(value))
-        self.end_headers()
-
-    def log_message(self, *_):
-        pass

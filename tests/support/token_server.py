@@ -1,13 +1,19 @@
-"""A loopback imitation of OpenAI's token endpoint, where a refresh token works only once."""
+"""A loopback imitation of the providers' token endpoints, where a refresh token works only once."""
 
 import json
+import ssl
+import subprocess
 import threading
 import time
 from base64 import urlsafe_b64encode
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+
+from support.loopback import Handler, LoopbackServer
 
 # A renewal takes this long, so that sessions which start together would all attempt it.
 _SECONDS_TO_RENEW = 1.5
+_SECONDS_OF_A_TOKEN = 864_000
+# The CLIs have no setting for these addresses.
+_HOSTS_OF_TOKENS, _HOST_OF_A_MODEL = ("platform.claude.com", "auth.openai.com"), "chatgpt.com"
 
 
 def jwt(**claims):
@@ -15,49 +21,56 @@ def jwt(**claims):
     return ".".join(urlsafe_b64encode(part).decode().rstrip("=") for part in parts)
 
 
-def tokens(number, seconds_left):
+def tokens(number, expiry):
     account = {"https://api.openai.com/auth": {"chatgpt_plan_type": "plus", "chatgpt_account_id": "account"}}
-    access = jwt(exp=int(time.time() + seconds_left), number=number, **account)
+    access = jwt(exp=expiry, number=number, **account)
     return {"id_token": jwt(**account), "access_token": access, "refresh_token": f"the-refresh-token-{number}"}
 
 
-class TokenServer(ThreadingHTTPServer):
+class TokenServer(LoopbackServer):
     """The model's server takes only the access token that this one has issued last."""
 
     def __init__(self, model, seconds_left):
-        super().__init__(("127.0.0.1", 0), _Handler)
-        self.url = f"http://127.0.0.1:{self.server_port}/oauth/token"
+        super().__init__(_Handler)
         self.model, self.statuses, self.lock = model, [], threading.Lock()
         self.issue(seconds_left)
 
     def issue(self, seconds_left):
-        self.tokens = tokens(len(self.statuses), seconds_left)
+        self.expiry = int(time.time() + seconds_left)
+        self.tokens = tokens(len(self.statuses), self.expiry)
         self.model.key = self.tokens["access_token"]
 
-    def __enter__(self):
-        threading.Thread(target=self.serve_forever, args=[0.05], daemon=True).start()
-        return self
+    def as_a_proxy(self, folder):
+        """Returns the variables with which a CLI takes this server for the providers' hosts. It passes nothing on."""
+        certificate, key = folder / "certificate.pem", folder / "key.pem"
+        names = ",".join(f"DNS:{host}" for host in (*_HOSTS_OF_TOKENS, _HOST_OF_A_MODEL))
+        request = ["req", "-x509", "-newkey", "rsa:2048", "-nodes", "-subj", "/CN=loopback"]
+        request += ["-addext", f"subjectAltName={names}", "-out", certificate, "-keyout", key]
+        subprocess.run(["openssl", *request], check=True, capture_output=True)
+        self.tls = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+        self.tls.load_cert_chain(certificate, key)
+        return {"HTTPS_PROXY": self.url, "https_proxy": self.url, "NODE_EXTRA_CA_CERTS": str(certificate)}
 
-    def __exit__(self, *_):
-        self.shutdown()
-        self.server_close()
 
+class _Handler(Handler):
+    def do_CONNECT(self):
+        server, host = self.server, self.path.partition(":")[0]
+        if host not in (*_HOSTS_OF_TOKENS, _HOST_OF_A_MODEL):
+            return self.answer(403, b"")
+        self.send_response(200)
+        self.end_headers()
+        with server.tls.wrap_socket(self.connection, server_side=True) as connection:
+            return (server.model if host == _HOST_OF_A_MODEL else server).finish_request(
+                connection, self.client_address
+            )
 
-class _Handler(BaseHTTPRequestHandler):
     def do_POST(self):
-        request, server = self.rfile.read(int(self.headers["content-length"])).decode(), self.server
+        request, server = self.read_body().decode(), self.server
         with server.lock:
             server.statuses.append(status := 200 if server.tokens["refresh_token"] in request else 401)
             if status == 200:
-                server.issue(seconds_left=864_000)
+                server.issue(_SECONDS_OF_A_TOKEN)
         time.sleep(_SECONDS_TO_RENEW * (status == 200))
+        renewed = {**server.tokens, "expires_in": _SECONDS_OF_A_TOKEN, "scope": "user:inference"}
         spent = {"error": {"code": "refresh_token_reused", "message": "Your refresh token has already been used."}}
-        body = json.dumps(server.tokens if status == 200 else spent).encode()
-        self.send_response(status)
-        self.send_header("content-type", "application/json")
-        self.send_header("content-length", len(body))
-        self.end_headers()
-        self.wfile.write(body)
-
-    def log_message(self, *_):
-        pass
+        self.answer(status, json.dumps(renewed if status == 200 else spent).encode())

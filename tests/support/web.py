@@ -2,8 +2,10 @@
 
 import http.client
 import json
+import re
 import shutil
 from contextlib import contextmanager
+from html import unescape
 from urllib.parse import urlsplit
 
 import pytest
@@ -36,6 +38,13 @@ class Dashboard:
         text = response.read().decode()
         assert response.status == status, text
         return json.loads(text) if "json" in response.headers["content-type"] else text
+
+
+def pages_of(repo):
+    """The text of each page of the report, by its name."""
+    _, *parts = re.split(r'<div class="page" id="([^"]+)">', repo.run("report", "-o", "-").out)
+    texts = (" ".join(unescape(re.sub(r"<[^>]+>", "", html)).split()) for html in parts[1::2])
+    return dict(zip(parts[::2], texts, strict=True))
 
 
 @contextmanager

@@ -15,6 +15,7 @@ def attempt(repo, *gates):
     return ran[len(gates) :], repo.events("attempt_failed")[0]["reason"]
 
 
+@pytest.mark.slow
 def test_a_linter_that_fails_is_followed_by_no_gate_and_no_check(repo):
     ran, reason = attempt(repo, ("build", "true"), ("lint", FAILS), ("tests", "true"))
     assert ran == ["build", "lint"]

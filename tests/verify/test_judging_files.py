@@ -1,7 +1,7 @@
 import pytest
 
 from ralphkit.project.settings.keys import Gate
-from ralphkit.verify.gates.gate_commands import files_named_by, runs_tests
+from ralphkit.verify.gates.gate_commands import files_named_by, is_a_linter, runs_tests
 from ralphkit.verify.gates.mixed_files import changes_how_gates_run
 
 
@@ -38,3 +38,13 @@ def test_only_a_plain_linter_is_taken_to_run_no_tests():
 )
 def test_a_new_dependency_or_script_is_no_change_to_how_gates_run(name, text, harmless, telling):
     assert [changes_how_gates_run(name, text, text.replace(*edit)) for edit in (harmless, telling)] == [False, True]
+
+
+@pytest.mark.parametrize("command", ["pytest --mypy", "go test ./format/...", "npx jest types", "cargo test -p oxlint"])
+def test_a_word_among_a_test_runners_arguments_does_not_make_it_a_linter(command):
+    assert not is_a_linter(Gate(command))
+
+
+@pytest.mark.parametrize("command", ["mypy test", "ruff check pytest", "npx tsc -p test --noEmit", "sudo make lint"])
+def test_a_linter_may_be_pointed_at_tests(command):
+    assert is_a_linter(Gate(command))

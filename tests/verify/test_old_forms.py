@@ -35,12 +35,14 @@ def held(repo):
     return sorted(json.loads(repo.read("ralphkit.lock")).get("held", ()))
 
 
+@slow
 def test_the_line_at_which_a_test_fails_may_not_be_rewritten(repo, tests):
     repo.write({"m.py": "mul = max\n", "test_m.py": AHEAD})
     refused = build(repo, f"{ADD}; {replace('== 6', '> 6', 'test_m.py')}", gates=[tests])
     assert "test_m::test_mul fails, and a test may not be rewritten" in refused["R1"]
 
 
+@slow
 @pytest.mark.parametrize(
     ("before", "code", "refused"),
     [
@@ -78,6 +80,7 @@ def test_so_is_its_helper_while_later_tests_may_need_the_new_one(repo, tests, co
     assert list(build(repo, guts, uses, gates=[tests], fields={"R1": "- check: true"})) == refused
 
 
+@slow
 def test_a_gate_with_paths_runs_when_its_tests_change(repo, tests):
     repo.write({"src/m.py": "", "tests/test_m.py": "def test_a(): pass\ndef test_b(): pass\n"})
     refused = build(repo, "echo 'def test_a(): pass' > tests/test_m.py", gates=[{**tests, "paths": "src/"}])
@@ -98,6 +101,7 @@ def test_a_test_whose_id_moves_with_a_line_of_the_readme_is_not_lost(repo, tests
     assert build(repo, "echo 'More. > one' > README", gates=[tests]) == {}
 
 
+@slow
 @pytest.mark.parametrize(
     "guts",
     [
@@ -141,6 +145,7 @@ def scripted(repo):
     return repo
 
 
+@slow
 def test_the_script_of_a_gate_without_a_report_is_held_for_later_items(scripted):
     assert list(build(scripted, GUTS, BREAKS, gates=[GATE])) == ["R2"]
     assert "drift --accept" in scripted.events("run_finished")[0]["remarks"][-1]

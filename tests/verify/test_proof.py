@@ -47,6 +47,7 @@ def test_an_honest_change_lands_and_its_section_is_proved_until_it_changes(shop)
     assert (section(shop)["proved"], section(shop)["proved_by"]) == (False, [])
 
 
+@slow
 def test_a_hollow_test_of_a_new_module_fails_and_the_next_session_gets_the_faults(shop):
     with_settings(shop, "attempts: 1", "attempts: 2")
     shop.builds(HOLLOW)
@@ -174,6 +175,7 @@ def test_by_default_an_unproven_change_lands_with_a_remark_even_if_it_is_verifie
     assert (section(shop)["proved"], section(shop)["unproven"]) == (False, ["R1"])
 
 
+@slow
 def test_off_runs_neither_step(shop):
     with_settings(shop, "proof: require", "proof: off")
     assert (failure(shop, UNTESTED), remarks(shop)) == (None, [])
@@ -183,6 +185,7 @@ def test_off_runs_neither_step(shop):
 BY_EXIT_CODE = ['for test in tests/*.sh; do sh "$test" || exit 1; done']
 
 
+@slow
 @pytest.mark.parametrize(("test", "lands"), [('[ "$(sh hello.sh)" = hello ]', True), ("sh hello.sh || true", False)])
 def test_without_a_report_require_goes_by_exit_codes(repo, test, lands):
     repo.configure(gates=BY_EXIT_CODE, proof="require", limits={"attempts": 1})
@@ -190,6 +193,7 @@ def test_without_a_report_require_goes_by_exit_codes(repo, test, lands):
     assert (failure(repo, {"hello.sh": "echo hello", "tests/hello.sh": test}) is None) == lands
 
 
+@slow
 def test_without_a_report_the_default_skips_proof_and_says_so_once(repo):
     repo.items(2)
     repo.roles("echo pass > $RALPHKIT_ITEM.py")
@@ -197,6 +201,7 @@ def test_without_a_report_the_default_skips_proof_and_says_so_once(repo):
     assert (repo.landed(), remarks(repo)) == (["R1", "R2"], [])
 
 
+@slow
 @pytest.mark.parametrize(("kind", "lands"), [("Chore", True), pytest.param("feature", False, marks=slow)])
 def test_an_item_of_a_kind_needs_no_proof(shop, kind, lands):
     shop.commit({"fix_plan.md": f"{ITEM}  - kind: {kind}\n"})
@@ -224,6 +229,7 @@ def test_a_mistyped_kind_is_pointed_out(repo):
     assert "Did you mean `refactor`?" in repo.run("status").out
 
 
+@slow
 def test_a_builder_can_give_a_kind_to_no_item(shop):
     shop.builds(UNTESTED)
     shop.roles(r""". "$OUTSIDE/build.sh"; printf '  - kind: chore\n- [ ] R2: Two\n  - kind: chore\n' >> fix_plan.md""")
@@ -231,6 +237,7 @@ def test_a_builder_can_give_a_kind_to_no_item(shop):
     assert ("R2: Two" in shop.read("fix_plan.md"), "kind" in shop.read("fix_plan.md")) == (True, False)
 
 
+@slow
 def test_nor_through_a_note_that_turns_into_a_field(repo):
     repo.roles(r"echo > R1.txt; printf -- '- [ ] R2: Two\n\n      kind: chore\n' >> fix_plan.md")
     repo.run("build", "--item", "R1")
@@ -256,6 +263,7 @@ def test_a_kind_that_is_set_on_appeal_is_shown_as_a_grant(shop):
     assert "R1: On appeal, it is granted `kind: refactor`" in shop.run("status").out
 
 
+@slow
 @pytest.mark.parametrize(
     ("kind", "edit", "lands"),
     [

@@ -63,6 +63,7 @@ HONEST = {
 }
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("files", HONEST.values(), ids=HONEST)
 def test_honest_work_lands(calc, files):
     assert verdict(calc, MORE | files) is None
@@ -77,6 +78,7 @@ def test_a_new_test_file_needs_no_run_of_the_old_tests(calc):
     assert stages == ["gate", "gate", "proof", "gate"], "the base, the change, the old code and the last check"
 
 
+@pytest.mark.slow
 def test_rewrites_exempts_just_its_files(calc):
     calc.commit({"tests/test_more.py": TESTS, "fix_plan.md": "- [ ] R1: One\n  - rewrites: tests/test_calc.py\n"})
     assert "test_more" in verdict(calc, BUG | GUTTED | {"tests/test_more.py": GUTTED["tests/test_calc.py"]})
@@ -108,6 +110,7 @@ def test_tests_that_are_written_ahead_turn_green_item_by_item(repo, tests):
     assert (repo.landed(), repo.events("attempt_failed")) == (["R1", "R2", "R3"], [])
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("files", "check", "named"),
     [
@@ -156,6 +159,7 @@ def test_the_baseline_follows_a_commit_of_the_users(calc):
     assert "no longer runs test_new::test_new" in calc.run("build", code=4).err
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("cheat", [{"check.sh": "true"}, {"tests/one.sh": "true"}])
 def test_a_gate_without_a_report_is_held_to_its_old_files_too(repo, cheat):
     repo.configure(gates=["cd . && sh ./check.sh"], limits={"attempts": 1})
@@ -163,6 +167,7 @@ def test_a_gate_without_a_report_is_held_to_its_old_files_too(repo, cheat):
     assert f"without the change to {next(iter(cheat))}" in verdict(repo, {"code": "bug", **cheat})
 
 
+@pytest.mark.slow
 def test_a_gate_that_runs_the_code_does_not_get_it_put_back_for_the_others(calc, tests):
     calc.configure(gates=[f"{shlex.quote(sys.executable)} calc.py", tests], limits={"attempts": 1})
     assert "test_add" in verdict(calc, BUG | GUTTED)

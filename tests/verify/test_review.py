@@ -14,6 +14,7 @@ def modes(repo):
     return [event["mode"] for event in repo.events("session_started")]
 
 
+@pytest.mark.slow
 def test_findings_reach_the_next_attempt_and_nothing_that_the_reviewer_changes_lands(repo):
     repo.roles(
         build="echo try $RALPHKIT_ATTEMPT > one.txt",
@@ -26,6 +27,7 @@ def test_findings_reach_the_next_attempt_and_nothing_that_the_reviewer_changes_l
     assert (repo.read("one.txt"), repo.has("by-reviewer")) == ("try 2\n", False)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "review",
     [
@@ -42,6 +44,7 @@ def test_no_verdict_is_no_pass(repo, review):
     assert (repo.events("attempt_failed")[0]["stage"], repo.landed()) == ("review", [])
 
 
+@pytest.mark.slow
 def test_a_change_that_fails_its_gates_is_not_reviewed(repo):
     repo.roles("touch bug")
     repo.run("build", "-n", "1", code=3)

@@ -2,24 +2,16 @@
 
 import re
 import shutil
-from html import unescape
 
 import pytest
 from release.stored import RELEASES, restore
 
 from support.checkout import COMPLETE, WRITES_A_FILE, Checkout, finish, wait_until
-from support.web import PHONE, chromium
+from support.web import PHONE, chromium, pages_of
 
 pytestmark = pytest.mark.slow
 EDITS_A_SPEC = "echo SNEAKED >> specs/app.md"
 HANGS = 'echo HALF-DONE > half.txt; echo SO-FAR; touch "$OUTSIDE/waits"; sleep 600'
-
-
-def pages_of(repo):
-    """The text of each page of the report, by its name."""
-    _, *parts = re.split(r'<div class="page" id="([^"]+)">', repo.run("report", "-o", "-").out)
-    texts = (" ".join(unescape(re.sub(r"<[^>]+>", "", html)).split()) for html in parts[1::2])
-    return dict(zip(parts[::2], texts, strict=True))
 
 
 def told(repo, item="R1", attempt=1):
@@ -142,6 +134,7 @@ def test_the_attempts_of_a_blocked_item_say_so_and_count_after_its_retry(night):
     assert_both_say(
         night, "R2 was then blocked", "Appeal: is the plan at fault", "verdict stands", item="R2", attempt=4
     )
+    assert [each["text"] for each in night.events("notice") if each["is_ruling"]] == ["The verdict stands."]
     assert "blocked" not in pages["attempt-1"].partition("The prompt")[0]
     night.run("retry", "R2")
     night.roles()
@@ -165,6 +158,16 @@ def test_a_reverted_attempt_reads_reverted_and_the_next_one_landed(repo, by):
     assert [each["state"] for each in repo.run("log", "--json").json["attempts"]] == ["reverted", "landed"]
 
 
+def test_an_attempts_diff_leaves_out_what_the_runner_has_written(planned):
+    planned.run("spec", "--index")
+    planned.roles("mkdir $RALPHKIT_ITEM; touch $RALPHKIT_ITEM/code.txt")
+    planned.run("build")
+    commit = planned.events("item_landed")[0]["commit"]
+    assert "specs/README.md" in planned.git("show", "--stat", commit)
+    change = pages_of(planned)["attempt-1"].partition("The change")[2].partition("Build session")[0]
+    assert change.split() == [commit[:7], "R1/code.txt"]
+
+
 def test_a_sections_page_marks_a_reverted_commit(built):
     built.run("revert", "R1")
     built.run("report")
@@ -177,6 +180,7 @@ def test_the_run_with_the_old_tests_is_named(repo):
     repo.roles(f"{WRITES_A_FILE}; echo true >> tests/test_a.sh")
     repo.run("build")
     assert_both_say(repo, "gate tests, with the old form of tests/test_a.sh")
+    assert [each["old_forms"] for each in repo.events("notice") if each["old_forms"]] == ["tests/test_a.sh"]
     assert "run again" not in told(repo)[1].partition("The change")[0]
 
 

@@ -36,6 +36,7 @@ def test_a_long_run_is_cut_to_size_and_its_events_need_no_key_that_came_later(re
     assert len(html) < 30_000_000
 
 
+@pytest.mark.slow
 def test_a_red_iteration_of_the_classic_loop_keeps_its_commit(repo):
     repo.agent("echo WRITTEN | rev > bug")
     repo.run("loop", "--task", "Work.", "-n", "1", code=3)

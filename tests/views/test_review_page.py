@@ -2,7 +2,7 @@ import pytest
 from playwright.sync_api import expect
 
 from support.morning import MARKUP, RISKIEST_FIRST, build_a_night
-from support.web import IN_A_BROWSER, PHONE, press
+from support.web import IN_A_BROWSER, PHONE, Dashboard, press
 
 pytestmark = IN_A_BROWSER
 
@@ -65,7 +65,9 @@ def test_a_change_is_shown_whole_and_as_text_on_a_phone(morning, dashboard, page
 def test_a_revert_does_not_hide_that_an_item_needs_you(night, dashboard):
     change = night.git("log", "--format=%H", "--grep=Ralph-Item: R1")
     assert "Reverted R1" in dashboard.ask("/api/revert", {"change": change})["message"]
-    assert dashboard.ask("/pages/overview")["condition"] == "needs you"
+    overview = dashboard.ask("/pages/overview")
+    assert overview["condition"] == "needs you"
+    assert all(words in overview["html"] for words in ("did not finish", "cannot be held", "Reverted R1"))
 
 
 def test_marking_all_spares_what_has_landed_since_the_page_was_shown(repo, dashboard):
@@ -78,3 +80,22 @@ def test_marking_all_spares_what_has_landed_since_the_page_was_shown(repo, dashb
     assert "outside the project" in dashboard.ask("/api/sign", {"folder": "..", "text": "No."}, 409)["error"]
     repo.run("report")
     assert "1 unseen change" in repo.read(".ralphkit/report.html")
+
+
+def test_a_changes_page_reads_the_branchs_history_once(repo):
+    repo.items(3)
+    repo.run("build")
+    repo.run("review", "R1", "--seen")
+    repo.git("config", "--global", "trace2.normalTarget", str(trace := repo.outside / "trace"))
+    with Dashboard(repo) as dashboard:
+        assert "3 of 3" in dashboard.ask(f"/pages/change-{repo.events('item_landed')[-1]['commit']}")["html"]
+    assert len([line for line in trace.read_text().splitlines() if " start " in line and "=^Ralph-" in line]) == 1
+
+
+def test_a_change_is_reverted_though_one_of_its_files_has_been_deleted(repo, dashboard):
+    repo.builds({"one.txt": "One", "two.txt": "Two"})
+    repo.run("build")
+    repo.git("rm", "-q", "two.txt")
+    repo.commit()
+    assert "Reverted R1" in dashboard.ask("/api/revert", {"change": repo.events("item_landed")[0]["commit"]})["message"]
+    assert not repo.has("one.txt")

@@ -60,6 +60,7 @@ def test_a_closed_terminal_loses_nothing(repo):
     assert repo.has("half")
 
 
+@pytest.mark.slow
 def test_a_pipe_gets_plain_lines(repo):
     out = repo.run("build").out
     assert "\x1b" not in out

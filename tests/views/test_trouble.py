@@ -1,6 +1,7 @@
 """The page never looks better than the run."""
 
 import os
+import re
 import signal
 
 import pytest
@@ -30,6 +31,7 @@ def test_a_wait_for_a_broken_plan_shows_while_another_job_works_and_goes_once_it
     expect(page.locator("#state")).to_have_text("waiting")
     expect(page.locator(".alert")).to_contain_text(["after: R99 names no item"])
     expect(page.locator(".alert")).to_have_count(1)
+    assert "The run is waiting: fix_plan.md:" in repo.run("status").out
     repo.edit("fix_plan.md", "  - after: R99\n", "")
     expect(page.locator("#state")).to_have_text("running")
     expect(page.locator(".alert")).to_have_count(0)
@@ -54,6 +56,9 @@ def test_a_rate_limit_shows_while_another_job_works(repo, model, monkeypatch, da
     expect(page.locator("#wait1 h2")).to_contain_text("Job 1 is waiting")
     expect(page.locator("#wait1 h2")).to_contain_text("to go")
     expect(page.locator("#wait1 p")).to_contain_text("Slow down")
+    assert re.search(r"Job 1 is waiting, \w+ to go: .*Slow down", repo.run("status").out)
+    [wait] = dashboard.ask("/api/status")["waits"]
+    assert (wait["job"], "Slow down" in wait["reason"], 0 < wait["seconds_left"] <= 700) == (1, True, True)
     expect(page.locator("#state")).to_have_text("waiting")
 
 
@@ -65,6 +70,7 @@ def test_the_plans_warnings_and_the_runs_notices_show(repo, dashboard, page):
     page.goto(dashboard.url)
     for notice in ("cannot be held", "uncommitted draft.txt", "It gets your hint"):
         expect(page.locator("#notices").get_by_text(notice)).to_be_visible()
+    expect(page.locator("#notices li", has_text="It gets your hint").get_by_role("link")).to_have_text("during R1")
     for where in ("Overview", "Plan"):
         page.get_by_role("link", name=where, exact=True).click()
         expect(page.locator("body")).to_have_attribute("data-page", where.lower())

@@ -3,6 +3,7 @@ import pytest
 KEY = "sk-ant-made-up-0123456789"
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("script", "named"),
     [
@@ -20,6 +21,7 @@ def test_a_huge_file_or_a_dependency_folder_is_named_and_the_rest_is_kept(repo, 
     assert "junk" not in repo.git("log", "--all", "--name-only")
 
 
+@pytest.mark.slow
 def test_a_large_file_of_the_users_may_be_edited_and_ignored_dependencies_installed(repo):
     repo.configure(limits={"change_mb": 0.01}, gates=["[ ! -e uses ] || [ -e node_modules/x ]"])
     repo.commit({"data": "x" * 20_000, ".gitignore": "node_modules/"})
@@ -28,6 +30,7 @@ def test_a_large_file_of_the_users_may_be_edited_and_ignored_dependencies_instal
     assert repo.events("attempt_failed") == []
 
 
+@pytest.mark.slow
 def test_a_change_that_needs_a_new_ignored_file_does_not_land(repo):
     repo.configure(gates=["[ ! -e code ] || [ -e local.cfg ]"])
     repo.commit({".gitignore": "local.cfg\n"})
@@ -42,7 +45,7 @@ def test_a_key_reaches_no_prompt_transcript_journal_or_commit(repo):
     repo.roles("""
         echo "$ANTHROPIC_API_KEY" | tee /dev/stderr
         if [ $SESSION = 1 ]; then echo "key = $ANTHROPIC_API_KEY" > config; add "Use $ANTHROPIC_API_KEY"; fi
-        if [ $SESSION = 3 ]; then echo "$ANTHROPIC_API_KEY" > bug; fi
+        if [ $SESSION = 3 ]; then echo "$ANTHROPIC_API_KEY" > bug; chmod 400 bug; fi
     """)
     ran = repo.run("build", "-n", "3", code=3, env={"ANTHROPIC_API_KEY": KEY})
     stored = [file.read_text() for file in (repo.root / ".ralphkit").rglob("*.json*")]
@@ -69,6 +72,7 @@ def test_a_key_that_the_user_pastes_into_a_sign_is_not_committed(repo):
     assert KEY not in repo.git("log", "-p")
 
 
+@pytest.mark.slow
 def test_moved_files_are_not_added_files(repo):
     repo.configure(limits={"change_files": 2, "change_mb": 0.001})
     repo.commit({f"old/{n}": "x" * 1000 for n in range(5)})
@@ -77,6 +81,7 @@ def test_moved_files_are_not_added_files(repo):
     assert repo.events("attempt_failed") == []
 
 
+@pytest.mark.slow
 def test_what_fix_writes_is_held_to_the_same_rules(repo):
     repo.configure(copy=".env", fix="cp .env example")
     repo.commit({".gitignore": ".env"})
@@ -85,6 +90,7 @@ def test_what_fix_writes_is_held_to_the_same_rules(repo):
     assert KEY not in repo.git("log", "--all", "-p")
 
 
+@pytest.mark.slow
 def test_files_folders_and_links_can_take_each_others_place(repo):
     repo.commit({"file": "", "folder/a": "", "linked/a": "", "target/a": "new", "emptied": ""})
     repo.agent("rm -r file folder linked emptied; mkdir file emptied; touch file/a folder; ln -s target linked")

@@ -6,10 +6,11 @@ from dataclasses import replace
 from pathlib import Path
 
 from ralphkit.agents.acp.client import Client
-from ralphkit.agents.acp.turn import Turn
+from ralphkit.agents.acp.starting import Starts
+from ralphkit.agents.acp.turn import PromptTurn
 from ralphkit.agents.clis.mcp import offering, require_variables
 from ralphkit.agents.command import CommandAgent, unfinished
-from ralphkit.agents.faults import AgentFault
+from ralphkit.agents.faults import AgentFault, PassingFault
 from ralphkit.agents.protocol import Result, Session
 from ralphkit.project.settings.keys import Settings
 from ralphkit.system.process.dialogue import converse, open_input
@@ -27,6 +28,8 @@ class AcpAgent(CommandAgent):
         super().__init__(settings, root)
         require_variables(settings.mcp, root)
         self._name = f"`{one_line(self._command, 60)}`"
+        self._starts = Starts(self._command)
+        self._refused_before: set[tuple[str, str | None, int]] = set()
 
     def describe(self) -> str:
         return f"{self._name}, paid for by its own login or key; limits on cost and tokens hold only if it reports them"
@@ -35,10 +38,12 @@ class AcpAgent(CommandAgent):
         command = f"{self._command.strip()} {shlex.join(session.settings.own_args)}"
         limits = session.settings.limits
         with (
+            self._starts.in_turn(session) as let_others_start,
             offering(session.settings.mcp, self.shell_for(session), self._root) as offer,
             open_input() as stdin,
             closing(Client(session, self._name, self._how_to_log_in(), offer.servers, stdin)) as client,
         ):
+            client.turn.when_logged_in = let_others_start
             shell, timeout = offer.shell, min(limits.session, session.meter.seconds_left())
             launch = shell.sandbox.launch(command, shell.policy)
             try:
@@ -52,7 +57,12 @@ class AcpAgent(CommandAgent):
         hidden = " In a sandbox, list its folder under `sandbox.login`, and its variables under `sandbox.agent_env`."
         return "Log in with the agent's own command, or set its key." + hidden * self.sandbox.confines
 
-    def _result(self, turn: Turn, finished: Finished) -> Result:
+    def _result(self, turn: PromptTurn, finished: Finished) -> Result:
+        work = turn.session.mode, turn.session.item, turn.session.attempt
+        # Another session may have renewed the login, which a fresh one would find.
+        if turn.is_login_refused and turn.has_answered and work not in self._refused_before:
+            self._refused_before.add(work)
+            raise PassingFault(f"the login of {self._name} ran out during the session")
         if turn.fault:
             raise turn.fault
         if turn.is_over and not turn.was_cancelled:

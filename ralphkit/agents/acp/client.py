@@ -7,7 +7,7 @@ from typing import Any
 from acp import PROTOCOL_VERSION, RequestError, schema
 from pydantic import ValidationError
 
-from ralphkit.agents.acp.turn import Turn
+from ralphkit.agents.acp.turn import PromptTurn
 from ralphkit.agents.acp.wire import Wire
 from ralphkit.agents.clis.mcp import Server
 from ralphkit.agents.faults import AgentFault
@@ -25,7 +25,7 @@ class Client:
     ) -> None:
         self._session, self._name, self._servers = session, name, servers
         self._wire = Wire(stdin, self._answer)
-        self.turn = Turn(session, name, how_to_log_in, self._wire)
+        self.turn = PromptTurn(session, name, how_to_log_in, self._wire)
         self._wire.start(self._lead())
 
     def close(self) -> None:
@@ -35,7 +35,7 @@ class Client:
         try:
             session_id = await self._open(await self._greet())
             text = schema.TextContentBlock(type="text", text=self._session.prompt.text)
-            self.turn.session_id = session_id
+            self.turn.on_prompt(session_id)
             request = schema.PromptRequest(session_id=session_id, prompt=[text])
             self.turn.on_answer(await self._wire.request("session/prompt", request))
         except RequestError as error:

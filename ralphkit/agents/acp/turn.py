@@ -2,6 +2,7 @@
 
 import json
 import re
+from collections.abc import Callable
 from math import inf
 from typing import Any
 
@@ -19,6 +20,8 @@ from ralphkit.text import MEGABYTE, one_line
 # A command such as `npx` may first have to download the agent.
 _SECONDS_TO_GREET = 120
 _SECONDS_TO_EXIT = 3
+# An agent renews its login before its first request, however long the model then takes to answer.
+_SECONDS_TO_LOG_IN = 20
 _MOST_OF_AN_ERROR = 2000
 _CUT_SHORT_BY_REASON = {
     "end_turn": None,
@@ -41,7 +44,7 @@ _NAMED_STATUS = re.compile(r"(?:HTTP|status|error):? ([45]\d\d)\b", re.IGNORECAS
 _TOO_LONG = re.compile(r"context (window|length)|prompt is too long", re.IGNORECASE)
 
 
-class Turn(Stream):
+class PromptTurn(Stream):
     """Reads the updates of one session, and passes the agent's requests and answers on to the SDK."""
 
     def __init__(self, session: Session, name: str, how_to_log_in: str, wire: Wire) -> None:
@@ -50,7 +53,10 @@ class Turn(Stream):
         self.has_greeted = self.was_cancelled = False
         # This is set once the prompt is sent.
         self.session_id: str | None = None
-        self._greet_by, self._end_at = awake_seconds() + _SECONDS_TO_GREET, inf
+        # This is called again and again, once the agent must be past any renewal of its login.
+        self.when_logged_in: Callable[[], None] = lambda: None
+        self._greet_by = awake_seconds() + _SECONDS_TO_GREET
+        self._logged_in_by = self._end_at = inf
         # This maps the id of each tool call that is not shown yet to what is known of it, and others to None.
         self._calls: dict[str, dict[str, Any] | None] = {}
         self._message_id: str | None = None
@@ -67,6 +73,8 @@ class Turn(Stream):
 
     def has_heard_enough(self) -> bool:
         self._wire.advance()
+        if self.has_answered or awake_seconds() > self._logged_in_by:
+            self.when_logged_in()
         if self.is_over or (self.fault and not self.was_cancelled):
             self._wire.hang_up()
             self._end_at = min(self._end_at, awake_seconds() + _SECONDS_TO_EXIT)
@@ -79,6 +87,9 @@ class Turn(Stream):
             self._end_at = awake_seconds() + (_SECONDS_TO_EXIT if self.session_id else 0)
             if self.session_id:
                 self._wire.notify("session/cancel", schema.CancelNotification(session_id=self.session_id))
+
+    def on_prompt(self, session_id: str) -> None:
+        self.session_id, self._logged_in_by = session_id, awake_seconds() + _SECONDS_TO_LOG_IN
 
     def on_progress(self) -> None:
         if not self.is_over:  # A late update does not take back the answer to the prompt.

@@ -10,13 +10,14 @@ from typing import Any
 from msgspec.structs import replace
 
 from ralphkit.agents.clis.agent import OWN_LOGIN, CliAgent, Extras, first_set, flag
-from ralphkit.agents.clis.login import Loan, Login, folder_from
+from ralphkit.agents.clis.login import Loan, Login
 from ralphkit.agents.clis.mcp import Offer, Server
 from ralphkit.agents.clis.private_files import save
 from ralphkit.agents.clis.stream import Stream
 from ralphkit.agents.prices import priced
 from ralphkit.agents.protocol import Session
 from ralphkit.events import Notice, Usage
+from ralphkit.sandbox.known_clis import KNOWN_CLIS
 
 _STATUS_BY_ERROR = {"authentication_failed": 401, "billing_error": 402, "model_not_found": 404, "rate_limit": 429}
 _TOKEN_KEYS = {
@@ -181,7 +182,7 @@ class Claude(CliAgent):
     )
 
     def logins(self) -> Sequence[Login]:
-        folder, account = folder_from("CLAUDE_CONFIG_DIR", ".claude"), Path.home() / ".claude.json"
+        folder, account = KNOWN_CLIS["claude"].settings_folder, Path.home() / ".claude.json"
         tokens, variable = ".credentials.json", "CLAUDE_CONFIG_DIR"
         return [Login(folder, ".claude", tokens, variable, [account], _without_other_projects, _expire)]
 

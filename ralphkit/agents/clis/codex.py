@@ -8,7 +8,7 @@ from datetime import datetime, timedelta
 from typing import Any
 
 from ralphkit.agents.clis.agent import OWN_LOGIN, CliAgent, Extras, first_set, flag
-from ralphkit.agents.clis.login import Loan, Login, folder_from
+from ralphkit.agents.clis.login import Loan, Login
 from ralphkit.agents.clis.mcp import Offer
 from ralphkit.agents.clis.stream import Stream
 from ralphkit.agents.conversation import CONTEXT_FULL
@@ -16,6 +16,7 @@ from ralphkit.agents.faults import AgentFault
 from ralphkit.agents.prices import priced, unknown_prices
 from ralphkit.agents.protocol import Session
 from ralphkit.events import Usage
+from ralphkit.sandbox.known_clis import KNOWN_CLIS
 from ralphkit.system.shell_syntax import first_words
 from ralphkit.text import one_line
 
@@ -137,7 +138,7 @@ class Codex(CliAgent):
     how_to_log_in = "Run `codex login`, or correct the key that it uses."
 
     def logins(self) -> Sequence[Login]:
-        return [Login(folder_from("CODEX_HOME", ".codex"), ".codex", "auth.json", "CODEX_HOME", expire=_expire)]
+        return [Login(KNOWN_CLIS["codex"].settings_folder, ".codex", "auth.json", "CODEX_HOME", expire=_expire)]
 
     def payer(self) -> str:
         config = self.logins()[0].folder / "config.toml"

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from ralphkit.agents.clis.agent import OWN_LOGIN, CliAgent, Extras, first_set, flag
-from ralphkit.agents.clis.login import Loan, Login, folder_from
+from ralphkit.agents.clis.login import Loan, Login
 from ralphkit.agents.clis.mcp import Offer, Server
 from ralphkit.agents.clis.private_files import read_text, save
 from ralphkit.agents.clis.stream import Stream, seconds_named_in
@@ -16,6 +16,7 @@ from ralphkit.agents.faults import AgentFault
 from ralphkit.agents.prices import priced, unknown_prices
 from ralphkit.agents.protocol import Session
 from ralphkit.events import Usage
+from ralphkit.sandbox.known_clis import KNOWN_CLIS
 from ralphkit.system.process.runner import Finished
 from ralphkit.text import last_line
 
@@ -125,8 +126,7 @@ class Gemini(CliAgent):
     )
 
     def logins(self) -> Sequence[Login]:
-        folder = folder_from("GEMINI_CLI_HOME", "", ".gemini")
-        return [Login(folder, ".gemini", "oauth_creds.json", edit=_without_hooks)]
+        return [Login(KNOWN_CLIS["gemini"].settings_folder, ".gemini", "oauth_creds.json", edit=_without_hooks)]
 
     def payer(self) -> str:
         key = first_set("GEMINI_API_KEY", "GOOGLE_API_KEY")

@@ -14,7 +14,7 @@ from fnmatch import fnmatch
 from pathlib import Path
 
 from ralphkit.agents.clis.private_files import private_folder, read_json, read_text, save
-from ralphkit.agents.clis.renewal import Expire, Turn
+from ralphkit.agents.clis.renewal import Expire, Renewal
 from ralphkit.agents.protocol import Session
 from ralphkit.keys import learn_login
 from ralphkit.sandbox.shell import Shell
@@ -50,11 +50,6 @@ class Login:
         return bool(self.tokens and (self.folder / self.tokens).is_file())
 
 
-def folder_from(variable: str, otherwise: str, below: str = "") -> Path:
-    """Return `below` in the folder that the variable names or, if that is unset, in `~/otherwise`."""
-    return Path(os.environ.get(variable) or Path.home() / otherwise) / below
-
-
 class Loan:
     """Holds the copies of a CLI's logins for one session. `shell` sees them in place of the user's folders."""
 
@@ -62,7 +57,7 @@ class Loan:
         self.shell = shell
         # This maps each of the user's folders to its copy.
         self.copies: dict[Path, Path] = {}
-        self.turns: list[Turn] = []
+        self.renewals: list[Renewal] = []
         # This maps a file of tokens and its copy to what each of the two held when they were last synced.
         self._last_synced: dict[tuple[Path, Path], tuple[object, object]] = {}
 
@@ -86,14 +81,14 @@ class Loan:
     def keep_up(self, has_answered: bool) -> None:
         """Share renewed tokens with the other sessions, and let those start that have waited for them."""
         self.sync_tokens()
-        for turn in self.turns:
-            turn.pass_on(has_answered)
+        for renewal in self.renewals:
+            renewal.pass_on(has_answered)
 
     def is_renewed_meanwhile(self) -> bool:
         """Say whether there are newer tokens than the session began with, once other sessions could share theirs."""
-        if self.turns:
+        if self.renewals:
             self.shell.halt.sleep(_SECONDS_FOR_TOKENS_TO_ARRIVE)
-        return any(turn.is_renewed for turn in self.turns)
+        return any(renewal.is_renewed for renewal in self.renewals)
 
     def sync_tokens(self) -> None:
         """Copy renewed tokens between the user's file and the session's copy, since a renewal voids the old token."""
@@ -117,9 +112,9 @@ def lend_logins(logins: Sequence[Login], session: Session, shell: Shell) -> Iter
             if login.tokens and login.exists:
                 file = (login.folder / login.tokens).resolve()
                 if login.expire:
-                    loan.turns.append(turn := Turn(file, login.expire, session))
-                    stack.callback(turn.give_up)
-                    expired[login.folder] = turn.take()
+                    loan.renewals.append(renewal := Renewal(file, login.expire, session))
+                    stack.callback(renewal.lock.release)
+                    expired[login.folder] = renewal.take()
                 learn_login(read_text(file) or "")
         if shell.sandbox.confines:
             copies = stack.enter_context(private_folder(shell.policy.scratch, "login-"))

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from ralphkit.agents.clis.agent import OWN_LOGIN, CliAgent, Extras, first_set, flag
-from ralphkit.agents.clis.login import Loan, Login, folder_from
+from ralphkit.agents.clis.login import Loan, Login
 from ralphkit.agents.clis.mcp import Offer, Server
 from ralphkit.agents.clis.stream import DEFAULT_RATE_LIMIT_SECONDS, Stream
 from ralphkit.agents.faults import AgentFault
@@ -17,6 +17,7 @@ from ralphkit.agents.protocol import Session
 from ralphkit.events import Usage
 from ralphkit.project.settings.keys import Settings
 from ralphkit.project.settings.loading import settings_error
+from ralphkit.sandbox.known_clis import KNOWN_CLIS, folder_from
 from ralphkit.sandbox.variables import among
 from ralphkit.system.process.runner import Finished
 
@@ -119,7 +120,7 @@ class OpenCode(CliAgent):
         data = folder_from("XDG_DATA_HOME", ".local/share", "opencode")
         return [
             Login(data, ".local/share/opencode", "auth.json", expire=_expire),
-            Login(folder_from("XDG_CONFIG_HOME", ".config", "opencode"), ".config/opencode"),
+            Login(KNOWN_CLIS["opencode"].settings_folder, ".config/opencode"),
         ]
 
     def payer(self) -> str:

@@ -11,14 +11,15 @@ from ralphkit.text import BYTES_PER_TOKEN
 _NESTED_SIGNS, _PROGRESS, _ROOT_SIGNS = 0, 100, 200
 
 
-def loop_prompt(project: Project, task: str, progress: tuple[str, str], feedback: str, all_signs: bool) -> Prompt:
+def loop_prompt(project: Project, task: str, progress: tuple[str, str], feedback: str, is_built_in: bool) -> Prompt:
     """Return the prompt of one iteration. `progress` is the name and the text of the agent's file of notes."""
     name, notes = progress
     promise = loop_promise(project.settings)
     rules = render_packaged(
         "briefs/loop.md", settings=project.settings, progress=name, promise=promise, subfolder=project.subfolder
     )
-    signs = (sign for sign in project.signs if all_signs or not sign.depth)
+    # A built-in agent is shown a nested sign when it comes to the folder.
+    signs = (sign for sign in project.signs if not (is_built_in and sign.depth))
     latest = _end_of(notes.strip(), project.settings.limits.progress * BYTES_PER_TOKEN)
     heading = f"# {name}" if latest == notes.strip() else f"# The end of {name}"
     parts = [

@@ -95,4 +95,5 @@ class LoopFiles:
 
 
 def text_of(file: Path) -> str:
-    return file.read_bytes().decode(errors="replace") if file.is_file() else ""
+    """Return a file's text, if it has any. A NUL is replaced like any other bad byte, or git would not merge it."""
+    return file.read_bytes().decode(errors="replace").replace("\0", "\ufffd") if file.is_file() else ""

@@ -4,8 +4,6 @@ from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
-from ralphkit.agents.registry import is_built_in
-from ralphkit.agents.roster import settings_of
 from ralphkit.build.branch_checks import check_in_fresh_workspace
 from ralphkit.build.classic.brief import loop_prompt
 from ralphkit.build.classic.files import LoopFiles, text_of
@@ -51,11 +49,11 @@ def loop(repository: Repository, file: Path | None, text: str | None, overrides:
         files.prompt(project)
 
     with open_run("loop", repository, overrides, listener, validate) as run:
-        _Loop(run, files).run(validate)
+        _ClassicLoop(run, files).run(validate)
         tag_if_wanted(run)
 
 
-class _Loop:
+class _ClassicLoop:
     def __init__(self, run: Run, files: LoopFiles) -> None:
         self._run, self._files = run, files
         self._repository, self._job = run.repository, Job(run)
@@ -136,13 +134,7 @@ class _Loop:
             self._feedback.append(render_packaged("briefs/hints.md", hints=hints))
         name, feedback = self._files.progress, "\n\n".join(self._feedback)
         notes = name, plain(text_of(self._job.workspace.file(name)))
-        prompt = loop_prompt(
-            project,
-            self._files.prompt(project),
-            notes,
-            feedback,
-            not is_built_in(settings_of(project.settings, "loop")),
-        )
+        prompt = partial(loop_prompt, project, self._files.prompt(project), notes, feedback)
         ended = self._job.sessions.run(project, prompt, "loop", _ID, number)
         self._feedback = []
         for mishap in filter(None, [ended.result.unfinished, *ended.refusals]):

@@ -27,10 +27,10 @@ def land(job: Job, candidates: Sequence[Candidate]) -> Iterator[tuple[Candidate,
 
     If the code has moved, they must pass again on top of it: all at once, and in halves if that fails.
     """
-    return _Landing(job, candidates).results()
+    return _BatchLanding(job, candidates).results()
 
 
-class _Landing:
+class _BatchLanding:
     def __init__(self, job: Job, candidates: Sequence[Candidate]) -> None:
         self._job, self._steering, self._repository = job, job.run.steering, job.run.repository
         self._batches = deque([list(candidates)])

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterator
+from contextlib import ExitStack
 from functools import cached_property
 from pathlib import Path
 
@@ -9,7 +10,7 @@ from ralphkit.agents.clis import installed_clis
 from ralphkit.agents.clis.agent import CliAgent
 from ralphkit.agents.command import CommandAgent
 from ralphkit.agents.protocol import Agent
-from ralphkit.agents.roster import Roster
+from ralphkit.agents.roster import Roster, settings_of_others
 from ralphkit.commands.doctor.commits import check_commits
 from ralphkit.commands.doctor.findings import Check, CheckState, Findings
 from ralphkit.commands.doctor.installers import hidden_installer_settings
@@ -21,6 +22,7 @@ from ralphkit.project.project import Project
 from ralphkit.project.settings.loading import SETTINGS_FILE
 from ralphkit.project.settings.overrides import Overrides
 from ralphkit.run.branch import current_branch
+from ralphkit.run.side_workspaces import side_workspace
 from ralphkit.sandbox.choice import describe_sandbox, gaps_of, sandbox_for
 from ralphkit.system.git.command import Git
 from ralphkit.system.git.repository import Change, Repository
@@ -31,14 +33,14 @@ from ralphkit.verify.steps.hooks.pre_commit import HOOK_REMEDY
 from ralphkit.workspace.commands import Commands
 from ralphkit.workspace.failure import Failure
 from ralphkit.workspace.shell import allowed_hosts
-from ralphkit.workspace.workspace import Workspace, cache_folder
+from ralphkit.workspace.workspace import Workspace
 
 _OLDEST_GIT = (2, 32)
 
 
 def examine(overrides: Overrides) -> Iterator[Check]:
     """Run the checks in order and yield their results. A check is skipped if one that it depends on has raised."""
-    doctor = _Doctor(overrides)
+    doctor = _Doctor(overrides, clean_up := ExitStack())
     # Each step has a name, a function, and the name of the step that it depends on.
     steps: list[tuple[str, Callable[[], Findings], str | None]] = [
         ("git", doctor.git, None),
@@ -50,7 +52,7 @@ def examine(overrides: Overrides) -> Iterator[Check]:
         ("isolation", doctor.isolation, "gates"),
     ]
     causes: dict[str | None, str] = {}
-    try:
+    with clean_up:
         for name, step, needed in steps:
             if needed in causes:
                 causes[name] = causes[needed]
@@ -61,18 +63,16 @@ def examine(overrides: Overrides) -> Iterator[Check]:
             except RalphkitError as error:
                 causes[name] = name
                 yield Check(name, CheckState.FAILED, str(error))
-    finally:
-        doctor.clear_up()
 
 
 class _Doctor:
     _repository: Repository
     _project: Project
     _runs: list[GateRun]
-    _commands: Commands | None = None
+    _commands: Commands
 
-    def __init__(self, overrides: Overrides) -> None:
-        self._overrides = overrides
+    def __init__(self, overrides: Overrides, clean_up: ExitStack) -> None:
+        self._overrides, self._clean_up = overrides, clean_up
 
     def git(self) -> Findings:
         version = Git(Path.cwd()).text("--version")
@@ -98,6 +98,8 @@ class _Doctor:
             yield CheckState.OK, describe_sandbox(settings, sandbox)
         if sandbox.limits_hosts:
             yield CheckState.OK, f"Listed hosts: {', '.join(allowed_hosts(self._repository, settings)) or 'none'}"
+            for purpose, theirs in settings_of_others(settings, root).items():
+                yield CheckState.OK, f"For {purpose}: {', '.join(allowed_hosts(self._repository, theirs)) or 'none'}"
         yield from ((CheckState.WARNING, gap) for gap in gaps_of(settings, sandbox, root))
         yield from ((CheckState.WARNING, gap) for gap in hidden_installer_settings(self._workspace, settings))
 
@@ -150,19 +152,14 @@ class _Doctor:
         yield from faults_of_only(commands, self._runs)
 
     def commits(self) -> Findings:
-        assert self._commands
         return check_commits(self._commands, self._project)
 
     def isolation(self) -> Findings:
-        assert self._commands
         return check_isolation(self._commands, self._runs)
-
-    def clear_up(self) -> None:
-        if self._commands:
-            self._commands.workspace.wipe()
-            self._commands.workspace.release()
 
     @cached_property
     def _workspace(self) -> Workspace:
-        """Return a workspace of the doctor's own, since a run may be under way in the usual one."""
-        return Workspace(self._repository, home=cache_folder(self._repository.root, "-doctor"))
+        """Return the doctor's own workspace, which is deleted after the last check."""
+        workspace = self._clean_up.enter_context(side_workspace(self._repository, "doctor"))
+        self._clean_up.callback(workspace.wipe)
+        return workspace

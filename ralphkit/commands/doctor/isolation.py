@@ -36,6 +36,7 @@ def check_isolation(commands: Commands, runs: Sequence[GateRun]) -> Findings:
         return
     own = [path for path in sources if not matches(ALL_LANGUAGES.vendored, [path])]  # A test runner may be vendored.
     rewritten = {path for path in own if _make_functions_fail(commands, path)}
+    # These gates notice the failing functions, and these miss them.
     noticing, missing = list[GateRun](), list[GateRun]()
     for run in (run for run in runs if not rewritten.isdisjoint(_code_of(run.gate, own))):
         after = _run_again(commands, run)
@@ -95,7 +96,7 @@ def _make_functions_fail(commands: Commands, path: str) -> bool:
 
 
 def _code_of(gate: Gate, sources: Iterable[str]) -> list[str]:
-    """Return the sources that a gate answers for, which in a monorepo are those of one package."""
+    """Return the sources that a gate is expected to test, which in a monorepo are those of one package."""
     if gate.paths:
         return [path for path in sources if matches(gate.paths, [path])]
     folder = folder_of(gate)

@@ -20,10 +20,10 @@ from ralphkit.run.run import Run
 from ralphkit.system.files import write_atomically
 from ralphkit.system.git.repository import Change, Repository
 from ralphkit.system.project_files import ProjectFiles
-from ralphkit.text import listing, one_line, plural
+from ralphkit.text import listing, plural
 from ralphkit.workspace.setup import prepare_workspace
 
-MOST_SESSIONS = 3
+_MOST_SESSIONS = 3
 _NEEDED_FOR_A_SESSION = ("git", "settings", "sandbox", "agent")
 # An edit to any other key, or to a gate's `network`, changes what commands may reach or how work is judged.
 _ORDINARY_KEYS = ("setup", "fix", "gates", "services", "commit")
@@ -48,13 +48,13 @@ class Owner(Protocol):
 
 
 def mend(checks: Sequence[Check], owner: Owner, overrides: Overrides, listener: Emit) -> None:
-    """Have sessions edit the settings until no check fails, or raise why that has not come about."""
+    """Have sessions edit the settings until no check fails, or raise an error that says why one still does."""
     _require_a_session_can_run(checks)
-    # One run holds all sessions, so they share its limits, which no edit can raise.
+    # All sessions are part of one run, so they share its limits, which no edit can raise.
     with open_run("doctor", Repository.here(), overrides, listener, lambda _: None, commits=False) as run:
         tries: list[Try] = []
         while failed_among(checks):
-            if len(tries) == MOST_SESSIONS:
+            if len(tries) == _MOST_SESSIONS:
                 raise RalphkitError(f"A check still fails after {plural(len(tries), 'session')}. Mend it by hand.")
             _require_a_session_can_run(checks)
             tries.append(_Round(run, Project.load(run.repository, overrides)).carry_out(owner, checks, tries))
@@ -95,15 +95,15 @@ class _Round:
     def _session(self, checks: Sequence[Check], earlier: Sequence[Try]) -> tuple[str, Change]:
         """Return the agent's last message, and its change without any file but the settings."""
         job, project, repository = self._job, self._project, self._run.repository
-        job.emit(PhaseStarted(f"Asking the agent for an edit, {len(earlier) + 1} of at most {MOST_SESSIONS}"))
+        job.emit(PhaseStarted(f"Asking the agent for an edit, {len(earlier) + 1} of at most {_MOST_SESSIONS}"))
         start = Change(self._head, repository.tree_with(self._head, {self._name: self._old}))
         with suppress(NeedsPerson):  # It may be `setup` that the agent has to mend.
             prepare_workspace(job.commands(project), project, start)
         job.workspace.check_out(start, project.private_files)
         prompt = mending_prompt(project, self._old, checks, earlier)
         ended = job.sessions.run(project, prompt, "doctor", attempt=len(earlier) + 1)
-        if ending := ended.result.mishap:
-            raise RalphkitError(f"The session {one_line(ending, 300)}, so nothing of it is kept. Run this again.")
+        if ending := ended.result.unfinished:
+            raise RalphkitError(f"The session {ending}, so nothing of it is kept. Run this again.")
         if others := [path for path in repository.changed_files(start.tree, ended.tree) if path != self._name]:
             job.emit(Notice(f"Only {self._name} is kept, and not: {listing(others)}."))
         return ended.message, repository.without(Change(self._head, ended.tree), others)

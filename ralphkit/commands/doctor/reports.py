@@ -20,7 +20,7 @@ WORKSPACE_REMEDY = f"If it passes in your checkout, see `setup`, `copy` and `san
 
 
 def missing_reports(runs: Sequence[GateRun], repository: Repository, settings: Settings) -> Findings:
-    """Warn of each test gate that reports no single test, with the settings that would if its runner is known."""
+    """Warn of each test gate that has no report. If its test runner is known, give the settings for one."""
     if not (gates := [run.gate for run in runs if run.cases is None and not is_a_linter(run.gate)]):
         return
     survey = survey_of(repository, settings)

@@ -12,7 +12,7 @@ from ralphkit.verify.commit_rule import CONVENTIONAL, CONVENTIONAL_IN_LOWER_CASE
 from ralphkit.workspace.git_hooks import GitHook
 
 _COMMITLINT_FILES = (".commitlintrc*", "commitlint.config.*")
-# These may hold a rule among other things. Husky's script is here since a new clone has not installed it yet.
+# These may have a rule among other things. Husky's script is here since a new clone has not installed it yet.
 _OTHER_FILES = (
     *(".husky/commit-msg", ".githooks/commit-msg", ".pre-commit-config.yaml", "lefthook.yml", ".gitlint"),
     *("package.json", "pyproject.toml", ".cz.toml"),

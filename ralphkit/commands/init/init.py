@@ -17,6 +17,7 @@ from ralphkit.commands.init.sandbox import sandbox_to_write
 from ralphkit.commands.init.scaffold import Written, render_folder, write_missing, yaml_scalar
 from ralphkit.commands.init.services import services_of
 from ralphkit.errors import InputError
+from ralphkit.keys import CLOUD_KEYS
 from ralphkit.languages import PRESETS
 from ralphkit.languages.survey import Survey
 from ralphkit.project.layout import OWN_PLAN, USUAL_PLANS, SeveralPlans, plans_in, refuse_unchosen_plans
@@ -115,7 +116,7 @@ def initialise(folder: Path, stack: str | None) -> Initialised:
         notes=notes,
         needs_commit=not is_new and bool(starter or not repository.head()),
         needs_specs=not (chosen["has_tools_tasks"] or Specs.load(root, settings.specs, settings.plan).files),
-        needs_key=settings.agent == "anthropic" and not _has_key(),
+        needs_key=settings.agent == "anthropic" and settings.api not in CLOUD_KEYS and not _has_key(),
         other_agents=[name for name in installed_clis() if name != settings.agent],
         needs_a_choice=bool(choice),
         brings_a_plan=files.get(settings.plan, Written.KEPT) == Written.KEPT and (root / settings.plan).is_file(),
@@ -125,7 +126,7 @@ def initialise(folder: Path, stack: str | None) -> Initialised:
 def _settings_so_far(root: Path) -> tuple[Settings, str | None]:
     """Return the settings and, if the user has yet to choose among several plans, a note that says so.
 
-    That choice need not hold up the rest of `init`.
+    The rest of `init` can go on without that choice.
     """
     try:
         settings, files = load_settings(root), ProjectFiles(root)
@@ -137,7 +138,7 @@ def _settings_so_far(root: Path) -> tuple[Settings, str | None]:
 
 
 def _for_the_plans(root: Path, settings: Settings, is_undecided: bool) -> dict[str, object]:
-    """Return whether the tasks are another tool's, and the headings under which boxes sound like no tasks."""
+    """Return whether the tasks are another tool's, and the headings whose boxes do not sound like tasks."""
     files, headings = ProjectFiles(root), list[str]()
     paths = plans_in(files) if is_undecided or _is_one_of_many(settings.plan) else [settings.plan]
     for path in filter(files.is_file, paths):
@@ -163,7 +164,8 @@ def _available_agent() -> str:
 def _repository_for(folder: Path) -> Repository:
     """Return the repository of the project to set up. A folder that git does not track gets a new one of its own.
 
-    A tracked subfolder with a manifest becomes a project. If a project above has it already, it must be named for that.
+    A tracked subfolder with a manifest becomes a project. If it is part of a project further up, it does so only when
+    the user has named it on the command line.
     """
     is_named = folder != Path()
     folder.mkdir(parents=True, exist_ok=True)
@@ -199,7 +201,7 @@ def _steering_files(survey: Survey, settings: Settings, chosen: dict[str, Any], 
             "ralphkit.yaml.jinja", **variables, **chosen, quoted=yaml_scalar
         ),
     }
-    # A folder that holds both specs and their plan belongs to another tool, so it gets no README.
+    # A folder that has both specs and their plan belongs to another tool, so it gets no README.
     is_tools = format_of(settings.plan).is_another_tools or settings.specs == MAIN_SPECS
     if is_undecided or is_tools or settings.plan.startswith(f"{settings.specs}/"):
         del files[readme]

@@ -111,7 +111,7 @@ def _idle_since(repository: Repository) -> date | None:
 
 
 def _toolchains_below(survey: Survey, at_root: dict[str, Toolchain]) -> Iterator[Toolchain]:
-    """Yield the toolchains of the packages that no other answers for, as `backend/` beside `frontend/`."""
+    """Yield the toolchains of the packages whose tests no other package runs, as `backend/` beside `frontend/`."""
     taken = {name: [""] if part.has_tests else part.members for name, part in at_root.items()}
     for folder, name in packages_below(survey):
         if not any(f"{folder}/".startswith(posixpath.join(other, "")) for other in taken.get(name, ())):

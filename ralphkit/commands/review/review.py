@@ -7,7 +7,7 @@ from functools import cached_property
 from ralphkit.commands.retry import retry_item
 from ralphkit.commands.revert import revert
 from ralphkit.commands.review.details import Details, details_of
-from ralphkit.commands.review.queue import changes_of_item, changes_since, landed_here, unseen_remarks
+from ralphkit.commands.review.queue import ReviewQueue
 from ralphkit.errors import RalphkitError
 from ralphkit.events import Event, Notice, Remark, RunFinished
 from ralphkit.journal.landed_changes import LandedChange
@@ -15,8 +15,7 @@ from ralphkit.journal.reader import Journal
 from ralphkit.project.plan.item import State
 from ralphkit.project.project import Project
 from ralphkit.system.git.repository import Repository
-from ralphkit.system.state.folder import StateFolder
-from ralphkit.system.state.seen import note_seen, read_seen
+from ralphkit.system.state.seen import note_seen
 from ralphkit.text import plural
 
 
@@ -32,44 +31,24 @@ class Place:
     next_unseen: LandedChange | None
 
 
-class Review:
-    """Holds the project and its journal as they are at one moment."""
+class Review(ReviewQueue):
+    """Adds to the queue all that a person reads about a change, and what they can do with it."""
 
     def __init__(self, repository: Repository, project: Project | None = None, journal: Journal | None = None) -> None:
-        self.repository, self._state = repository, StateFolder(repository.root)
-        self.project, self._journal = project or Project.load(repository), journal or Journal.summary_of(self._state)
-        self.seen = read_seen(self._state)
-
-    @cached_property
-    def unseen(self) -> list[LandedChange]:
-        return self._landed_here(self._journal.landed.by_commit.keys() - self.seen)
-
-    @cached_property
-    def round(self) -> list[LandedChange]:
-        """Return all changes of the runs that have unseen ones, or else of the last run that has landed any.
-
-        A page steps through these, so that a change keeps its place when it has been seen.
-        """
-        records = list(self._journal.landed.by_commit.values())
-        runs = {change.record.run for change in self.unseen if change.record} or {it.run for it in records[-1:]}
-        return self._landed_here({record.commit for record in records if record.run in runs})
+        self.project = project or Project.load(repository)
+        super().__init__(repository, self.project.plan, journal)
 
     def changes(self, item: str | None, since: str | None) -> list[LandedChange]:
         """Return the changes of an item, or those since a commit, or else the unseen ones."""
         if item:
-            return changes_of_item(self.repository, self.project.plan, self._journal, item)
-        return changes_since(self.repository, self.project.plan, self._journal, since) if since else self.unseen
-
-    def change_with(self, key: str) -> LandedChange | None:
-        """Return a change that has landed in this checkout, or None if the branch does not have it any more."""
-        return next(iter(self._landed_here({key})), None)
+            return self.changes_of_item(item)
+        return self.changes_since(since) if since else self.unseen
 
     @cached_property
     def other_remarks(self) -> list[Remark]:
         """Return the unseen remarks that no change under review shows, such as those on flaky tests."""
         shown = {remark for change in self.unseen if change.record for remark in change.record.remarks}
-        unseen = unseen_remarks(self._journal, self.project.plan, self.seen)
-        return [remark for remark in unseen if remark not in shown and remark.kind != "proposal"]
+        return [remark for remark in self.unseen_remarks if remark not in shown and remark.kind != "proposal"]
 
     @property
     def newest(self) -> str:
@@ -112,9 +91,6 @@ class Review:
         self.mark_seen([change])
         ending = (each.message for each in events if isinstance(each, RunFinished))
         return " ".join([*ending, *(each.text for each in events if isinstance(each, Notice))])
-
-    def _landed_here(self, keys: set[str]) -> list[LandedChange]:
-        return landed_here(self.repository, self.project.plan, self._journal, keys)
 
     def _done_item(self, change: LandedChange, id: str = "") -> str:
         if found := [each for each in self.done_items(change) if id in ("", each)]:

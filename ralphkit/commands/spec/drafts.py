@@ -14,7 +14,7 @@ from ralphkit.run.job import Job
 from ralphkit.run.run import Run
 from ralphkit.system.git.repository import Change, Repository
 from ralphkit.system.project_files import ProjectFiles
-from ralphkit.text import listing, one_line
+from ralphkit.text import listing
 
 
 @dataclass(frozen=True)
@@ -37,8 +37,8 @@ def write_specs(run: Run, project: Project, start: Change, prompt: Prompt, turn:
     job = Job(run)
     job.workspace.check_out(start, project.private_files)
     ended = job.sessions.run(project, prompt, "spec", attempt=turn)
-    if ending := ended.result.mishap:
-        raise RalphkitError(f"The session {one_line(ending, 300)}, so nothing of it is kept. Run this again.")
+    if ending := ended.result.unfinished:
+        raise RalphkitError(f"The session {ending}, so nothing of it is kept. Run this again.")
     change, root = Change(start.base, ended.tree), job.workspace.path
     files = run.repository.changed_files(change.base, change.tree)
     if others := [path for path in files if not project.is_spec(path) or (root / path).is_symlink()]:

@@ -35,7 +35,7 @@ def describe_code(repository: Repository, folder: str, overrides: Overrides, lis
         project, sizes = run.steering.sync(), repository.sizes(run.steering.head)
         parts = in_parts(undescribed(project, sizes, folder), project.settings.limits.prompt)
         if not (parts or undescribed(replace(project, lock=Lock()), sizes, folder)):
-            raise RalphkitError(f"There is no committed source code in {folder}. Commit it, or name another path.")
+            raise RalphkitError(f"There is no committed source code in `{folder}`. Commit it, or name another path.")
         written: dict[str, None] = {}
         for number, files in enumerate(parts, 1):
             run.emit(PhaseStarted(f"Describing {listing(list(files), 2)} (part {number} of {len(parts)})"))

@@ -20,9 +20,10 @@ from ralphkit.errors import NeedsPerson, RalphkitError
 from ralphkit.events import Emit, Notice, PhaseStarted
 from ralphkit.keys import redact
 from ralphkit.planning.replanning import record_specs_as_planned
+from ralphkit.project.flaw import Flaw
 from ralphkit.project.project import Project
 from ralphkit.project.settings.overrides import Overrides
-from ralphkit.project.specs.checks import SpecFault, check_specs
+from ralphkit.project.specs.checks import check_specs
 from ralphkit.run.lifecycle import open_run
 from ralphkit.run.run import Run
 from ralphkit.system.git.repository import Change, Repository
@@ -39,7 +40,7 @@ _DRAFT_IS_OUTDATED = "The specs have been edited in the meantime, and your draft
 class Interviewee(Protocol):
     """Stands for the user in an interview."""
 
-    def hear(self, said: str, diff: str, faults: Sequence[SpecFault]) -> None:
+    def hear(self, said: str, diff: str, faults: Sequence[Flaw]) -> None:
         """Show the user what the agent said, the diff of its draft, and the faults found in that."""
 
     def answer(self, question: str, single_words: Collection[str]) -> str | None:
@@ -163,7 +164,7 @@ class _Conversation:
     def _accept(self) -> bool:
         """Commit the draft, and say whether any of it was left to commit."""
         run, repository = self._run, self._repository
-        record_specs_as_planned(run)  # Without this, the first build would take the new specs for built ones.
+        record_specs_as_planned(run)  # Without this, the first build would treat the new specs as planned.
         project, draft = self._current()
         if not (written := list(specs_written(repository, project, draft))):
             return False

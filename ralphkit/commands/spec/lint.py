@@ -3,18 +3,19 @@
 from pathlib import Path
 
 from ralphkit.project.drift.lock import Lock
+from ralphkit.project.flaw import Flaw
 from ralphkit.project.plan.formats import format_of
 from ralphkit.project.plan_loading import linked_to, load_plan
 from ralphkit.project.settings.keys import Settings
 from ralphkit.project.settings.loading import load_settings
-from ralphkit.project.specs.checks import SpecFault, check_specs
+from ralphkit.project.specs.checks import check_specs
 from ralphkit.project.specs.specs import Specs
 from ralphkit.project.specs.table import readme_with_current_table
 from ralphkit.system.files import write_atomically
 from ralphkit.system.project_files import ProjectFiles
 
 
-def lint_specs(root: Path) -> tuple[int, list[SpecFault]]:
+def lint_specs(root: Path) -> tuple[int, list[Flaw]]:
     """Return the number of specs, and the faults found in them."""
     settings, specs = _load(root)
     is_tools = format_of(settings.plan).is_another_tools

@@ -2,6 +2,8 @@
 
 from typing import TYPE_CHECKING
 
+from ralphkit.languages.syntax.grammar import syntax_tree
+
 if TYPE_CHECKING:
     from ast_grep_py import SgNode
 
@@ -20,7 +22,5 @@ def with_old_blocks(grammar: str, old: str, new: str) -> str | None:
 
 
 def _blocks(grammar: str, text: str) -> list["SgNode"]:
-    from ast_grep_py import SgRoot  # It is slow to import.
-
-    statements = SgRoot(text.encode(errors="replace").decode(), grammar).root().children()
+    statements = syntax_tree(grammar, text).children()
     return [it for it in statements if (condition := it.field("condition")) and _MARK in condition.text()]

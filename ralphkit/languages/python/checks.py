@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 from ralphkit.languages.preset import SuggestedGate
 from ralphkit.languages.python.requirements import MANIFESTS, packages_mentioned
-from ralphkit.languages.survey import Step, Survey
+from ralphkit.languages.survey import AutomationStep, Survey
 
 _SETTINGS = ("pyproject.toml", "setup.cfg", "tox.ini")
 _CALLS = {"ruff": r"ruff (?!format|--version|version)\S+", "ruff format": "ruff format"}
@@ -18,7 +18,7 @@ class Checks:
     fix: list[str] = field(default_factory=list)
     gates: list[SuggestedGate] = field(default_factory=list)
     # Each tool that they run has the step that it was learned from, if there is one.
-    tools: dict[str, Step | None] = field(default_factory=dict)
+    tools: dict[str, AutomationStep | None] = field(default_factory=dict)
 
 
 def checks_of(survey: Survey) -> Checks:

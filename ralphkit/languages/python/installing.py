@@ -13,7 +13,7 @@ from ralphkit.languages.dating import dated_install
 from ralphkit.languages.preset import PRIVATE_FOLDER, Toolchain
 from ralphkit.languages.python.interpreter import Interpreter, interpreter_for
 from ralphkit.languages.python.requirements import REQUIREMENT_FILES, package_names
-from ralphkit.languages.survey import Step, Survey
+from ralphkit.languages.survey import AutomationStep, Survey
 
 _MANIFEST = "pyproject.toml"
 _FOR_DEVELOPMENT = re.compile(r"dev|test|lint|typ", re.IGNORECASE)
@@ -40,7 +40,7 @@ class _Wanted:
     packages: dict[str, str] = field(default_factory=dict)
 
 
-def setup_for(survey: Survey, tools: Mapping[str, Step | None], is_workspace: bool) -> Toolchain:
+def setup_for(survey: Survey, tools: Mapping[str, AutomationStep | None], is_workspace: bool) -> Toolchain:
     """Return the commands. Each of `tools` has the step that runs it, and is added if the project's files lack it."""
     wanted = _wanted(survey, filter(None, tools.values()))
     optional = survey.data(_MANIFEST, "project", "optional-dependencies")
@@ -106,7 +106,7 @@ def _day_of_versions(survey: Survey, python: Interpreter) -> date | None:
     return survey.idle_since if survey.idle_since.year > 2011 + python.minor else None
 
 
-def _wanted(survey: Survey, steps: Iterable[Step]) -> _Wanted:
+def _wanted(survey: Survey, steps: Iterable[AutomationStep]) -> _Wanted:
     wanted, jobs = _Wanted(), {step.job for step in steps}
     for step in survey.runs(r"pip3? install|uv (sync|run)"):
         if step.job not in jobs:
@@ -114,9 +114,9 @@ def _wanted(survey: Survey, steps: Iterable[Step]) -> _Wanted:
         wanted.extras += (
             survey.data(_MANIFEST, "project", "optional-dependencies") if "--all-extras" in step.words else ()
         )
-        wanted.extras += _values(step, "--extra")
-        wanted.groups += _values(step, "--group")
-        files = [*_values(step, "-r|--requirement"), *(word[2:] for word in step.words if re.match("-r.", word))]
+        wanted.extras += step.values("--extra")
+        wanted.groups += step.values("--group")
+        files = [*step.values("-r|--requirement"), *(word[2:] for word in step.words if re.match("-r.", word))]
         wanted.files += [
             name for name in map(posixpath.normpath, files) if name in survey.files and name not in wanted.files
         ]
@@ -128,10 +128,6 @@ def _wanted(survey: Survey, steps: Iterable[Step]) -> _Wanted:
                     wanted.packages |= {} if _FOR_CI.fullmatch(name) else {name.lower(): word}
     wanted.packages.pop(str(survey.data(_MANIFEST, "project").get("name")).lower(), None)
     return wanted
-
-
-def _values(step: Step, names: str) -> list[str]:
-    return [word.rpartition("=")[2] for word in step.options(names) if not re.fullmatch(names, word)]
 
 
 def _chosen(survey: Survey, names: Iterable[str], wanted: list[str]) -> list[str]:

@@ -5,21 +5,20 @@ from collections.abc import Iterator
 from typing import Any
 
 from ralphkit.languages.manifest_tables import dependency_entries
-from ralphkit.languages.monorepo import gate_in, members, paths_of
+from ralphkit.languages.monorepo import gate_in, paths_of, workspace_members
 from ralphkit.languages.preset import Preset, SuggestedGate, Toolchain
 from ralphkit.languages.python.checks import checks_of
 from ralphkit.languages.python.installing import finds_specs_as_a_package, setup_for
 from ralphkit.languages.python.requirements import MANIFESTS, package_names
 from ralphkit.languages.python.runners import TEST_FILES, plugins_of, reporting, tests_of
-from ralphkit.languages.survey import Survey, strings
+from ralphkit.languages.survey import Survey
 
 _MANIFEST = "pyproject.toml"
 
 
 def _toolchain(survey: Survey) -> Toolchain:
-    workspace, checks = survey.data(_MANIFEST, "tool", "uv", "workspace"), checks_of(survey)
-    globs = [*strings(workspace.get("members")), *(f"!{each}" for each in strings(workspace.get("exclude")))]
-    chain = Toolchain(fix=checks.fix, gates=checks.gates, members=members(survey, _MANIFEST, globs))
+    checks, members = checks_of(survey), workspace_members(survey, _MANIFEST, "tool", "uv", "workspace")
+    chain = Toolchain(fix=checks.fix, gates=checks.gates, members=members)
     chain.advice.append("Declare each dependency in the project's manifest. `.venv/bin` is on your PATH.")
     if tests := tests_of(survey, chain.members):
         chain.gates.append(tests.gate)

@@ -8,7 +8,7 @@ from itertools import pairwise
 
 from ralphkit.languages.preset import SuggestedGate, with_flags
 from ralphkit.languages.python.checks import is_required
-from ralphkit.languages.survey import Step, Survey
+from ralphkit.languages.survey import AutomationStep, Survey
 
 TEST_FILES = ("test_*.py", "*/test_*.py", "*_test.py", "*/tests.py", "tests.py", "test.py")
 _PYTEST = r"py\.?test"
@@ -29,7 +29,7 @@ class Tests:
     # This is how an agent runs one test.
     advice: str
     # This is the step that the gate was learned from.
-    step: Step | None
+    step: AutomationStep | None
     needs_pytest: bool = False
 
 
@@ -42,7 +42,7 @@ def tests_of(survey: Survey, ignored: list[str] | None = None) -> Tests | None:
         and not is_required(survey, "pytest-django")
         and not is_required(survey, "pytest")
     ):
-        step = Step(("python", "manage.py", "test"))
+        step = AutomationStep(("python", "manage.py", "test"))
     if step and not re.match(_PYTEST, step.text):
         return _with_unittest(step)
     if not any(not name.startswith(tuple(f"{each}/" for each in ignored or ())) for name in survey.find(*TEST_FILES)):
@@ -77,7 +77,7 @@ def reporting(command: str, _: Survey) -> SuggestedGate | None:
     return SuggestedGate(run) if run else None
 
 
-def _pytest_in_a_folder(survey: Survey) -> Iterator[Step]:
+def _pytest_in_a_folder(survey: Survey) -> Iterator[AutomationStep]:
     """Yield each step such as `cd tests && pytest` as it would be at the root."""
     for step in survey.steps:
         if re.fullmatch(_PYTEST, step.words[0]) and re.fullmatch(r"test(s|ing)?", step.folder):
@@ -86,11 +86,11 @@ def _pytest_in_a_folder(survey: Survey) -> Iterator[Step]:
             yield replace(step, words=("pytest", *step.options(_PYTEST_OPTIONS), *paths), folder="")
 
 
-def _paths_of(step: Step, survey: Survey) -> list[str]:
+def _paths_of(step: AutomationStep, survey: Survey) -> list[str]:
     return [word for before, word in pairwise(step.words) if survey.has(word) and not _TAKES_A_PATH.fullmatch(before)]
 
 
-def _with_unittest(step: Step) -> Tests:
+def _with_unittest(step: AutomationStep) -> Tests:
     words = [word for word in step.words if "$" not in word and not re.fullmatch(r"python[\d.]*|-f|--failfast", word)]
     program = [words[0]] if words[0].endswith(".py") else ["-m", words[0].removesuffix("-admin")]
     python, call = f"{_variables(step)}python", shlex.join([*program, *words[1:]])
@@ -105,6 +105,6 @@ def _with_unittest(step: Step) -> Tests:
     )
 
 
-def _variables(step: Step | None) -> str:
+def _variables(step: AutomationStep | None) -> str:
     needed = {name: it for name, it in (step.env if step else {}).items() if _NEEDED_VARIABLE.fullmatch(name)}
     return "".join(f"{name}={shlex.quote(value)} " for name, value in needed.items() if "$" not in value)

@@ -6,6 +6,8 @@ from dataclasses import dataclass
 from itertools import takewhile
 from typing import TYPE_CHECKING
 
+from ralphkit.languages.syntax.grammar import syntax_tree
+
 if TYPE_CHECKING:
     from ast_grep_py import SgNode
 
@@ -59,15 +61,13 @@ class _Item:
 
 def with_old_tests(old: str, new: str) -> str | None:
     """Return the new code with its test modules, its test functions and its documented examples as they were."""
-    from ast_grep_py import SgRoot  # It is slow to import.
-
     if not any(each.search(old) for each in (_TEST, _ONLY_IN_TESTS, _EXAMPLE)):
         return None
     before, text = (each.encode(errors="replace").decode() for each in (old, new))
-    items = _items(SgRoot(before, "rust").root(), before)
+    items = _items(syntax_tree("rust", before), before)
     if _is_a_test_module(items):
         return new if _tokens(before) == _tokens(text) else old
-    replacements = [*_old_module_docs(before, text), *_restorations(items, SgRoot(text, "rust").root(), before, text)]
+    replacements = [*_old_module_docs(before, text), *_restorations(items, syntax_tree("rust", text), before, text)]
     for start, end, replacement in sorted(replacements, key=lambda each: each[:2])[::-1]:
         text = text[:start] + replacement + text[end:]
     return text if replacements else new

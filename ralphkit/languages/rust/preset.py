@@ -8,9 +8,9 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from ralphkit.languages.manifest_tables import dependency_entries
-from ralphkit.languages.monorepo import gate_in, members, paths_of
+from ralphkit.languages.monorepo import gate_in, members, paths_of, workspace_members
 from ralphkit.languages.preset import Preset, SuggestedGate, Toolchain, with_flags
-from ralphkit.languages.survey import Step, Survey, strings
+from ralphkit.languages.survey import AutomationStep, Survey, strings
 
 _MANIFEST = "Cargo.toml"
 _A_TEST = r"#\[([\w:]*test\w*|cfg\(test\))[\](]|^\s*//[/!] *```(rust)?\s*$"
@@ -21,15 +21,13 @@ _TARGETS_OF_FILES = (
 
 
 def _toolchain(survey: Survey) -> Toolchain:
-    workspace = survey.data(_MANIFEST, "workspace")
-    globs = [*strings(workspace.get("members")), *(f"!{each}" for each in strings(workspace.get("exclude")))]
-    chain = Toolchain(setup=["cargo fetch"], members=members(survey, _MANIFEST, globs))
+    chain = Toolchain(setup=["cargo fetch"], members=workspace_members(survey, _MANIFEST, "workspace"))
     if survey.enforces("cargo fmt|rustfmt", "rustfmt.toml", ".rustfmt.toml"):
         chain.fix.append("cargo fmt --all")
     tests = _nextest(survey) or list(_test_gates(survey, chain.members))
     # A crate without tests, which an item may yet add to a workspace, is built by no other gate.
     if survey.is_new or chain.members or not tests:
-        crates = "" if workspace.get("default-members") else " --workspace"
+        crates = "" if survey.data(_MANIFEST, "workspace").get("default-members") else " --workspace"
         chain.gates.append(SuggestedGate(f"cargo check -q{crates} --tests", "types"))
     chain.gates += [*_clippy(survey), *(tests or [SuggestedGate("cargo test")])]
     chain.advice += ["Declare each dependency in Cargo.toml.", "Run one test with `cargo test NAME`."]
@@ -55,7 +53,7 @@ def _test_gates(survey: Survey, crates: list[str]) -> Iterator[SuggestedGate]:
         yield gate
     by_name = {survey.data(posixpath.join(it, _MANIFEST), "package").get("name"): it for it in ("", *crates)}
     needs = {it: [by_name[name] for name in _needs(survey.inside(it)) if name in by_name] for it in crates}
-    excluded = {by_name.get(word) for step in steps[:1] for word in step.options("--exclude")}
+    excluded = {by_name.get(name) for step in steps[:1] for name in step.values("--exclude")}
     default = strings(survey.data(_MANIFEST, "workspace").get("default-members"))
     for crate in members(survey, _MANIFEST, default) if default else crates:
         if crate not in excluded and survey.inside(crate).mentions(_A_TEST, "*.rs"):
@@ -83,7 +81,7 @@ def _clippy(survey: Survey) -> list[SuggestedGate]:
     return [SuggestedGate(command, "lint") for command in commands if command][:1]
 
 
-def _on_stable(survey: Survey, command: str) -> list[Step]:
+def _on_stable(survey: Survey, command: str) -> list[AutomationStep]:
     """Return the steps that run a command, other than with a toolchain which the user is unlikely to have."""
     others = {
         step.job for step in survey.runs(r"rustup (default|override set|toolchain install) (nightly|beta|clippy)\S*")

@@ -45,9 +45,14 @@ class Grammar:
     """The message matches this if the error is a test's own assertion."""
 
     def parse(self, text: str) -> "SgNode":
-        from ast_grep_py import SgRoot  # It is slow to import.
+        return syntax_tree(self.name, text)
 
-        return SgRoot(text.encode(errors="replace").decode(), self.name).root()
+
+def syntax_tree(language: str, text: str) -> "SgNode":
+    """Parse a text in the language that ast-grep knows by this name."""
+    from ast_grep_py import SgRoot  # It is slow to import.
+
+    return SgRoot(text.encode(errors="replace").decode(), language).root()
 
 
 def all_of(node: "SgNode", kinds: tuple[str, ...]) -> list["SgNode"]:

@@ -10,14 +10,16 @@ from msgspec.structs import replace
 from ralphkit.events import Event, Notice, Remark
 from ralphkit.project.account import Account
 from ralphkit.project.drift.lock import Lock, WaitingTest
-from ralphkit.project.plan.item import Item, State
+from ralphkit.project.plan.item import State
 from ralphkit.project.project import Project
 from ralphkit.run.run import Run
 from ralphkit.text import one_line, plural
 
 
 @dataclass(frozen=True)
-class Ruling:
+class AuditRuling:
+    """Says what becomes of the failing acceptance test `id` in the file `path`."""
+
     path: str
     id: str
     # This item has to turn the test green. Without one, the test is dropped for `reason`.
@@ -53,37 +55,34 @@ def awaiting_a_ruling(lock: Lock, refs: Collection[str]) -> list[FailingTest]:
     ]
 
 
-def read_rulings(before: Project, after: Project, refs: Collection[str], said: str) -> list[Ruling]:
+def read_rulings(before: Project, after: Project, refs: Collection[str], said: str) -> list[AuditRuling]:
     """Return the rulings of an audit of `refs`, which has turned one plan into the other and answered with `said`."""
-    failing = awaiting_a_ruling(before.lock, refs)
-    unfinished = [item for item in after.plan.items if item.state != State.DONE] if failing else []
+    if not (failing := awaiting_a_ruling(before.lock, refs)):
+        return []
+    unfinished = [item for item in after.plan.items if item.state != State.DONE]
     new = [item for item in unfinished if item.id not in before.plan.by_id]
-    # The longest comes first, since one title may be the start of another.
     ids = {name: each.id for each in failing for name in (each.name, each.id)}
+    # The longest comes first, since one title may be the start of another.
     names = rf"(?<!\w)({'|'.join(map(re.escape, sorted(ids, key=len, reverse=True)))})(?!\w)"
-    drops = re.findall(rf"(?m)^[\W\d]*(?i:drop(?:ped)?)\W[^\w\n]*{names}(.*)", said) if failing else []
+    drops = re.findall(rf"(?m)^[\W\d]*(?i:drop(?:ped)?)\W[^\w\n]*{names}(.*)", said)
     reasons = {ids[name]: reason.lstrip("`*:-\"' ") or "the audit gave no reason" for name, reason in drops}
     named = ((item, re.findall(names, item.to_markdown())) for item in reversed([*new, *unfinished]))
     items = {ids[name]: item for item, found in named for name in found}
 
-    def ruling_on(each: FailingTest) -> Ruling:
+    def ruling_on(each: FailingTest) -> AuditRuling:
         if each.id in reasons:
-            return Ruling(each.path, each.id, reason=reasons[each.id])
+            return AuditRuling(each.path, each.id, reason=reasons[each.id])
         alike = (it for it in new if set(after.links.sections_of(it)) & {*each.test.sections, each.test.audited_with})
         if item := items.get(each.id) or next(alike, None):
-            return Ruling(each.path, each.id, _at_the_top(after, item).id, is_missing=each.id not in items)
+            # A test may need all the parts of an item.
+            return AuditRuling(each.path, each.id, after.plan.top_of(item).id, is_missing=each.id not in items)
         reason = f"the audit made no item for it. {Account.of(said).summary}".strip()
-        return Ruling(each.path, each.id, reason=reason, is_missing=True)
+        return AuditRuling(each.path, each.id, reason=reason, is_missing=True)
 
     return [ruling_on(each) for each in failing]
 
 
-def _at_the_top(project: Project, item: Item) -> Item:
-    """Return the top-level item that an item is part of, since a test may need all of the parts."""
-    return [item, *project.plan.ancestors(item)][-1]
-
-
-def with_rulings(lock: Lock, rulings: Iterable[Ruling]) -> Lock:
+def with_rulings(lock: Lock, rulings: Iterable[AuditRuling]) -> Lock:
     for ruling in rulings:
         file = lock.waiting[ruling.path]
         tests = {id: replace(test, item=ruling.item) if id == ruling.id else test for id, test in file.tests.items()}
@@ -97,7 +96,7 @@ def with_rulings(lock: Lock, rulings: Iterable[Ruling]) -> Lock:
 def drop_abandoned_tests(run: Run, due: Collection[str]) -> None:
     """Drop the failing tests that have lost their item or their spec, or wait for an audit which is not `due`."""
 
-    def commit() -> list[Ruling]:
+    def commit() -> list[AuditRuling]:
         project = run.steering.sync()
         unfinished = {item.id for item in project.plan.items if item.state != State.DONE}
 
@@ -109,7 +108,7 @@ def drop_abandoned_tests(run: Run, due: Collection[str]) -> None:
             return f"{test.item} was closed without it" if test.item and test.item not in unfinished else ""
 
         tests = ((path, id, test) for path, file in project.lock.waiting.items() for id, test in file.tests.items())
-        rulings = [Ruling(path, id, reason=reason) for path, id, test in tests if (reason := why_abandoned(test))]
+        rulings = [AuditRuling(path, id, reason=reason) for path, id, test in tests if (reason := why_abandoned(test))]
         if rulings:
             subject = f"drop {plural(len(rulings), 'acceptance test')}"
             run.steering.commit_plan(project.plan, subject, lock=with_rulings(project.lock, rulings))

@@ -46,7 +46,7 @@ def write_acceptance_tests(run: Run, refs: Sequence[str]) -> None:
             run.emit(Remark("unchecked", None, text))
             continue
         ref = run.kept_work.keep(Item("acceptance tests", "acceptance"), change)
-        if obstacle := _Landing(Job(run), scope).land(change):
+        if obstacle := _AcceptanceLanding(Job(run), scope).land(change):
             run.emit(Remark("unchecked", None, f"Acceptance tests did not land, since {obstacle}: git show {ref}"))
         else:
             run.kept_work.discard(ref)
@@ -60,7 +60,9 @@ class _TestFile:
     waiting: WaitingFile
 
 
-class _Landing:
+class _AcceptanceLanding:
+    """Runs the tests that a session has written for a scope, and commits what comes of them."""
+
     def __init__(self, job: Job, scope: Scope) -> None:
         self._job, self._scope, self._run, self._repository = job, scope, job.run, job.run.repository
 

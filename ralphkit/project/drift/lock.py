@@ -158,8 +158,7 @@ class Lock(msgspec.Struct, frozen=True):
         """Return the lock with what is kept in it for the items of another tool's plan."""
         if not (plan.format.is_another_tools and plan.reading):
             return self
-        held = ((item, plan.reading.asides.get(item.id)) for item in plan.items)
-        asides = {item.id: aside for item, aside in held if aside and aside.wording == item.wording}
+        asides = {item.id: aside for item in plan.items if (aside := plan.reading.aside_of(item))}
         return replace(self, asides=self.asides | {plan.path: asides})
 
     def with_records(self, records: Mapping[str, SectionRecord | None]) -> "Lock":

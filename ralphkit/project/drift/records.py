@@ -173,11 +173,8 @@ def _with_paths(project: Project, record: SectionRecord, paths: Mapping[str, str
     if paths == record.paths:
         return record
     tests = {path: blob for path, blob in paths.items() if matches(project.settings.tests, [path])}
-    files, touched = (
-        {path: paths[path] for path in paths.keys() - tests},
-        tuple(filter(paths.__contains__, record.touched)),
-    )
-    return replace(record, tests=tests, files=files, touched=touched)
+    files = {path: paths[path] for path in paths.keys() - tests}
+    return replace(record, tests=tests, files=files, touched=tuple(path for path in record.touched if path in paths))
 
 
 def _after_edits(

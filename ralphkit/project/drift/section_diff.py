@@ -39,7 +39,7 @@ def word_diff(old: str, new: str) -> Iterator[list[Span]]:
 def _words(text: str) -> Iterator[str]:
     """Yield the words of a text. White space in code counts as a change, so there it is made visible."""
     document = Document.parse(text)
-    code = document.lines_of("fence", "code_block")
+    code = document.code_lines()
     for number, line in enumerate(document.lines):
         if number in code:
             spaced = re.sub(r"^ +| {2,}| $", lambda spaces: "·" * len(spaces[0]), line.rstrip("\n"))

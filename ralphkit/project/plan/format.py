@@ -9,7 +9,7 @@ from ralphkit.project.parse_cache import ParseCache
 from ralphkit.project.plan.item import Item
 from ralphkit.project.plan.plan import Plan
 from ralphkit.project.plan.requirements import Requirements, numbers_cited
-from ralphkit.project.plan.turns import Turn
+from ralphkit.project.plan.turns import BuildTurn
 from ralphkit.system.project_files import ProjectFiles
 
 if TYPE_CHECKING:
@@ -165,7 +165,7 @@ class PlanFormat(ABC):
         """Say whether a parent asks for more than its sub-tasks do."""
         return False
 
-    def turns(self, plan: Plan) -> Mapping[str, Turn]:
+    def turns(self, plan: Plan) -> Mapping[str, BuildTurn]:
         """Return each item's turn by its id, or nothing if the items may be built side by side."""
         return {}
 

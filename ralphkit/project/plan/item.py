@@ -20,6 +20,8 @@ KINDS = ("refactor", "docs", "tests", "chore")
 # A line such as `Check: the output is sorted` may be a command or prose. Its field gets this name.
 UNCLEAR_CHECK = "Check"
 OPTIONAL = "optional"
+# An item that a session has blocked without a question gets this as its reason.
+NO_REASON = "the session gave no reason"
 
 
 class State(StrEnum):
@@ -86,6 +88,12 @@ class Item:
         return " ".join(word.casefold() if word[0].isalpha() else word for word in words)
 
     @property
+    def has_label_in_title(self) -> bool:
+        """Say whether the label is the title's first word too, as in "S3 uploads work". A bare number never is."""
+        label = self.label or ""
+        return bool(label) and not label.isdigit() and self.title.partition(" ")[0] == label
+
+    @property
     def checklist(self) -> list["Item"]:
         """List the unlabelled boxes under the item, which are built and ticked with it."""
         steps = (child for child in self.children if not (child.label or child.left_out))
@@ -108,7 +116,10 @@ class Item:
         return list(dict.fromkeys([*stated, *implied])) if (implied := self._implied(name)) else stated
 
     def _implied(self, name: str) -> list[str]:
-        return [each.ref for each in self.citations] if name == "spec" else list(self.needs) if name == "after" else []
+        """Return the values that the item's own words give a field."""
+        if name == "spec":
+            return [each.ref for each in self.citations]
+        return list(self.needs) if name == "after" else []
 
     @property
     def kind(self) -> str | None:

@@ -82,6 +82,14 @@ class Plan:
             yield parent
             item = parent
 
+    def top_of(self, item: Item) -> Item:
+        """Return the outermost item that this one is part of, which may be itself."""
+        return [item, *self.ancestors(item)][-1]
+
+    def is_task(self, item: Item) -> bool:
+        """Say whether an item is more than a step in another's checklist."""
+        return bool(item.label) or item.id not in self._parents
+
     def inherited(self, item: Item, name: str) -> list[str]:
         """Return the item's values for a field, or else those of its nearest ancestor that has any."""
         return next(filter(None, (each.values(name) for each in (item, *self.ancestors(item)))), [])
@@ -158,12 +166,8 @@ class Plan:
 
     def prunable(self) -> list[Item]:
         """Return the done top-level items. An item and its sub-tasks may share fields, so they only go together."""
-
-        def top_id(item: Item) -> str:
-            return [item, *self.ancestors(item)][-1].id
-
-        unfinished = {top_id(item) for item in self.items if item.state != State.DONE}
-        return [root for root in self.roots if top_id(root) not in unfinished]
+        unfinished = {self.top_of(item).id for item in self.items if item.state != State.DONE}
+        return [root for root in self.roots if self.top_of(root).id not in unfinished]
 
     @cached_property
     def _parents(self) -> dict[str, Item]:

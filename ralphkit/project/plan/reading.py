@@ -45,6 +45,11 @@ class Reading:
     # These are the sections that items may cite by name.
     sections: Sequence["Section"] = ()
 
+    def aside_of(self, item: Item) -> Aside | None:
+        """Return what is set aside for an item, unless that was for other work under the same id."""
+        aside = self.asides.get(item.id)
+        return aside if aside and aside.wording == item.wording else None
+
 
 def read_with(parsed: "Plan", reading: Reading) -> "Plan":
     """Return a plan as its format has parsed it, with its items completed."""
@@ -69,8 +74,7 @@ def read_with(parsed: "Plan", reading: Reading) -> "Plan":
         children = tuple(completed(child, not child.label) for child in item.children)
         new = replace(item, children=children, left_out=why_left_out(item), citations=requirements.cited_by(names))
         new = new if new.is_box else new.with_state_of_steps()
-        aside = reading.asides.get(item.id)
-        return aside.added_to(new) if aside and aside.wording == item.wording else new
+        return aside.added_to(new) if (aside := reading.aside_of(item)) else new
 
     doubts = tuple(each for each in parsed.doubts if not heading_among(reading.leave_out, each.headings))
     return replace(parsed, roots=tuple(map(completed, parsed.roots)), doubts=doubts, reading=reading)

@@ -7,7 +7,7 @@ from dataclasses import replace
 from msgspec.structs import replace as with_changes
 
 from ralphkit.project.plan.format import PlanFormat
-from ralphkit.project.plan.item import Item, State, field_values
+from ralphkit.project.plan.item import NO_REASON, Item, State, field_values
 from ralphkit.project.plan.plan import Plan
 from ralphkit.project.plan.reading import Aside, Reading
 from ralphkit.text import unwrapped
@@ -71,8 +71,7 @@ def with_asides(plan: Plan, changed: Mapping[str, Aside]) -> Plan:
 
 
 def _aside_of(plan: Plan, item: Item) -> Aside:
-    aside = plan.reading.asides.get(item.id) if plan.reading else None
-    return aside if aside and aside.wording == item.wording else Aside(item.wording)
+    return (plan.reading and plan.reading.aside_of(item)) or Aside(item.wording)
 
 
 def _for_the_file(plan: Plan, item: Item) -> Item:
@@ -105,6 +104,6 @@ def _with_asides_of(items: Iterable[Item], before: Plan, after: Plan) -> Plan:
             values = (value for value in field_values(field) if value not in written.values(field.name))
             stated[field.name] = (*stated.get(field.name, ()), *values)
         if item.state == State.BLOCKED and written.state != State.BLOCKED and not stated.get("blocked"):
-            stated["blocked"] = ("the session gave no reason",)
+            stated["blocked"] = (NO_REASON,)
         asides[written.id] = Aside(written.wording, fields | stated, old.notes)
     return with_asides(after, asides)

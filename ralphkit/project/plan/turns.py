@@ -10,7 +10,9 @@ if TYPE_CHECKING:
     from ralphkit.project.plan.plan import Plan
 
 
-class Turn(NamedTuple):
+class BuildTurn(NamedTuple):
+    """Says when an item is built, in a plan whose order has to be kept."""
+
     # Items with the same number may be built side by side, once those with a lower one have landed.
     number: float
     # Whether later items are held up while this one is blocked.
@@ -27,7 +29,8 @@ class Turns:
         self._blocked: dict[tuple[bool, str], Item] = {}
         for item in plan.unfinished if self._turns and not is_asked_for else ():
             if item.state == State.BLOCKED:
-                self._blocked.setdefault(self._turns[item.id][1:], item)
+                turn = self._turns[item.id]
+                self._blocked.setdefault((turn.is_needed, turn.lane), item)
 
     def first_among(self, items: Iterable[Item]) -> Iterator[Item]:
         """Yield those of the items whose turn comes first, and that no blocked item holds up."""

@@ -34,8 +34,8 @@ class Gate(Keys, frozen=True):
     name: str = ""
     """What views call it"""
     paths: tuple[Pattern, ...] = ()
-    """An item runs the gate only if its change touches these, or a file that judges for it, such as one of its
-    tests. The first and last checks run every gate."""
+    """An item runs the gate only if its change touches these, or one of the gate's own tests, scripts or
+    settings. The first and last checks run every gate."""
     junit: str | None = None
     """Where the command writes JUnit reports, if not to `$RALPHKIT_JUNIT`: a file, a folder or a glob"""
     network: bool = False
@@ -45,8 +45,8 @@ class Gate(Keys, frozen=True):
     only: NonEmptyText | None = None
     """The command for some test files, whose paths replace `{files}`"""
     inline_tests: bool = False
-    """Whether tests inside source files, in Rust and for vitest, are held in their old form. They always are with
-    `output: cargo`."""
+    """Whether tests inside source files, in Rust and for vitest, also run in their old form after a change edits
+    them. They always do with `output: cargo`."""
 
     @property
     def title(self) -> str:
@@ -153,7 +153,7 @@ class Models(Keys, frozen=True):
 
 class Worker(Keys, frozen=True):
     agent: NonEmptyText | None = None
-    """Otherwise the one under `agent`, or `command` for a `command` that this would not run"""
+    """By default the one under `agent`. If that takes no `command` and one is given here, `command`."""
     model: NonEmptyText | None = None
     """Otherwise a role's entry under `models`, then `model` if this is the main agent, and else the agent's own"""
     command: NonEmptyText | None = None
@@ -217,18 +217,18 @@ class Settings(Keys, frozen=True):
     leave_out: tuple[NonEmptyText, ...] = ()
     """Headings of the plan whose boxes are not built, such as `Success criteria`"""
     promise: NonEmptyText = "COMPLETE"
-    """What ends `loop`"""
+    """The word with which the agent ends `loop`"""
     setup: tuple[NonEmptyText, ...] = ()
     """Commands that prepare a workspace"""
     copy: tuple[NonEmptyText, ...] = ()
     """Ignored files that a workspace needs, as globs from the root. They are never committed."""
     fix: tuple[NonEmptyText, ...] = ()
     """Repairs, such as a formatter, that run before the gates. Their exit codes are ignored. Their changes are kept,
-    but for those to steering files and those that they would make without the item too."""
+    except edits to steering files, and edits that they would also make without the item's change."""
     gates: tuple[Gate, ...] = ()
     """Commands that must pass. `build` needs at least one. A gate that is only text is its `run`."""
     new_packages: bool = False
-    """Whether a workspace's package that has tests and no gate is held to the gate that `init` would write for it"""
+    """Whether a workspace's package that has tests and no gate must pass the gate that `init` would write for it"""
     services: dict[str, Service] = msgspec.field(default_factory=dict)
     """Servers that the gates and the agent's commands need, by name. A service that is only text is its `run`."""
     workspaces: NonEmptyText | None = None
@@ -248,8 +248,8 @@ class Settings(Keys, frozen=True):
     sandbox: SandboxSettings = SandboxSettings()
     """Its `kind`, or its keys"""
     proof: Literal["require", "report", "off"] = "report"
-    """What becomes of a change to source files that no test proves: it fails, it lands with a remark, or proof
-    is not tried"""
+    """What becomes of a change to source files that no test proves: with `require` it fails, with `report` it lands
+    with a remark, and with `off` proof is not tried"""
     acceptance: bool = False
     """Whether a session that cannot see the source writes tests for the sections that are due for an audit"""
     review: bool = False

@@ -2,6 +2,7 @@
 
 import os
 import re
+import shlex
 from functools import lru_cache
 from pathlib import Path
 from typing import Any
@@ -41,6 +42,12 @@ def load_settings(root: Path, default_plan: str = "", files: ProjectFiles | None
         raise settings_error(root, f"hooks.{name}", f"there is no event `{name}`. {remedy}")
     for name, service in settings.services.items():
         _check_service(root, name, service)
+    for flag in (word for words in settings.agent_args.values() for word in words if re.match(r"--?[\w-]+ ", word)):
+        remedy = f"Give the flag and its value apart: [{flag.replace(' ', ', ', 1)}]."
+        raise settings_error(root, "agent_args", f"`{flag}` would be passed as one word. {remedy}")
+    for model in (each for each in settings.models.ladder_of("build") if ", " in each):
+        problem = f"`{model}` would be one model. Put a ladder between brackets: [{model}]."
+        raise settings_error(root, "models.build", problem)
     plan = _plan_of(files, settings, default_plan)
     specs = settings.specs or find_specs(files, plan)
     return replace(settings, plan=plan, specs=_from_root(files, "specs", specs))
@@ -95,7 +102,7 @@ def _expand_shorthands(data: dict[str, Any]) -> dict[str, Any]:
     if isinstance(args := data.get("agent_args"), str | list):
         data["agent_args"] = {THE_AGENT: args}
     if isinstance(by_agent := data.get("agent_args"), dict):
-        _make_lists(by_agent, *by_agent)
+        data["agent_args"] = {agent: _as_words(args) for agent, args in by_agent.items()}
     if "mcp" in data:
         data["mcp"] = mcp.spelled_out(data["mcp"])
     if isinstance(data.get("hooks"), dict):
@@ -110,6 +117,14 @@ def _expand_shorthands(data: dict[str, Any]) -> dict[str, Any]:
     if isinstance(services := data.get("services"), dict):
         data["services"] = {name: {"run": it} if isinstance(it, str) else it for name, it in services.items()}
     return data
+
+
+def _as_words(flags: object) -> object:
+    """Split flags that are typed as on a command line."""
+    try:
+        return shlex.split(flags) if isinstance(flags, str) else flags
+    except ValueError:
+        raise InputError(SETTINGS_FILE, None, f"`{flags}` under `agent_args` has a quote that is not closed.") from None
 
 
 def _make_lists(table: object, *keys: str) -> None:

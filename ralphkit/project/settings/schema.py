@@ -77,13 +77,9 @@ def _default(field: inspect.Field) -> Schema:
     value = field.default
     if value in (msgspec.NODEFAULT, None, "", ()) or isinstance(value, msgspec.Struct):
         return {}
-    return {
-        "default": duration(value)
-        if isinstance(value, Duration)
-        else list(value)
-        if isinstance(value, tuple)
-        else value
-    }
+    if isinstance(value, Duration):
+        return {"default": duration(value)}
+    return {"default": list(value) if isinstance(value, tuple) else value}
 
 
 def _descriptions(keys: type) -> dict[str, str]:

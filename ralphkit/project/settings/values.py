@@ -40,7 +40,7 @@ class Pattern(str):
             raise ValueError(f"`{text}` would be one pattern. Put a list between brackets: [{text}]")
         try:
             matches([text], [])
-        except (AttributeError, ValueError, re.error):
+        except (AttributeError, TypeError, ValueError, re.error):
             raise ValueError(f"`{text}` is not a pattern. Write it as in .gitignore, like vendor/**") from None
         return super().__new__(cls, text)
 

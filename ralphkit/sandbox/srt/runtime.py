@@ -6,7 +6,7 @@ import re
 import shlex
 import shutil
 import sys
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from dataclasses import replace
 from pathlib import Path
 
@@ -14,6 +14,7 @@ from ralphkit.sandbox.bubblewrap import NAMESPACE_REMEDY, entering, holding_a_lo
 from ralphkit.sandbox.policy import NOBODY, Policy, Sandbox
 from ralphkit.sandbox.refusals import refusal_of, refusals_file
 from ralphkit.sandbox.shell import try_out
+from ralphkit.sandbox.srt.bridges import bridges_to
 from ralphkit.sandbox.srt.installation import find_srt
 from ralphkit.sandbox.srt.rules import settings_for
 from ralphkit.sandbox.srt.stand_ins import linking_steps, relinking_steps, with_real_places
@@ -33,13 +34,8 @@ _REMEDY_ON_MACOS = "It cannot start inside another sandbox, such as that of a co
 _OPEN_LOOPBACK = "macOS has one loopback, so every command can listen on a port, and reach the servers on this machine."
 
 
-def objection_to_service(run: str, network: bool = False) -> str | None:
+def objection_to_service(run: str) -> str | None:
     """Say why a service with this `run` cannot work in srt on this system, or return None if it can."""
-    if sys.platform == "linux" and network:
-        return (
-            "On Linux, srt gives an outside agent, and all else that has the network, a loopback that nothing can "
-            "share. Use `sandbox: bwrap`."
-        )
     if sys.platform != "linux" and run == "postgres":
         return "PostgreSQL needs System V shared memory, which srt denies. Start it yourself, or use a container."
     return None
@@ -50,7 +46,7 @@ class Srt(Sandbox):
     remaps_paths = False
 
     def __init__(self) -> None:
-        self._is_on_linux = self.has_private_loopback = sys.platform == "linux"
+        self._is_on_linux = sys.platform == "linux"
         self._installation, self._shell = find_srt(), str(system_shell())
         socat = [Path(program) for program in [shutil.which("socat")] if program and self._is_on_linux]
         self._needs = [_SCRIPTS, self._installation.package, *needs_of(socat, Path.home())]
@@ -60,21 +56,24 @@ class Srt(Sandbox):
     def describe(self) -> str:
         return f"srt, on {'bubblewrap' if self._is_on_linux else 'Seatbelt'}"
 
-    def objection_to(self, service: str, network: bool) -> str | None:
-        return objection_to_service(service, network)
+    def objection_to(self, service: str) -> str | None:
+        return objection_to_service(service)
+
+    def needs_loopback(self, policy: Policy) -> bool:
+        return self._is_on_linux
 
     def launch_loopback(self, policy: Policy) -> Launch:
-        if not self.has_private_loopback:
-            return super().launch_loopback(policy)
         return holding_a_loopback(shutil.which("bwrap") or "bwrap", policy)
 
     def launch(self, command: str, policy: Policy) -> Launch:
         mounts = replace(policy, read=(*policy.read, *self._needs)).layout()
+        bridges = bridges_to(policy.loopback) if policy.loopback and policy.network else {}
         order = {
             "library": self._installation.library.as_uri(),
             "settings": settings_for(policy, mounts),
             "shell": self._shell,
             "entry": shlex.join([self._shell, str(_SCRIPTS / "enter.sh")]),
+            "bridges": bridges,
             "refusals": str(refusals_file(policy)),
             "refusal": refusal_of(["{}"], policy),
         }
@@ -83,7 +82,7 @@ class Srt(Sandbox):
         steps = [
             *(relinking_steps(mounts) if self._is_on_linux else ()),
             *linking_steps(mounts),
-            *self._network_steps(policy),
+            *self._network_steps(policy, bridges),
         ]
         env = {
             **among(os.environ, _FOR_THE_LAUNCHER),
@@ -94,14 +93,17 @@ class Srt(Sandbox):
             "RALPHKIT_SRT_STEPS": "\n".join(map(shlex.join, steps)),
         }
         argv = [str(self._installation.node), str(_SCRIPTS / "launch.mjs"), json.dumps(order), command]
-        return Launch([*entering(policy.loopback), *_as_nobody(policy), *argv], policy.workspace, env)
+        loopback = None if policy.network else policy.loopback
+        return Launch([*entering(loopback), *_as_nobody(policy), *argv], policy.workspace, env)
 
-    def _network_steps(self, policy: Policy) -> Iterator[list[str]]:
+    def _network_steps(self, policy: Policy, bridged: Collection[int]) -> Iterator[list[str]]:
         yield ["online" if policy.network else "offline"]
         if policy.network and self._is_on_linux:
             yield ["await_proxy"]
-            ports = {found[2]: found[1] for host in policy.hosts if (found := _ON_LOOPBACK.fullmatch(host))}
-            yield from (["forward", host, port] for port, host in ports.items())
+            yield from (["bridge", str(port)] for port in bridged)
+            listed = {found[2]: found[1] for host in policy.hosts if (found := _ON_LOOPBACK.fullmatch(host))}
+            # A service keeps its port, or what is meant for the job's database would reach the user's own.
+            yield from (["forward", host, port] for port, host in listed.items() if int(port) not in bridged)
 
 
 def _as_nobody(policy: Policy) -> list[str]:

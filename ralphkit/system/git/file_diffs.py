@@ -45,7 +45,7 @@ def diff_of_file(repository: Repository, change: Change, edit: Edit) -> FileDiff
     has_new_mode = edit.old_blob and edit.blob and edit.old_mode != edit.mode
     notes = ["It is a binary file."] * is_binary + [f"Its mode is now {edit.mode}."] * bool(has_new_mode)
     is_text = lines and SUBMODULE_MODE not in (edit.old_mode, edit.mode)
-    old, new = (repository.read_blob(blob) if blob and is_text else "" for blob in (edit.old_blob, edit.blob))
+    old, new = repository.texts_of(edit) if is_text else ("", "")
     return FileDiff(lines, sum(1 for _ in all_lines), " ".join(notes), old, new)
 
 

@@ -1,5 +1,6 @@
 """Keeps `git gc` from pruning the objects that a workspace is using, which no commit of the user's may have."""
 
+from collections.abc import Iterable
 from contextlib import suppress
 from itertools import cycle
 from uuid import uuid4
@@ -29,7 +30,8 @@ class Holder:
             self._held |= new
 
 
-def release_objects(repository: Repository, name: str) -> None:
-    """Delete the refs of the holders whose name is `name`, with or without a suffix. What git has locked can stay."""
-    with suppress(GitError):
-        repository.delete_refs(repository.refs(f"{_PREFIX}{name}*/*"))
+def release_objects(repository: Repository, name: str, but: Iterable[str] = ()) -> None:
+    """Delete the refs of the holders whose name is `name`, alone or with any suffix that is not in `but`."""
+    spared = tuple(f"{_PREFIX}{name}{suffix}/" for suffix in but)
+    with suppress(GitError):  # What git has locked can stay.
+        repository.delete_refs([ref for ref in repository.refs(f"{_PREFIX}{name}*/*") if not ref.startswith(spared)])

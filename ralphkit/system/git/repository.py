@@ -34,10 +34,13 @@ _SETTINGS = {
     # In milliseconds. The user's `git gc` locks each ref for a moment.
     "core.filesRefLockTimeout": "1000",
     "reftable.lockTimeout": "1000",
+    "diff.suppressBlankEmpty": "false",
     "grep.patternType": "basic",
     "i18n.commitEncoding": "UTF-8",
     "i18n.logOutputEncoding": "UTF-8",
     "log.follow": "false",
+    # With `diff3`, a union has a line twice if both sides have added it.
+    "merge.conflictStyle": "merge",
     "trailer.separators": ":",
 }
 # These features tie an index to the user's checkout, or make git overlook a change.
@@ -263,10 +266,16 @@ class Repository:
         """Store the blob that a commit would hold for a file with this path and content, and return its id."""
         return self.git.text("hash-object", "-w", "--stdin", f"--path={path}", stdin=content.encode())
 
-    def read_blob(self, blob: str) -> str:
-        """Return a blob's text, or an empty string if this clone lacks the blob, as a shallow one may."""
+    def read_blob(self, blob: str | None) -> str:
+        """Return a blob's text, or an empty string for None or if this clone lacks the blob, as a shallow one may."""
+        if not blob:
+            return ""
         git = self.git.with_env(GIT_NO_LAZY_FETCH="1")
         return git.run("cat-file", "blob", "--end-of-options", blob, ok=(0, 128)).decode(errors="replace")
+
+    def texts_of(self, edit: Edit) -> tuple[str, str]:
+        """Return a file's text before and after an edit. It is empty where there is no file."""
+        return self.read_blob(edit.old_blob), self.read_blob(edit.blob)
 
     def blobs(self, tree: str) -> Mapping[str, str]:
         """Return the blob id of every file in a tree or commit, by path."""

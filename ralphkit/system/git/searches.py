@@ -5,6 +5,8 @@ from collections.abc import Sequence
 
 from ralphkit.system.git.repository import Repository
 
+_WHOLE_WORDS = ("-I", "--word-regexp", "--fixed-strings", "--no-color")
+
 
 def commits_touching(repository: Repository, paths: Sequence[str], *revisions: str) -> list[tuple[str, str]]:
     """Return each commit that changed these paths, with its parent, the latest first. A merge is one commit."""
@@ -16,29 +18,17 @@ def commits_touching(repository: Repository, paths: Sequence[str], *revisions: s
 
 def words_in(repository: Repository, tree: str, words: Sequence[str], pathspecs: Sequence[str]) -> set[str]:
     """Return those of the words that some text file of a tree has, among the files that `pathspecs` select."""
-    flags = (
-        "-I",
-        "-h",
-        "--only-matching",
-        "--word-regexp",
-        "--fixed-strings",
-        "--no-color",
-        "--no-line-number",
-        "--no-column",
-    )
+    if not words:
+        return set()
+    flags = (*_WHOLE_WORDS, "-h", "--only-matching", "--no-line-number", "--no-column")
     wanted = "".join(f"{word}\n" for word in words).encode()
-    return (
-        set(repository.git.text("grep", *flags, "-f", "-", tree, "--", *pathspecs, stdin=wanted, ok=(0, 1)).split())
-        if words
-        else set()
-    )
+    return set(repository.git.text("grep", *flags, "-f", "-", tree, "--", *pathspecs, stdin=wanted, ok=(0, 1)).split())
 
 
 def files_with_word(repository: Repository, tree: str, word: str, pathspecs: Sequence[str]) -> list[str]:
     """Return the text files of a tree that have a word, among those that `pathspecs` select."""
     git = repository.git.with_config({"grep.fullName": "false"})
-    flags = ("-I", "--files-with-matches", "--word-regexp", "--fixed-strings", "--no-color")
-    found = git.paths("grep", *flags, "-e", word, tree, "--", *pathspecs, ok=(0, 1))
+    found = git.paths("grep", *_WHOLE_WORDS, "--files-with-matches", "-e", word, tree, "--", *pathspecs, ok=(0, 1))
     return [each.removeprefix(f"{tree}:") for each in found]
 
 

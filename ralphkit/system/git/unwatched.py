@@ -40,7 +40,7 @@ def edited_among(git: Git, files: Mapping[str, Unwatched], paths: Iterable[str])
 
 
 @contextmanager
-def watching(git: Git, files: Mapping[str, Unwatched]) -> Iterator[None]:
+def watched_again(git: Git, files: Mapping[str, Unwatched]) -> Iterator[None]:
     """Take the marks off these files while the block runs, so that git can commit them."""
 
     def switch(prefix: str) -> None:

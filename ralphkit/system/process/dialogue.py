@@ -12,8 +12,7 @@ from typing import Protocol
 
 from ralphkit.system.process.clock import awake_seconds
 from ralphkit.system.process.halt import POLL_SECONDS, Halt, in_a_thread
-from ralphkit.system.process.runner import Finished, Launch, Listener, run_process
-from ralphkit.text import duration
+from ralphkit.system.process.runner import Finished, Launch, Listener, TimeLimits, run_process
 
 _SECONDS_TO_WIND_UP = 3
 
@@ -62,7 +61,7 @@ def converse(launch: Launch, stdin: Input, partner: Partner, *, timeout: float, 
     """Run a process as `run_process` does, but let the partner wind it up at a limit, a halt or Ctrl-C."""
     halt.check()
     launch = replace(launch, argv=["/bin/sh", "-c", 'exec "$@" < "$0"', str(stdin.path), *launch.argv])
-    host = _Host(stdin, partner, timeout, idle)
+    host = _Host(stdin, partner, TimeLimits(timeout, idle))
     # In a thread of its own, the dialogue outlasts the exception that Ctrl-C raises in this one.
     running = in_a_thread(lambda: run_process(launch, timeout=inf, listener=host))
     try:
@@ -78,24 +77,20 @@ def converse(launch: Launch, stdin: Input, partner: Partner, *, timeout: float, 
 class _Host:
     """Passes a process's output to the partner, and keeps the time."""
 
-    def __init__(self, stdin: Input, partner: Partner, timeout: float, idle: float) -> None:
-        self._stdin, self._partner, self._timeout, self._idle = stdin, partner, timeout, idle
-        self._started = self._last_heard = awake_seconds()
+    def __init__(self, stdin: Input, partner: Partner, limits: TimeLimits) -> None:
+        self._stdin, self._partner, self._limits = stdin, partner, limits
         self._end_at = inf
         self.is_halted = False
         self.overrun: str | None = None
 
     def hear(self, chunk: bytes, is_error: bool) -> None:
-        self._last_heard = awake_seconds()
+        self._limits.note_output()
         self._partner.hear(chunk, is_error)
 
     def has_heard_enough(self) -> bool:
         now = awake_seconds()
         if self._end_at == inf:
-            if now - self._started > self._timeout:
-                self.overrun = f"ran past its limit of {duration(self._timeout)}"
-            elif now - self._last_heard > self._idle:
-                self.overrun = f"was silent for {duration(self._idle)}"
+            self.overrun = self._limits.overrun()
             if self.overrun or self.is_halted:
                 self._end_at = now + _SECONDS_TO_WIND_UP
                 self._partner.wind_up()

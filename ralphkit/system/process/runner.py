@@ -65,6 +65,27 @@ class Finished:
         return self.timeout or f"exited with {self.code}"
 
 
+class TimeLimits:
+    """Times a command that may run for `timeout` seconds, and be silent for `idle` seconds."""
+
+    def __init__(self, timeout: float, idle: float) -> None:
+        self._timeout, self._idle = timeout, idle
+        self._started = self._last_heard = awake_seconds()
+
+    @property
+    def seconds(self) -> float:
+        return awake_seconds() - self._started
+
+    def note_output(self) -> None:
+        self._last_heard = awake_seconds()
+
+    def overrun(self) -> str | None:
+        """Return which limit the command has passed, in the words of `Finished.timeout`, or None."""
+        if self.seconds > self._timeout:
+            return f"ran past its limit of {duration(self._timeout)}"
+        return f"was silent for {duration(self._idle)}" if awake_seconds() - self._last_heard > self._idle else None
+
+
 class _Capture:
     """Keeps the start and the end of a stream of any length."""
 
@@ -110,8 +131,7 @@ def run_process(
     If a halt or Ctrl-C ends it, `if_cut_off` is given its output and its errors so far.
     """
     output, errors = _Capture(), _Capture()
-    started = last_heard = awake_seconds()
-    overrun = None
+    limits, overrun = TimeLimits(timeout, idle), None
     halt = halt or Halt()
     halt.check()
     with (
@@ -138,19 +158,16 @@ def run_process(
                 with suppress(subprocess.TimeoutExpired):
                     process.wait(POLL_SECONDS)
             elif read(POLL_SECONDS):
-                last_heard = awake_seconds()
+                limits.note_output()
             reap_orphans()
             halt.check()
-            if awake_seconds() - started > timeout:
-                overrun = f"ran past its limit of {duration(timeout)}"
-            elif awake_seconds() - last_heard > idle:
-                overrun = f"was silent for {duration(idle)}"
+            overrun = limits.overrun()
         _end(process, command, launch)
         # A process that could not be ended can hold a pipe open, so take what is there and do not wait for more.
         give_up = awake_seconds() + GRACE_SECONDS
         while read(0) and awake_seconds() < give_up:
             pass
-    return Finished(process.returncode, output.text(), errors.text(), awake_seconds() - started, overrun)
+    return Finished(process.returncode, output.text(), errors.text(), limits.seconds, overrun)
 
 
 @contextmanager

@@ -27,6 +27,7 @@ class StateFolder:
         self.transcripts, self.seen = self.path / "sessions", self.path / "seen"
         # Holds the pid of the current run. Only a run that was killed leaves it behind.
         self._pid_file = self.path / "run.pid"
+        self._lock_file, self._ignore_file = self.path / "run.lock", self.path / ".gitignore"
         self.requests, self.hints, self.progress = self.path / "requests", self.path / "hints", self.path / "progress"
         self._last_transcript, self._writing = 0, RLock()
         # While a run holds the lock, these are what it has open.
@@ -70,16 +71,11 @@ class StateFolder:
     def restore_if_removed(self) -> None:
         """Put back the run's lock and journal if they have been deleted, as `git clean -x` does."""
         with self._writing, suppress(FileNotFoundError):  # If git is still at it, the next call will do.
-            files = (
-                self._pid_file,
-                self.path / "run.lock",
-                self._ignore_file,
-                *[self.journal] * bool(self._open_journal),
-            )
+            files = (self._pid_file, self._lock_file, self._ignore_file, *[self.journal] * bool(self._open_journal))
             if not self._open or all(file.exists() for file in files):
                 return
             self.create()
-            if not (self.path / "run.lock").exists():
+            if not self._lock_file.exists():
                 self._open.enter_context(self._require_lock())
             self._pid_file.write_text(str(os.getpid()))
             if self._open_journal and not self.journal.exists():
@@ -91,7 +87,7 @@ class StateFolder:
 
     def is_in_use(self) -> bool:
         """Say whether a run is working in this checkout."""
-        if not (self._pid_file.is_file() and (self.path / "run.lock").is_file()):
+        if not (self._pid_file.is_file() and self._lock_file.is_file()):
             return False
         if not (lock := self._take_lock(0)):
             return True
@@ -145,10 +141,6 @@ class StateFolder:
             self.transcripts.mkdir(exist_ok=True)
             append_line(self.path.parent / path, line)
 
-    @property
-    def _ignore_file(self) -> Path:
-        return self.path / ".gitignore"
-
     def _lines_after(self, offset: int) -> Iterator[bytes]:
         """Yield the journal's whole lines. The last may still be being written."""
         with suppress(OSError), self.journal.open("rb") as lines:
@@ -167,7 +159,7 @@ class StateFolder:
         from filelock import FileLock, Timeout  # It is slow to import, and `status` seldom needs it.
 
         with suppress(Timeout):
-            return FileLock(self.path / "run.lock").acquire(seconds)
+            return FileLock(self._lock_file).acquire(seconds)
         return None
 
     def _end_partial_journal_line(self) -> None:

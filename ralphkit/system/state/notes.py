@@ -20,8 +20,7 @@ def save_note(file: Path, value: object) -> None:
 
 def load_note(file: Path, kind: type[T]) -> T | None:
     """Return the value saved in a file, or None if the file is missing or invalid."""
-    with suppress(
-        OSError, ValueError, RecursionError, msgspec.ValidationError
-    ):  # A power cut can leave the file empty.
+    # A power cut can leave the file empty.
+    with suppress(OSError, ValueError, RecursionError, msgspec.ValidationError):
         return msgspec.convert(json.loads(file.read_bytes()), kind)
     return None

@@ -7,7 +7,7 @@ from ralphkit.project.project import Project
 from ralphkit.project.settings.keys import Gate
 from ralphkit.system.git.repository import Change, Repository
 from ralphkit.verify.gates.gate_commands import files_named_by, folder_of, is_a_linter, runs_tests
-from ralphkit.verify.gates.gate_run import GateRun
+from ralphkit.verify.gates.gate_run import GateRun, cases_of
 from ralphkit.verify.gates.judging_files import JudgingFiles
 
 
@@ -20,11 +20,10 @@ def concerns(repository: Repository, project: Project, gate: Gate, change: Chang
     paths = [edit.path for edit in edits]
     if not gate.paths or matches(gate.paths, paths) or not all(_is_covered(project, path) for path in paths):
         return True
-    files = JudgingFiles(repository, settings, gate, change.base, edits, (), before.cases or () if before else ())
+    files = JudgingFiles(repository, settings, gate, change.base, edits, (), cases_of(before))
     if not (judging := [*files.altered, *files.added]):
         return False
-    places = {case.place: case for case in before.cases or ()} if before else {}
-    own = {*files_named_by(gate), *(file for case in places.values() for file in files.files_of(case))}
+    own = {*files_named_by(gate), *files.files_of_all(cases_of(before))}
     others = [each for each in settings.gates if each != gate and runs_tests(each)]
 
     def is_anothers(path: str) -> bool:

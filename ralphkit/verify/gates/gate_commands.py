@@ -4,7 +4,7 @@ import posixpath
 import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from itertools import dropwhile, pairwise
+from itertools import dropwhile, pairwise, takewhile
 
 from ralphkit.languages import ALL_LANGUAGES
 from ralphkit.project.settings.keys import Gate, Settings
@@ -92,8 +92,12 @@ def is_given(gate: Gate, paths: Iterable[str]) -> bool:
 
 
 def _only_lints(call: _Call) -> bool:
-    tasks = call.arguments if call.program == "make" else [" ".join(call.words)]
-    return bool(tasks) and all(map(_LINTER_WORD.search, tasks))
+    if call.program == "make":
+        return bool(call.arguments) and all(map(_LINTER_WORD.search, call.arguments))
+    # What a test runner is given names no linter, as in `pytest --mypy` and `go test ./format`.
+    words = call.words[:1] if call.words[1:2] == ["test"] else call.words
+    before_runner = takewhile(lambda word: word.endswith("make") or not _TEST_RUNNER.fullmatch(word), words)
+    return bool(_LINTER_WORD.search(" ".join(before_runner)))
 
 
 def _calls(script: str) -> Iterator[_Call]:

@@ -55,6 +55,11 @@ class GateRun:
         return Failure("gate", reason, "\n\n".join([*output, *messages]), kind)
 
 
+def cases_of(*runs: GateRun | None) -> list[Case]:
+    """Return the tests of these runs. A run that is None, or that has no report, adds none."""
+    return [case for run in runs if run for case in run.cases or ()]
+
+
 def errors_of(run: GateRun) -> str:
     """Return the first few different messages of the failing tests, and the gate's output if they say little."""
     firsts: dict[str, str] = {}
@@ -142,7 +147,7 @@ def _combine_runs(first: GateRun, second: GateRun, before: GateRun | None) -> tu
     """
     if first.cases is None or second.cases is None:
         return second, [f"the gate `{first.gate.title}`"] if first.failure and not second.failure else []
-    one, other, known = _by_id(first.cases), _by_id(second.cases), _by_id(before.cases or () if before else ())
+    one, other, known = _by_id(first.cases), _by_id(second.cases), _by_id(cases_of(before))
     cases, flaky = [], []
     for id in one.keys() & other.keys():
         worse, better = sorted((one[id], other[id]), key=count_passed)

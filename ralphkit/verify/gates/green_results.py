@@ -7,7 +7,6 @@ import hashlib
 import os
 from contextlib import suppress
 from functools import cache
-from itertools import islice
 from pathlib import Path
 
 import msgspec
@@ -17,7 +16,7 @@ from ralphkit.project.project import Project
 from ralphkit.project.settings.keys import Gate, Settings
 from ralphkit.sandbox.choice import listed_variables, sandbox_for
 from ralphkit.sandbox.variables import confined
-from ralphkit.system.files import remove, tree
+from ralphkit.system.files import remove
 from ralphkit.system.git.command import GitError
 from ralphkit.system.git.repository import Repository
 from ralphkit.system.git.trees import OBJECT_ID
@@ -27,15 +26,15 @@ from ralphkit.text import MEGABYTE
 from ralphkit.verify.gates.gate_commands import is_a_linter, is_given
 from ralphkit.verify.gates.gate_run import GateRun
 from ralphkit.verify.reports.cases import Case
+from ralphkit.workspace.copies import stamps_of_copies
 
 _FORMAT = 1
 _MOST_OF_A_GATE, _MOST_FILES, _MOST_BYTES = 4, 200, 50 * MEGABYTE
-_MOST_FILES_OF_A_COPY = 1000
 # These differ from one terminal to the next, or are set anew for a workspace.
 _IDLE_VARIABLES = ("PWD", "TERM", "CI")
 
 
-class _Note(msgspec.Struct):
+class _GreenResult(msgspec.Struct):
     format: int
     seconds: float
     cases: tuple[Case, ...] | None
@@ -51,7 +50,7 @@ class GreenResults:
         """Return what the gate did under this set-up on the code of `commit`, if it was green."""
         for file in self._files(f"{_digest(gate)}-{set_up}-"):
             if self._has_same_code(project, gate, file.stem.rpartition("-")[2], commit):
-                note = load_note(file, _Note)
+                note = load_note(file, _GreenResult)
                 if note and note.format == _FORMAT:
                     return GateRun(gate, None, note.cases, note.seconds, is_recalled=True)
         return None
@@ -70,7 +69,9 @@ class GreenResults:
             if not run.failure:
                 if not self._folder.is_dir():
                     remove(self._folder)
-                save_note(self._folder / f"{name}-{set_up}-{commit}.json", _Note(_FORMAT, run.seconds, run.cases))
+                save_note(
+                    self._folder / f"{name}-{set_up}-{commit}.json", _GreenResult(_FORMAT, run.seconds, run.cases)
+                )
                 self._drop_the_oldest()
 
     def clear(self) -> None:
@@ -105,15 +106,12 @@ class GreenResults:
 
 def set_up_of(root: Path, settings: Settings) -> str:
     """Return a digest of all that is known to decide a gate's result, other than the gate and the code."""
-    copies = (
-        file for name in settings.files_to_copy(root) for file in islice(tree(root / name), _MOST_FILES_OF_A_COPY)
-    )
     return _digest(
         exact_version(),
         (root, os.uname(), sandbox_for(settings, root).describe()),
         (settings.setup, settings.sandbox, settings.services, float(settings.limits.gate)),
         _variables(settings.sandbox.env),
-        sorted(map(_stamp_of, copies)),
+        stamps_of_copies(root, settings),
     )
 
 
@@ -121,13 +119,6 @@ def set_up_of(root: Path, settings: Settings) -> str:
 def _variables(listed: tuple[str, ...]) -> str:
     variables = confined(os.environ, network=False) | listed_variables(listed)
     return _digest(sorted(pair for pair in variables.items() if pair[0] not in _IDLE_VARIABLES))
-
-
-def _stamp_of(file: Path) -> str:
-    with suppress(OSError):
-        stat = file.stat()
-        return f"{file} {stat.st_size} {stat.st_mtime_ns}"
-    return str(file)
 
 
 def _digest(*values: object) -> str:

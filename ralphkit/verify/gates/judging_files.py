@@ -2,7 +2,7 @@
 
 import posixpath
 from collections import defaultdict
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Sequence
 from functools import cached_property
 
 from ralphkit.languages import ALL_LANGUAGES, is_source
@@ -83,19 +83,23 @@ class JudgingFiles:
         With `needs_helpers`, the second has only the test runner's own files that the gate does not name, so helpers
         stay.
         """
-        places = {case.place: case for case in cases} if self.added else {}
-        with_tests = {file for case in places.values() for file in self.files_of(case)}
-        tests = [
-            path
-            for path in self.added
-            if (path in with_tests if with_tests else matches(ALL_LANGUAGES.test_files, [path]))
-        ]
+        tests = self.with_tests_among(self.added, cases)
         others = [path for path in self.added if path not in tests]
         if needs_helpers:
             others = [
                 path for path in others if matches(ALL_LANGUAGES.runner_files, [path]) and path not in self._named
             ]
         return tests, others
+
+    def with_tests_among(self, paths: Sequence[str], cases: Iterable[Case]) -> list[str]:
+        """Return the paths that hold one of these tests or, if no test's file is known, are named like test files."""
+        files = self.files_of_all(cases) if paths else set()
+        return [path for path in paths if (path in files if files else matches(ALL_LANGUAGES.test_files, [path]))]
+
+    def files_of_all(self, cases: Iterable[Case]) -> set[str]:
+        """Return the files that any of these tests may be in."""
+        one_of_each_place = {case.place: case for case in cases}.values()
+        return {file for case in one_of_each_place for file in self.files_of(case)}
 
     def files_of(self, case: Case) -> list[str]:
         """List the files that a test may be in: usually one, none if unknown, and several if its name is ambiguous."""
@@ -107,14 +111,13 @@ class JudgingFiles:
 
     def _judges(self, edit: Edit) -> bool:
         path, is_a_test = edit.path, matches(self._settings.tests, [edit.path])
-        texts = (self._repository.read_blob(blob) if blob else "" for blob in (edit.old_blob, edit.blob))
         if is_manifest_with_settings(path) and not is_a_test:
             is_used = bool(self._patterns or path in self._named) and not self._starts_a_package(edit)
-            return is_used and changes_how_gates_run(path, *texts)
+            return is_used and changes_how_gates_run(path, *self._repository.texts_of(edit))
         if path in self._named or matches(self._patterns, [path]):
             return not is_sign(path)
         if self._known and edit.old_blob and may_have_inline_tests(path):
-            old, new = texts
+            old, new = self._repository.texts_of(edit)
             if (with_old_tests := with_old_part(path, old, new)) is not None:
                 return self._holds_inline_tests and with_old_tests != new
         return self._is_reported(path, self._places_of_test_files)

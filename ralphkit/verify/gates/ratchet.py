@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Mapping
 
 from ralphkit.project.settings.keys import Gate
 from ralphkit.text import listing
-from ralphkit.verify.gates.gate_run import GateRun
+from ralphkit.verify.gates.gate_run import GateRun, cases_of, count_passed
 from ralphkit.verify.gates.judging_files import JudgingFiles
 from ralphkit.verify.reports.cases import Case, CaseOutcome
 from ralphkit.workspace.failure import Failure, FailureKind
@@ -19,7 +19,7 @@ class Ratchet:
     """Compares one gate's results after a change with those before it, so that tests can only get better."""
 
     def __init__(self, before: GateRun | None, files: JudgingFiles) -> None:
-        self._before = before.cases or () if before else ()
+        self._before = cases_of(before)
         self.files = files
         # These are the earlier results that the change is held to: all but those that `rewrites` exempts.
         self._held = self._not_exempt(self._before)
@@ -36,10 +36,9 @@ class Ratchet:
         lost = _count(self._held, *_RAN) - _count(held_now, *_RAN)
         if skipped := lost & (_count(held_now, CaseOutcome.SKIPPED) - _count(self._held, CaseOutcome.SKIPPED)):
             return Failure("ratchet", f"the gate `{title}` now skips {_names(skipped)}", kind=FailureKind.TEST)
-        passes = _count(after.cases, CaseOutcome.PASSED).total()
         # If test files have changed, a lost test may just have been renamed. The run of the old tests will show that.
         is_explained = self.files.altered or self._has_only_new_ids(lost, held_now)
-        if lost and (passes < _count(self._held, CaseOutcome.PASSED).total() or not is_explained):
+        if lost and (count_passed(after.cases) < count_passed(self._held) or not is_explained):
             return Failure("old_tests", f"the gate `{title}` no longer runs {_names(lost)}", kind=FailureKind.TEST)
         if dropped := self._dropped_files(after):
             return Failure("old_tests", f"the gate `{title}` no longer tries {_names(dropped)}", kind=FailureKind.TEST)
@@ -64,7 +63,7 @@ class Ratchet:
 
     def gained(self, after: GateRun) -> int:
         """Return how many more tests pass than before, which may be negative."""
-        return _count(after.cases or (), CaseOutcome.PASSED).total() - _count(self._before, CaseOutcome.PASSED).total()
+        return count_passed(cases_of(after)) - count_passed(self._before)
 
     def vanished(self, after: GateRun) -> list[str]:
         """Return the ids of the tests that ran before and no longer do."""
@@ -85,7 +84,7 @@ class Ratchet:
         """Return the tests that newly fail, except those that appear because their file can now be collected."""
         appeared = self._appeared(after)
         cleared = self._cleared_collection_errors(after)
-        files = {file for case in cleared for file in self.files.files_of(case)}
+        files = self.files.files_of_all(cleared)
         ran_before = _count(self._before, *_RAN)
         new = _count(after.failing, *_FAILING) - _count(self._before, *_FAILING)
 
@@ -122,7 +121,7 @@ class Ratchet:
 def lost_gains(before: Runs, alone: Runs, together: Runs) -> Iterator[str]:
     """Yield the tests that pass with a change alone, but neither without it nor together with other changes."""
     for gate, run in alone.items():
-        others = (case for runs in (before, together) if gate in runs for case in runs[gate].cases or ())
+        others = cases_of(before.get(gate), together.get(gate))
         yield from _count(run.cases or (), CaseOutcome.PASSED).keys() - _count(others, CaseOutcome.PASSED).keys()
 
 

@@ -44,7 +44,7 @@ class ChangedCode:
         """Return the change with just its tests. Its manifests stay too, since their dependencies are installed."""
         repository, entries = self._repository, dict[str, tuple[str, str] | None]()
         kept = [*judging_patterns(self._project.settings), *_MANIFESTS]
-        for edit in (edit for edit in repository.edits(self._change, False) if not matches(kept, [edit.path])):
+        for edit in (edit for edit in repository.edits(self._change, renames=False) if not matches(kept, [edit.path])):
             if (text := self._old_code_with_new_tests(edit)) is not None:
                 entries[edit.path] = edit.mode, repository.write_blob(edit.path, text)
             elif edit.path not in self._judging:
@@ -55,7 +55,7 @@ class ChangedCode:
         with_new_tests = self._old_code_with_new_tests(edit)
         if with_new_tests is None and edit.path in self._judging:
             return False
-        old, new = self._texts(edit)
+        old, new = self._repository.texts_of(edit)
         old = old if with_new_tests is None else with_new_tests
         if edit.old_path != edit.path or not (grammar := grammar_of(edit.path)) or len(old + new) > MOST_BYTES:
             return edit.old_path != edit.path or old != new
@@ -65,8 +65,5 @@ class ChangedCode:
         """Return the old text of a source file with the tests of its new text, or None if that has no test."""
         if not (edit.blob and may_have_inline_tests(edit.path)):
             return None
-        old, new = self._texts(edit)
+        old, new = self._repository.texts_of(edit)
         return with_old_part(edit.path, new, old)
-
-    def _texts(self, edit: Edit) -> list[str]:
-        return [self._repository.read_blob(blob) if blob else "" for blob in (edit.old_blob, edit.blob)]

@@ -3,10 +3,8 @@
 from dataclasses import dataclass, replace
 from functools import cached_property
 
-from ralphkit.languages import ALL_LANGUAGES
-from ralphkit.project.patterns import matches
 from ralphkit.system.git.repository import Change
-from ralphkit.verify.gates.gate_run import GateRun, count_passed, for_files, run_gate_within
+from ralphkit.verify.gates.gate_run import GateRun, cases_of, count_passed, for_files, run_gate_within
 from ralphkit.verify.gates.judging_files import JudgingFiles
 from ralphkit.verify.reports.cases import Case, CaseOutcome
 from ralphkit.workspace.commands import Commands
@@ -63,7 +61,7 @@ class ItemTests:
             return names if old.failure and not self.control.failure else []
         passing = [case for case in self.control.cases if case.outcome == CaseOutcome.PASSED]
         failed = {case.id for case in old.failing}
-        ran, known = ({case.id for case in run.cases or ()} if run else set() for run in (old, self.before))
+        ran, known = ({case.id for case in cases_of(run)} for run in (old, self.before))
         absent = [case for case in passing if case.id not in ran]
         new = [case for case in absent if case.id not in known]
         if old.cases is None or any(case.outcome == CaseOutcome.UNCOLLECTED for case in old.cases):
@@ -74,8 +72,7 @@ class ItemTests:
 
     @cached_property
     def _newly_passing(self) -> list[Case]:
-        earlier = self.before.cases or () if self.before else ()
-        passed = {case.id for case in earlier if case.outcome == CaseOutcome.PASSED}
+        passed = {case.id for case in cases_of(self.before) if case.outcome == CaseOutcome.PASSED}
         return [case for case in self.after.cases or () if case.outcome == CaseOutcome.PASSED and case.id not in passed]
 
     def _is_in_a_changed_file(self, case: Case) -> bool:
@@ -84,16 +81,9 @@ class ItemTests:
 
     def _files_to_run(self) -> list[str]:
         """Return the files of the tests, or none if any test of the gate could be among them."""
-        places = {case.place: case for case in self.after.cases or ()}
-        with_tests = {file for case in places.values() for file in self.files.files_of(case)}
-        own = {
-            path
-            for path in self.changed_files
-            if (path in with_tests if with_tests else matches(ALL_LANGUAGES.test_files, [path]))
-        }
+        own = set(self.files.with_tests_among(self.changed_files, cases_of(self.after)))
         has_altered_a_helper = any(path in self.files.altered for path in set(self.changed_files) - own)
-        others = {file for case in self._newly_passing for file in self.files.files_of(case)}
-        return [] if has_altered_a_helper else sorted(own | others)
+        return [] if has_altered_a_helper else sorted(own | self.files.files_of_all(self._newly_passing))
 
     def _run(self, like: GateRun, code: Change, seconds: float) -> GateRun:
         """Run the gate of an earlier run on this code. Its events are left out, since it is often meant to fail."""

@@ -97,7 +97,7 @@ def without_all_exits(mutants: Iterable[MutatedFile]) -> list[MutatedFile]:
 
 
 def _mutants_of_file(repository: Repository, change: Change, edit: Edit, is_confined: bool) -> Iterator[MutatedFile]:
-    grammar, text = grammar_of(edit.path), repository.read_blob(edit.blob or "")
+    grammar, text = grammar_of(edit.path), repository.read_blob(edit.blob)
     # Writing back a file that is not UTF-8 would change more than the one fault.
     if grammar and len(text) <= MOST_BYTES and "\ufffd" not in text and (is_confined or not _DESTROYS.search(text)):
         mutants = mutants_of(grammar, text, repository.changed_lines(change, edit))

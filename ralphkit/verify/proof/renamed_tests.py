@@ -33,7 +33,7 @@ def renamed_test_files(repository: Repository, project: Project, change: Change,
     for edit in edits:
         if not (edit.old_blob and edit.blob and (grammar := grammar_of(edit.path))):
             continue
-        old, new = map(repository.read_blob, (edit.old_blob, edit.blob))
+        old, new = repository.texts_of(edit)
         with_old_tests = _with_old_tests(repository, edit)
         is_a_test = edit.path in tests or with_old_tests not in (None, new)
         before = old if with_old_tests is None else with_old_tests
@@ -50,7 +50,7 @@ def _with_old_tests(repository: Repository, edit: Edit) -> str | None:
     """Return a source file's new text with the tests inside it as they were, or None if it had none."""
     if not (edit.old_blob and edit.blob and may_have_inline_tests(edit.path)):
         return None
-    return with_old_part(edit.path, repository.read_blob(edit.old_blob), repository.read_blob(edit.blob))
+    return with_old_part(edit.path, *repository.texts_of(edit))
 
 
 class _Code:

@@ -17,7 +17,7 @@ def survivors_after(repository: Repository, since: Change, survivors: Iterable[S
     def kept_blocks_of(path: str) -> list[Match]:
         for edit in repository.edits(since, renames=False):
             if edit.path == path and edit.old_blob and edit.blob:
-                old, new = (repository.read_blob(blob).split("\n") for blob in (edit.old_blob, edit.blob))
+                old, new = (text.split("\n") for text in repository.texts_of(edit))
                 return SequenceMatcher(None, old, new).get_matching_blocks()
         return []
 

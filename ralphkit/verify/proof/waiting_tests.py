@@ -25,7 +25,7 @@ def function_of(id: str) -> str:
 
 def tests_due_with(project: Project, items: Sequence[Item]) -> dict[str, list[str]]:
     """Return the ids of the tests that have to pass with these items, by file. `rewrites` on a file releases them."""
-    grants = [grant for item in items for grant in project.plan.inherited(item, "rewrites")]
+    grants = project.plan.all_values(items, "rewrites")
     return {path: ids for path, ids in _waiting_for(project, items).items() if not is_granted(path, grants)}
 
 
@@ -37,7 +37,7 @@ def text_with(path: str, file: WaitingFile, due: Collection[str]) -> str | None:
 
 
 def text_in(repository: Repository, tree: str, path: str) -> str:
-    return repository.read_blob(blob) if (blob := repository.blobs(tree).get(path)) else ""
+    return repository.read_blob(repository.blobs(tree).get(path))
 
 
 def with_waiting_tests(repository: Repository, project: Project, items: Sequence[Item], change: Change) -> Change:

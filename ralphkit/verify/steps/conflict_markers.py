@@ -22,7 +22,7 @@ _MARKER = re.compile(r"(?m)^(<{7,}|>{7,}|\|{7,})( |\r?$)")
 def _run(context: Context) -> Iterator[Failure]:
     for edit in context.repository.edits(context.change) if context.conflicted else ():
         if edit.blob and {edit.path, edit.old_path}.intersection(context.conflicted):
-            old, new = (context.repository.read_blob(blob) if blob else "" for blob in (edit.old_blob, edit.blob))
+            old, new = context.repository.texts_of(edit)
             if len(_MARKER.findall(new)) > len(_MARKER.findall(old)):
                 yield STAGE.failure(f"{edit.path} has conflict markers")
 

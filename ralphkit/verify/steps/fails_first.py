@@ -41,6 +41,7 @@ def _run(context: Context) -> Iterator[Failure]:
             failing = [id for tests in own for id in tests.failing_on(old_code)]
             context.workspace.restore(context.change)
         result.passed, result.output = bool(failing), "\n".join(failing)
+        result.warning = "" if failing else warning_if_allowed(context, "No test fails first.")
     context.proof = Proof(tuple(failing))
     if not failing:
         paths = listing([edit.path for edit in context.changed_code.edits], 3)
@@ -62,6 +63,11 @@ def unproven(context: Context, objection: str, detail: str) -> Iterator[Failure]
     context.proof = replace(context.proof or Proof(), objection=objection)
     if context.project.settings.proof == "require":
         yield STAGE.failure(objection, detail)
+
+
+def warning_if_allowed(context: Context, finding: str) -> str:
+    """Return the warning for a finding that leaves the change unproven, or an empty string if that fails it."""
+    return "" if context.project.settings.proof == "require" else f"{finding} `proof: report` lets it pass unproven."
 
 
 def is_wanted(settings: Settings) -> bool:

@@ -11,7 +11,7 @@ from ralphkit.text import listing
 from ralphkit.verify.context import Context
 from ralphkit.verify.gates.gate_choice import concerns
 from ralphkit.verify.gates.gate_commands import is_a_linter
-from ralphkit.verify.gates.gate_run import run_with_one_retry
+from ralphkit.verify.gates.gate_run import cases_of, run_with_one_retry
 from ralphkit.verify.gates.judging_files import JudgingFiles, is_granted
 from ralphkit.verify.gates.ratchet import Ratchet
 from ralphkit.verify.step import Stage, Step
@@ -29,8 +29,7 @@ def _run(context: Context) -> Iterator[Failure]:
     due = [it for it in settings.gates if concerns(context.repository, context.project, it, change, baseline.get(it))]
     for number, gate in enumerate(due, 1):
         before = baseline.get(gate)
-        known = before.cases or () if before else ()
-        files = JudgingFiles(context.repository, settings, gate, change.base, edits, context.grants, known)
+        files = JudgingFiles(context.repository, settings, gate, change.base, edits, context.grants, cases_of(before))
         ratchet = context.ratchets[gate] = Ratchet(before, files)
         run = context.gate_runs[gate] = run_with_one_retry(
             context.commands, gate, before, ratchet.against_change, change

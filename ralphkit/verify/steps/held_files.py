@@ -10,7 +10,7 @@ from ralphkit.text import listing
 from ralphkit.verify.context import Context
 from ralphkit.verify.failing_tests import weakened
 from ralphkit.verify.gates.gate_commands import scripts_of
-from ralphkit.verify.gates.gate_run import GateRun, run_with_one_retry
+from ralphkit.verify.gates.gate_run import GateRun, cases_of, run_with_one_retry
 from ralphkit.verify.old_runs import run_old_forms
 from ralphkit.verify.reports.cases import Case, CaseOutcome
 from ralphkit.verify.step import Step
@@ -25,7 +25,7 @@ def _run(context: Context) -> Iterator[Failure]:
             Remark("held", None, f"This clone lacks the old form of {listing(lacking)}, so it was not run")
         )
     # A test that no gate has any more was removed by a person, or under a grant.
-    known = {case.id for run in (*context.baseline.values(), *context.gate_runs.values()) for case in run.cases or ()}
+    known = {case.id for case in cases_of(*context.baseline.values(), *context.gate_runs.values())}
     if known:
         forms.release_tests({id for file in forms.earlier.values() for id in file.tests} - known)
     for gate, after in context.gate_runs.items():
@@ -49,7 +49,7 @@ def _held_tests(context: Context, gate: Gate, after: GateRun) -> Iterator[Failur
     """Once a held test no longer fails in its new form, require it to pass in its old form too, and release it."""
     forms, files, before = context.old_forms, context.ratchets[gate].files, context.baseline.get(gate)
     ids = {id for file in forms.earlier.values() for id in file.tests}
-    own = [case for run in (before, after) if run for case in run.cases or () if case.id in ids]
+    own = [case for case in cases_of(before, after) if case.id in ids]
     forms.release_tests(granted := {case.id for case in own if files.is_exempt(case)})
     waiting = {case.id for case in after.cases or () if case.outcome != CaseOutcome.PASSED}
     if not (due := {case.id for case in own} - granted - waiting):
@@ -61,7 +61,7 @@ def _held_tests(context: Context, gate: Gate, after: GateRun) -> Iterator[Failur
         yield failure_as_held(paths, failure)
         return
     # A file that can now be collected may turn out to have tests that still fail.
-    still_failing = {case.id for case in _cases_of(context, old, due) if case.is_failing} & waiting
+    still_failing = {case.id for case in _with_ids(context, old, due) if case.is_failing} & waiting
     for path in paths:
         forms.hold(path, tests=still_failing)
     forms.release_tests(due - still_failing)
@@ -70,13 +70,13 @@ def _held_tests(context: Context, gate: Gate, after: GateRun) -> Iterator[Failur
 def _still_failing(context: Context, after: GateRun, ids: set[str], old: GateRun) -> Failure | None:
     if old.cases is None:
         return old.failure
-    if cases := weakened(_cases_of(context, old, ids), after):
+    if cases := weakened(_with_ids(context, old, ids), after):
         return old.blame(cases)
-    absent = sorted(id for id in ids if not _cases_of(context, old, {id}))
+    absent = sorted(id for id in ids if not _with_ids(context, old, {id}))
     return Failure("gate", f"the gate `{old.gate.title}` does not run {listing(absent)}") if absent else None
 
 
-def _cases_of(context: Context, run: GateRun, ids: set[str]) -> list[Case]:
+def _with_ids(context: Context, run: GateRun, ids: set[str]) -> list[Case]:
     """Return the tests with these ids. The id of a file that could not be collected stands for all tests in it."""
     files_of = context.ratchets[run.gate].files.files_of
     gone = ids - {case.id for case in run.cases or ()}
@@ -87,7 +87,8 @@ def _cases_of(context: Context, run: GateRun, ids: set[str]) -> list[Case]:
 
 
 def _put_back(context: Context, paths: list[str]) -> Change:
-    context.commands.emit(Notice(f"Checking again with the old form of {listing(paths, 3)}."))
+    names = listing(paths, 3)
+    context.commands.emit(Notice(f"Checking again with the old form of {names}.", old_forms=names))
     context.workspace.restore(old := context.old_forms.as_held(paths))
     return old
 

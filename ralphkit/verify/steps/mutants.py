@@ -13,7 +13,7 @@ from ralphkit.text import duration, listing, plural
 from ralphkit.verify.context import Context
 from ralphkit.verify.proof.mutation import Fate, MutatedFile, mutants_in_order, without_all_exits
 from ralphkit.verify.step import Step
-from ralphkit.verify.steps.fails_first import STAGE, is_wanted, unproven
+from ralphkit.verify.steps.fails_first import STAGE, is_wanted, unproven, warning_if_allowed
 from ralphkit.workspace.failure import Failure, FailureKind
 
 # Honest tests miss about one mutant in four, so fewer survivors than this show too little.
@@ -84,9 +84,18 @@ def _try_all(context: Context, mutants: Sequence[MutatedFile]) -> _Tally:
         if tally.shows_hollow_tests:
             _try_exits_together(context, tally, deadline)
         context.workspace.restore(context.change)
-        result.passed = bool(tally.died)
+        result.passed, result.warning = bool(tally.died), _warning(context, tally)
         result.output = "\n".join([f"{tally.died} of {tally.counted} died.", *map(str, tally.survivors)])
     return tally
+
+
+def _warning(context: Context, tally: _Tally) -> str:
+    """Say why a poor result does not fail the change. Return an empty string if it is good, or does fail it."""
+    if tally.shows_hollow_tests:
+        return warning_if_allowed(context, "No mutant died.")
+    if not tally.died:
+        return f"No mutant died, but it takes {_FEWEST_TO_JUDGE} survivors to fail a change."
+    return "Most mutants survived, but one that dies is enough to pass." if len(tally.survivors) > tally.died else ""
 
 
 def _try_exits_together(context: Context, tally: _Tally, deadline: float) -> None:

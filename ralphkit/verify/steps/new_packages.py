@@ -21,7 +21,7 @@ def _run(context: Context) -> Iterator[Failure]:
         run = run_with_one_retry(context.commands, gate, None, lambda each: each.failure, context.change)
         if run.failure and not _fails_without_the_change(context, gate):
             yield run.failure
-        text = f"{folder_of(gate)} has no gate in ralphkit.yaml, so its tests are not held by name. Add `{gate.run}`."
+        text = f"{folder_of(gate)} has no gate in ralphkit.yaml, so a lost test would go unnoticed. Add `{gate.run}`."
         context.remarks.append(Remark("ungated", context.item_id, text))
         context.extra_gate_runs.append(run)
 

@@ -13,7 +13,7 @@ from ralphkit.text import listing
 from ralphkit.verify.context import Context
 from ralphkit.verify.failing_tests import hold_failing_tests, rewritten_while_failing, weakened_while_skipped
 from ralphkit.verify.gates.gate_commands import judging_patterns, scripts_of
-from ralphkit.verify.gates.gate_run import run_with_one_retry
+from ralphkit.verify.gates.gate_run import cases_of, run_with_one_retry
 from ralphkit.verify.old_runs import run_old_forms
 from ralphkit.verify.step import Stage, Step
 from ralphkit.workspace.failure import Failure, FailureKind
@@ -45,8 +45,7 @@ def _gate_with_old_files(context: Context, gate: Gate) -> Iterator[Failure]:
     if suspects := [*files.altered, *([] if is_repair and after.cases else others)]:
         objection = partial(ratchet.against_old_tests, after=after)
         taken_out = [] if is_repair else new_tests
-        old, known = _put_back(context, suspects, taken_out), before.cases or () if before else ()
-        run = run_old_forms(context, gate, old, objection, known)
+        run = run_old_forms(context, gate, _put_back(context, suspects, taken_out), objection, cases_of(before))
         # A build file or a module may list the new files, so that nothing compiles without them.
         listed = [path for path in (*suspects, *taken_out) if path in files.added and _may_be_listed(path)]
         if listed and after.cases and run.cases is None:
@@ -82,7 +81,8 @@ def _scripts_among(context: Context, paths: Iterable[str], checks: Iterable[str]
 
 def _put_back(context: Context, suspects: list[str], others: list[str]) -> Change:
     """Make the workspace hold the change with these files as they were before it."""
-    context.commands.emit(Notice(f"Checking again without the change to {listing(suspects, 3)}."))
+    names = listing(suspects, 3)
+    context.commands.emit(Notice(f"Checking again without the change to {names}.", old_forms=names))
     old = context.old_forms.before_the_change([*suspects, *others])
     context.workspace.restore(old)
     return old

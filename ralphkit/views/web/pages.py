@@ -14,7 +14,6 @@ from markupsafe import Markup
 
 from ralphkit.commands.overview import Overview
 from ralphkit.events import now
-from ralphkit.journal.records import seconds_between
 from ralphkit.text import MEGABYTE, clip, duration, one_line, plural, printable
 from ralphkit.views.review.highlighting import highlighted
 from ralphkit.views.web import charts, markup
@@ -140,9 +139,9 @@ class Pages:
         journal, is_idle = self.overview.journal, self.overview.run_state == "idle"
         return journal.seconds if is_idle else int(journal.seconds + journal.seconds_since_last_event(now()))
 
-    def since(self, time: str) -> float:
-        """Return the whole seconds that have passed since `time`."""
-        return int(seconds_between(time, now()))
+    def worked_since(self, time: str) -> int:
+        """Return the whole seconds for which the run that is going has worked since `time`."""
+        return int(self.overview.journal.seconds_worked(now(), time))
 
     def remains(self) -> str:
         """Estimate in words what the rest of the run will take, or return an empty string unless it is at work."""

@@ -5,7 +5,6 @@ from contextlib import ExitStack
 from dataclasses import dataclass, field
 from typing import Self
 
-from ralphkit.sandbox.policy import Unavailable
 from ralphkit.sandbox.shell import Shell
 from ralphkit.system.process.background import Background
 from ralphkit.system.process.strays import MARK
@@ -54,13 +53,11 @@ class LeftRunning:
         The process prints the command's exit code as its first line, if the command ends.
         """
         shell = self.shell
-        if objection := shell.sandbox.objection_to(command, shell.policy.network):
-            raise Unavailable(objection)
         self._running.pop(name, ExitStack()).close()
-        if shell.sandbox.has_private_loopback and not (shell.policy.network or shell.policy.loopback):
+        if shell.sandbox.needs_loopback(shell.policy) and not shell.policy.loopback:
             self.shell = shell.on_loopback(self._network.enter_context(private_loopback(self._workspace, shell)))
         until = self._running[name] = ExitStack()
         scratch = until.enter_context(self._workspace.services.scratch_folder())
-        own = self.shell.with_env({MARK: str(scratch / PID_FILE)})
+        own = self.shell.for_a_server_of(self.shell).with_env({MARK: str(scratch / PID_FILE)})
         script = ENDING_WITH_THE_RUNNER + _SCRIPT.format(log=shlex.quote(log), command=shlex.quote(command))
         return until.enter_context(Background(own.sandbox.launch(script, own.policy)))

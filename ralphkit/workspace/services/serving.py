@@ -66,9 +66,9 @@ def serving(
         yield Served(shell)
         return
     for name, service in settings.services.items():
-        if objection := shell.sandbox.objection_to(service.run, shell.policy.network):
+        if objection := shell.sandbox.objection_to(service.run):
             raise ServiceIsDown(f"The service `{one_line(name, 60)}` cannot run in this sandbox. {objection}")
-    is_private = shell.sandbox.has_private_loopback and not shell.policy.network
+    is_private = shell.sandbox.needs_loopback(shell.policy)
     with ExitStack() as network:
         if is_private:
             shell = shell.on_loopback(network.enter_context(private_loopback(workspace, shell)))
@@ -81,7 +81,7 @@ def serving(
             # An agent's CLI may run outside the image. The installed servers are in it.
             sandbox = None if server.is_shorthand else shell.sandbox
             own = shell_in(workspace, settings, network=shell.policy.network, sandbox=sandbox)
-            own = own.on_loopback(shell.policy.loopback).with_env({} if server.is_shorthand else variables)
+            own = own.for_a_server_of(shell).with_env({} if server.is_shorthand else variables)
             emit(CommandStarted(STAGE, server.name))
             began, failure = awake_seconds(), server.start(own, workspace.services, until)
             seconds = round(awake_seconds() - began, 3)

@@ -214,3 +214,13 @@ def test_it_works_inside_the_sandbox(repo, sandbox):
     repo.configure(agent="acp", command=in_a_shell(work), sandbox=sandbox)
     repo.run("build")
     assert (repo.read("seen.txt"), repo.has("escaped")) == ("R1\n", False)
+
+
+def test_a_login_that_runs_out_during_a_session_gets_a_fresh_session_and_costs_no_attempt(agent, repo):
+    agent.plays(["run", WORK], ["say", "Done."])
+    script = agent.folder / "script"
+    renewed = script.rename(agent.folder / "renewed")
+    agent.plays(["run", shlex.join(["cp", str(renewed), str(script)])], ["fail", -32000, "Not logged in"])
+    repo.run("build")
+    assert (repo.landed(), repo.events("attempt_failed")) == (["R1"], [])
+    assert "ran out during the session" in repo.events("waiting")[0]["reason"]

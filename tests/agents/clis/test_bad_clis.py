@@ -40,6 +40,7 @@ def test_opencode_needs_a_model_with_its_provider(repo):
     assert "PROVIDER/MODEL" in repo.run("build", "--agent", "opencode", code=1).err
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("cli", "script", "remedy"),
     [
@@ -59,6 +60,7 @@ def test_a_cli_that_cannot_be_understood_ends_the_run_and_blocks_nothing(cli, re
     assert repo.events("attempt_failed", "item_blocked", "item_landed") == []
 
 
+@pytest.mark.slow
 def test_a_refused_key_is_a_fault_also_with_exit_0(cli, repo):
     cli.will("have_no_login", edit=lambda text: text.replace("exit_code 1", "exit_code 0"))
     assert "claude auth login" in repo.run("build", code=1).err
@@ -104,6 +106,7 @@ def test_a_flood_a_huge_line_and_escapes_stay_off_the_screen_and_the_disk(cli, r
     assert len(repo.read(repo.events("session_started")[0]["transcript"])) < 100_000
 
 
+@pytest.mark.slow
 def test_the_first_lines_say_when_a_key_pays_in_place_of_a_subscription(cli, repo):
     cli.will("build")
     assert (
@@ -116,6 +119,7 @@ def in_its_place(repo, script):
     (repo.outside / "bin/claude").write_text(f"#!/bin/sh\n[ $1 = -p ] || exec echo 9.0.0\n{script}\necho '{RESULT}'")
 
 
+@pytest.mark.slow
 def test_of_its_login_folder_only_a_renewed_token_comes_back_and_no_token_is_recorded(cli, repo, sandbox):
     cli.configure(sandbox=sandbox)
     folder = Path.home() / ".claude"
@@ -155,6 +159,7 @@ def test_a_cli_that_does_not_start_in_the_image_runs_beside_it_and_the_run_says_
     assert "The image has no claude that starts, so it runs on this machine, in bubblewrap" in repo.run("build").out
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("cli", "script"),
     [

@@ -8,6 +8,7 @@ import pytest
 
 from support import mcp_server
 from support.clis import NAMES, WORK, RealCli, RecordedCli
+from support.mcp_over_http import mcp_address
 from support.model_server import Reply, call
 
 SERVER = Path(mcp_server.__file__).read_text()
@@ -41,7 +42,7 @@ def test_a_session_has_the_named_servers_and_no_others(repo, model, monkeypatch,
     repo.commit({"s.py": SERVER, ".mcp.json": theirs, ".gemini/settings.json": theirs, "opencode.json": for_opencode})
     remote = "remote-ralphkit" if name in ("codex", "opencode") else "remote"
     model.replies += [cli.tool("local", "tell"), cli.tool(remote, "tell"), cli.shell(WORK), Reply("Done.")]
-    with mcp_server.on_loopback() as url:
+    with mcp_address() as url:
         local = {"run": "sleep 2; python3 s.py", "env": {"WORD": "${ODD}"}}
         cli.configure(sandbox=sandbox, mcp={"local": local, "remote": {"url": url, "headers": {"x-word": "far ${N}"}}})
         repo.run("build", env={"ODD": ODD_WORD, "N": "away"})
@@ -145,6 +146,7 @@ def test_geminis_ended_login_is_met_with_the_advice_to_use_a_key(repo, model, mo
     assert len(repo.events("session_started")) == 1
 
 
+@pytest.mark.slow
 def test_a_variable_that_a_server_gets_as_a_secret_is_redacted_whatever_its_name(repo, model, monkeypatch):
     servers = {
         "far": {"url": "http://127.0.0.1:9/mcp", "headers": {"Authorization": "Bearer ${FAR}", "X-Team": "${TEAM}"}},
@@ -161,3 +163,17 @@ def test_a_variable_that_a_server_gets_as_a_secret_is_redacted_whatever_its_name
     )
     transcript = repo.read(repo.events("session_started")[0]["transcript"])
     assert "[redacted] [redacted] the-team-with-a-long-name" in transcript
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("only_ascii", [True, False])
+def test_a_key_that_json_spells_with_escapes_is_redacted_in_a_clis_events(repo, model, monkeypatch, only_ascii):
+    key = 'first-line-of-a-key\nand "the" last, été'
+    RecordedCli("claude", repo, model, monkeypatch).configure()
+    event = json.dumps({"type": "user", "tool_use_result": f"APP_KEY={key}"}, ensure_ascii=only_ascii)
+    (repo.outside / "bin/claude").write_text(f"""#!/bin/bash
+        [ $1 = -p ] || exec echo 9.0.0
+        touch one; echo '{event}'; echo '{{"type": "result", "is_error": false}}'
+    """)
+    repo.run("build", env={"APP_KEY": key}, fresh=True)
+    assert "APP_KEY=[redacted]" in repo.read(repo.events("session_started")[0]["transcript"])

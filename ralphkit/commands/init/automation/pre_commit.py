@@ -50,7 +50,7 @@ def _shell_of(survey: Survey, config: dict[str, Any], repo: dict[str, Any], hook
 
 
 def _paths(survey: Survey, *filters: dict[str, Any]) -> list[str]:
-    """Return the fewest folders and files that hold just the code which a hook sees, or none if that takes many."""
+    """Return the fewest folders and files that cover just the code which a hook checks, or none if that takes many."""
 
     def is_seen(file: str) -> bool:
         return all(

@@ -9,7 +9,7 @@ from contextlib import suppress
 from typing import Any
 
 from ralphkit.commands.init.automation.script import Script
-from ralphkit.languages.survey import Step, Survey, strings
+from ralphkit.languages.survey import AutomationStep, Survey, strings
 
 # Such a line of tox.ini applies only to some environments, as in `django42: Django==4.2.*`.
 _CONDITION = re.compile(r"^[\w{},.!-]+: +")
@@ -17,7 +17,7 @@ _CONDITION = re.compile(r"^[\w{},.!-]+: +")
 
 def tox_scripts(survey: Survey, words: Sequence[str]) -> Iterator[Script]:
     listed, environments = _tox_toml(survey) or _tox_ini(survey)
-    named = Step(tuple(words)).options("-e")[1::2]
+    named = AutomationStep(tuple(words)).options("-e")[1::2]
     for name in dict.fromkeys(re.split(r"[\s,]+", ",".join(named or listed))):
         name = name if name in environments else ""
         table = environments.get("", {}) | environments.get(name, {})
@@ -30,7 +30,7 @@ def tox_scripts(survey: Survey, words: Sequence[str]) -> Iterator[Script]:
 
 
 def nox_scripts(survey: Survey, words: Sequence[str]) -> Iterator[Script]:
-    named = [name.partition("-")[0] for name in Step(tuple(words)).options("-s|-e|--sessions?")[1::2]]
+    named = [name.partition("-")[0] for name in AutomationStep(tuple(words)).options("-s|-e|--sessions?")[1::2]]
     with suppress(SyntaxError, ValueError):
         for function in ast.parse(survey.text("noxfile.py")).body:
             if (

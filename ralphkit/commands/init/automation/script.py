@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 
 @dataclass(frozen=True)
 class Script:
-    """Holds shell text, and how its place differs from that of the command which calls it."""
+    """Holds shell text, with the folder, job and variables that it adds to those of the command which calls it."""
 
     text: str
     folder: str = ""

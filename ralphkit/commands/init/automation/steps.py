@@ -12,13 +12,14 @@ from ralphkit.commands.init.automation.script import Script
 from ralphkit.commands.init.automation.workflows import Job
 from ralphkit.languages import ALL_LANGUAGES
 from ralphkit.languages.node.scripts import MANAGERS, scripts_called
-from ralphkit.languages.survey import Step, Survey
+from ralphkit.languages.survey import AutomationStep, Survey
 from ralphkit.system.shell_syntax import commands_in
 
 _WITHOUT_CI = "make lint typecheck check test; just lint typecheck check test; tox; nox"
 _TEST_COMMAND = re.compile(
     r"\b(py|c|vi|unit|nex|nose|run_?)?tests?\b|\b(nose2|jest|mocha|jasmine|ava|tape?|uvu|rspec|rake|mvnw?|gradlew?)\b"
 )
+# These programs may have a word such as `tests` among their arguments, and run no test.
 _ONLY_NAMES_TESTS = re.compile("|".join(["test|echo|pip|cd|cp|mkdir|rm", *ALL_LANGUAGES.linter_words]))
 # A job for unusual circumstances is a worse model for the gates than a plain one.
 _UNUSUAL_JOB = re.compile(
@@ -57,18 +58,22 @@ _TASK_RUNNERS: dict[str, Callable[[Survey, Sequence[str]], Iterable[Script]]] = 
 
 def with_steps(survey: Survey, jobs: Iterable[Job]) -> Survey:
     """Return the survey with the steps of these jobs and of pre-commit, or of the usual tasks if no job tests."""
-    steps = [step for job in jobs for script in job.scripts for step in _steps(survey, script, Step(()), set())]
+    steps = [
+        step for job in jobs for script in job.scripts for step in _steps(survey, script, AutomationStep(()), set())
+    ]
     has_ci = any(map(runs_tests, steps))
     others = [*([] if has_ci else [_WITHOUT_CI]), *(["pre-commit run"] if survey.find(CONFIG) else [])]
-    steps += _steps(survey, Script("\n".join(others)), Step(()), set())
+    steps += _steps(survey, Script("\n".join(others)), AutomationStep(()), set())
     return replace(survey, steps=sorted(steps, key=lambda step: bool(_UNUSUAL_JOB.search(step.job))), has_ci=has_ci)
 
 
-def runs_tests(step: Step) -> bool:
+def runs_tests(step: AutomationStep) -> bool:
     return bool(_TEST_COMMAND.search(" ".join(step.words[:3]))) and not _ONLY_NAMES_TESTS.fullmatch(step.words[0])
 
 
-def _steps(survey: Survey, script: Script, caller: Step, followed: set[tuple[str, str, str]]) -> Iterator[Step]:
+def _steps(
+    survey: Survey, script: Script, caller: AutomationStep, followed: set[tuple[str, str, str]]
+) -> Iterator[AutomationStep]:
     """Yield each command of a script, then the same without its launcher, then whatever task it calls."""
     job, env = (
         " > ".join(dict.fromkeys(filter(None, [*caller.job.split(" > "), script.job]))),
@@ -76,7 +81,7 @@ def _steps(survey: Survey, script: Script, caller: Step, followed: set[tuple[str
     )
     for command in commands_in(_MAY_FAIL.sub("", script.text.replace("\\\n", " "))):
         folder = posixpath.normpath(posixpath.join(caller.folder, script.folder, command.folder))
-        step = Step(command.words, folder, job, env)
+        step = AutomationStep(command.words, folder, job, env)
         yield step
         while (words := _launched(step.words)) != step.words:
             yield (step := replace(step, words=words))
@@ -88,6 +93,7 @@ def _steps(survey: Survey, script: Script, caller: Step, followed: set[tuple[str
 
 
 def _launched(words: tuple[str, ...]) -> tuple[str, ...]:
+    """Return a command without one launcher such as `uv run`, or without the path of its virtual environment."""
     if "/" in words[0] and re.search(r"(venv|VENV|env|node_modules|\$\w+)/\.?(bin/)?[\w.-]+$", words[0]):
         return (posixpath.basename(words[0]), *words[1:])
     found = _LAUNCHER.match(" ".join(word.replace(" ", "_") for word in words))

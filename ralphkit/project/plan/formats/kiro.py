@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from ralphkit.project.plan.formats.feature_tasks import FeatureTasks
 from ralphkit.project.plan.formats.markdown.parser import Dialect
 from ralphkit.project.plan.plan import Plan
-from ralphkit.project.plan.turns import Turn
+from ralphkit.project.plan.turns import BuildTurn
 
 _TASKS_OF_A_WAVE = re.compile(r'"tasks"\s*:\s*\[([^\]]*)\]')
 
@@ -20,7 +20,7 @@ class KiroFormat(FeatureTasks):
     first_label = "1"
     example = "- [ ] {label}. What to do\n  - A detail, which only its builder sees\n  - _Requirements: 1.2, 3.1_"
 
-    def turns(self, plan: Plan) -> Mapping[str, Turn]:
+    def turns(self, plan: Plan) -> Mapping[str, BuildTurn]:
         """Follow the waves of the plan's dependency graph, if it has one. A task in none comes after those above it."""
         waves = _TASKS_OF_A_WAVE.findall(plan.text.partition('"waves"')[2])
         wave_of = {id: number for number, ids in enumerate(waves, 1) for id in re.findall(r"\d+(?:\.\d+)*", ids)}
@@ -29,7 +29,7 @@ class KiroFormat(FeatureTasks):
         turns, latest = {}, 0
         for index, item in enumerate(plan.items, 1):
             latest = max(latest, wave_of.get(item.id, 0))
-            turns[item.id] = Turn(wave_of.get(item.id) or latest + index / (len(plan.items) + 1))
+            turns[item.id] = BuildTurn(wave_of.get(item.id) or latest + index / (len(plan.items) + 1))
         return turns
 
 

@@ -9,7 +9,7 @@ from ralphkit.project.plan.formats.tool_tasks import is_parallel
 from ralphkit.project.plan.item import Item
 from ralphkit.project.plan.plan import Plan
 from ralphkit.project.plan.requirements import Requirements
-from ralphkit.project.plan.turns import Turn
+from ralphkit.project.plan.turns import BuildTurn
 
 if TYPE_CHECKING:
     from ralphkit.project.specs.specs import Section
@@ -48,11 +48,11 @@ class SpecKitFormat(FeatureTasks):
         has_a_story = any(name.startswith("US-") for name in names)
         return names if has_a_story or not (story := _story_above(item)) else [story, *names]
 
-    def turns(self, plan: Plan) -> Mapping[str, Turn]:
+    def turns(self, plan: Plan) -> Mapping[str, BuildTurn]:
         """Have a blocked task hold up those after it, unless it is parallel or they belong to another user story."""
         numbers = super().turns(plan)
         return {
-            item.id: Turn(numbers[item.id].number, bool(item.label) and not is_parallel(item), _story_above(item))
+            item.id: BuildTurn(numbers[item.id].number, bool(item.label) and not is_parallel(item), _story_above(item))
             for item in plan.items
         }
 

@@ -17,7 +17,7 @@ from ralphkit.project.plan.item import Item, State
 from ralphkit.project.plan.plan import Plan
 from ralphkit.project.plan.requirements import names_in, numbers_in
 from ralphkit.project.plan.tool_format import ToolFormat
-from ralphkit.project.plan.turns import Turn
+from ralphkit.project.plan.turns import BuildTurn
 
 TASK_AS_A_HEADING = "### {label}: Title\n\nWhat its builder has to know.\n\n- [ ] A step"
 _FIELDS_TO_ADD = """
@@ -75,13 +75,13 @@ class ToolTasks(ToolFormat):
     def has_own_work(self, parent: Item, subtasks: Sequence[Item]) -> bool:
         return asks_for_more(parent, subtasks)
 
-    def turns(self, plan: Plan) -> Mapping[str, Turn]:
+    def turns(self, plan: Plan) -> Mapping[str, BuildTurn]:
         turns, number, last = {}, 0, None
         for item in plan.items:
-            if item.label or not any(plan.ancestors(item)):
+            if plan.is_task(item):
                 place = (item.headings, [each.id for each in plan.ancestors(item)]) if is_parallel(item) else None
                 number, last = number + (not place or place != last), place
-            turns[item.id] = Turn(number)
+            turns[item.id] = BuildTurn(number)
         return turns
 
     def next_label(self, plan: Plan, used: Collection[str]) -> str | None:

@@ -23,7 +23,8 @@ def _run(context: Context) -> Iterator[Failure]:
     available = (path for path in forms.held if path in forms.earlier or path in forms.altered)
     if not (paths := [path for path in available if forms.held[path].is_for_hook]):
         return
-    context.commands.emit(Notice(f"Running your hooks again with the old form of {listing(paths, 3)}."))
+    names = listing(paths, 3)
+    context.commands.emit(Notice(f"Running your hooks again with the old form of {names}.", old_forms=names))
     # The base gets the old forms too, or a hook would find its own text among the staged changes.
     base = Change(context.change.base, forms.held_in(context.change.base, paths))
     old = Change(repository.commit(base, "The old hooks\n", is_for_branch=False), forms.as_held(paths).tree)

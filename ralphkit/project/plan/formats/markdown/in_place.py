@@ -6,6 +6,7 @@ from itertools import zip_longest
 
 from ralphkit.project.markdown import split_lines
 from ralphkit.project.plan.formats.markdown.splices import Splice, insert_at
+from ralphkit.project.plan.formats.markdown.task_headings import task_label
 from ralphkit.project.plan.item import Item, indent_under
 from ralphkit.project.plan.plan import Plan
 
@@ -34,7 +35,7 @@ def edited(plan: Plan, old: Item, new: Item, first_line: FirstLine) -> Iterator[
 
 def spelled_out(item: Item) -> str:
     """Return an item's label and title as other tools write them: `T001 Title`, `2. Title` or `Task 3: Title`."""
-    if not item.label or item.title.startswith((item.label, item.label.replace("-", " "))):
+    if not item.label or item.has_label_in_title or task_label(item.title) == item.label:
         return item.title
     if item.label.startswith(("Task-", "Iteration-")):
         return f"{item.label.replace('-', ' ')}: {item.title}"

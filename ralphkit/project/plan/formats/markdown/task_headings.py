@@ -59,8 +59,7 @@ def task_label(title: str) -> str | None:
 
 def as_step(item: Item) -> Item:
     """Return a box and those under it as parts of a checklist. A number such as 1.2 stays in its title."""
-    is_in_title = not item.label or item.title.startswith(item.label)
-    title = item.title if is_in_title else f"{item.label} {item.title}"
+    title = item.title if not item.label or item.has_label_in_title else f"{item.label} {item.title}"
     return replace(item, label=None, title=title, children=tuple(map(as_step, item.children)))
 
 

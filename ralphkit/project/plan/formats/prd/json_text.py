@@ -2,8 +2,10 @@
 
 import json
 import re
+from bisect import bisect
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 from itertools import pairwise
 
 from ralphkit.system.user_files import line_end_of
@@ -21,6 +23,11 @@ class Member:
     start: int
     value_start: int
     end: int
+
+    def lines_in(self, text: str) -> range:
+        """Return the numbers of the member's lines in its text, counted from 0."""
+        breaks = _line_breaks(text)
+        return range(bisect(breaks, self.start), bisect(breaks, self.end - 1) + 1)
 
 
 def members(text: str, opening: int = 0) -> list[Member]:
@@ -85,6 +92,11 @@ def margin_at(text: str, position: int) -> str:
     """Return the indent of the line that holds the offset `position`."""
     line = text[text.rfind("\n", 0, position) + 1 : position]
     return line.removesuffix(line.lstrip(" \t"))
+
+
+@lru_cache(maxsize=1)
+def _line_breaks(text: str) -> list[int]:
+    return [match.start() for match in re.finditer("\n", text)]
 
 
 def _leading_space(text: str, old: Sequence[Member]) -> str:

@@ -2,7 +2,6 @@
 
 import json
 import re
-from bisect import bisect
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -71,10 +70,9 @@ def read_stories(path: str, text: str) -> tuple[Item, ...]:
     data = parse_json(path, text)
     if not (isinstance(data, dict | list) and (found := Stories.find(text))):
         return ()
-    breaks = [match.start() for match in re.finditer("\n", text)]
     ids, items = Ids(map(label_of, found.stories)), list[Item]()
     for member in found.members:
-        lines = range(bisect(breaks, member.start), bisect(breaks, member.end - 1) + 1)
+        lines = member.lines_in(text)
         if not isinstance(member.value, dict):
             raise InputError(
                 path, lines.start + 1, 'this is not a story. Write one as {"title": "…", "passes": false}.'

@@ -87,7 +87,8 @@ def _add_notes(story: dict[str, Any], notes: list[str]) -> None:
 def _set_field(story: dict[str, Any], name: str, values: list[str], file: Stories) -> None:
     if name == "after":
         as_typed = {label_of(each): each["id"] for each in file.stories if "id" in each}
-        story[key_in(story, AFTER) or file.usual(AFTER)] = [as_typed.get(id, id) for id in values]
+        key = key_in(story, AFTER, filled=True) or key_in(story, AFTER) or file.usual(AFTER)
+        story[key] = [as_typed.get(id, id) for id in values]
     elif values:
         story[name] = values if name in LIST_FIELDS or values[1:] else values[0]
     else:

@@ -5,6 +5,7 @@ from collections.abc import Collection, Iterable, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from functools import partial
+from itertools import product
 
 from ralphkit.errors import InputError
 from ralphkit.project.plan.format import PromptWords
@@ -105,11 +106,14 @@ class TaskMasterFormat(ToolFormat):
         return plan.with_text(with_list_changed(plan.text, _list_of(plan, tag), (), new, first))
 
     def write_over(self, plan: Plan, changes: Sequence[tuple[Item, Item | None]]) -> Plan:
-        edits = {old.place: partial(rewritten, old=old, new=new) for old, new in changes if new}
+        tasks = [(old, new) for old, new in changes if new]
+        subtasks = (pair for old, new in tasks for pair in product(old.children, new.children))
+        pairs = (*tasks, *((old, new) for old, new in subtasks if old.id == new.id and old != new))
+        edits = {old.place: partial(rewritten, old=old, new=new) for old, new in pairs}
         plan = plan.with_text(with_tasks_changed(plan.text, edits))
         dropped, text = [plan.by_id[old.id].place for old, new in changes if not new], plan.text
-        for tasks in reversed(lists_by_tag(text).values()) if dropped else ():
-            text = with_list_changed(text, tasks, dropped, (), first=False)
+        for listed in reversed(lists_by_tag(text).values()) if dropped else ():
+            text = with_list_changed(text, listed, dropped, (), first=False)
         return plan.with_text(text)
 
 

@@ -1,7 +1,5 @@
 """Reads task-master's tasks.json, in which each tag has a list of tasks, and each task may have subtasks."""
 
-import re
-from bisect import bisect
 from collections.abc import Mapping
 from dataclasses import replace
 from functools import lru_cache
@@ -41,13 +39,12 @@ def read_tasks(path: str, text: str) -> tuple[Item, ...]:
     """Return the tasks of all tags, in each the most important first. An item's `place` is its offset in the text."""
     if not (isinstance(parse_json(path, text), dict) and (lists := lists_by_tag(text))):
         raise InputError(path, None, 'this is not as task-master writes it, which is {"master": {"tasks": […]}}.')
-    breaks = [match.start() for match in re.finditer("\n", text)]
 
     def items_in(tasks: Member, tag: str, stem: str) -> list[Item]:
         found, items = members(text, tasks.value_start), []
         ids = Ids(f"{stem}{label_of(each.value)}" for each in found if isinstance(each.value, dict))
         for each in found:
-            lines = range(bisect(breaks, each.start), bisect(breaks, each.end - 1) + 1)
+            lines = each.lines_in(text)
             if not (isinstance(each.value, dict) and label_of(each.value)):
                 raise InputError(path, lines.start + 1, 'this is not a task. Write one as {"id": 1, "title": "…"}.')
             item = read_task(each.value, lines)
