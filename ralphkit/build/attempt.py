@@ -10,12 +10,12 @@ from msgspec.structs import replace as with_changes
 from ralphkit.events import Notice
 from ralphkit.planning.intake import discoveries, question_of
 from ralphkit.project.account import Account
+from ralphkit.project.commit_messages import Message
 from ralphkit.project.drift.shares import with_named_sections
 from ralphkit.project.plan.item import NO_REASON, Item
 from ralphkit.project.project import Project
 from ralphkit.project.settings.keys import Gate
 from ralphkit.project.signs import is_sign, signs_over
-from ralphkit.project.trailers import Message
 from ralphkit.prompts.item_brief import Brief
 from ralphkit.run.job import Job
 from ralphkit.session.sessions import EndedSession, PromptByAgent, Sessions

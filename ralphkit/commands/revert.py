@@ -5,13 +5,14 @@ from itertools import takewhile
 
 from ralphkit.errors import NeedsPerson, RalphkitError
 from ralphkit.events import Emit, Notice
+from ralphkit.project.commit_messages import revert_trailers
 from ralphkit.project.drift.lock import LOCK_FILE, Lock
 from ralphkit.project.drift.records import lock_after_revert
 from ralphkit.project.plan.checks import item_named
 from ralphkit.project.plan.item import Item, State
 from ralphkit.project.project import Project
 from ralphkit.project.settings.overrides import Overrides
-from ralphkit.project.trailers import SUBJECT_WIDTH, Landing, landings, revert_trailers
+from ralphkit.project.trailers import SUBJECT_WIDTH, Landing, landings
 from ralphkit.run.branch import UncommittedWorkInTheWay
 from ralphkit.run.lifecycle import open_run
 from ralphkit.run.run import Run

@@ -10,6 +10,7 @@ from typing import NamedTuple, TypeVar
 from ralphkit.errors import InputError, NeedsPerson
 from ralphkit.events import Emit, Notice, Remark
 from ralphkit.keys import keys_in
+from ralphkit.project.commit_messages import housekeeping_message, revert_trailers
 from ralphkit.project.drift.lock import LOCK_FILE, Lock, item_digest
 from ralphkit.project.drift.records import lock_after_revert
 from ralphkit.project.plan.item import Item, State
@@ -18,7 +19,7 @@ from ralphkit.project.project import Project
 from ralphkit.project.settings.overrides import Overrides
 from ralphkit.project.signs import forget_own_signs
 from ralphkit.project.specs.table import with_code_paths
-from ralphkit.project.trailers import housekeeping_message, revert_trailers, with_project
+from ralphkit.project.trailers import with_project
 from ralphkit.run.branch import Branch, CheckoutChanged
 from ralphkit.run.neighbours import CheckoutLock
 from ralphkit.run.reloading import Reloader, Validate

@@ -4,9 +4,9 @@ from collections.abc import Mapping, Sequence
 
 from ralphkit.errors import NeedsPerson
 from ralphkit.events import Notice, Verifying
+from ralphkit.project.commit_messages import Message
 from ralphkit.project.project import Project
 from ralphkit.project.settings.keys import Gate
-from ralphkit.project.trailers import Message
 from ralphkit.run.job import Job
 from ralphkit.system.git.repository import Change
 from ralphkit.text import clip, listing

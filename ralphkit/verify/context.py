@@ -5,10 +5,10 @@ from dataclasses import dataclass, field
 from functools import cached_property, partial
 
 from ralphkit.events import Remark
+from ralphkit.project.commit_messages import Message
 from ralphkit.project.plan.item import Item
 from ralphkit.project.project import Project
 from ralphkit.project.settings.keys import Gate
-from ralphkit.project.trailers import Message
 from ralphkit.session.sessions import EndedSession, Sessions
 from ralphkit.system.git.repository import Change, Repository
 from ralphkit.verify.gates.gate_commands import is_a_linter

@@ -4,9 +4,9 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 
 from ralphkit.events import Remark
+from ralphkit.project.commit_messages import Message
 from ralphkit.project.drift.lock import HeldFile
 from ralphkit.project.settings.keys import Gate
-from ralphkit.project.trailers import Message
 from ralphkit.system.git.repository import Change
 from ralphkit.verify.context import Context
 from ralphkit.verify.gates.gate_run import GateRun

@@ -1,8 +1,9 @@
 import pytest
 
 from ralphkit.commands.init.commit_convention import subject_template
+from ralphkit.project.commit_messages import housekeeping_message
 from ralphkit.project.settings.subject_template import SubjectTemplate
-from ralphkit.project.trailers import housekeeping_message, is_housekeeping
+from ralphkit.project.trailers import is_housekeeping
 from ralphkit.system.git.repository import Repository
 from ralphkit.verify.commit_rule import CONVENTIONAL, CONVENTIONAL_IN_LOWER_CASE
 

@@ -9,10 +9,10 @@ from ralphkit.build.classic.brief import loop_prompt
 from ralphkit.build.classic.files import LoopFiles, text_of
 from ralphkit.errors import NeedsPerson
 from ralphkit.events import AttemptFailed, AttemptStarted, AttemptStopped, ChangeKept, Emit, ItemLanded, Notice, Remark
+from ralphkit.project.commit_messages import shaped
 from ralphkit.project.plan.item import Item
 from ralphkit.project.project import Project
 from ralphkit.project.settings.overrides import Overrides
-from ralphkit.project.trailers import shaped
 from ralphkit.prompts.promise import ends_with_loop_promise, loop_promise
 from ralphkit.run.branch import UncommittedWorkInTheWay
 from ralphkit.run.job import Job

@@ -7,13 +7,13 @@ from ralphkit.build.attempt import Outcome
 from ralphkit.build.landing.stacking import Layer
 from ralphkit.events import Event, ItemAdded, ItemLanded, Notice, Remark
 from ralphkit.planning.intake import admit_discoveries
+from ralphkit.project.commit_messages import Message
 from ralphkit.project.drift.evidence import with_evidence_of_item, with_sections_to_audit_again
 from ralphkit.project.drift.lock import HeldFile, Lock
 from ralphkit.project.drift.records import lock_after_landing
 from ralphkit.project.drift.shares import Shares, with_named_sections
 from ralphkit.project.plan.item import Item
 from ralphkit.project.project import Project
-from ralphkit.project.trailers import Message
 from ralphkit.run.run import Run
 from ralphkit.system.git.repository import Change
 from ralphkit.system.git.trees import Edit

@@ -2,11 +2,11 @@
 
 from ralphkit.commands.doctor.findings import CheckState, Findings
 from ralphkit.commands.init.commit_convention import template_from_rules
+from ralphkit.project.commit_messages import Message, housekeeping_message
 from ralphkit.project.plan.item import Item, State
 from ralphkit.project.project import Project
 from ralphkit.project.settings.loading import SETTINGS_FILE
 from ralphkit.project.settings.subject_template import CONVENTIONAL_PREFIX, SubjectTemplate
-from ralphkit.project.trailers import Message, housekeeping_message
 from ralphkit.text import clip
 from ralphkit.verify.commit_rule import accepted_template, as_setting
 from ralphkit.verify.steps.hooks.pre_commit import HOOK_REMEDY

@@ -20,6 +20,7 @@ from ralphkit.errors import InputError
 from ralphkit.keys import CLOUD_KEYS
 from ralphkit.languages import PRESETS
 from ralphkit.languages.survey import Survey
+from ralphkit.project.commit_messages import shaped
 from ralphkit.project.layout import OWN_PLAN, USUAL_PLANS, SeveralPlans, plans_in, refuse_unchosen_plans
 from ralphkit.project.plan.formats import format_of, parse_plan
 from ralphkit.project.plan.left_out import headings_to_suggest
@@ -29,7 +30,6 @@ from ralphkit.project.settings.loading import SETTINGS_FILE, load_settings
 from ralphkit.project.signs import SIGN_NAMES, Sign, is_sign, note_own_signs
 from ralphkit.project.specs.deltas import MAIN_SPECS
 from ralphkit.project.specs.specs import Specs
-from ralphkit.project.trailers import shaped
 from ralphkit.system.git.repository import Repository
 from ralphkit.system.git.subfolder import has_mark, project_around
 from ralphkit.system.packaged import packaged, render_packaged

@@ -9,7 +9,7 @@ from dataclasses import replace
 
 from ralphkit.errors import NeedsPerson
 from ralphkit.events import Notice
-from ralphkit.project.trailers import Message
+from ralphkit.project.commit_messages import Message
 from ralphkit.verify.commit_rule import accepted_template, as_setting
 from ralphkit.verify.context import Context
 from ralphkit.verify.step import Step
