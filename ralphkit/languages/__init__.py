@@ -24,7 +24,7 @@ _FILES = (
 _LANGUAGES: dict[str, Language] = {name: load_entry(__name__, name, "LANGUAGE") for name in _FILES}
 ALL_LANGUAGES = combined(_LANGUAGES.values())
 PRESETS = {name: language.preset for name, language in _LANGUAGES.items() if language.preset}
-
+USUAL_TESTS = (*ALL_LANGUAGES.test_files, *ALL_LANGUAGES.test_support)
 
 # These are never part of a change, even in a project whose .gitignore forgets them.
 LITTER = (".ralphkit", *ALL_LANGUAGES.caches, *ALL_LANGUAGES.dependency_folders)

@@ -8,7 +8,7 @@ from typing import Annotated, Literal, cast
 
 import msgspec
 
-from ralphkit.languages import ALL_LANGUAGES
+from ralphkit.languages import USUAL_TESTS
 from ralphkit.languages.preset import OutputFormat
 from ralphkit.project.settings.bounds import MOST_JOBS
 from ralphkit.project.settings.mcp import McpServer
@@ -19,7 +19,6 @@ from ralphkit.text import one_line
 
 # `agent_args` has a plain list under this key.
 THE_AGENT = "agent"
-_USUAL_TESTS = (*ALL_LANGUAGES.test_files, *ALL_LANGUAGES.test_support)
 
 Count = Annotated[int, msgspec.Meta(ge=1)]
 JobCount = Annotated[int, msgspec.Meta(ge=1, le=MOST_JOBS)]
@@ -239,7 +238,7 @@ class Settings(Keys, frozen=True):
     """Patterns of files that agents may not change"""
     allow: tuple[Pattern, ...] = ()
     """If set, the only patterns that they may change, besides signs and the plan"""
-    tests: tuple[Pattern, ...] = cast("tuple[Pattern, ...]", _USUAL_TESTS)
+    tests: tuple[Pattern, ...] = cast("tuple[Pattern, ...]", USUAL_TESTS)
     """Patterns of test files"""
     drift: DriftSettings = DriftSettings()
     """Re-planning and the audit"""

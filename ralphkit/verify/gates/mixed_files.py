@@ -2,10 +2,8 @@
 
 import posixpath
 
-from ralphkit.languages import ALL_LANGUAGES
+from ralphkit.languages import ALL_LANGUAGES, USUAL_TESTS
 from ralphkit.project.patterns import matches
-
-_USUAL_TESTS = (*ALL_LANGUAGES.test_files, *ALL_LANGUAGES.test_support)
 
 
 def is_manifest_with_settings(path: str) -> bool:
@@ -14,7 +12,7 @@ def is_manifest_with_settings(path: str) -> bool:
 
 
 def may_have_inline_tests(path: str) -> bool:
-    return posixpath.splitext(path)[1] in ALL_LANGUAGES.inline_tests and not matches(_USUAL_TESTS, [path])
+    return posixpath.splitext(path)[1] in ALL_LANGUAGES.inline_tests and not matches(USUAL_TESTS, [path])
 
 
 def may_be_mixed(path: str) -> bool:
