@@ -51,6 +51,8 @@ def test_times_have_units_and_folders_one_spelling(load):
         ("\nagent_args: [--max-turns 5]", 2, "[--max-turns, 5]"),
         ("models:\n  build: haiku, sonnet", 2, "[haiku, sonnet]"),
         ("fallback: [codex, gemini]", 1, "expected text or keys and values, got a list"),
+        ("mcp:\n  a: {url: 'http://x', headers: {Key: Bearer\xa0k}}", 2, "the header `Key` has U+00A0"),
+        ("mcp:\n  a: {url: 'http://x', headers: {Key: \u201ck\u201d}}", 2, "the header `Key` has U+201C"),
         ("mcp:\n  a: x\n  b:\n    command: y\nlimits: 1", 4, "The keys here are run, url"),
         ("prices:\n  a-5.1: {input: 1, output: 2}\n  a-5.2: {input: x, output: 2}", 3, "`prices.a-5.2.input`"),
         ("allow: '!'", 1, "as in .gitignore"),

@@ -30,6 +30,10 @@ class McpServer(Keys, frozen=True):
             raise ValueError("`env` goes with `run`, and `headers` with `url`")
         for name in (name for name in self.env if not (name.isascii() and name.isidentifier())):
             raise ValueError(f"`{name}` cannot be the name of a variable")
+        for name, value in self.headers.items():
+            # The value may be a secret, so the message has only the one character.
+            if odd := re.search(r"[^\t -~]", name + value):
+                raise ValueError(f"the header `{name}` has U+{ord(odd[0]):04X}, which is not plain ASCII. Type it anew")
 
 
 def spelled_out(servers: object) -> object:
