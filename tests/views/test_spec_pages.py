@@ -237,3 +237,11 @@ def test_an_image_that_is_not_shown_says_why(repo):
 def test_front_matter_that_is_no_yaml_is_shown_as_typed(repo):
     repo.write({"specs/other.md": "---\ntitle: a: [b\n---\n# Other\n"})
     assert "<td>title: a: [b\n</td>" in report_of(repo)
+
+
+def test_a_placeholder_with_the_name_of_a_tag_is_text_and_a_block_of_them_keeps_its_indentation(repo):
+    words = "A Result<S> of <table>,<BR>in <B>bold</B>.\n\n<example>\nif x:\n    y\n</example>\n"
+    repo.write({"specs/other.md": f"# Other\n\n{words}"})
+    html = report_of(repo)
+    assert "A Result&lt;S&gt; of &lt;table&gt;,<br>in <b>bold</b>." in html
+    assert '<p class="as-typed">&lt;example&gt;\nif x:\n    y\n' in html

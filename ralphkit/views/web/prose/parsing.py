@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import lru_cache
+from html import escape
 from typing import Any
 
 from markdown_it import MarkdownIt
@@ -13,7 +14,7 @@ from ralphkit.project.markdown import Document, span, split_lines
 from ralphkit.project.specs.specs import Section, Spec
 from ralphkit.system.user_files import plain
 from ralphkit.text import printable
-from ralphkit.views.web.prose.tags import cleaned, with_other_tags_as_text
+from ralphkit.views.web.prose.tags import cleaned, closed_tags, is_left_open, with_other_tags_as_text
 
 # This ends the last footnote, which would otherwise take in a section that starts with an indented line.
 _END_OF_FOOTNOTES = "\n\n<!-- -->\n\n"
@@ -41,7 +42,7 @@ def html_of_section(section: Section, spec: Spec) -> str:
     """Render a section, with the footnotes that it cites below it. Definitions may stand anywhere in `spec`."""
     text, defined = printable(section.text), _definitions_in(spec)
     footnotes = "\n".join(source for label, source in defined.footnotes.items() if f"[^{label}]" in text)
-    known = {"references": dict(defined.links), "numbers": defined.numbers}
+    known = {"references": dict(defined.links), "numbers": defined.numbers, "closed": closed_tags(footnotes + text)}
     return cleaned(_RENDERER.render(footnotes + _END_OF_FOOTNOTES + text, known))
 
 
@@ -58,14 +59,15 @@ def _definitions_in(spec: Spec) -> _Definitions:
     return _Definitions(found.get("references", {}), footnotes, {it["label"]: n for n, it in enumerate(cited, 1)})
 
 
-def _typed_html(_: object, tokens: Sequence[Token], index: int, *__: object) -> str:
-    return with_other_tags_as_text(tokens[index].content)
+def _typed_html(_: object, tokens: Sequence[Token], index: int, __: object, known: dict[str, Any]) -> str:
+    tag = tokens[index].content
+    return escape(tag) if is_left_open(tag, known["closed"]) else with_other_tags_as_text(tag)
 
 
 def _html_block(_: object, tokens: Sequence[Token], index: int, *__: object) -> str:
     """Render a block of HTML. One that starts with a tag shown as text is no HTML at all, so it keeps its lines."""
     html = with_other_tags_as_text(tokens[index].content)
-    return "<p>{}</p>".format(html.strip().replace("\n", "<br>")) if html.lstrip().startswith("&lt;") else html
+    return f'<p class="as-typed">{html.strip()}</p>' if html.lstrip().startswith("&lt;") else html
 
 
 def _footnote_part(_: object, tokens: Sequence[Token], index: int, __: object, known: dict[str, Any]) -> str:

@@ -22,7 +22,7 @@ from ralphkit.views.web.prose.tags import Tag, in_place_of, leads_elsewhere, lin
 
 
 class PageNames(Protocol):
-    """Says what pages are called. `Pages` does."""
+    """Describes the part of `Pages` that names pages, since importing that class would make a cycle."""
 
     def page_of(self, kind: str, path: str) -> str: ...
     def key(self, text: str) -> str: ...
@@ -77,8 +77,7 @@ class Sections:
                 return self._image(tag, section)
             if (url := attributes.get("href")) is None:
                 return tag.written()
-            # In a page's name, a first dash starts its key. So a page without a key can have no anchors.
-            if url.startswith("#") and (target := slugify(unquote(url))) in anchors and "-" in page:
+            if url.startswith("#") and (target := slugify(unquote(url))) in anchors:
                 return tag.written(href=f"#{own_id(target)}")
             return self._link(tag, url, section)
 

@@ -1,7 +1,7 @@
 """Decides which HTML a text may put on a page, and rewrites its tags."""
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterator
 from dataclasses import dataclass
 from html import unescape
 
@@ -10,6 +10,7 @@ from markupsafe import Markup, escape
 
 _ALLOWED = """a b blockquote br caption code dd del details div dl dt em h1 h2 h3 h4 h5 h6 hr i img ins kbd li mark ol p
     picture pre q s samp small span strike strong sub summary sup table tbody td tfoot th thead tr tt ul var"""
+_NEED_NO_END = {"br", "hr", "p", "li", "dd", "dt", "td", "th", "tr", "tbody", "tfoot", "thead"}
 _ALERTS = {f"markdown-alert-{kind}" for kind in ("note", "tip", "important", "warning", "caution")}
 _CELL = {"colspan", "rowspan", "style"}
 _CLEANER = nh3.Cleaner(
@@ -26,7 +27,11 @@ _CLEANER = nh3.Cleaner(
         "th": _CELL,
     },
     set_tag_attribute_values={"input": {"type": "checkbox", "disabled": ""}},
-    allowed_classes={"div": {"markdown-alert", *_ALERTS}, "p": {"markdown-alert-title"}, "ol": {"footnotes"}},
+    allowed_classes={
+        "div": {"markdown-alert", *_ALERTS},
+        "p": {"markdown-alert-title", "as-typed"},
+        "ol": {"footnotes"},
+    },
     filter_style_properties={"text-align"},
     url_schemes={"http", "https", "mailto"},
     link_rel=None,
@@ -61,6 +66,16 @@ def with_other_tags_as_text(typed_html: str) -> str:
     escaped = _OTHER_TAG.sub("&lt;", typed_html)
     closed, end, rest = escaped.rpartition("-->")
     return closed + end + rest.replace("<!--", "&lt;!--")
+
+
+def is_left_open(tag: str, closed: Collection[str]) -> bool:
+    """Say whether a bare tag lacks its end, as in `Result<S>` or `dump <table>`. `closed` names the tags that end."""
+    name = tag.strip("<>").lower()
+    return name.isalnum() and name not in _NEED_NO_END and name not in closed
+
+
+def closed_tags(text: str) -> set[str]:
+    return set(re.findall(r"</(\w+)", text.lower()))
 
 
 def cleaned(html: str) -> str:
