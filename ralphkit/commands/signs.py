@@ -1,5 +1,6 @@
 """Implements `signs`, which lists and checks a project's signs, or adds to one."""
 
+import os
 from pathlib import Path
 
 from ralphkit.errors import RalphkitError
@@ -30,7 +31,7 @@ def survey_signs(repository: Repository, path: Path | None) -> tuple[list[Sign],
 def add_sign(repository: Repository, folder: Path, text: str) -> str:
     """Append a rule to the folder's sign, which is created if need be. Return what to tell the user."""
     inside = _from_root(repository, folder)
-    if not folder.is_dir():
+    if not os.path.isdir(folder):  # noqa: PTH112 (`is_dir` raises on a name that is too long)
         raise RalphkitError(f"{folder} is not a folder. Name the one that the sign is about, or `.` for this one.")
     if not (rule := unwrapped(text).removeprefix("- ")):
         raise RalphkitError("The sign has no text. Say what agents should do in this folder.")

@@ -10,17 +10,17 @@ from ralphkit.views.terminal import styled
 
 _KINDS = {"+": "added", "-": "removed", "@": "hunk"}
 _STYLES = {"file": "bold", "added": "green", "removed": "red", "hunk": "cyan", "same": ""}
-_HEADER_PREFIXES = ("index ", "--- ", "+++ ", "new file mode", "deleted file mode")
+_HEADER_PREFIXES = ("index ", "--- ", "+++ ", "new file mode")
 
 
 def diff_parts(diff: str) -> Iterator[tuple[str, str]]:
     """Yield each line of a diff as its kind and its text. The kind is file, hunk, added, removed or same."""
     is_header = False
     for line in escape_control_characters(diff).removesuffix("\n").split("\n") if diff else ():
-        is_header = line.startswith("diff --git") or (is_header and line.startswith(_HEADER_PREFIXES))
+        is_header = line.startswith("diff --git") or (is_header and not line.startswith("@@"))
         if line.startswith("diff --git"):
             yield "file", line.rpartition(" b/")[2] or line
-        elif not is_header:
+        elif not (is_header and line.startswith(_HEADER_PREFIXES)):
             yield _KINDS.get(line[:1], "same"), line
 
 

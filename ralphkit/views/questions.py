@@ -1,5 +1,6 @@
 """Asks a person questions in the terminal, and reads a line for each answer."""
 
+import os
 import sys
 from io import FileIO
 from pathlib import Path
@@ -33,5 +34,5 @@ class Questions:
 
     def add_a_sign(self, repository: Repository) -> None:
         folder = repository.root / Path(self.ask("For which folder? Enter takes the project's root."))
-        said = add_sign(repository, folder, self.ask("What should the sign say?") if folder.is_dir() else "")
+        said = add_sign(repository, folder, self.ask("What should the sign say?") if os.path.isdir(folder) else "")  # noqa: PTH112
         show([styled(said)], self._console)

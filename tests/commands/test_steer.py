@@ -125,3 +125,13 @@ def test_stop_ends_a_run_that_is_waiting_for_an_edit(repo):
     repo.run("stop")
     finish(running, 0)
     assert repo.landed() == ["R1"]
+
+
+@pytest.mark.slow
+def test_step_tells_what_happens_to_each_file_and_outlasts_a_sign_that_is_typed_as_its_folder(repo):
+    repo.commit({"run.sh": "old\n", "empty.txt": ""})
+    repo.roles("echo new | tee run.sh test_größe.py; chmod +x run.sh; rm empty.txt")
+    out = repo.run("build", "--step", stdin=f"a\n{'Use tabs. ' * 40}\nl\n").out
+    expected = "are in test_größe.py.", "empty.txt\ndeleted file", "new mode 100755\n@@", "is not a folder"
+    assert [words for words in expected if words not in out] == []
+    assert repo.landed() == ["R1"]

@@ -224,7 +224,8 @@ class Repository:
 
     def diff(self, change: Change, form: str = "-p") -> str:
         """Return a change as `git diff` shows it in any folder, with paths from the top."""
-        return self.whole.git.run("diff-tree", "-r", form, change.base, change.tree).decode(errors="replace")
+        git = self.whole.git.with_config({"core.quotePath": "false"})
+        return git.run("diff-tree", "-r", form, change.base, change.tree).decode(errors="replace")
 
     def patch(self, old: str, new: str) -> str:
         """Return a patch for `git apply`. Bytes that are not UTF-8 are kept as surrogate escapes."""
