@@ -114,6 +114,8 @@ def _amend(job: Job, item: Item, ruling: AppealRuling, progress: Progress) -> No
     written = [new.id] if project.lock.written_by_agent(current) else []
     commit_plan_edit(job.run.steering, job.emit, "appeal", f"on appeal, {item.id} {what}", plan, written, project.lock)
     job.emit(Remark("appeal", item.id, f"On appeal, it {what}"))
+    for part in parts:  # They land in the item's place, so a review of them has to tell of the ruling.
+        job.emit(Remark("appeal", part.id, f"{part.id} comes from {item.id}, which on appeal {what}"))
 
 
 def _what_changed(old: Item, new: Item, parts: list[Item]) -> str:

@@ -48,6 +48,6 @@ def drift(deep: bool, keep: bool, strict: bool, accept: tuple[str, ...], as_json
     if as_json:
         click.echo(json.dumps(drift_data(report)))
     else:
-        show(drift_lines(report))
+        show(drift_lines(report, keep))
     if report.fails and (deep or strict or not accept):
         sys.exit(Exit.DRIFT)

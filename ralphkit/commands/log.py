@@ -3,13 +3,13 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
+from ralphkit.journal.landed_changes import reverted_commits
 from ralphkit.journal.reader import Journal
 from ralphkit.journal.records import AttemptRecord, SessionRecord
 from ralphkit.journal.transcripts import read_transcript
 from ralphkit.project.plan.checks import item_named
 from ralphkit.project.plan.item import Item, State
 from ralphkit.project.project import Project
-from ralphkit.project.trailers import reverted_commits
 from ralphkit.run.kept_work import KeptWork
 from ralphkit.system.git.repository import Repository
 from ralphkit.system.state.control import Control
@@ -44,7 +44,8 @@ class History:
 def read_log(repository: Repository, id: str | None, with_diffs: bool) -> History:
     """Return all attempts, or those at one item together with their changes."""
     journal = Journal().catch_up(state := StateFolder(repository.root))
-    run_state, reverted = Control(state).run_state(), reverted_commits(repository) if journal.attempts else set()
+    run_state = Control(state).run_state()
+    reverted = reverted_commits(repository, journal.landed) if journal.attempts else set()
     attempts = [
         LoggedAttempt(
             each,

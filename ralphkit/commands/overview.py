@@ -12,6 +12,7 @@ from ralphkit.cost import Cost
 from ralphkit.errors import Exit
 from ralphkit.events import now
 from ralphkit.journal.figures import FailingFolder, cost_by_item, failing_folders
+from ralphkit.journal.landed_changes import reverted_commits
 from ralphkit.journal.reader import Journal
 from ralphkit.journal.records import AttemptRecord, JobActivity, SessionRecord
 from ralphkit.journal.transcripts import Transcript, read_transcript
@@ -19,7 +20,6 @@ from ralphkit.journal.waits import Wait
 from ralphkit.project.plan.checks import find_problems, plan_warnings
 from ralphkit.project.plan.item import Item
 from ralphkit.project.project import Project
-from ralphkit.project.trailers import reverted_commits
 from ralphkit.system.files import leads_out
 from ralphkit.system.git.commit_diffs import diffs_of_commits
 from ralphkit.system.git.repository import Repository
@@ -120,7 +120,8 @@ class Overview:
     @cached_property
     def landed_by(self) -> dict[str, AttemptRecord]:
         """Return the attempt that landed each commit, by the commit's hash."""
-        return {each.change: each for each in self.journal.attempts if each.verdict == "landed" and each.change}
+        commits = self.journal.landed.by_commit
+        return {each.change: each for each in self.journal.attempts if each.change and each.change in commits}
 
     @cached_property
     def section_counts(self) -> Counter[str]:
@@ -138,7 +139,7 @@ class Overview:
 
     @cached_property
     def reverted(self) -> set[str]:
-        return reverted_commits(self.repository)
+        return reverted_commits(self.repository, self.journal.landed)
 
     def state_of(self, item: Item) -> str:
         """Return an item's state in the plan, or `running` while a job is at it."""

@@ -33,7 +33,7 @@ def cost_by_item(attempts: Sequence[AttemptRecord]) -> dict[str, Cost]:
 
 
 def attempts_to_green(attempts: Sequence[AttemptRecord]) -> dict[int, int]:
-    """Count the items that landed at their first attempt, their second, and so on, across any `retry`.
+    """Count the landings that took one attempt, two, and so on, across any `retry`.
 
     An unfinished attempt counts as part of the next, which goes on from it. `loop` iterations are left out.
     """

@@ -4,7 +4,7 @@ import msgspec
 
 from ralphkit.cost import Cost
 from ralphkit.journal.attempts import Attempts
-from ralphkit.journal.records import CommandRecord, Entry, JobActivity, SessionRecord
+from ralphkit.journal.records import VERIFIED_AGAIN, CommandRecord, Entry, JobActivity, SessionRecord
 
 
 class Jobs:
@@ -26,7 +26,7 @@ class Jobs:
                 self.by_number[number] = JobActivity(f"{attempt.item} {attempt.title}", time, [attempt])
             case "verifying":
                 attempts = list({latest[id].number: latest[id] for id in event["items"] if id in latest}.values())
-                self.by_number[number] = JobActivity(event["text"], time, attempts, purpose="verified again")
+                self.by_number[number] = JobActivity(event["text"], time, attempts, purpose=VERIFIED_AGAIN)
             case "phase_started":
                 self.by_number[number] = JobActivity(event["text"], time)
             case "job_idle":

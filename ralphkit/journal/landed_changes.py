@@ -8,7 +8,8 @@ from ralphkit.events import ProofFound, Survivor
 from ralphkit.journal.landing_records import RISKS, LandingRecord, LandingRecords
 from ralphkit.project.plan.item import Item
 from ralphkit.project.plan.plan import Plan
-from ralphkit.project.trailers import SUBJECT_WIDTH, Landing
+from ralphkit.project.trailers import SUBJECT_WIDTH, Landing, landings, undone_commits
+from ralphkit.system.git.repository import Repository
 from ralphkit.text import listing, one_line
 
 _LABELS = {**RISKS, "elsewhere": "built elsewhere"}
@@ -89,10 +90,10 @@ def _gaps_in(proof: ProofFound) -> list[Risk]:
     return [] if has_a_result else [Risk("unchecked", "No mutant was tried, so weak tests would not have shown.")]
 
 
-def changes_of(landings: Iterable[Landing], records: LandingRecords) -> list[LandedChange]:
+def changes_of(found: Iterable[Landing], records: LandingRecords) -> list[LandedChange]:
     """Return a change for each commit among landings that are listed the latest first, without the reverted ones."""
     by_commit: dict[str, list[Landing]] = {}
-    for landing in reversed([each for each in landings if not each.is_reverted]):
+    for landing in reversed([each for each in found if not each.is_reverted]):
         by_commit.setdefault(landing.commit, []).append(landing)
     return [LandedChange(commit, records.record_of(own[0]), own) for commit, own in by_commit.items()]
 
@@ -100,3 +101,14 @@ def changes_of(landings: Iterable[Landing], records: LandingRecords) -> list[Lan
 def riskiest_first(changes: Iterable[LandedChange]) -> list[LandedChange]:
     """Sort by the greatest risk, then by the next one, and so on. Changes of equal risk keep their order."""
     return sorted(changes, key=lambda change: [*(_RANKS[risk.kind] for risk in change.risks), len(_RANKS)])
+
+
+def reverted_commits(repository: Repository, records: LandingRecords) -> set[str]:
+    """Return the commits that have been undone on this branch, also by the hashes that they had before a rebase."""
+    if not repository.has_object("HEAD"):
+        return set()
+    undone = undone_commits(repository, "HEAD")
+    # A rebase leaves a revert's message with the old hash, while its trailer still names the item.
+    reverted = [each for each in landings(repository, None) if each.is_reverted or each.commit in undone]
+    as_landed = filter(None, map(records.record_of, reverted))
+    return undone | {each.commit for each in reverted} | {record.commit for record in as_landed}

@@ -12,6 +12,8 @@ from ralphkit.project.trailers import Landing
 
 # These kinds of remark are about one change. They are in the order of their risk, each with its name for a reviewer.
 RISKS = {
+    "red": "red gate",
+    "unverified": "unverified",
     "unproven": "unproven",
     "unchecked": "unchecked",
     "rewritten": "rewritten test",
@@ -67,12 +69,23 @@ class LandingRecords:
                 self._just_landed[event["item"]] = record = self.by_commit.setdefault(new.commit, new)
                 self._by_item[event["item"]].append(record)
                 record.remarks += self._early_remarks.pop(self._key_of(event), [])
+                if not self._run["gates"]:
+                    self._add_remark("unverified", event, "Its run started with no gates.")
+            case "attempt_failed" if self._run.get("command") == "loop" and event["item"] in self._just_landed:
+                self._add_remark("red", event, f"After its commit, {event['reason']}.")
+            case "attempt_failed":  # What lands for this item will come from another session.
+                waiting = self._early_remarks[self._key_of(event)]
+                waiting[:] = [remark for remark in waiting if remark.kind != "abrupt"]
             case "proof_found" if event["item"] in self._just_landed:
                 self._just_landed[event["item"]].proof = msgspec.convert(event, ProofFound)
             case "remark" if event["item"] and event["kind"] in RISKS:
                 landed = self._just_landed.get(event["item"])
                 remarks = landed.remarks if landed else self._early_remarks[self._key_of(event)]
                 remarks.append(msgspec.convert(event, Remark))
+
+    def _add_remark(self, kind: str, event: Entry, text: str) -> None:
+        """Note a risk that follows from an event, on the commit that has just landed for the event's item."""
+        self._just_landed[event["item"]].remarks.append(Remark(kind, event["item"], text, time=event["time"]))
 
     def _key_of(self, event: Entry) -> tuple[str, str]:
         return self._run.get("plan", ""), event["item"]

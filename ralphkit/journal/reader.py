@@ -41,7 +41,7 @@ class Journal:
         self.points: list[Point] = []
         self.landed = LandingRecords()
         self.counts, self.cost, self.tokens = Counts(0, 0, 0), Cost(), 0
-        # A revert settles nothing that the run before it has left, so it is the last run only until it has ended.
+        # Once a `revert` has ended, the run before it is the last run again, so its failure and notices still show.
         self._last = self._last_besides_reverts = FollowedRun(None, self._attempts)
 
     @classmethod

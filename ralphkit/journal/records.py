@@ -14,8 +14,9 @@ if TYPE_CHECKING:
 
 # An entry is an event as the journal has it, which may come from another release.
 Entry = dict[str, Any]
-# A run that has waited for fewer seconds than this was answered by a script, and keeps its own count of its time.
+# Pauses that add up to fewer seconds than this are ignored, since a script has answered and no person.
 _SHORTEST_PAUSE = 1
+VERIFIED_AGAIN = "verified again"
 
 
 @dataclass
@@ -147,7 +148,9 @@ class AttemptRecord:
     @property
     def why_red_gates_passed(self) -> str:
         """Say why the attempt has landed though a gate's last run on it failed, or return an empty string."""
-        passed = {each.name: each.passed for each in self.commands if each.stage == "gate" and not each.purpose}
+        runs = (each for each in self.commands if each.stage == "gate" and not each.is_cut_off)
+        # A later run may include other items' changes, so its failure need not be this one's.
+        passed = {it.name: it.passed for it in runs if not it.purpose or (it.purpose == VERIFIED_AGAIN and it.passed)}
         red = [f"`{name}`" for name in passed if not passed[name]]
         if not (red and self.verdict == "landed" and self.command == "build"):
             return ""

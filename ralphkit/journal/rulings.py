@@ -14,6 +14,7 @@ _IF_NOTHING_CHANGED = {
 
 class Rulings:
     def __init__(self) -> None:
+        self._command = ""
         # These two are by the number of the job.
         self._phases: dict[int | None, str] = {}
         self._latest: dict[int | None, SessionRecord] = {}
@@ -29,6 +30,8 @@ class Rulings:
 
     def follow(self, event: Entry) -> None:
         match event["event"]:
+            case "run_started":
+                self._command = event["command"]
             case "phase_started":
                 self._phases[event.get("job")] = event["text"]
             case "planned" if self._drafts and event["goal"] not in ("appeal", "prune"):
@@ -36,8 +39,11 @@ class Rulings:
                 phase = event["phase"] if event["phase"] in self._drafts else next(iter(self._drafts))
                 self._drafts.pop(phase).ruling = _edits_in_words(event)
             case "run_finished":
+                # `drift` reports what its audits have drafted, and so uses a draft without committing it.
+                is_used = self._command == "drift" and not event["exit_code"]
+                ending = event["message"] if is_used else f"The run ended with its draft unused. {event['message']}"
                 for session in self._drafts.values():
-                    session.ruling = session.ruling or f"The run ended with its draft unused. {event['message']}"
+                    session.ruling = session.ruling or ending
             case _ if latest := self._latest.get(event.get("job")):
                 _follow_session(latest, event)
 

@@ -31,7 +31,7 @@ class Waits:
 
     def __init__(self) -> None:
         self._by_job: dict[int | None, Wait] = {}
-        # Each goes on when a wait within it ends, as `--watch` does once a broken plan has been mended.
+        # Another wait has interrupted each of these. It goes on afterwards, as `--watch` does after a broken plan.
         self._outer: dict[int | None, Wait] = {}
         self._jobs_between_steps: set[int | None] = set()
 

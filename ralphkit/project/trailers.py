@@ -116,11 +116,3 @@ def undone_commits(repository: Repository, *commits: str) -> set[str]:
         if revert.by not in undone:
             undone.add(revert.commit)
     return undone
-
-
-def reverted_commits(repository: Repository) -> set[str]:
-    """Return the commits that `ralphkit revert` or `git revert` has undone on this branch."""
-    if not repository.has_object("HEAD"):
-        return set()
-    # A rebase leaves a revert's message with the old hash, while its trailer still names the item.
-    return undone_commits(repository, "HEAD") | {each.commit for each in landings(repository, None) if each.is_reverted}

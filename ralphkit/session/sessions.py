@@ -138,7 +138,7 @@ class Sessions:
                 raise AgentFault(result.refusal)
             if mode == "build" and result.hang and not result.mishap:
                 ending = one_line(result.hang, 100)
-                self._emit(Remark("abrupt", item, f"Its work was verified, though the agent {ending}"))
+                self._emit(Remark("abrupt", item, f"Its work is checked as usual, though the agent {ending}"))
             self._record(task, result, before[0], after[0])
             return EndedSession(result, *after, task.unseen, tidying.refusals, tidying.ignored_and_removed)
 

@@ -19,7 +19,7 @@ def drift_data(report: DriftReport) -> dict[str, object]:
     return {"findings": list(map(_finding_data, report.findings))}
 
 
-def drift_lines(report: DriftReport) -> Iterator[Text]:
+def drift_lines(report: DriftReport, keeps_gaps: bool = False) -> Iterator[Text]:
     if report.accepted is not None:
         accepted = f"Accepted {listing(report.accepted, 3)}. Commit ralphkit.lock with your edit."
         yield styled(accepted if report.accepted else "There was nothing to accept.")
@@ -33,7 +33,7 @@ def drift_lines(report: DriftReport) -> Iterator[Text]:
         yield styled((f"{each.finding.kind:8}", "cyan"), each.finding.spec, (f"  {listing(cause, 3)}", "dim"))
     if more := others[_MOST_OTHER_FINDINGS:]:
         yield styled((f"and {len(more):,} more that are touched or pending", "dim"))
-    yield styled("\n" if report.findings else "", _verdict(report, drift))
+    yield styled("\n" if report.findings else "", _verdict(report, drift, keeps_gaps))
 
 
 def why_no_diff(diff: list[list[Span]] | None) -> str:
@@ -78,11 +78,12 @@ def _marked_passage(spans: list[Span]) -> Text:
     return Text(" ").join(styled((opening + words + closing, style)) for (opening, closing, style), words in marked)
 
 
-def _verdict(report: DriftReport, drift: list[Explained]) -> tuple[str, str]:
+def _verdict(report: DriftReport, drift: list[Explained], keeps_gaps: bool) -> tuple[str, str]:
     if not drift:
         pending = " Some have work left, which --strict counts." if report.fails else ""
         return f"No drift in {plural(report.sections, 'section')}.{pending}", "yellow" if pending else "green"
     remedy = "`ralphkit build` or `ralphkit plan --changed` plans that, and `ralphkit drift --accept REF` waives it."
     if all(each.finding.kind == FindingKind.GAP for each in drift):
-        remedy = "With `--keep`, their items go into the plan for `ralphkit build`."
+        where = "Their items are in the plan" if keeps_gaps else "With `--keep`, their items go into the plan"
+        remedy = f"{where} for `ralphkit build`."
     return f"Drift in {plural(len({each.finding.spec for each in drift}), 'section')}. {remedy}", "yellow"

@@ -5,7 +5,7 @@ import subprocess
 
 import pytest
 
-from support.checkout import RALPHKIT, WRITES_A_FILE, Checkout
+from support.checkout import COMPLETE, RALPHKIT, WRITES_A_FILE, Checkout, finish, wait_until
 from support.morning import MARKUP, RISKIEST_FIRST, build_a_night
 from support.shop import HONEST
 
@@ -205,3 +205,51 @@ def test_on_a_terminal_a_long_change_goes_to_the_pager_in_colour(morning):
     assert (process.wait(), to_review(morning)) == (0, RISKIEST_FIRST[:-1])
     assert "\x1b[35mdef\x1b[0m" in (morning.outside / "paged").read_text()
     os.close(own)
+
+
+def risks_of(repo):
+    return [[risk["kind"] for risk in change["risks"]] for change in repo.run("review", "--json").json["changes"]]
+
+
+@slow
+def test_a_commit_of_loop_that_fails_a_gate_comes_first_and_leads_to_its_attempt(repo):
+    repo.agent("echo $SESSION > work.txt; [ $SESSION = 1 ] || touch bug")
+    repo.run("loop", "--task", "Work.", "-n", "2", code=3)
+    assert risks_of(repo) == [["red"], []]
+    page = repo.run("report", "-o", "-").out.partition('id="review"')[2].partition('<div class="page"')[0]
+    assert page.index('href="#attempt-2"') < page.index("red gate") < page.index('href="#attempt-1"')
+
+
+@slow
+@pytest.mark.parametrize("command", [["build"], ["loop", "--task", "Work.", "-n", "1"]], ids=" ".join)
+def test_a_change_that_no_gate_has_run_on_is_a_risk(repo, command):
+    repo.run(*command, "--no-gates", code=None)
+    assert risks_of(repo) == [["unverified"]]
+
+
+@slow
+def test_so_is_a_commit_of_loop_whose_gates_were_stopped(repo):
+    waits = repo.outside / "waits"
+    repo.configure(gates=[f"if [ -e loop.txt ]; then touch {waits}; sleep 600; fi"])
+    with repo.start("loop", "--task", "Work.") as run:
+        wait_until(waits.exists)
+        repo.run("stop", "--now")
+        finish(run, 3)
+    assert risks_of(repo) == [["unverified"]]
+
+
+@slow
+def test_the_parts_of_an_item_that_an_appeal_has_split_carry_its_ruling(repo):
+    split = "printf -- '- [ ] R2: Half\\n  - kind: refactor\\n- [ ] R3: Rest\\n' > fix_plan.md"
+    repo.roles(f"[ $SESSION = 1 ] || {WRITES_A_FILE}", split)
+    repo.run("build")
+    assert risks_of(repo) == [["appeal"], ["appeal"]]
+    assert "R2 comes from R1, which on appeal is split into R2, R3 and is granted" in repo.run("review", "R2").out
+
+
+@slow
+@pytest.mark.parametrize(("first_work", "risks"), [("touch work", ["abrupt"]), ("touch bug", [])])
+def test_an_abrupt_end_is_a_risk_only_if_that_sessions_work_has_passed(repo, first_work, risks):
+    repo.roles(f"if [ $SESSION = 1 ]; then {first_work}; {COMPLETE}; exit 1; fi; rm bug; touch work")
+    repo.run("build")
+    assert risks_of(repo) == [risks]

@@ -124,7 +124,9 @@ def test_a_deep_drift_prints_its_questions_and_keeps_its_items_if_asked(built):
     assert "Question: Cents or dollars?" in built.run("drift", "--deep", code=5).out
     assert built.git("rev-parse", "HEAD") == head
     built.run("drift", "--keep", code=2)
-    built.run("drift", "--deep", "--keep", code=5)
+    assert "Their items are in the plan" in built.run("drift", "--deep", "--keep", code=5).out
+    assert "Found 2 gaps" in (log := built.run("log").out)
+    assert "unused" not in log
     assert built.states() == {"R1": "done", "R2": "done", "R3": "blocked", "R4": "open"}
     assert built.git("status", "--porcelain") == ""
 

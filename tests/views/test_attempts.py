@@ -7,7 +7,7 @@ import pytest
 from release.stored import RELEASES, restore
 
 from support.checkout import COMPLETE, WRITES_A_FILE, Checkout, finish, wait_until
-from support.web import PHONE, chromium, pages_of
+from support.web import PHONE, Dashboard, chromium, pages_of
 
 pytestmark = pytest.mark.slow
 EDITS_A_SPEC = "echo SNEAKED >> specs/app.md"
@@ -99,7 +99,7 @@ def test_a_gate_that_stop_now_has_ended_and_the_landing_of_its_change_later(repo
     assert "cut off after" in told(repo)[1]
     repo.run("build")
     assert_both_say(repo, "landed", "verified again")
-    assert "Stopped" not in " ".join(told(repo))
+    assert [words for words in ("Stopped", "still red") if words in " ".join(told(repo))] == []
 
 
 @pytest.mark.parametrize(("limit", "code", "words"), [("time", 3, "the limit of 8s"), ("item_time", 4, "item_time")])
@@ -246,3 +246,27 @@ def test_a_browser_shows_what_was_put_back_apart_from_the_change_on_a_phone(repo
             assert page.locator(".put-back .added").all_inner_texts() == ["+<img src=x>"]
             assert page.locator("section:not(.put-back) > .diff .file >> visible=true").all_inner_texts() == ["R1.txt"]
             assert page.evaluate("document.documentElement.scrollWidth") <= 360
+
+
+@pytest.mark.parametrize("by_git", [False, True])
+def test_a_change_that_is_reverted_after_a_rebase_reads_reverted(repo, by_git):
+    repo.run("build")
+    repo.git("rebase", "--force-rebase", "--root", "--signoff")
+    if by_git:
+        repo.git("revert", "--no-edit", repo.git("log", "--format=%H", "--grep=Ralph-Item: R1"))
+    else:
+        repo.run("revert", "R1")
+    assert_both_say(repo, "reverted")
+
+
+def test_another_plans_run_is_not_taken_for_this_plans(repo):
+    repo.run("build")
+    assert "That run's plan" not in pages_of(repo)["overview"]
+    repo.commit({"other.md": "- [ ] R1: Other\n"})
+    repo.roles("touch bug")
+    repo.run("build", "--plan", "other.md", "-n", "1", code=3)
+    assert "That run's plan is other.md" in pages_of(repo)["overview"]
+    assert "in other.md" in pages_of(repo)["attempt-2"]
+    with Dashboard(repo) as dashboard:
+        own, other = (str(dashboard.ask(f"/pages/attempt-{number}")) for number in (1, 2))
+    assert [("Retry" in page, "dot landed" in page) for page in (own, other)] == [(True, True), (False, False)]

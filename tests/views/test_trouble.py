@@ -94,7 +94,7 @@ def test_a_killed_run_shows_what_it_was_doing_and_the_remedy(repo, dashboard, pa
     (repo.outside / "R1").touch()
     expect(page.locator("#state")).to_have_text("killed")
     expect(page.locator("#ending pre")).to_have_text("Thinking")
-    expect(page.locator("#ending")).to_contain_text("Run ralphkit build again")
+    expect(page.locator("#ending")).to_contain_text("Run the same command again")
     page.locator("#ending").get_by_role("link", name="R1 One").click()
     expect(page.locator("h1")).to_have_text("R1 One")
 

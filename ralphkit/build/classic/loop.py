@@ -111,10 +111,9 @@ class _ClassicLoop:
         self._idle = 0 if set(changed) - {self._files.progress} else self._idle + 1
         if objection:
             self._report(number, objection, self._keep(context.change))
-        else:
-            self._commit(project, context.change, context.commit_message)
+        has_landed = not objection and self._commit(project, context.change, context.commit_message)
         self._kept.discard(unverified)
-        if not objection and (red := self._red_gates(project)):
+        if not objection and (red := self._red_gates(project, has_landed)):
             self._report(number, red, None)
         return ends_with_loop_promise(project.settings, ended.result.message) and not self._feedback
 
@@ -148,7 +147,8 @@ class _ClassicLoop:
         context.take_in(context.change.tree)
         return verify(context, LOOP).failure if context.paths else None
 
-    def _commit(self, project: Project, change: Change, message: str) -> None:
+    def _commit(self, project: Project, change: Change, message: str) -> bool:
+        """Commit an iteration's change, and say whether anything has landed."""
         run, files = self._run, self._repository.changed_files(change.base, change.tree)
 
         def move() -> bool:
@@ -169,7 +169,7 @@ class _ClassicLoop:
         if not has_moved:
             self._set_aside(ref := self._kept.keep(self._item, change))
             run.emit(AttemptStopped(_ID, "Its change conflicts with newer commits.", ref))
-            return
+            return False
         self._kept.forget(_ID)
         if files:
             run.emit(ItemLanded(_ID, message.partition("\n")[0], run.steering.head, files, project.plan.counts))
@@ -177,12 +177,18 @@ class _ClassicLoop:
             run.emit(AttemptStopped(_ID, "It left nothing to commit."))
         if scripts := [path for gate in project.settings.gates for path in scripts_of(gate.run) if path in files]:
             run.emit(Remark("rewritten", _ID, f"Changed {listing(scripts)}, which a gate runs"))
+        return bool(files)
 
-    def _red_gates(self, project: Project) -> Failure | None:
+    def _red_gates(self, project: Project, has_landed: bool) -> Failure | None:
         commands, head = self._job.commands(project), self._run.steering.head
-        if project.settings.gates:
-            prepare_workspace(commands, project, Change.at(head))
-        failures = list(filter(None, (run_gate(commands, gate).failure for gate in project.settings.gates)))
+        try:
+            if project.settings.gates:
+                prepare_workspace(commands, project, Change.at(head))
+            failures = list(filter(None, (run_gate(commands, gate).failure for gate in project.settings.gates)))
+        except BaseException:
+            if has_landed:
+                self._run.emit(Remark("unverified", _ID, "The run ended before the gates had judged its last commit."))
+            raise
         return Failure.of_all(failures) if failures else None
 
     def _passes_in_fresh_workspace(self) -> bool:

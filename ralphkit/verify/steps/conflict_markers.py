@@ -24,7 +24,7 @@ def _run(context: Context) -> Iterator[Failure]:
         if edit.blob and {edit.path, edit.old_path}.intersection(context.conflicted):
             old, new = context.repository.texts_of(edit)
             if len(_MARKER.findall(new)) > len(_MARKER.findall(old)):
-                yield STAGE.failure(f"{edit.path} has conflict markers")
+                yield STAGE.failure(f"`{edit.path}` has conflict markers")
 
 
 STEP = Step(_run, STAGE)

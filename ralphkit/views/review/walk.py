@@ -43,7 +43,7 @@ class Walk:
             if self._is_confirmed("Mark these as seen?"):
                 self._say(self._review.mark_seen([], remarks))
         if left := [change for change in self._changes if change.key not in self._review.seen]:
-            self._say(f"\nStill unseen: {plural(len(left), 'change')}. `ralphkit review --seen` marks all as seen.")
+            self._say(f"\nStill unseen: {plural(len(left), 'change')}. Add `--seen` to mark all as seen.")
 
     def _show(self, place: int) -> None:
         change, review = self._changes[place], self._review

@@ -60,7 +60,7 @@ def cost_bars(overview: Overview) -> list[Bar]:
 
 
 def green_bars(overview: Overview) -> list[Bar]:
-    """Return the bars that count how many items landed at their first attempt, their second, and so on."""
+    """Return the bars that count the landings that took one attempt, two, and so on."""
     return _bars({f"attempt {number}": count for number, count in attempts_to_green(overview.journal.attempts).items()})
 
 

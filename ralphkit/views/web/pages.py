@@ -14,6 +14,7 @@ from markupsafe import Markup
 
 from ralphkit.commands.overview import Overview
 from ralphkit.events import now
+from ralphkit.journal.records import SessionRecord
 from ralphkit.text import MEGABYTE, clip, duration, one_line, plural, printable
 from ralphkit.views.review.highlighting import highlighted
 from ralphkit.views.web import charts, markup
@@ -125,6 +126,10 @@ class Pages:
     def page_of_commit(self, commit: str) -> str:
         attempt = self.overview.landed_by.get(commit)
         return f"attempt-{attempt.number}" if attempt else f"commit-{commit}"
+
+    @staticmethod
+    def page_of_session(session: SessionRecord) -> str:
+        return f"attempt-{session.attempt.number}" if session.attempt else f"session-{session.number}"
 
     def page_of(self, kind: str, path: str) -> str:
         return f"{kind}-{self.key(path)}"

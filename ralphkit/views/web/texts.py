@@ -16,7 +16,7 @@ _OTHER_TEXTS_IN_A_REPORT = 24 * MEGABYTE
 
 
 class Texts:
-    """Serves the pages of one overview. `is_live` is true for the dashboard, whose pages are fetched one by one."""
+    """Gives pages their diffs, and the size to which texts are cut. `is_live` is true for the dashboard."""
 
     def __init__(self, overview: Overview, is_live: bool) -> None:
         self._overview, self._is_live = overview, is_live
@@ -35,7 +35,7 @@ class Texts:
         return cut_diff(self._all_diffs.get(change, ""), self._most_of_a_diff)
 
     def _diffs(self, changes: Sequence[str]) -> dict[str, str]:
-        # Other diffs leave out the lock, which the runner writes. Here it shows that a session has tried to.
+        # Other diffs leave out the lock. One of refused edits keeps it, since an edit to it may be what was refused.
         refused = {each.put_back for each in self._overview.journal.attempts if each.put_back}.intersection(changes)
         found = diffs_of_commits(self._overview.repository.git, sorted(refused), without=[]) if refused else {}
         return self._overview.diffs(changes) | found
