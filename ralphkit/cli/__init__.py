@@ -17,6 +17,7 @@ from typing import Any, NoReturn
 import click
 
 from ralphkit.errors import Exit, RalphkitError
+from ralphkit.system.process.interrupts import INTERRUPTS
 from ralphkit.text import printable
 
 _SECONDS_TO_CLEAR_UP = 15
@@ -85,7 +86,7 @@ class _Commands(click.Group):
         # SIGTERM and SIGHUP act like Ctrl-C: keep the work so far and end the children. `nohup` is obeyed.
         interrupt = _Interrupt()
         sys.unraisablehook = interrupt.raise_again_if_lost
-        for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
+        for number in INTERRUPTS:
             if signal.getsignal(number) != signal.SIG_IGN:
                 signal.signal(number, interrupt)
         # Garbage collection took a tenth of the time of parsing, and more at exit, when it is of no use.

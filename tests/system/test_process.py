@@ -1,6 +1,8 @@
 import os
+import signal
 import sys
 
+import psutil
 import pytest
 
 from ralphkit.system.process.runner import Launch, in_bash, run_process
@@ -43,3 +45,26 @@ def test_a_child_that_detaches_is_ended(shell, ending, timeout):
 
 def test_a_detached_child_that_ends_does_not_linger_as_a_zombie(shell):
     assert shell(f"pid=$({DETACHES}); kill $pid; while kill -0 $pid; do sleep 0.1; done", 30).passed
+
+
+def test_a_command_is_ended_by_an_interrupt_that_comes_just_as_it_has_started(tmp_path):
+    seconds = f"600.{os.getpid()}"
+
+    def started():
+        return [it for it in psutil.process_iter(["cmdline"]) if it.info["cmdline"] == ["sleep", seconds]]
+
+    class InterruptingOnceStarted(dict):
+        def get(self, *args):
+            if started():
+                signal.raise_signal(signal.SIGINT)
+            return super().get(*args)
+
+    before = signal.signal(signal.SIGINT, signal.default_int_handler)
+    try:
+        with pytest.raises(KeyboardInterrupt):
+            run_process(Launch(["sleep", seconds], tmp_path, InterruptingOnceStarted(os.environ)), timeout=10)
+        assert (started(), signal.getsignal(signal.SIGINT)) == ([], signal.default_int_handler)
+    finally:
+        signal.signal(signal.SIGINT, before)
+        for process in started():
+            process.kill()

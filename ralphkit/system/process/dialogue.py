@@ -3,7 +3,7 @@
 import os
 from collections.abc import Iterator
 from concurrent.futures import wait
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import replace
 from math import inf
 from pathlib import Path
@@ -12,6 +12,7 @@ from typing import Protocol
 
 from ralphkit.system.process.clock import awake_seconds
 from ralphkit.system.process.halt import POLL_SECONDS, Halt, in_a_thread
+from ralphkit.system.process.interrupts import interrupts_held
 from ralphkit.system.process.runner import Finished, Launch, Listener, TimeLimits, run_process
 
 _SECONDS_TO_WIND_UP = 3
@@ -62,14 +63,18 @@ def converse(launch: Launch, stdin: Input, partner: Partner, *, timeout: float, 
     halt.check()
     launch = replace(launch, argv=["/bin/sh", "-c", 'exec "$@" < "$0"', str(stdin.path), *launch.argv])
     host = _Host(stdin, partner, TimeLimits(timeout, idle))
-    # In a thread of its own, the dialogue outlasts the exception that Ctrl-C raises in this one.
-    running = in_a_thread(lambda: run_process(launch, timeout=inf, listener=host))
-    try:
-        while not wait([running], POLL_SECONDS).done:
-            halt.check()
-    finally:
+
+    def end() -> None:
         host.is_halted = True
         wait([running])
+
+    with ExitStack() as ending:
+        with interrupts_held():
+            # In a thread of its own, the dialogue outlasts the exception that Ctrl-C raises in this one.
+            running = in_a_thread(lambda: run_process(launch, timeout=inf, listener=host))
+            ending.callback(end)
+        while not wait([running], POLL_SECONDS).done:
+            halt.check()
     halt.check()
     return replace(running.result(), timeout=host.overrun)
 

@@ -6,7 +6,7 @@ import shutil
 import signal
 import subprocess
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import contextmanager, nullcontext, suppress
+from contextlib import ExitStack, contextmanager, nullcontext, suppress
 from dataclasses import dataclass
 from math import inf
 from pathlib import Path
@@ -16,6 +16,7 @@ from typing import Protocol
 from ralphkit.system.process.children import adopting_orphans, child, reap_orphans
 from ralphkit.system.process.clock import awake_seconds
 from ralphkit.system.process.halt import POLL_SECONDS, Halt
+from ralphkit.system.process.interrupts import interrupts_held
 from ralphkit.system.process.strays import GRACE_SECONDS, RunningCommand, end_strays, tracking
 from ralphkit.text import duration, printable
 
@@ -190,18 +191,15 @@ def _start(
         file.seek(0)
         source = subprocess.PIPE if stdin is None else file
         errors = subprocess.PIPE if separate_errors else subprocess.STDOUT
-        with (
-            child(
-                launch.argv, cwd=launch.cwd, env=launch.env, stdin=source, stdout=subprocess.PIPE, stderr=errors
-            ) as process,
-            tracking(process.pid, launch.cwd, launch.env) as command,
-        ):
-            try:
-                command.write_pid_file()
-                yield process, command
-            except BaseException:
-                _end(process, command, launch)
-                raise
+        pipes = {"stdin": source, "stdout": subprocess.PIPE, "stderr": errors}
+        with ExitStack() as running, ExitStack() as if_it_fails:
+            with interrupts_held():
+                process = running.enter_context(child(launch.argv, cwd=launch.cwd, env=launch.env, **pipes))
+                command = running.enter_context(tracking(process.pid, launch.cwd, launch.env))
+                if_it_fails.callback(_end, process, command, launch)
+            command.write_pid_file()
+            yield process, command
+            if_it_fails.pop_all()
 
 
 def _end(process: "subprocess.Popen[bytes]", command: RunningCommand, launch: Launch) -> None:
