@@ -14,8 +14,8 @@ class FollowedRun:
 
     def __init__(self, record: RunRecord | None, attempts: Attempts) -> None:
         self.record = record
-        self._jobs = Jobs(record.started["command"] if record else "", attempts)
-        self._rulings = Rulings()
+        command = record.started["command"] if record else ""
+        self._jobs, self._rulings = Jobs(command, attempts), Rulings(command)
         self.waits, self.notices = Waits(), Notices()
         self.first_attempt: Moment | None = None
         self.last_ending: Moment | None = None

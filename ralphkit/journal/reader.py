@@ -107,7 +107,8 @@ class Journal:
         return self.started["command"] if self.started else ""
 
     @property
-    def _plan(self) -> str:
+    def plan(self) -> str:
+        """Return the path of the last run's plan, or an empty string if that was not recorded."""
         return self.started.get("plan", "") if self.started else ""
 
     @property
@@ -186,7 +187,7 @@ class Journal:
             case "session_started":
                 self._add_session(event)
             case "remark":
-                self._remarks.append((self._plan, msgspec.convert(event, Remark)))
+                self._remarks.append((self.plan, msgspec.convert(event, Remark)))
             case "usage":
                 self._add_usage(msgspec.convert(event, Usage))
         if "counts" in event:

@@ -13,8 +13,8 @@ _IF_NOTHING_CHANGED = {
 
 
 class Rulings:
-    def __init__(self) -> None:
-        self._command = ""
+    def __init__(self, command: str) -> None:
+        self._command = command
         # These two are by the number of the job.
         self._phases: dict[int | None, str] = {}
         self._latest: dict[int | None, SessionRecord] = {}
@@ -30,8 +30,6 @@ class Rulings:
 
     def follow(self, event: Entry) -> None:
         match event["event"]:
-            case "run_started":
-                self._command = event["command"]
             case "phase_started":
                 self._phases[event.get("job")] = event["text"]
             case "planned" if self._drafts and event["goal"] not in ("appeal", "prune"):

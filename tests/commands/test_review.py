@@ -5,7 +5,7 @@ import subprocess
 
 import pytest
 
-from support.checkout import COMPLETE, RALPHKIT, WRITES_A_FILE, Checkout, finish, wait_until
+from support.checkout import COMPLETE, RALPHKIT, WRITES_A_FILE, Checkout, stop_now
 from support.morning import MARKUP, RISKIEST_FIRST, build_a_night
 from support.shop import HONEST
 
@@ -231,10 +231,7 @@ def test_a_change_that_no_gate_has_run_on_is_a_risk(repo, command):
 def test_so_is_a_commit_of_loop_whose_gates_were_stopped(repo):
     waits = repo.outside / "waits"
     repo.configure(gates=[f"if [ -e loop.txt ]; then touch {waits}; sleep 600; fi"])
-    with repo.start("loop", "--task", "Work.") as run:
-        wait_until(waits.exists)
-        repo.run("stop", "--now")
-        finish(run, 3)
+    stop_now(repo, "loop", "--task", "Work.")
     assert risks_of(repo) == [["unverified"]]
 
 

@@ -200,6 +200,14 @@ def wait_until(condition):
         time.sleep(0.02)
 
 
+def stop_now(repo, *command):
+    """Start a command, and stop it once a file `outside/waits` exists."""
+    with repo.start(*command) as run:
+        wait_until((repo.outside / "waits").exists)
+        repo.run("stop", "--now")
+        finish(run, 3)
+
+
 def is_running(pid):
     state = subprocess.run(["ps", "-o", "stat=", "-p", str(pid)], capture_output=True, text=True).stdout.strip()
     return bool(state) and not state.startswith("Z")

@@ -6,7 +6,7 @@ import shutil
 import pytest
 from release.stored import RELEASES, restore
 
-from support.checkout import COMPLETE, WRITES_A_FILE, Checkout, finish, wait_until
+from support.checkout import COMPLETE, WRITES_A_FILE, Checkout, stop_now, wait_until
 from support.web import PHONE, Dashboard, chromium, pages_of
 
 pytestmark = pytest.mark.slow
@@ -22,13 +22,6 @@ def told(repo, item="R1", attempt=1):
 def assert_both_say(repo, *words, **which):
     for text in told(repo, **which):
         assert [each for each in words if each not in text] == [], text
-
-
-def stop_now(repo, *command):
-    with repo.start(*command) as run:
-        wait_until((repo.outside / "waits").exists)
-        repo.run("stop", "--now")
-        finish(run, 3)
 
 
 @pytest.mark.parametrize("honest_work", [":", WRITES_A_FILE])
